@@ -1,0 +1,30 @@
+SHELL := bash
+RUN := source scripts/activate --quiet &&
+
+.PHONY: demo sim test lint bench setup clean
+
+demo:
+	@scripts/setup
+	@$(RUN) python scripts/demo.py
+
+sim:
+	@scripts/setup view
+	@$(RUN) exec python scripts/sim.py
+
+test:
+	@scripts/setup view test
+	@$(RUN) python -m pytest $(ARGS)
+
+lint:
+	@scripts/setup view test
+	@$(RUN) ruff check . && ruff format --check . && mypy
+
+bench:
+	@scripts/setup view test bench
+	@$(RUN) python benchmarks/run.py $(ARGS)
+
+setup:
+	@scripts/setup view
+
+clean:
+	rm -rf .venv .colcon out

@@ -1,0 +1,43 @@
+"""Kinematics, motion and control for SCARA arms; IK and dynamics for any articulated body.
+
+The names in `__all__` are the public interface. Each is imported on first use, so that a node or a
+command pays only for what it needs.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "_errors": "ScarakitError InputError ModelError Unreachable MissingDependency",
+    "_geometry": "Pose dh_matrix",
+    "_body.parts": "Joint Link Inertial Mimic Shape",
+    "_body.dh": "DHRow",
+    "_arm.arm": "Arm Solution",
+    "_scara.scara": "Scara",
+    "_motion.moves": "Program Joints Go Jump Line Arc Circle Spline Bezier Tool Wait",
+    "_motion.trajectory": "Trajectory",
+    "_motion.planner": "plan",
+    "_simulation.lockstep": "simulate Simulation",
+    "_programs.placement": "Placement",
+    "_programs.load": "load_program parse_program",
+    "_articulated": "Body",
+    "_ik.goals": "PositionGoal OrientationGoal PoseGoal AlignGoal LookAtGoal PoleGoal PostureGoal",
+    "_ik.keyframes": "Keyframe",
+    "_ik.serial_arm": "SerialArm",
+    "_dynamics.trunk": "Trunk",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'scarakit' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"scarakit.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

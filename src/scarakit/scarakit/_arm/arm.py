@@ -1,0 +1,204 @@
+"""The protocol through which paths and the controller know an arm."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from scarakit._arm.setup import ArmOptions, Setup, set_up, unit_of
+from scarakit._body.description import read_description, shipped_description
+from scarakit._body.dh import Table, model_from_dh
+from scarakit._body.urdf import initial_positions, parse_urdf
+from scarakit._errors import InputError, Unreachable
+from scarakit._files.shipped import shipped
+from scarakit._files.text import PathLike
+from scarakit._geometry import Array, Pose, Vector, as_vector
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from typing_extensions import Self, Unpack
+
+
+class Solution(NamedTuple):
+    """Joint values, and the elbow's side: "right", "left", or "" where the arm has none."""
+
+    q: Array
+    elbow: str
+
+
+class OffPath(Unreachable):
+    """The arm cannot follow a row of poses beyond this one."""
+
+    def __init__(self, index: int, reason: str):
+        super().__init__(reason)
+        self.index = index
+
+
+class Jog(NamedTuple):
+    """The joint rates for a twist, and how long they could go on before the edge of the reach."""
+
+    rates: list[float]
+    seconds_left: float = math.inf
+    ignored: str = ""  # says which part of the twist the arm cannot make
+
+
+class Arm(ABC):
+    """A chain of joints from a base link to a tool link, with its limits.
+
+    A kind of arm supplies the abstract methods and sets the attributes listed here. The methods
+    that the controller calls in every cycle take and return plain lists, which is several times as
+    fast as numpy at this size.
+    """
+
+    home: Array  # the default start pose: within the limits, away from singularity
+    plane: Array  # 3x3; its columns are a drawing's x and y, and "up", in the base frame
+    reach: float  # m, the size of the arm
+    has_yaw: bool  # whether the tool's yaw can be chosen
+    _slide: int | None = None  # the joint that moves the tool straight up, if one does
+
+    def __init__(self, setup: Setup):
+        self._setup = setup
+        self._chain = chain = setup.chain
+        self.base, self.tool = chain.root, setup.tool
+        self.joint_names = chain.joint_names
+        self.lower, self.upper = chain.lower, chain.upper
+        self.max_speed = setup.speed
+        self.max_acceleration = setup.acceleration
+        self.max_jerk = setup.jerk
+        self.box = setup.box
+        self.assumptions = setup.assumptions
+        self._units = tuple(unit_of(chain.joints[name]) for name in self.joint_names)
+
+    @classmethod
+    def load(
+        cls,
+        urdf: PathLike | None = None,
+        *,
+        xacro_args: Mapping[str, object] | None = None,
+        wrist: bool = False,
+        a1: float | None = None,
+        a2: float | None = None,
+        z0: float | None = None,
+        **options: Unpack[ArmOptions],
+    ) -> Self:
+        """Read a URDF or xacro file; without one, the shipped arm, which `wrist`... `z0` shape."""
+        if urdf is not None:
+            if wrist or (a1, a2, z0) != (None, None, None):
+                raise InputError("wrist, a1, a2 and z0 shape the shipped arm, not another robot")
+            return cls._from_text(read_description(urdf, xacro_args), str(urdf), options)
+        if xacro_args:
+            raise InputError("xacro arguments need a xacro file")
+        text = shipped_description(wrist=wrist, a1=a1, a2=a2, z0=z0)
+        return cls._from_text(text, "the shipped arm", options, shipped("config/joint_limits.yaml"))
+
+    @classmethod
+    def from_urdf(cls, text: str, **options: Unpack[ArmOptions]) -> Self:
+        """From the text of a URDF, such as `robot_description`."""
+        return cls._from_text(text, "the robot description", options)
+
+    @classmethod
+    def from_dh(cls, table: Table, **options: Unpack[ArmOptions]) -> Self:
+        """From a Denavit-Hartenberg table."""
+        return cls(set_up(model_from_dh(table), options))
+
+    @classmethod
+    def _from_text(
+        cls, text: str, source: str, options: ArmOptions, fallback_limits: PathLike | None = None
+    ) -> Self:
+        model = parse_urdf(text, source)
+        return cls(set_up(model, options, initial_positions(text), fallback_limits))
+
+    @abstractmethod
+    def forward(self, q: Vector) -> Pose:
+        """The tool's pose at these joint values."""
+
+    @abstractmethod
+    def forward_many(self, qs: Array | Sequence[Vector]) -> Array:
+        """(n, joints) to (n, 4): x, y, z, yaw."""
+
+    @abstractmethod
+    def inverse(self, pose: Vector, seed: Vector | None = None, elbow: str | None = None) -> Array:
+        """The joint values nearest `seed` for (x, y, z[, yaw]), or raise Unreachable."""
+
+    @abstractmethod
+    def inverse_all(self, pose: Vector | Array, seed: Vector | None = None) -> list[Solution]:
+        """Every solution that the arm knows for (x, y, z[, yaw]) or a 4x4 pose, nearest first."""
+
+    @abstractmethod
+    def singularity_distance(self, q: Vector) -> float:
+        """0 at a singularity, up to 1 far from any."""
+
+    def matrix(self, q: Vector) -> Array:
+        """The tool's 4x4 pose in the base frame."""
+        return self._chain.forward(self._joint_values(q), self._setup.tip)
+
+    def jacobian(self, q: Vector) -> Array:
+        """(6, joints), linear rows first, in the base frame."""
+        return self._chain.jacobian(self._joint_values(q), self._setup.tip)
+
+    def elbow(self, q: Vector) -> str:
+        """The side that the elbow is on, or "" where it is straight or the arm has no sides."""
+        return ""
+
+    @abstractmethod
+    def _solve(
+        self, pose: Vector | Array, seed: Vector | None, elbow: str | None
+    ) -> list[Solution]:
+        """Like `inverse_all`, for one elbow if given, but raise Unreachable if there is none."""
+
+    @abstractmethod
+    def _follow(self, poses: Array, start: Array, origin: Array) -> Array:
+        """Joint values along close poses (n, 4), on the branch of `start`, or raise OffPath.
+
+        The result is exact to rounding and a smooth function of the pose, whatever the spacing: it
+        is differentiated three times. `origin` is where the path began, of which this may be a
+        later part; it fixes what the poses leave free. The caller checks the joints' limits.
+        """
+
+    @abstractmethod
+    def _task_error(self, target: Sequence[float], q: Sequence[float]) -> list[float]:
+        """The tool's way from `q` to `target`: three linear entries, then the angular ones."""
+
+    @abstractmethod
+    def _task_velocity(self, q: Sequence[float], rates: Sequence[float]) -> list[float]:
+        """V = J W, in the coordinates of `_task_error`."""
+
+    @abstractmethod
+    def _joint_rates(self, q: Sequence[float], velocity: Sequence[float]) -> list[float] | None:
+        """W = J^-1 V; None where J is too near singular, or does not determine W."""
+
+    @abstractmethod
+    def _jog(self, q: Sequence[float], twist: Sequence[float]) -> Jog:
+        """Finite rates for a twist (linear, angular) in the base frame, also at a singularity."""
+
+    def _joint_values(self, q: Vector, what: str = "q") -> Array:
+        return as_vector(q, f"{what} ({', '.join(self.joint_names)})", len(self.joint_names))
+
+    def _limit_passed(self, joint: int, value: float) -> str:
+        limit = self.lower[joint] if value < self.lower[joint] else self.upper[joint]
+        digits = min(max(4, 2 - math.floor(math.log10(abs(value - limit) + 1e-12))), 10)
+        return (
+            f"{self.joint_names[joint]} would need {value:.{digits}g} {self._units[joint]}; "
+            f"its limit is {limit:.{digits}g}"
+        )
+
+    @cached_property
+    def _levers(self) -> Array:
+        """For each joint, the most that the tool moves for one unit of it."""
+        return np.array([1.0 if unit == "m" else self.reach for unit in self._units])
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Equal for two arms only if a path planned for one is right for the other."""
+        limits = (self.lower, self.upper, self.max_speed, self.max_acceleration, self.max_jerk)
+        numbers = [*limits, self.matrix(self.home), self.jacobian(self.home)]
+        numbers += [] if self.box is None else [self.box]
+        rounded = [(np.round(part, 8) + 0.0).tolist() for part in numbers]
+        return f"{zlib.crc32(repr((type(self).__name__, self.joint_names, rounded)).encode()):08x}"

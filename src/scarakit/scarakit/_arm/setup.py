@@ -1,0 +1,134 @@
+"""From a robot's description and the user's options to an arm's chain and limits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypedDict
+
+import numpy as np
+
+from scarakit._arm.chain import choose_base, choose_tool, cut_chain, driven, hold_joints
+from scarakit._body.limits import LimitsFile, StatedLimits, check_limits, read_limits, with_limits
+from scarakit._body.model import Model
+from scarakit._body.parts import Joint
+from scarakit._errors import InputError
+from scarakit._files.text import PathLike
+from scarakit._geometry import Array, Vector, as_vector, rotation_from_rpy, transform
+
+# Gentle values for an arm that states none.
+_ASSUMED_SPEED = {"rad": 1.0, "m": 0.1}
+_SECONDS_TO_FULL_SPEED = 0.25
+_MOST_ASSUMED_ACCELERATION = {"rad": 20.0, "m": 4.0}
+_SECONDS_TO_FULL_ACCELERATION = 0.05
+
+
+class ArmOptions(TypedDict, total=False):
+    """The keyword arguments that every way of loading an arm takes."""
+
+    base: str | None
+    tool: str | None
+    limits: PathLike | None  # a joint_limits.yaml
+    hold: Mapping[str, float] | None  # joints that stay at a value
+    tool_offset: Vector | None  # x, y, z and optionally roll, pitch, yaw, in the tool link's frame
+    box: Vector | None  # the lowest x, y, z and the highest x, y, z that the tool may take
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """All that an arm is built from."""
+
+    robot: Model  # the whole tree, held joints fixed
+    chain: Model  # from the base to `tip`
+    tool: str
+    tip: str  # the tool link, or a link at the tool offset
+    acceleration: Array
+    jerk: Array
+    speed: Array
+    assumed_speeds: tuple[str, ...]
+    assumptions: tuple[str, ...]
+    box: Array | None  # (2, 3)
+    start: Mapping[str, float]  # the start pose that the description suggests
+
+
+def unit_of(joint: Joint) -> str:
+    return "m" if joint.kind == "prismatic" else "rad"
+
+
+def set_up(
+    model: Model,
+    options: ArmOptions,
+    start: Mapping[str, float] | None = None,
+    fallback_limits: PathLike | None = None,
+) -> Setup:
+    """`fallback_limits` gives acceleration and jerk to the joints that `options` leaves without."""
+    if unknown := set(options) - set(ArmOptions.__annotations__):
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    path = options.get("limits")
+    stated = read_limits(path, model) if path else LimitsFile()
+    robot = hold_joints(with_limits(model, stated), options.get("hold") or {})
+    tool = options.get("tool") or choose_tool(robot, options.get("base"))
+    base = options.get("base") or choose_base(robot, tool)
+    joints, notes = cut_chain(robot, base, tool)
+    tip = tool
+    if (offset := options.get("tool_offset")) is not None:
+        offset = np.append(as_vector(offset, "the tool offset", 3, 6), np.zeros(3))
+        tip = f"{tool}+offset"
+        origin = transform(rotation_from_rpy(*offset[3:6]), offset[:3])
+        joints.append(Joint(tip, "fixed", tool, tip, origin))
+
+    fallback = read_limits(fallback_limits, model).joints if fallback_limits else {}
+    rates = []
+    for joint in driven(joints):
+        check_limits(joint, must_move=True)
+        given = stated.joints.get(joint.name, StatedLimits())
+        rates.append(_rates(joint, given, fallback.get(joint.name), notes))
+    speed, acceleration, jerk = np.array(rates).T.copy()
+    return Setup(
+        robot=robot,
+        chain=Model(joints, name=model.name),
+        tool=tool,
+        tip=tip,
+        speed=speed,
+        acceleration=acceleration,
+        jerk=jerk,
+        assumed_speeds=tuple(j.name for j in driven(joints) if math.isinf(j.max_speed)),
+        assumptions=tuple(stated.notes + notes),
+        box=_box(options.get("box")),
+        start=start or {},
+    )
+
+
+def _rates(
+    joint: Joint, given: StatedLimits, fallback: StatedLimits | None, notes: list[str]
+) -> tuple[float, float, float]:
+    """Speed, acceleration and jerk. A stated acceleration without a jerk means no jerk limit."""
+    unit = unit_of(joint)
+    speed = joint.max_speed
+    if math.isinf(speed):
+        speed = _ASSUMED_SPEED[unit]
+        notes.append(f"{joint.name}: no speed limit, or a placeholder; assumed {speed:g} {unit}/s")
+    if math.isfinite(given.acceleration):
+        return speed, given.acceleration, given.jerk
+    if fallback:
+        return speed, fallback.acceleration, min(given.jerk, fallback.jerk)
+    acceleration = min(speed / _SECONDS_TO_FULL_SPEED, _MOST_ASSUMED_ACCELERATION[unit])
+    jerk = given.jerk if math.isfinite(given.jerk) else acceleration / _SECONDS_TO_FULL_ACCELERATION
+    notes.append(
+        f"{joint.name}: no acceleration limit; assumed {acceleration:.3g} {unit}/s^2, "
+        f"with a jerk of {jerk:.3g} {unit}/s^3"
+    )
+    return speed, acceleration, jerk
+
+
+def _box(corners: Vector | None) -> Array | None:
+    if corners is None:
+        return None
+    box = as_vector(corners, "the box (lowest x, y, z, then highest x, y, z)", 6).reshape(2, 3)
+    for name, (low, high) in zip("xyz", box.T, strict=True):
+        if low >= high:
+            raise InputError(
+                f"the box's lowest {name}, {low:g}, is not below its highest, {high:g}"
+            )
+    return box

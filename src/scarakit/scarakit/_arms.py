@@ -1,0 +1,16 @@
+"""The kinds of arm."""
+
+from __future__ import annotations
+
+from scarakit._arm.arm import Arm
+
+
+def arm_class(*, general: bool) -> type[Arm]:
+    """The general arm is imported only when asked for, as it brings the compiler with it."""
+    if general:
+        from scarakit._ik.serial_arm import SerialArm
+
+        return SerialArm
+    from scarakit._scara.scara import Scara
+
+    return Scara

@@ -1,0 +1,1 @@
+"""The body model: a tree of links and joints, from a URDF, a DH table or Python."""

@@ -1,0 +1,144 @@
+"""MoveIt's joint_limits.yaml, laid over the limits of a model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from scarakit._body.model import Model
+from scarakit._body.parts import Joint
+from scarakit._errors import ModelError, unknown_name
+from scarakit._files.text import PathLike
+from scarakit._files.yaml import Entry, read_yaml
+
+_QUANTITIES = ("velocity", "acceleration", "deceleration", "jerk", "effort")
+_KEYS = (
+    *("has_position_limits", "min_position", "max_position", "angle_wraparound"),
+    *(f"has_{quantity}_limits" for quantity in _QUANTITIES),
+    *(f"max_{quantity}" for quantity in _QUANTITIES),
+    *("min_velocity", "min_acceleration", "min_jerk", "min_effort", "has_soft_limits"),
+    *("k_position", "k_velocity", "soft_lower_limit", "soft_upper_limit"),
+)
+
+
+@dataclass(frozen=True)
+class StatedLimits:
+    """What a limits file says of one joint; infinite where it says nothing."""
+
+    lower: float = -math.inf
+    upper: float = math.inf
+    speed: float = math.inf
+    acceleration: float = math.inf
+    jerk: float = math.inf
+    effort: float = math.inf
+
+
+@dataclass
+class LimitsFile:
+    joints: dict[str, StatedLimits] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_limits(path: PathLike, model: Model) -> LimitsFile:
+    """The file's limits, by the model's joint names, which may carry a prefix that it lacks."""
+    document = read_yaml(path)
+    section = _find_section(document)
+    if section is None:
+        raise document.error("there is no 'joint_limits' key")
+    entries = section["joint_limits"].mapping()
+    prefix = _prefix(entries, model)
+    if prefix is None:
+        first = next(iter(entries), "")
+        raise section["joint_limits"].error(unknown_name("joint", first, model.joint_names))
+    found = LimitsFile()
+    for name, entry in entries.items():
+        if prefix + name in model.joints:
+            found.joints[prefix + name] = _stated(entry)
+        else:
+            found.notes.append(f"{entry.place}: the robot has no joint {name!r}; ignored")
+    if any(key.endswith("_scaling_factor") for key in section):
+        found.notes.append("MoveIt's default scaling factors are ignored; a move sets its speed")
+    return found
+
+
+def with_limits(model: Model, stated: LimitsFile) -> Model:
+    """The model with the file's limits where they are tighter, or its own are impossible."""
+    joints = [
+        _tightened(joint, stated.joints[name], stated.notes) if name in stated.joints else joint
+        for name, joint in model.joints.items()
+    ]
+    return Model(joints, model.links.values(), model.name)
+
+
+def check_limits(joint: Joint, *, must_move: bool = False) -> None:
+    """Refuse impossible limits, and say how to override them."""
+    if joint.lower > joint.upper or (must_move and joint.lower == joint.upper):
+        problem = f"its lower limit {joint.lower:g} is not below its upper limit {joint.upper:g}"
+        keys = "min_position and max_position"
+    elif not joint.max_speed > 0:
+        problem = f"its speed limit is {joint.max_speed:g}"
+        keys = "has_velocity_limits and max_velocity"
+    else:
+        return
+    raise ModelError(
+        f"joint {joint.name!r} has impossible limits: {problem}. Override them with {keys} "
+        f"under 'joint_limits: {joint.name}:' in a file given as --limits (limits= in Python)"
+    )
+
+
+def _find_section(entry: Entry) -> dict[str, Entry] | None:
+    """Parameter files wrap the key in a node's name, `ros__parameters` and a namespace."""
+    if not isinstance(entry.value, dict):
+        return None
+    if "joint_limits" in entry.value:
+        return entry.value
+    return next(filter(None, map(_find_section, entry.value.values())), None)
+
+
+def _prefix(names: Collection[str], model: Model) -> str | None:
+    if not names or any(name in model.joints for name in names):
+        return ""
+    prefixes = {j.removesuffix(n) for j in model.joint_names for n in names if j.endswith(n)}
+    return prefixes.pop() if len(prefixes) == 1 else None
+
+
+def _stated(entry: Entry) -> StatedLimits:
+    keys = {} if entry.value is None else entry.mapping(_KEYS)
+
+    def position(key: str, default: float) -> float:
+        switched_off = "has_position_limits" in keys and not keys["has_position_limits"].flag()
+        return keys[key].number() if key in keys and not switched_off else default
+
+    def bound(quantity: str) -> float:
+        flag, value = keys.get(f"has_{quantity}_limits"), keys.get(f"max_{quantity}")
+        if value is None or (flag is not None and not flag.flag()):
+            return math.inf
+        if quantity == "deceleration":  # negative, by the Pilz planner's convention
+            return abs(value.number()) or math.inf
+        return value.number(0) or math.inf  # 0 is a placeholder, as in a URDF
+
+    return StatedLimits(
+        position("min_position", -math.inf),
+        position("max_position", math.inf),
+        bound("velocity"),
+        min(bound("acceleration"), bound("deceleration")),
+        bound("jerk"),
+        bound("effort"),
+    )
+
+
+def _tightened(joint: Joint, stated: StatedLimits, notes: list[str]) -> Joint:
+    if joint.lower >= joint.upper:
+        lower = stated.lower if math.isfinite(stated.lower) else joint.lower
+        upper = stated.upper if math.isfinite(stated.upper) else joint.upper
+    else:
+        lower, upper = max(joint.lower, stated.lower), min(joint.upper, stated.upper)
+    speed = min(joint.max_speed, stated.speed) if joint.max_speed > 0 else stated.speed
+    asked = ((stated.lower, lower), (stated.upper, upper), (stated.speed, speed))
+    if any(
+        math.isfinite(wish) and not math.isclose(wish, got, rel_tol=1e-3) for wish, got in asked
+    ):
+        notes.append(f"{joint.name}: the limits file is looser than the URDF, whose limit holds")
+    effort = min(joint.max_effort, stated.effort)
+    return replace(joint, lower=lower, upper=upper, max_speed=speed, max_effort=effort)

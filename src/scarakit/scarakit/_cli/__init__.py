@@ -1,0 +1,1 @@
+"""The `scarakit` command: one module for each subcommand."""

@@ -1,0 +1,61 @@
+"""Finds the subcommand, runs it, and turns errors into messages and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from scarakit import __version__
+from scarakit._errors import ScarakitError, Unreachable
+
+# Each is a module here with `add_arguments(parser)` and `run(args)`. Only the one that is asked
+# for is imported, which keeps the start quick.
+_COMMANDS = {
+    "info": "show the arm as it was recognised, and every assumption",
+    "fk": "the tool's pose for joint values",
+    "ik": "the joint values for a pose",
+    "plan": "turn a program or a drawing into a timed trajectory",
+    "simulate": "plan, then follow with the controller on the mock arm",
+    "pose": "solve goals or keyframes on any body",
+    "torques": "the torques that a trunk's motion or a program needs",
+    "view": "see and drag a robot in a browser",
+    "examples": "list the shipped examples, or copy one out",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    """Takes -1e-3 for a number; argparse alone takes it for an option."""
+
+    def parse_known_args(self, args=None, namespace=None):  # type: ignore[no-untyped-def]
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf$|nan$)")
+        return super().parse_known_args(args, namespace)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 the robot cannot do it, 2 bad input."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = Parser(prog="scarakit", description="Make a SCARA arm move well. Units are SI.")
+    parser.add_argument("--version", action="version", version=f"scarakit {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    try:
+        for name, summary in _COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=summary)
+            if words[:1] == [name]:
+                module = importlib.import_module(f"scarakit._cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        args = parser.parse_args(words or ["--help"])
+        args.run(args)
+        sys.stdout.flush()
+    except ScarakitError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, Unreachable) else 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `scarakit info | head -1`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

@@ -1,0 +1,7 @@
+"""A model with dynamics ."""
+
+from scarakit._body.model import Model
+
+
+class DynamicBody(Model):
+    pass

@@ -1,0 +1,47 @@
+"""The one family of exceptions, and the helpers that word them."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class ScarakitError(Exception):
+    """Every error that scarakit raises for a user's input derives from this."""
+
+
+class InputError(ScarakitError, ValueError):
+    """A file, an argument or a value is malformed."""
+
+
+class ModelError(InputError):
+    """A robot's description is malformed, or is not of the kind that was asked for."""
+
+
+class Unreachable(ScarakitError):
+    """The input is well formed, but the robot cannot do it."""
+
+
+class MissingDependency(ScarakitError, ImportError):
+    """An optional package is needed and is not installed."""
+
+
+def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
+    """Word the refusal of a name, with the nearest valid one and a list of them."""
+    import difflib
+
+    names = list(valid)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
+    return f"unknown {what} {name[:80]!r}; {hint}(valid: {listed or 'none'})"
+
+
+def require(module: str, purpose: str) -> ModuleType:
+    """Import an optional package, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise MissingDependency(f"{purpose} needs {package}: pip install {package}") from error

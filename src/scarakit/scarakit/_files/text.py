@@ -1,0 +1,88 @@
+"""Text files as people save them, and outputs that are written whole or not at all."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from scarakit._errors import InputError
+
+PathLike: TypeAlias = "str | os.PathLike[str]"
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_NESTING = 100
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def read_text(path: PathLike) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with any line ends."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return clean_text(text, str(path))
+
+
+def clean_text(text: str, source: str) -> str:
+    """Drop byte order marks and unify line ends, also for text that came in a message."""
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{source} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if "\0" in text:
+        raise InputError(f"{source} is not a text file; save it as UTF-8")
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_number(text: str) -> float | None:
+    """A finite decimal number, also with a typographic minus; None for anything else."""
+    text = text.strip().replace("\u2212", "-")
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text)
+    return number if abs(number) < 1e300 else None
+
+
+def spreadsheet_text(text: str) -> str:
+    """Users' text for a CSV cell, so that no spreadsheet takes it for a formula."""
+    return "'" + text if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix; it replaces `path` if the block succeeds."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file() and not target.is_dir():
+            yield target  # a pipe or a device cannot be replaced
+            return
+        target = target.resolve()
+        draft = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
+        try:
+            yield draft
+            if target.is_file():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error

@@ -1,0 +1,150 @@
+"""The moves that a program is made of. Points are in the base frame, and units are SI.
+
+A move's `speed` is a ceiling on the tool's speed: None takes the program's, and infinity leaves
+only the joints' limits. `place` says where a move came from, for messages.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+
+DEFAULT_SPEED = 0.1
+MAX_MOVES = 1_000_000
+YAW_MODES = ("hold", "interpolate", "tangent")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Move:
+    place: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Travel(Move):
+    speed: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PathMove(Travel):
+    """A move along a shape.
+
+    The corner at its end is rounded within `blend` of the corner, or as widely as keeps the tool
+    within `tolerance` of it. With neither, the tool stops there, unless the path goes straight on.
+    `yaw` is "hold", "interpolate" (to the target's yaw, the default where it has one) or "tangent".
+    """
+
+    blend: float = 0.0
+    tolerance: float = 0.0
+    yaw: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Joints(Travel):
+    """To these joint values, all joints starting and arriving together."""
+
+    to: Sequence[float]
+    _: KW_ONLY
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Go(Travel):
+    """To (x, y, z[, yaw]) in joint space. The elbow keeps its side unless `elbow` names one."""
+
+    to: Sequence[float]
+    _: KW_ONLY
+    elbow: str | None = None
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Jump(Travel):
+    """Up to `height` above the higher end, across in joint space, and down, in one motion.
+
+    The arm swings only while the tool is at least `clear` (default: `height`) above the nearer end.
+    """
+
+    to: Sequence[float]
+    height: float
+    _: KW_ONLY
+    clear: float | None = None
+    elbow: str | None = None
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Line(PathMove):
+    """Straight to (x, y, z[, yaw])."""
+
+    to: Sequence[float]
+    _: KW_ONLY
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Arc(PathMove):
+    """Along the circle through the tool, `via` and `to`. One that ends at its start stays put."""
+
+    via: Sequence[float]
+    to: Sequence[float]
+    _: KW_ONLY
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Circle(PathMove):
+    """From where the tool is, about the upright axis through `center`; with `rise`, a helix.
+
+    `center` is a point, or (x, y) in the arm's plane. `turns` may be a fraction. The sense is as
+    seen from above.
+    """
+
+    center: Sequence[float]
+    _: KW_ONLY
+    turns: float = 1.0
+    clockwise: bool = False
+    rise: float = 0.0
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Spline(PathMove):
+    """A smooth curve from the tool through these points, each (x, y, z[, yaw])."""
+
+    through: Sequence[Sequence[float]]
+    _: KW_ONLY
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Bezier(PathMove):
+    """A cubic Bezier curve from the tool, with two control points (x, y, z)."""
+
+    first: Sequence[float]
+    second: Sequence[float]
+    to: Sequence[float]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool(Move):
+    """Switch the tool output at this place on the path, without stopping for it."""
+
+    on: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Wait(Move):
+    """Stand still. Even a wait of 0 s brings the tool to a stop."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Program:
+    """Moves, the joint values to start from (None: the arm's home), and the default speed."""
+
+    moves: Sequence[Move]
+    _: KW_ONLY
+    start: Sequence[float] | None = None
+    speed: float = DEFAULT_SPEED
+    notes: Sequence[str] = ()  # what its reader skipped or assumed

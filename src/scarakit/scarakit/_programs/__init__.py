@@ -1,0 +1,1 @@
+"""Programs and drawings: YAML, G-code, SVG and CSV files to moves."""

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.16)
+project(scarakit_description NONE)
+
+find_package(ament_cmake REQUIRED)
+
+install(DIRECTORY ../../urdf DESTINATION share/${PROJECT_NAME})
+# The macro reads its numbers from ../config.
+install(FILES ../../config/geometry.yaml DESTINATION share/${PROJECT_NAME}/config)
+
+ament_package()

@@ -1,0 +1,26 @@
+# One move, as in a program file. SI units, in the base frame.
+uint8 LINE=0
+uint8 GO=1
+uint8 JOINTS=2
+uint8 ARC=3
+uint8 CIRCLE=4
+uint8 SPLINE=5
+uint8 JUMP=6
+uint8 TOOL=7
+uint8 WAIT=8
+uint8 kind
+
+float64[] to          # [x, y, z] or [x, y, z, yaw]; joint values for JOINTS
+float64[] via         # ARC: [x, y, z]. SPLINE: x, y, z of each point before `to`
+float64[] center      # CIRCLE: [x, y] or [x, y, z]
+float64 turns 1.0     # CIRCLE
+bool clockwise        # CIRCLE
+float64 rise          # CIRCLE: makes it a helix
+float64 height        # JUMP: above the higher end
+float64 clear -1.0    # JUMP: negative means `height`
+string elbow          # GO, JUMP: "right", "left", or empty to keep the side
+string yaw            # "hold", "interpolate", "tangent", or empty for the default
+float64 speed         # a ceiling; 0 takes the task's, infinity the joints' limits
+float64 blend         # rounds the corner at the end of this move within this distance
+bool on               # TOOL
+float64 seconds       # WAIT
