@@ -1,0 +1,1 @@
+"""The SCARA: recognised from its axes, and solved in closed form."""

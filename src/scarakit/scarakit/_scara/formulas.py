@@ -1,0 +1,102 @@
+"""The SCARA's closed forms for one pose, on plain floats, in the plane's frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import atan2, ceil, cos, hypot, sin, sqrt, tau
+from operator import mul
+
+from scarakit._scara.recognition import Layout
+
+SLACK = 1e-9  # m or rad by which rounding may pass a limit
+ROUNDING = 1e-15  # m; a point this near full stretch or full fold is on it
+
+
+def forward(arm: Layout, q: Sequence[float]) -> tuple[float, float, float, float]:
+    swing = arm.swing0 + arm.shoulder_sign * q[arm.shoulder]
+    outer = swing + arm.bend0 + arm.elbow_sign * q[arm.elbow]
+    x = arm.x0 + arm.a1 * cos(swing) + arm.a2 * cos(outer)
+    y = arm.y0 + arm.a1 * sin(swing) + arm.a2 * sin(outer)
+    z = arm.z0 if arm.slide is None else arm.z0 + arm.slide_gain * q[arm.slide]
+    yaw = sum(map(mul, arm.yaw_gains, q), arm.yaw0)
+    if arm.a3:
+        x += arm.a3 * cos(yaw + arm.offset0)
+        y += arm.a3 * sin(yaw + arm.offset0)
+    return x, y, z, yaw
+
+
+def wrist_point(arm: Layout, x: float, y: float, yaw: float) -> tuple[float, float]:
+    """The outer link's end, from the shoulder's axis."""
+    if arm.a3:
+        x -= arm.a3 * cos(yaw + arm.offset0)
+        y -= arm.a3 * sin(yaw + arm.offset0)
+    return x - arm.x0, y - arm.y0
+
+
+def triangle(a1: float, a2: float, x: float, y: float) -> tuple[float, float] | None:
+    """The elbow's bend (0 to pi) and the angle between the inner link and (x, y); None if no reach.
+
+    The half-angle form of the law of cosines keeps all its digits at full stretch and full fold,
+    where acos loses half of them.
+    """
+    r = hypot(x, y)
+    to_stretch, to_fold = a1 + a2 - r, r - abs(a1 - a2)
+    if to_stretch < -SLACK or to_fold < -SLACK:
+        return None
+    outer = sqrt(to_stretch * (a1 + a2 + r)) if to_stretch > ROUNDING else 0.0
+    inner = sqrt(to_fold * (r + abs(a1 - a2))) if to_fold > ROUNDING else 0.0
+    return 2 * atan2(outer, inner), atan2(outer * inner, r * r + (a1 - a2) * (a1 + a2))
+
+
+def nearest_turn(angle: float, seed: float, lower: float, upper: float) -> float | None:
+    """The whole-turn equivalent of `angle` within the limits that is nearest `seed`."""
+    angle += tau * round((seed - angle) / tau)
+    if lower <= angle <= upper:
+        return angle
+    if angle > upper:
+        angle -= tau * ceil((angle - upper - SLACK) / tau)
+    else:
+        angle += tau * ceil((lower - angle - SLACK) / tau)
+    return min(max(angle, lower), upper) if lower - SLACK <= angle <= upper + SLACK else None
+
+
+def bend_of(arm: Layout, q: Sequence[float]) -> float:
+    return arm.bend0 + arm.elbow_sign * q[arm.elbow]
+
+
+def velocity(arm: Layout, q: Sequence[float], rates: Sequence[float]) -> list[float]:
+    """V = J W: x, y, z and yaw."""
+    swing = arm.swing0 + arm.shoulder_sign * q[arm.shoulder]
+    outer = swing + arm.bend0 + arm.elbow_sign * q[arm.elbow]
+    swing_rate = arm.shoulder_sign * rates[arm.shoulder]
+    first = arm.a1 * swing_rate
+    second = arm.a2 * (swing_rate + arm.elbow_sign * rates[arm.elbow])
+    vx = -first * sin(swing) - second * sin(outer)
+    vy = first * cos(swing) + second * cos(outer)
+    yaw_rate = sum(map(mul, arm.yaw_gains, rates))
+    if arm.a3:
+        heading = sum(map(mul, arm.yaw_gains, q), arm.yaw0 + arm.offset0)
+        vx -= arm.a3 * yaw_rate * sin(heading)
+        vy += arm.a3 * yaw_rate * cos(heading)
+    return [vx, vy, 0.0 if arm.slide is None else arm.slide_gain * rates[arm.slide], yaw_rate]
+
+
+def joint_rates(arm: Layout, q: Sequence[float], bend: float, v: Sequence[float]) -> list[float]:
+    """W = J^-1 V, with J taken at this bend of the elbow; det J = a1 a2 sin(bend)."""
+    vx, vy = v[0], v[1]
+    if arm.a3:
+        heading = sum(map(mul, arm.yaw_gains, q), arm.yaw0 + arm.offset0)
+        vx += arm.a3 * v[3] * sin(heading)
+        vy -= arm.a3 * v[3] * cos(heading)
+    swing = arm.swing0 + arm.shoulder_sign * q[arm.shoulder]
+    sine = sin(bend)
+    swing_rate = (vx * cos(swing + bend) + vy * sin(swing + bend)) / (arm.a1 * sine)
+    outer_rate = -(vx * cos(swing) + vy * sin(swing)) / (arm.a2 * sine)
+    rates = [0.0] * len(q)
+    rates[arm.shoulder] = arm.shoulder_sign * swing_rate
+    rates[arm.elbow] = arm.elbow_sign * (outer_rate - swing_rate)
+    if arm.slide is not None:
+        rates[arm.slide] = v[2] / arm.slide_gain
+    if arm.wrist is not None:
+        rates[arm.wrist] = arm.yaw_gains[arm.wrist] * (v[3] - sum(map(mul, arm.yaw_gains, rates)))
+    return rates

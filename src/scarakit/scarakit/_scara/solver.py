@@ -1,0 +1,132 @@
+"""Inverse kinematics within the joints' limits, in the plane's frame."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from operator import mul
+
+import numpy as np
+
+from scarakit._geometry import TURN, Array, Mask
+from scarakit._scara import batch, tilted
+from scarakit._scara.formulas import ROUNDING, SLACK, nearest_turn, triangle, wrist_point
+from scarakit._scara.recognition import Layout
+
+_PARALLEL = 1e-13  # rad; below this tilt the closed form is exact to rounding
+_HEIGHT_TOLERANCE = 1e-6  # m, for an arm without a slide
+
+
+class Solver:
+    """A side is +1 for the right elbow and -1 for the left."""
+
+    def __init__(self, layout: Layout, lower: Array, upper: Array):
+        self.layout = layout
+        self.exact = layout.tilt < _PARALLEL
+        self.lower: list[float] = lower.tolist()
+        self.upper: list[float] = upper.tolist()
+        self.turning = [i for i in (layout.shoulder, layout.elbow, layout.wrist) if i is not None]
+        size = layout.a1 + layout.a2 + layout.a3
+        self.height_tolerance = _HEIGHT_TOLERANCE + 4 * layout.tilt * size
+
+    def one(
+        self, pose: Sequence[float], seed: list[float], sides: Sequence[float]
+    ) -> list[tuple[float, float, list[float]]]:
+        """For each side that has a solution: its distance from the seed, the side, and q."""
+        if not self.exact:
+            rows = [
+                (s, self.many(np.array([pose]), np.array(seed), [s])[0].tolist()) for s in sides
+            ]
+            return [(math.dist(q, seed), s, q) for s, q in rows if not math.isnan(q[0])]
+        arm, lower, upper = self.layout, self.lower, self.upper
+        x, y, z, yaw = pose
+        x, y = wrist_point(arm, x, y, yaw)
+        angles = triangle(arm.a1, arm.a2, x, y)
+        template = self._at_height(z)
+        if angles is None or template is None:
+            return []
+        bend, lead = angles
+        bearing = math.atan2(y, x) - arm.swing0
+        on_axis = abs(x) + abs(y) <= ROUNDING
+        i, j, k = arm.shoulder, arm.elbow, arm.wrist
+        found = []
+        for side in sides:
+            swing = arm.shoulder_sign * (bearing - side * lead)
+            if on_axis:
+                swing = min(max(seed[i], lower[i]), upper[i])
+            shoulder = nearest_turn(swing, seed[i], lower[i], upper[i])
+            elbow = nearest_turn(
+                arm.elbow_sign * (side * bend - arm.bend0), seed[j], lower[j], upper[j]
+            )
+            if shoulder is None or elbow is None:
+                continue
+            q = template.copy()
+            q[i], q[j] = shoulder, elbow
+            if k is not None:
+                rest = arm.yaw_gains[k] * (yaw - sum(map(mul, arm.yaw_gains, q), arm.yaw0))
+                wrist = nearest_turn(rest, seed[k], lower[k], upper[k])
+                if wrist is None:
+                    continue
+                q[k] = wrist
+            found.append((math.dist(q, seed), side, q))
+        return found
+
+    def many(self, poses: Array, seeds: Array, sides: Sequence[float]) -> Array:
+        """The solution nearest its seed for each pose; a row of NaN where there is none."""
+        arm = self.layout
+        best = np.full((len(self.lower), len(poses)), np.nan).T
+        least = np.full(len(poses), np.inf)
+        triangles = batch.Triangles(arm, poses)
+        inside = np.clip(seeds, self.lower, self.upper)
+        for side in sides:
+            qs, valid = self.unlimited(poses, side, inside, triangles)
+            yaws = batch.yaw_of(arm, qs)
+            distance = np.zeros(len(poses))
+            for i in self.turning:
+                if i == arm.wrist:  # whole turns of a joint that a mimic follows change the yaw
+                    batch.aim_wrist(arm, qs, yaws)
+                qs[:, i] = batch.nearest_turns(
+                    qs[:, i], seeds[..., i], self.lower[i], self.upper[i]
+                )
+                distance += (qs[:, i] - seeds[..., i]) ** 2
+            for column, lower, upper in zip(qs.T, self.lower, self.upper, strict=True):
+                valid = valid & (column >= lower - SLACK) & (column <= upper + SLACK)
+            better = valid & (distance < least)
+            least = np.where(better, distance, least)
+            best = np.where(better, qs.T, best.T).T
+        return np.clip(best, self.lower, self.upper)
+
+    def unlimited(
+        self, poses: Array, side: float, seeds: Array, triangles: batch.Triangles | None = None
+    ) -> tuple[Array, Mask]:
+        """One elbow's solutions, up to whole turns and whatever the limits, and which exist."""
+        if self.exact:
+            triangles = triangles or batch.Triangles(self.layout, poses)
+            qs, exist = triangles.joints(side, seeds), triangles.within
+        else:
+            qs, exist = tilted.solve(self.layout, poses, side, seeds)
+        if self.layout.slide is None:
+            exist = exist & (np.abs(poses[:, 2] - self.layout.z0) <= self.height_tolerance)
+        return qs, exist
+
+    def along(self, poses: Array, side: float, start: Array) -> tuple[Array, Mask]:
+        """Like `unlimited`, with the whole turns that make the motion from `start` continuous."""
+        qs, exist = self.unlimited(poses, side, start)
+        yaws = batch.yaw_of(self.layout, qs)
+        for i in self.turning:
+            if i == self.layout.wrist:
+                batch.aim_wrist(self.layout, qs, yaws)
+            steps = qs[:, i] - np.concatenate([start[i : i + 1], qs[:-1, i]])
+            qs[:, i] -= TURN * np.cumsum(np.rint(steps / TURN))
+        return qs, exist
+
+    def _at_height(self, z: float) -> list[float] | None:
+        """Joint values with only the slide set."""
+        arm, i = self.layout, self.layout.slide
+        q = [0.0] * len(self.lower)
+        if i is None:
+            return q if abs(z - arm.z0) <= self.height_tolerance else None
+        q[i] = value = (z - arm.z0) / arm.slide_gain
+        if not self.lower[i] <= value <= self.upper[i]:
+            q[i] = min(max(value, self.lower[i]), self.upper[i])
+        return q if abs(q[i] - value) <= SLACK else None
