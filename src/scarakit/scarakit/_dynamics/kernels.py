@@ -1,0 +1,267 @@
+"""The recursive Newton-Euler and composite rigid body algorithms, over rows of states.
+
+Vectors are tuples and matrices are tuples of rows, which the compiler keeps in registers. The
+helpers stay in this file because numba's cache does not notice a change in another.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TypeAlias
+
+from scarakit._compile import kernel
+from scarakit._geometry import Array, Indices
+
+Vec: TypeAlias = tuple[float, float, float]
+Mat: TypeAlias = tuple[Vec, Vec, Vec]
+
+TURN, SLIDE, BALL, FLOATING = range(4)
+# The columns of a tree's `joints`.
+PARENT, KIND, Q_START, V_START = range(4)
+# The columns of its `numbers`. The moment (mass times centre) and inertia are about the joint.
+ROTATION, POSITION, MULTIPLIER, OFFSET, MASS, MOMENT, INERTIA, NUMBERS = (
+    0,
+    9,
+    12,
+    13,
+    14,
+    15,
+    18,
+    27,
+)
+# A table for work has a row's present ROTATION and POSITION in its parent, and then these.
+OMEGA, ALPHA, ACCELERATION, FORCE, TORQUE = 12, 15, 18, 21, 24
+
+ZERO = (0.0, 0.0, 0.0)
+
+
+@kernel
+def _add(a: Vec, b: Vec) -> Vec:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@kernel
+def _scale(k: float, a: Vec) -> Vec:
+    return k * a[0], k * a[1], k * a[2]
+
+
+@kernel
+def _dot(a: Vec, b: Vec) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@kernel
+def _cross(a: Vec, b: Vec) -> Vec:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@kernel
+def _times(m: Mat, a: Vec) -> Vec:
+    return _dot(m[0], a), _dot(m[1], a), _dot(m[2], a)
+
+
+@kernel
+def _transposed_times(m: Mat, a: Vec) -> Vec:
+    return _add(_add(_scale(a[0], m[0]), _scale(a[1], m[1])), _scale(a[2], m[2]))
+
+
+@kernel
+def _vec(table: Array, row: int, column: int) -> Vec:
+    return table[row, column], table[row, column + 1], table[row, column + 2]
+
+
+@kernel
+def _mat(table: Array, row: int, column: int) -> Mat:
+    return _vec(table, row, column), _vec(table, row, column + 3), _vec(table, row, column + 6)
+
+
+@kernel
+def _put(table: Array, row: int, column: int, a: Vec) -> None:
+    table[row, column], table[row, column + 1], table[row, column + 2] = a
+
+
+@kernel
+def _gain(table: Array, row: int, column: int, a: Vec) -> None:
+    _put(table, row, column, _add(_vec(table, row, column), a))
+
+
+@kernel
+def _from_quaternion(x: float, y: float, z: float, w: float) -> Mat:
+    k = 2 / (x * x + y * y + z * z + w * w)
+    return (
+        (1 - k * (y * y + z * z), k * (x * y - z * w), k * (x * z + y * w)),
+        (k * (x * y + z * w), 1 - k * (x * x + z * z), k * (y * z - x * w)),
+        (k * (x * z - y * w), k * (y * z + x * w), 1 - k * (x * x + y * y)),
+    )
+
+
+@kernel
+def _place(joints: Indices, numbers: Array, q: Array, state: int, work: Array) -> None:
+    """Each row's rotation and position in its parent."""
+    for i in range(1, len(joints)):
+        kind, start = joints[i, KIND], joints[i, Q_START]
+        value = numbers[i, MULTIPLIER] * q[state, start] + numbers[i, OFFSET]
+        shift = ZERO
+        if kind == TURN:
+            c, s = math.cos(value), math.sin(value)
+            turn = (c, -s, 0.0), (s, c, 0.0), (0.0, 0.0, 1.0)
+        elif kind == SLIDE:
+            turn = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+            shift = 0.0, 0.0, value
+        else:
+            if kind == FLOATING:
+                shift = _vec(q, state, start)
+                start += 3
+            x, y, z = _vec(q, state, start)
+            turn = _from_quaternion(x, y, z, q[state, start + 3])
+        origin = _mat(numbers, i, ROTATION)
+        for k in range(3):
+            _put(work, i, ROTATION + 3 * k, _transposed_times(turn, origin[k]))
+        _put(work, i, POSITION, _add(_vec(numbers, i, POSITION), _times(origin, shift)))
+
+
+@kernel
+def _motion(kind: int, multiplier: float, rates: Array, row: int, start: int) -> tuple[Vec, Vec]:
+    """The linear and angular motion that a joint's rates give its child."""
+    if kind == TURN:
+        return ZERO, (0.0, 0.0, multiplier * rates[row, start])
+    if kind == SLIDE:
+        return (0.0, 0.0, multiplier * rates[row, start]), ZERO
+    if kind == BALL:
+        return ZERO, _vec(rates, row, start)
+    return _vec(rates, row, start), _vec(rates, row, start + 3)
+
+
+@kernel
+def _bear(
+    kind: int, multiplier: float, force: Vec, torque: Vec, out: Array, row: int, start: int
+) -> None:
+    """Add the part of a load that a joint's actuator bears: the transpose of `_motion`."""
+    if kind == TURN:
+        out[row, start] += multiplier * torque[2]
+    elif kind == SLIDE:
+        out[row, start] += multiplier * force[2]
+    elif kind == BALL:
+        _gain(out, row, start, torque)
+    else:
+        _gain(out, row, start, force)
+        _gain(out, row, start + 3, torque)
+
+
+@kernel
+def _swept(omega: Vec, alpha: Vec, point: Vec) -> Vec:
+    """The acceleration of a point that turns with a frame about its origin."""
+    return _add(_cross(alpha, point), _cross(omega, _cross(omega, point)))
+
+
+@kernel
+def _in_parent(work: Array, i: int, force: Vec, torque: Vec) -> tuple[Vec, Vec]:
+    rotation = _mat(work, i, ROTATION)
+    force = _times(rotation, force)
+    return force, _add(_times(rotation, torque), _cross(_vec(work, i, POSITION), force))
+
+
+@kernel
+def _outward(joints: Indices, numbers: Array, v: Array, a: Array, state: int, work: Array) -> None:
+    """Each row's motion, and the force and torque that this takes, in its own frame."""
+    for i in range(1, len(joints)):
+        parent, kind, start = joints[i, PARENT], joints[i, KIND], joints[i, V_START]
+        slide, spin = _motion(kind, numbers[i, MULTIPLIER], v, state, start)
+        slide_rate, spin_rate = _motion(kind, numbers[i, MULTIPLIER], a, state, start)
+        rotation = _mat(work, i, ROTATION)
+        omega, alpha = _vec(work, parent, OMEGA), _vec(work, parent, ALPHA)
+        linear = _add(
+            _vec(work, parent, ACCELERATION), _swept(omega, alpha, _vec(work, i, POSITION))
+        )
+
+        carried = _transposed_times(rotation, omega)
+        omega = _add(carried, spin)
+        alpha = _add(_transposed_times(rotation, alpha), _add(spin_rate, _cross(carried, spin)))
+        coriolis = _cross(_add(carried, omega), slide)
+        linear = _add(_transposed_times(rotation, linear), _add(slide_rate, coriolis))
+        _put(work, i, OMEGA, omega)
+        _put(work, i, ALPHA, alpha)
+        _put(work, i, ACCELERATION, linear)
+
+        moment, inertia = _vec(numbers, i, MOMENT), _mat(numbers, i, INERTIA)
+        euler = _add(_times(inertia, alpha), _cross(omega, _times(inertia, omega)))
+        _put(work, i, FORCE, _add(_scale(numbers[i, MASS], linear), _swept(omega, alpha, moment)))
+        _put(work, i, TORQUE, _add(euler, _cross(moment, linear)))
+
+
+@kernel
+def newton_euler(
+    joints: Indices,
+    numbers: Array,
+    gravity: Array,
+    q: Array,
+    v: Array,
+    a: Array,
+    work: Array,
+    out: Array,
+) -> None:
+    """Add each state's torques to its row of `out`. `work` is zeros, shaped like `numbers`."""
+    _put(work, 0, ACCELERATION, (-gravity[0], -gravity[1], -gravity[2]))
+    for state in range(len(q)):
+        _place(joints, numbers, q, state, work)
+        _outward(joints, numbers, v, a, state, work)
+        for i in range(len(joints) - 1, 0, -1):
+            force, torque = _vec(work, i, FORCE), _vec(work, i, TORQUE)
+            kind, start = joints[i, KIND], joints[i, V_START]
+            _bear(kind, numbers[i, MULTIPLIER], force, torque, out, state, start)
+            force, torque = _in_parent(work, i, force, torque)
+            _gain(work, joints[i, PARENT], FORCE, force)
+            _gain(work, joints[i, PARENT], TORQUE, torque)
+
+
+@kernel
+def _momentum(table: Array, i: int, linear: Vec, angular: Vec) -> tuple[Vec, Vec]:
+    moment = _vec(table, i, MOMENT)
+    return (
+        _add(_scale(table[i, MASS], linear), _cross(angular, moment)),
+        _add(_times(_mat(table, i, INERTIA), angular), _cross(moment, linear)),
+    )
+
+
+@kernel
+def _gather(joints: Indices, numbers: Array, work: Array) -> None:
+    """Give each row of `work` the MASS, MOMENT and INERTIA of all that it carries."""
+    for i in range(len(joints)):
+        for column in range(MASS, NUMBERS):
+            work[i, column] = numbers[i, column]
+    for i in range(len(joints) - 1, 0, -1):
+        parent, rotation = joints[i, PARENT], _mat(work, i, ROTATION)
+        position = _vec(work, i, POSITION)
+        work[parent, MASS] += work[i, MASS]
+        moment = _add(_times(rotation, _vec(work, i, MOMENT)), _scale(work[i, MASS], position))
+        _gain(work, parent, MOMENT, moment)
+        for k in range(3):  # the angular momentum of a unit turn about each of the parent's axes
+            axis = rotation[k]
+            linear = _cross(axis, _transposed_times(rotation, position))
+            force, torque = _momentum(work, i, linear, axis)
+            _gain(work, parent, INERTIA + 3 * k, _in_parent(work, i, force, torque)[1])
+
+
+@kernel
+def composite_bodies(
+    joints: Indices, numbers: Array, q: Array, units: Array, work: Array, out: Array
+) -> None:
+    """Add half of each state's mass matrix to its nv rows of `out`; its transpose is the rest.
+
+    `units` is the 6x6 identity.
+    """
+    for state in range(len(q)):
+        _place(joints, numbers, q, state, work)
+        _gather(joints, numbers, work)
+        for i in range(1, len(joints)):
+            for k in range((1, 1, 3, 6)[joints[i, KIND]]):
+                row = state * out.shape[1] + joints[i, V_START] + k
+                linear, angular = _motion(joints[i, KIND], numbers[i, MULTIPLIER], units, k, 0)
+                force, torque = _momentum(work, i, linear, angular)
+                above, share = i, 0.5
+                while above:
+                    kind, start = joints[above, KIND], joints[above, V_START]
+                    borne = _scale(share, force), _scale(share, torque)
+                    _bear(kind, numbers[above, MULTIPLIER], *borne, out, row, start)
+                    force, torque = _in_parent(work, above, force, torque)
+                    above, share = joints[above, PARENT], 1.0
