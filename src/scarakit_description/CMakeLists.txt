@@ -6,5 +6,7 @@ find_package(ament_cmake REQUIRED)
 install(DIRECTORY ../../urdf DESTINATION share/${PROJECT_NAME})
 # The macro reads its numbers from ../config.
 install(FILES ../../config/geometry.yaml DESTINATION share/${PROJECT_NAME}/config)
+# So does the trunk.
+install(DIRECTORY ../../config/trunks DESTINATION share/${PROJECT_NAME}/config)
 
 ament_package()

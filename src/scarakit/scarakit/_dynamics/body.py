@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 States: TypeAlias = "Vector | Sequence[Vector]"  # one state, or a row for each of many
 
-METHODS = ("euler-lagrange", "analytic-potential")
+METHODS = EULER_LAGRANGE, ANALYTIC_POTENTIAL = "euler-lagrange", "analytic-potential"
 
 _WEIGHTLESS = np.zeros(3)
 _ENTRIES_AT_ONCE = 2_000_000  # bounds the memory that a batch's mass matrices take
@@ -120,13 +120,13 @@ class DynamicBody(Model):
         return matrices.reshape(*shape, self.nv, self.nv)
 
     def gravity_torques(
-        self, q: States, *, gravity: Vector | None = None, method: str = METHODS[0]
+        self, q: States, *, gravity: Vector | None = None, method: str = EULER_LAGRANGE
     ) -> Array:
         """g(q). The method "analytic-potential" finds the same from the moments of the weights."""
         if method not in METHODS:
             raise InputError(unknown_name("method", str(method), METHODS))
         shape, (q,) = self._rows(q)
-        if method == METHODS[0]:
+        if method == EULER_LAGRANGE:
             rest = np.zeros((len(q), self.nv))
             torques = self._newton_euler(q, rest, rest, self._gravity(gravity))
         else:

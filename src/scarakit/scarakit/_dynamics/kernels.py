@@ -9,28 +9,28 @@ from __future__ import annotations
 import math
 from typing import TypeAlias
 
+import numpy as np
+
 from scarakit._compile import kernel
 from scarakit._geometry import Array, Indices
 
 Vec: TypeAlias = tuple[float, float, float]
 Mat: TypeAlias = tuple[Vec, Vec, Vec]
 
+
+def _columns(*indices: int) -> list[int]:
+    """As numpy's integers: numba would compile a helper anew for each constant of Python's."""
+    return list(np.array(indices, dtype=np.intp))
+
+
 TURN, SLIDE, BALL, FLOATING = range(4)
 # The columns of a tree's `joints`.
 PARENT, KIND, Q_START, V_START = range(4)
 # The columns of its `numbers`. The moment (mass times centre) and inertia are about the joint.
-ROTATION, POSITION, MULTIPLIER, OFFSET, MASS, MOMENT, INERTIA, NUMBERS = (
-    0,
-    9,
-    12,
-    13,
-    14,
-    15,
-    18,
-    27,
-)
+ROTATION, POSITION, MULTIPLIER, OFFSET, MASS, MOMENT, INERTIA = _columns(0, 9, 12, 13, 14, 15, 18)
+NUMBERS = 27
 # A table for work has a row's present ROTATION and POSITION in its parent, and then these.
-OMEGA, ALPHA, ACCELERATION, FORCE, TORQUE = 12, 15, 18, 21, 24
+OMEGA, ALPHA, ACCELERATION, FORCE, TORQUE = _columns(12, 15, 18, 21, 24)
 
 ZERO = (0.0, 0.0, 0.0)
 

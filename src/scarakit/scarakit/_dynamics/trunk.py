@@ -3,32 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from scarakit._articulated import Body
 from scarakit._body.parts import Joint, Link
-from scarakit._dynamics.body import METHODS
+from scarakit._dynamics.body import EULER_LAGRANGE
+from scarakit._dynamics.duty import Axis, Demand, Torques
 from scarakit._dynamics.potential import rotations_from_quaternions
-from scarakit._dynamics.spins import Schedule, greatest_tilt
-from scarakit._dynamics.trunk_file import TrunkLink, read_trunk
-from scarakit._errors import InputError, Unreachable
+from scarakit._dynamics.reorient import spins_between, timed
+from scarakit._dynamics.spins import AXES, PROFILES, Schedule, greatest_tilt
+from scarakit._dynamics.trunk_file import LONGEST, SHORTEST, TrunkLink, read_trunk
+from scarakit._dynamics.trunk_urdf import write_urdf
+from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
 from scarakit._files.yaml import read_yaml
-from scarakit._geometry import Array, Vector, as_array, transform
+from scarakit._geometry import Array, Vector, as_array, as_vector, show, transform
+from scarakit._ik.goals import PoseGoal, PositionGoal
 
-TILT_TOLERANCE = 1e-9
-
-
-class Torques(NamedTuple):
-    """What holds the weight, what the motion adds (with any friction), and their sum."""
-
-    potential: Array
-    kinetic: Array
-    total: Array
+_TILT_TOLERANCE = 1e-6  # rad; spins to the very limit may be written down with rounded angles
+_AIMED_AT, _CLOSE_ENOUGH = 1e-9, 1e-6  # m and rad, at the tip
 
 
 class Trunk:
@@ -51,7 +48,7 @@ class Trunk:
         self._schedules = [Schedule(link.start, link.motion) for link in self._links]
         self.duration = max(schedule.duration for schedule in self._schedules)
         for number, link in enumerate(self._links, 1):
-            if (tilt := greatest_tilt(link.start, link.motion)) > link.max_tilt + TILT_TOLERANCE:
+            if (tilt := greatest_tilt(link.start, link.motion)) > link.max_tilt + _TILT_TOLERANCE:
                 raise Unreachable(
                     f"actuator {number} would tilt by {tilt:.6g} rad; "
                     f"its limit is {link.max_tilt:.6g}"
@@ -78,7 +75,7 @@ class Trunk:
         )
         return q.reshape(*times.shape, self.body.nq), velocity, acceleration
 
-    def torques(self, time: float | Vector, *, method: str = METHODS[0]) -> Torques:
+    def torques(self, time: float | Vector, *, method: str = EULER_LAGRANGE) -> Torques:
         """Each (actuators, 3): about the x, y and z of each tube, in the sense of its own angles.
 
         The method "analytic-potential" takes the weight alone, so its kinetic part is zero.
@@ -86,7 +83,7 @@ class Trunk:
         q, velocity, acceleration = self.state(time)
         potential = self.body.gravity_torques(q, method=method)
         kinetic = np.zeros_like(potential)
-        if method == METHODS[0]:
+        if method == EULER_LAGRANGE:
             kinetic = self.body.inverse_dynamics(q, velocity, acceleration, gravity=(0, 0, 0))
         shape = (*q.shape[:-1], len(self._links))
         tube_axes = self._tube_axes(q.reshape(*shape, 4))
@@ -95,6 +92,67 @@ class Trunk:
             for part in (potential, kinetic)
         )
         return Torques(potential, kinetic, potential + kinetic)
+
+    def reach(
+        self, target: Vector | Array, duration: float = 2.0, profile: str = "smooth"
+    ) -> Trunk:
+        """A copy whose spins take the tip from its start to a point or 4x4 pose in base_link.
+
+        All actuators move at once, each about one axis at a time, and never beyond its tilt limit.
+        """
+        if not SHORTEST <= as_vector([duration], "the duration", 1)[0] <= LONGEST:
+            raise InputError(f"the duration must be {SHORTEST:g} to {LONGEST:g} s, got {duration}")
+        if profile not in PROFILES:
+            raise InputError(unknown_name("profile", str(profile), PROFILES))
+        attitudes = self._solve(as_array(target, "the target")).reshape(-1, 4)
+        attitudes[self._inverse, :3] *= -1
+        links = []
+        for link, attitude in zip(self._links, attitudes, strict=True):
+            spins = spins_between(link.start, attitude, link.max_tilt)
+            links.append(replace(link, motion=timed(spins, duration, profile)))
+        return self._with(links)
+
+    def with_payload(self, mass: float, center: Vector = (0.0, 0.0, 0.0)) -> Trunk:
+        """A copy that also carries a point mass, at `center` in the tip's frame."""
+        *inner, last = self._links
+        link = self.body.chain(self.tip)[-1].parent
+        center = np.add(as_vector(center, "the payload's centre", 3), (0, 0, last.length))
+        inertial = self.body.with_payload(link, mass, center).links[link].inertial
+        assert inertial is not None
+        return self._with([*inner, replace(last, inertial=inertial)])
+
+    def to_urdf(self) -> str:
+        """With the joints actuator1_x, _y and _z for each ball, in a `world` whose z is up."""
+        return write_urdf(self.body, self.body.gravity)
+
+    def _solve(self, target: Array) -> Array:
+        is_pose = target.ndim == 2
+        goal = (PoseGoal if is_pose else PositionGoal)(self.tip, target)
+        result = self.body.solve(goal, seed=self.state(0.0)[0], tolerance=_AIMED_AT)
+        distance, angle = result.errors[0]
+        if max(distance, angle) > _CLOSE_ENOUGH:
+            place = f"the pose at {show(target[:3, 3])}" if is_pose else show(target)
+            raise Unreachable(
+                f"the tip cannot reach {place}; the closest found misses by {distance:.3g} m"
+                + (f" and {angle:.3g} rad" if is_pose else "")
+            )
+        return result.q.copy()
+
+    def _with(self, links: Iterable[TrunkLink]) -> Trunk:
+        return Trunk(links, self.body.gravity, self.body.name)
+
+    def _demand(self) -> Demand:
+        def torques(times: Array, method: str) -> Torques:
+            parts = self.torques(times, method=method)
+            return Torques(*(part.reshape(len(times), -1) for part in parts))
+
+        axes = [
+            Axis(number, axis, "N m", link.max_torque)
+            for number, link in enumerate(self._links, 1)
+            for axis in AXES
+        ]
+        corners = np.unique(np.concatenate([schedule.corners for schedule in self._schedules]))
+        return Demand(axes, corners, torques)
 
     def _tube_axes(self, q: Array) -> Array:
         """As columns: each link's angular velocity, in its own frame, for a unit rate of a spin."""
