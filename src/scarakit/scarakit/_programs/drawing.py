@@ -1,0 +1,142 @@
+"""G-code, SVG and CSV text as a program for an arm."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError, Unreachable, unknown_name
+from scarakit._files.text import clean_text
+from scarakit._geometry import TURN, Array, norms
+from scarakit._motion.moves import (
+    DEFAULT_SPEED,
+    MAX_MOVES,
+    Bezier,
+    Circle,
+    Go,
+    Line,
+    Move,
+    Program,
+    Tool,
+    Wait,
+)
+from scarakit._programs.gcode import read_gcode
+from scarakit._programs.placement import DEFAULT_LIFT, DEFAULT_TOLERANCE, Placement
+from scarakit._programs.placing import choose_spot
+from scarakit._programs.reach import Reach, Spot
+from scarakit._programs.sketch import BEZIER, CIRCLE, RAISED, SAME_POINT, WAIT, Sketch, too_many
+from scarakit._programs.svg import read_svg
+from scarakit._programs.waypoints import read_waypoints
+
+SUFFIXES = {
+    **dict.fromkeys((".gcode", ".gco", ".gc", ".g", ".nc", ".ngc", ".tap", ".cnc"), "gcode"),
+    ".svg": "svg",
+    ".csv": "csv",
+    ".tsv": "csv",
+}
+
+
+def drawing_program(
+    text: str, format: str, source: str, arm: Arm, placement: Placement, speed: float | None
+) -> Program:
+    """`speed` is the ceiling for the moves whose file sets none; `source` names it in messages."""
+    if speed is not None and not speed > 0:
+        raise InputError(f"the speed must be above 0, not {speed}")
+    reach = Reach(arm)
+    sketch = _read(clean_text(text, source), format, source, placement, reach.can_lift)
+    lift = _lift(sketch, format, placement, reach.can_lift)
+    if not arm.has_yaw and not np.isnan(sketch.yaw).all():
+        sketch.yaw[:] = np.nan
+        sketch.notes.append("yaw is not used, as this arm has no wrist")
+    if placement.tolerance is None and (sketch.tolerance == DEFAULT_TOLERANCE).any():
+        sketch.notes.append(
+            f"corners may be cut by {DEFAULT_TOLERANCE * 1000:g} mm; --tolerance changes that"
+        )
+    spot = choose_spot(sketch, format, source, reach, placement, lift)
+    moves = list(_moves(sketch, spot, arm.plane, lift))
+    if len(moves) > MAX_MOVES:
+        raise too_many(source, "moves")
+    return Program(moves, speed=speed or DEFAULT_SPEED, notes=tuple(sketch.notes))
+
+
+def _read(text: str, format: str, source: str, placement: Placement, can_lift: bool) -> Sketch:
+    if format not in SUFFIXES.values():
+        raise InputError(unknown_name("format", format, sorted(set(SUFFIXES.values()))))
+    if not text.strip():
+        raise InputError(f"{source} is empty")
+    tolerance = DEFAULT_TOLERANCE if placement.tolerance is None else placement.tolerance
+    if format == "gcode":
+        return read_gcode(text, source, placement, tolerance, can_lift)
+    return (read_svg if format == "svg" else read_waypoints)(text, source, placement, tolerance)
+
+
+def _lift(sketch: Sketch, format: str, placement: Placement, can_lift: bool) -> float:
+    if format != "svg":
+        if placement.lift is not None:
+            sketch.notes.append(
+                "--lift is not used: it is for SVG, which has no heights of its own"
+            )
+        return 0.0
+    if placement.lift and not can_lift:
+        raise Unreachable("this arm cannot change its height, so it cannot --lift")
+    if placement.lift is not None:
+        return placement.lift
+    if not can_lift:
+        sketch.notes.append(
+            "this arm cannot lift, so between strokes its tool is only switched off"
+        )
+        return 0.0
+    sketch.notes.append(
+        f"the tool lifts by {DEFAULT_LIFT * 1000:g} mm between strokes; --lift changes that"
+    )
+    return DEFAULT_LIFT
+
+
+def _moves(sketch: Sketch, spot: Spot, plane: Array, lift: float) -> Iterator[Move]:
+    def placed(xy: Array) -> Array:
+        points: Array = (spot.zero + spot.scale * np.column_stack([xy, sketch.to[:, 2]])) @ plane.T
+        return points
+
+    ends = placed(sketch.to[:, :2]) + np.outer(lift * (sketch.kind == RAISED), plane[:, 2])
+    first, second = placed(sketch.shape[:, :2]), placed(sketch.shape[:, 2:])
+    steps = np.diff(ends, axis=0, prepend=ends[:1])
+    yaws = sketch.yaw
+    turning = ~np.isnan(yaws) & (yaws != np.append(yaws[0], yaws[:-1]))
+    acts = (norms(steps) >= SAME_POINT) | turning | np.isin(sketch.kind, (CIRCLE, BEZIER, WAIT))
+
+    tool, place = False, sketch.places[0]
+    yield Tool(False, place=place)
+    yield Go(_pose(ends[0], yaws[0]), elbow=spot.elbow, place=place)
+    for row in np.flatnonzero(acts).tolist():
+        kind, place = sketch.kind[row], sketch.places[row]
+        if sketch.tool[row] != tool:
+            tool = not tool
+            yield Tool(tool, place=place)
+        speed, tolerance = float(sketch.speed[row]), float(sketch.tolerance[row])
+        manner: dict[str, Any] = {
+            "speed": None if math.isnan(speed) else speed,
+            "tolerance": tolerance,
+            "place": place,
+        }
+        if kind == WAIT:
+            yield Wait(float(sketch.shape[row, 0]), place=place)
+        elif kind == CIRCLE:
+            angle, rise = float(sketch.shape[row, 2]), float(steps[row] @ plane[:, 2])
+            center = _pose(first[row] - rise * plane[:, 2])
+            yield Circle(center, turns=abs(angle) / TURN, clockwise=angle < 0, rise=rise, **manner)
+        elif kind == BEZIER:
+            yield Bezier(_pose(first[row]), _pose(second[row]), _pose(ends[row]), **manner)
+        else:
+            yield Line(
+                _pose(ends[row], yaws[row]), blend=lift / 2 if kind == RAISED else 0.0, **manner
+            )
+    if tool:
+        yield Tool(False, place=place)
+
+
+def _pose(point: Array, yaw: float = math.nan) -> tuple[float, ...]:
+    return tuple(point.tolist()) if math.isnan(yaw) else (*point.tolist(), float(yaw))

@@ -1,0 +1,163 @@
+"""Finding a drawing's size and place within an arm's reach.
+
+A map of the reach suggests places for the drawing's middle. Each is improved by a pattern search on
+a thinned trace, and the winner is checked with the whole one.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from scarakit._geometry import TURN, Array, norms
+from scarakit._programs.reach import Reach, Spot, Trace
+
+_SPARE = 0.998  # for what lies between the samples
+_SCAN = 0.96  # from one trial scale to the next; about a fixed zero, few scales may fit
+_SMALLEST = 1e-3  # of the arm's reach
+_WORTH_MOVING = 1.01  # the gain in size for which a place far from home, or the other elbow, wins
+_MAP_CELLS = 40  # across the arm's reach
+_DIRECTIONS = np.array([[math.cos(TURN * k / 16), math.sin(TURN * k / 16)] for k in range(16)])
+
+
+def fit_about(reach: Reach, trace: Trace, zero: Array) -> Spot | None:
+    """The largest scale with the file's zero at this place."""
+    thin, best = trace.thinned(60 if reach.has_batches else 12), None
+    for elbow in reach.elbows:
+        found = _settled(reach, trace, thin, partial(Spot, zero, elbow=elbow))
+        if found and (best is None or found.scale > best.scale * _WORTH_MOVING):
+            best = found
+    return best
+
+
+def fit_anywhere(reach: Reach, trace: Trace) -> Spot | None:
+    """The largest scale at any place; of equal places, the nearest to the arm's home."""
+    best = None
+    for elbow in reach.elbows:
+        search = _Search(reach, trace, elbow)
+        for start in search.roomiest():
+            found = search.climb(start)
+            if found and (best is None or found.scale > best.scale * _WORTH_MOVING):
+                best = found
+    return best
+
+
+def place_near_home(reach: Reach, trace: Trace, scale: float) -> Spot | None:
+    """A place for the drawing at this scale: about the tool's home, or as near to it as fits."""
+    for elbow in reach.elbows:
+        search = _Search(reach, trace, elbow)
+        for middle in search.nearest(scale):
+            spot = search.spot(middle, scale)
+            if reach.fault(trace, spot, margins=True) is None:
+                return spot
+    return None
+
+
+def _settled(reach: Reach, trace: Trace, thin: Trace, spot: Callable[[float], Spot]) -> Spot | None:
+    def fits(points: Trace, scale: float) -> bool:
+        return reach.fault(points, spot(scale), margins=True) is None
+
+    span = trace.size.max()
+    scale, least = 3 * reach.arm.reach / span, _SMALLEST * reach.arm.reach / span
+    for each in (thin, trace):
+        scale = _largest(partial(fits, each), scale, least)
+    if not scale:
+        return None
+    return spot(scale * _SPARE if fits(trace, scale * _SPARE) else scale)
+
+
+def _largest(fits: Callable[[float], bool], most: float, least: float) -> float:
+    """The largest value in this range that fits, to 0.05%; 0 if none does."""
+    low = high = most
+    while low >= least and not fits(low):
+        low, high = low * _SCAN, low
+    if low < least:
+        return 0.0
+    while high > low * 1.0005:
+        middle = (low + high) / 2
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    return low
+
+
+class _Search:
+    """Places for a drawing's middle, for one elbow side."""
+
+    def __init__(self, reach: Reach, trace: Trace, elbow: str | None):
+        self._reach, self._trace, self._elbow = reach, trace, elbow
+        self._thin = trace.thinned(60 if reach.has_batches else 12)
+        self._middle, self._size, self._lift = trace.middle, trace.size, trace.lift.max()
+        self._heights = reach.heights()
+        self._cell = reach.arm.reach / _MAP_CELLS
+        self._home = reach.home[:2]
+        if (box := reach.arm.box) is not None:
+            corners = np.sort(box @ reach.arm.plane[:, :2], axis=0)
+            if not ((corners[0] < self._home) & (self._home < corners[1])).all():
+                self._home = np.clip(self._home, *corners) * 0.5 + corners.mean(axis=0) * 0.5
+
+    def spot(self, middle: Array, scale: float) -> Spot:
+        """The file's zero is at the home height, or as near as leaves room for its own heights."""
+        (low, high), half = self._heights, scale * self._size[2] / 2
+        wanted = self._reach.home[2] + np.clip(scale * self._middle[2], -half, half)
+        height = max(min(wanted, high - half - self._lift), low + half)
+        return Spot(np.append(middle, height) - scale * self._middle, scale, self._elbow)
+
+    def nearest(self, scale: float) -> Iterator[Array]:
+        yield self._home
+        if self._reach.has_batches:
+            yield from self._map()(scale * 1.05)[:20]
+
+    def roomiest(self) -> list[Array]:
+        """The place nearest home that is nearly the best on the map, and the best."""
+        if not self._reach.has_batches:
+            return [self._home]
+        places, low = self._map(), 0.0
+        high = 3 * self._reach.arm.reach / self._size.max()
+        for _ in range(9):
+            scale = (low + high) / 2
+            low, high = (scale, high) if len(places(scale)) else (low, scale)
+        return [*places(0.94 * low)[:1], *places(low)[:1]] or [self._home]
+
+    def climb(self, middle: Array) -> Spot | None:
+        reach, thin = self._reach, self._thin
+
+        def fits(place: Array, scale: float) -> bool:
+            return reach.fault(thin, self.spot(place, scale), margins=True) is None
+
+        unit = reach.arm.reach / self._size.max()
+        scale = _largest(partial(fits, middle), 3 * unit, _SMALLEST * unit)
+        step, finest = (2.0, 1 / 16) if reach.has_batches else (4.0, 1.0)
+        directions = _DIRECTIONS if reach.has_batches else _DIRECTIONS[::2]
+        while scale and step >= finest:
+            larger = scale + 0.3 * step * self._cell / self._size.max()
+            around = (middle, *(middle + step * self._cell * directions))
+            better = next((place for place in around if fits(place, larger)), None)
+            if better is None:
+                step /= 2
+            else:
+                middle, scale = better, larger
+        return _settled(reach, self._trace, thin, partial(self.spot, middle))
+
+    def _map(self) -> Callable[[float], Array]:
+        """For a scale, the places where the drawing lies on reachable cells, nearest home first."""
+        reach, half = self._reach, 2 * _MAP_CELLS
+        cells = np.mgrid[-half : half + 1, -half : half + 1].reshape(2, -1).T
+        cells = cells[np.argsort(norms(cells), kind="stable")]
+        height = np.full(len(cells), sum(self._heights) / 2)
+        held = reach.holds(np.column_stack([self._home + cells * self._cell, height]), self._elbow)
+        grid = np.zeros((8 * half + 1, 8 * half + 1), dtype=bool)  # negative indices wrap around
+        grid[cells[:, 0], cells[:, 1]] = held
+        outline = (self._thin.points - self._middle)[:, :2] / self._cell
+
+        def places(scale: float) -> Array:
+            if np.abs(outline).max() * scale > half:
+                return np.empty((0, 2))
+            left = cells
+            for offset in np.unique(np.rint(outline * scale).astype(np.intp), axis=0):
+                left = left[grid[left[:, 0] + offset[0], left[:, 1] + offset[1]]]
+            found: Array = self._home + left * self._cell
+            return found
+
+        return places

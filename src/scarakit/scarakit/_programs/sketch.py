@@ -1,0 +1,169 @@
+"""A drawing in its file's own frame: what the readers produce, before it is placed."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scarakit._errors import InputError
+from scarakit._geometry import Array, Indices, Mask, norms
+from scarakit._motion.moves import MAX_MOVES
+from scarakit._programs.placement import UNITS, Placement
+
+# The kinds of step. A RAPID is a line that only gets somewhere. A RAISED line ends above its point,
+# by a lift that does not grow with the drawing.
+LINE, RAPID, RAISED, CIRCLE, BEZIER, WAIT = range(6)
+
+MAX_NUMBER = 1e9  # the largest that a file may hold
+SAME_POINT = 1e-9  # m
+
+_SAMPLES_ACROSS = 200
+_SAMPLE_ANGLE = 0.05
+_MOST_SAMPLES = 200_000  # besides one for each step
+_NO_SHAPE = (0.0, 0.0, 0.0, 0.0)
+
+
+@dataclass(eq=False)
+class Sketch:
+    """A row for each step; the first is the start. Lengths are metres.
+
+    One that is not `sized` has no known unit, and is read as if it were in millimetres.
+    `shape` holds a circle's centre (x, y) and its angle, anticlockwise from above; a Bezier curve's
+    two control points (x, y); or a wait's seconds. A yaw or a speed that is left out is NaN.
+    """
+
+    kind: Array
+    to: Array  # (n, 3)
+    yaw: Array
+    shape: Array  # (n, 4)
+    speed: Array
+    tolerance: Array
+    tool: Mask  # whether the tool is on during the step
+    places: list[str]
+    notes: list[str] = field(default_factory=list)
+    sized: bool = True
+    has_heights: bool = True
+
+    def steps(self) -> Array:
+        """The way from each step's start to its end."""
+        return np.diff(self.to, axis=0, prepend=self.to[:1])
+
+    def samples(self) -> tuple[Array, Indices]:
+        """Close points along all of it as (x, y, z, share of the lift, yaw), and their rows."""
+        counts = self._sample_counts()
+        row = np.repeat(np.arange(len(counts)), counts)
+        before = np.maximum(row - 1, 0)
+        t = ((np.arange(len(row)) + 1 - (np.cumsum(counts) - counts)[row]) / counts[row])[:, None]
+        ends = np.column_stack([self.to, self.kind == RAISED, self.yaw])
+        points = ends[before] * (1 - t) + ends[row] * t
+
+        on = self.kind[row] == CIRCLE
+        shape = self.shape[row[on]]
+        (x, y), angle = (self.to[before[on], :2] - shape[:, :2]).T, shape[:, 2] * t[on, 0]
+        points[on, 0] = shape[:, 0] + x * np.cos(angle) - y * np.sin(angle)
+        points[on, 1] = shape[:, 1] + x * np.sin(angle) + y * np.cos(angle)
+
+        on = self.kind[row] == BEZIER
+        shape, u, v = self.shape[row[on]], t[on], 1 - t[on]
+        points[on, :2] = v**3 * self.to[before[on], :2] + u**3 * self.to[row[on], :2]
+        points[on, :2] += 3 * u * v * (v * shape[:, :2] + u * shape[:, 2:])
+        return points, row
+
+    def _sample_counts(self) -> Indices:
+        start = self.to - self.steps()
+        circle, curve = self.kind == CIRCLE, self.kind == BEZIER
+        radius = circle * norms(start[:, :2] - self.shape[:, :2])
+        angle = circle * np.abs(self.shape[:, 2])
+        handles = norms(self.shape[:, :2] - start[:, :2]) + norms(
+            self.shape[:, 2:] - self.to[:, :2]
+        )
+        length = norms(self.steps()) + radius * angle + curve * 2 * handles
+        bulge = radius * np.minimum(angle, 2.0) + curve * handles
+        size = max(np.ptp(self.to, axis=0).max(), bulge.max(), 1e-300)
+        wanted = np.maximum(length / size * _SAMPLES_ACROSS, angle / _SAMPLE_ANGLE)
+        wanted *= _MOST_SAMPLES / max(wanted.sum(), _MOST_SAMPLES)
+        counts: Indices = wanted.astype(np.intp) + 1
+        return counts
+
+
+class Steps:
+    """Collects a sketch's rows, at about 100 bytes each."""
+
+    def __init__(self, source: str):
+        self._source = source
+        self._numbers = array("d")
+        self._places: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def add(
+        self,
+        kind: int,
+        to: Sequence[float],
+        place: str,
+        tool: bool = False,
+        speed: float = math.nan,
+        tolerance: float = 0.0,
+        shape: Sequence[float] = _NO_SHAPE,
+        yaw: float = math.nan,
+    ) -> None:
+        if len(self._places) >= MAX_MOVES:
+            raise too_many(self._source, "moves")
+        self._numbers.extend((kind, *to, yaw, *shape, speed, tolerance, tool))
+        self._places.append(place)
+
+    def sketch(self) -> Sketch:
+        rows = np.frombuffer(self._numbers).reshape(-1, 12)
+        return Sketch(
+            kind=rows[:, 0],
+            to=rows[:, 1:4],
+            yaw=rows[:, 4],
+            shape=rows[:, 5:9],
+            speed=rows[:, 9],
+            tolerance=rows[:, 10],
+            tool=rows[:, 11] != 0,
+            places=self._places,
+        )
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """Like splitting at line ends, without holding all the lines at once."""
+    start = 0
+    while (end := text.find("\n", start)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
+def too_many(source: str, what: str, limit: int = MAX_MOVES) -> InputError:
+    return InputError(f"{source} has more than the limit of {limit:,} {what}")
+
+
+def given_unit(placement: Placement, source: str, lacks: str) -> float | None:
+    """Metres in a unit of a file that states none, or None where --fit makes that needless."""
+    if placement.units is not None:
+        return UNITS[placement.units]
+    if placement.fit:
+        return None
+    raise InputError(
+        f"{source} does not say its units ({lacks}); give --units ({', '.join(UNITS)}) or --fit"
+    )
+
+
+def unused_units(placement: Placement, stated: set[float]) -> list[str]:
+    """The note for a --units that the file contradicts."""
+    if placement.units is None or stated == {UNITS[placement.units]}:
+        return []
+    return [
+        f"--units {placement.units} is not used, as the file states its own; --scale resizes it"
+    ]
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

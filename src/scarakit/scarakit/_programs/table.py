@@ -1,0 +1,76 @@
+"""CSV as spreadsheets save it: any separator, title rows, decimal commas, grouped digits."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+
+from scarakit._errors import InputError
+from scarakit._files.text import parse_number
+from scarakit._programs.sketch import lines_of
+
+SEPARATORS = (";", "\t", "|", ",", " ")
+
+_GROUPED = {
+    mark: re.compile(
+        rf"[+-]?[1-9][0-9]{{0,2}}(?:[{group} '\u2019\xa0\u202f][0-9]{{3}})+(?:[{mark}][0-9]*)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_NOT_NUMERIC = {mark: re.compile(rf"[^0-9+\-{mark}]") for mark in ".,"}
+_SPACED_UNIT = re.compile(r" (?=[(\[])")
+
+
+def rows_of(text: str, source: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row that is not empty, without empty cells at its end."""
+    lines = lines_of(text)
+    if separator == " ":
+        lines = (_SPACED_UNIT.sub("", " ".join(line.split())) for line in lines)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{source}, line {reader.line_num}: not valid CSV: {error}") from error
+
+
+def number_in(cell: str, mark: str) -> float | None:
+    """A cell's value where `mark` is the decimal mark, or None."""
+    cell = cell.replace("\u2212", "-").removeprefix("'")
+    if mark == "." and (number := parse_number(cell)) is not None:
+        return number
+    if _GROUPED[mark].fullmatch(cell):
+        cell = _NOT_NUMERIC[mark].sub("", cell)
+    elif mark == "," and "." in cell:
+        return None
+    return parse_number(cell.replace(mark, "."))
+
+
+def decimal_mark(
+    cells: Iterable[tuple[int, str]], source: str, separator: str, notes: list[str]
+) -> str:
+    """The mark of the first cell that can be read in one way only, if there is such a cell."""
+    doubt: tuple[int, str] | None = None
+    for line, cell in cells:
+        point, comma = number_in(cell, "."), number_in(cell, ",")
+        if (point is None) != (comma is None):
+            return "," if point is None else "."
+        if point != comma:
+            doubt = doubt or (line, cell)
+    if doubt is None:
+        return "."
+    line, cell = doubt
+    mark = "," if "," in cell else "."
+    if mark == "," and separator != ";":
+        raise InputError(
+            f"{source}, line {line}: the comma in {cell!r} may mark decimals or thousands; "
+            "save the numbers with a decimal point and without grouping"
+        )
+    if separator == ";":
+        notes.append(f"line {line}: the {mark!r} in {cell!r} is taken as a decimal mark")
+    return mark
