@@ -1,0 +1,144 @@
+"""`scarakit pose`: goals or keyframes on any body."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from scarakit._cli.options import _pair, check_outputs, positive, warn
+from scarakit._errors import Unreachable
+from scarakit._geometry import Array, show
+from scarakit._ik.goals import LinkGoal
+from scarakit._ik.results import Animation
+from scarakit._ik.values import by_name
+from scarakit._plots.body import check_format, save_picture
+from scarakit._programs.poses import PoseFile, load_poses
+from scarakit._programs.poses_goals import KIND_NAMES
+from scarakit._programs.poses_writer import write_frames
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="goals or keyframes, in YAML")
+    add("--out", metavar="CSV", help="write the joint values of every frame")
+    add("--plot", metavar="PNG|GIF", help="draw a picture (also SVG, PDF), or an animation")
+    add("--rate", metavar="HZ", type=positive, help="frames a second (default: the file's, or 50)")
+    add("--degrees", action="store_true", help="print the joints' angles in degrees")
+    add("--json", action="store_true", help="print for programs, in SI units")
+    group = parser.add_argument_group("robot (default: the file's, or the shipped humanoid)")
+    source = group.add_mutually_exclusive_group()
+    source.add_argument("--urdf", metavar="FILE", help="a URDF or xacro file")
+    source.add_argument("--dh", metavar="FILE", help="a Denavit-Hartenberg table in YAML")
+    add = group.add_argument
+    add("--xacro-arg", metavar="NAME=VALUE", action="append", type=_pair, help="for a xacro file")
+    add("--limits", metavar="FILE", help="a joint_limits.yaml, in MoveIt's keys")
+    add("--floating", action="store_true", help="let the root move freely")
+
+
+def run(args: argparse.Namespace) -> None:
+    poses = _load(args)
+    robot = poses.robot
+    inputs = [str(path) for path in (args.file, robot.urdf, robot.dh, robot.limits) if path]
+    check_outputs(inputs, args.out, args.plot)
+    if args.plot:
+        check_format(args.plot)
+    frames = poses.solve()
+    if args.out:
+        write_frames(args.out, poses.body, frames)
+    if args.plot:
+        save_picture(args.plot, poses.body, poses.keyframes, frames)
+    print(_json(poses, frames) if args.json else _summary(poses, frames, args.degrees))
+    warn(_too_fast(poses, frames))
+    if not frames.reached.all():
+        raise Unreachable(_miss(poses, frames))
+
+
+def _load(args: argparse.Namespace) -> PoseFile:
+    robot: dict[str, object] = {}
+    if args.urdf or args.dh:
+        robot = {"urdf": args.urdf or "", "dh": args.dh, "xacro_args": {}}
+    given = {
+        "limits": args.limits,
+        "floating": args.floating,
+        "xacro_args": dict(args.xacro_arg or ()),
+    }
+    poses = load_poses(args.file, None, **robot | {k: v for k, v in given.items() if v})
+    return replace(poses, rate=args.rate or poses.rate)
+
+
+def _labels(poses: PoseFile) -> list[tuple[str, str]]:
+    return [(KIND_NAMES[type(goal)], getattr(goal, "link", "")) for goal in poses.goals]
+
+
+def _json(poses: PoseFile, frames: Animation) -> str:
+    worst = frames.errors.max(axis=0).tolist()
+    goals = [
+        {"kind": kind, "link": link, "distance": distance, "angle": angle}
+        for (kind, link), (distance, angle) in zip(_labels(poses), worst, strict=True)
+    ]
+    report = {"reached": bool(frames.reached.all()), "goals": goals}
+    report["joint_names"] = poses.body.joint_names
+    if poses.moves:
+        return json.dumps(report | {"times": frames.times.tolist(), "q": frames.q.tolist()})
+    return json.dumps(report | {"q": frames.q[0].tolist()})
+
+
+def _summary(poses: PoseFile, frames: Animation, degrees: bool) -> str:
+    body = poses.body
+    if poses.moves:
+        seconds = frames.times[-1] - frames.times[0]
+        lines = [f"{len(frames.times)} frames, {seconds:g} s", "", "largest errors"]
+    else:
+        lines = []
+        width = max(map(len, body.joint_names), default=0)
+        for name, value in by_name(body, frames.q[0]).items():
+            if isinstance(value, list):
+                lines.append(f"{name:{width}}  {show(value, 6)}")
+                continue
+            unit = ("deg" if degrees else "rad") if body.joints[name].turns else "m"
+            value = round(math.degrees(value) if unit == "deg" else value, 6) + 0.0
+            lines.append(f"{name:{width}}  {value:11.6f} {unit}")
+        lines += ["", "errors"]
+    labels = [f"{kind} {link}" for kind, link in _labels(poses)]
+    for label, error in zip(labels, frames.errors.max(axis=0), strict=True):
+        note = " from rest, at the furthest joint" if label == "posture " else ""
+        lines.append(f"  {label:{max(map(len, labels))}}  {_error(error)}{note}")
+    return "\n".join(lines)
+
+
+def _error(error: Array) -> str:
+    parts = [
+        f"{value:.3g} {unit}" for value, unit in zip(error, ("m", "rad"), strict=True) if value
+    ]
+    return " and ".join(parts) or "0"
+
+
+def _miss(poses: PoseFile, frames: Animation) -> str:
+    weights = [goal.weight if isinstance(goal, LinkGoal) else 0.0 for goal in poses.goals]
+    misses = frames.errors.max(axis=2) * ~frames.reached[:, None]
+    misses *= np.array(weights) + 1e-12 * np.array([bool(link) for _, link in _labels(poses)])
+    frame, goal = np.unravel_index(np.argmax(misses), misses.shape)
+    kind, link = _labels(poses)[goal]
+    text = f"the {kind} goal of {link} is missed by {_error(frames.errors[frame, goal])}"
+    if not poses.moves:
+        return f"{text}; this is the closest pose"
+    missed = np.count_nonzero(~frames.reached)
+    return f"{text} at {frames.times[frame]:g} s; {missed} frames hold the closest pose"
+
+
+def _too_fast(poses: PoseFile, frames: Animation) -> list[str]:
+    notes = []
+    for name in poses.body.joint_names if poses.moves else ():
+        values = frames.q[:, poses.body.q_slice(name)]
+        speeds = np.abs(np.diff(values[:, 0])) / np.diff(frames.times)
+        limit = poses.body.joints[name].max_speed
+        if values.shape[1] == 1 and speeds.max(initial=0.0) > limit:
+            time = frames.times[speeds.argmax()]
+            notes.append(
+                f"{name}'s speed is {speeds.max():.3g} at {time:g} s; its limit is {limit:g}"
+            )
+    return notes

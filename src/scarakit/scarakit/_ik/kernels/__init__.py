@@ -1,0 +1,1 @@
+"""The inner loops of inverse kinematics. Importing any of these modules imports numba."""

@@ -1,0 +1,122 @@
+"""One damped step that respects the limits."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from scarakit._geometry import Array
+from scarakit._ik.kernels.algebra import dot, quat, vec
+from scarakit._ik.kernels.jit import part
+from scarakit._ik.kernels.joints import tilt
+from scarakit._ik.kernels.tree import BALL, SLIDE
+
+_RIGID = 1e30  # a spring this stiff holds one coordinate exactly
+_STIFF = 1e6  # one across several coordinates must leave digits for the rest
+
+
+class Quadratic(NamedTuple):
+    """The model step . hessian . step / 2 + gradient . step, and room to minimise it."""
+
+    hessian: Array  # its lower triangle
+    gradient: Array
+    low: Array  # the bounds of a step
+    high: Array
+    held: Array  # the bound that a coordinate is held at, or NaN
+    cones: Array  # 1 at the first column of a ball that is held at its largest tilt
+    factor: Array
+    step: Array
+
+
+@part
+def bound(
+    joints: Any, q: Array, gone: Array, max_step: float, wrap: bool, low: Array, high: Array
+) -> None:
+    """How far a step may go: to the limits, and to `max_step` from where `gone` is measured."""
+    for joint in joints:
+        first = joint["column"]
+        if first < 0:
+            continue
+        below, above = -math.inf, math.inf
+        if joint["kind"] != BALL and not (wrap and joint["periodic"]):
+            below, above = joint["lower"] - q[joint["index"]], joint["upper"] - q[joint["index"]]
+        leash = math.inf if joint["kind"] == SLIDE else max_step
+        for i in range(first, first + (3 if joint["kind"] == BALL else 1)):
+            low[i] = min(max(below, -leash - gone[i]), 0.0)
+            high[i] = max(min(above, leash - gone[i]), 0.0)
+
+
+@part
+def find_step(joints: Any, q: Array, model: Quadratic, damping: float) -> bool:
+    """Hold what would pass a bound there and solve again. False if the model has no minimum."""
+    hessian, gradient, low, high, held, cones, factor, step = model
+    size = len(step)
+    for i in range(size):
+        pressed = high[i] < 1e-12 if gradient[i] < 0 else low[i] > -1e-12 and gradient[i] > 0
+        held[i] = (high[i] if gradient[i] < 0 else low[i]) if pressed else math.nan
+        cones[i] = 0.0
+    for _ in range(size + 1):
+        for i in range(size):
+            for j in range(i):
+                factor[i, j] = hessian[i, j]
+            free = math.isnan(held[i])
+            factor[i, i] = hessian[i, i] + damping if free else _RIGID
+            step[i] = -gradient[i] if free else _RIGID * held[i]
+        _hold_cones(joints, q, cones, factor, step)
+        if not _solve(factor, step):
+            return False
+        settled = not _leaves_a_cone(joints, q, step, cones)
+        for i in range(size):
+            if math.isnan(held[i]) and not low[i] <= step[i] <= high[i]:
+                held[i], settled = min(max(step[i], low[i]), high[i]), False
+        if settled:
+            break
+    return True
+
+
+@part
+def _leaves_a_cone(joints: Any, q: Array, step: Array, cones: Array) -> bool:
+    found = False
+    for joint in joints:
+        first = joint["column"]
+        if joint["kind"] == BALL and first >= 0 and joint["upper"] < math.pi and not cones[first]:
+            angle, across = tilt(joint, quat(q, joint["index"]))
+            if angle + dot(across, vec(step, first)) > joint["upper"]:
+                cones[first], found = 1.0, True
+    return found
+
+
+@part
+def _hold_cones(joints: Any, q: Array, cones: Array, matrix: Array, right: Array) -> None:
+    for joint in joints:
+        first = joint["column"]
+        if first >= 0 and cones[first]:
+            angle, across = tilt(joint, quat(q, joint["index"]))
+            for i in range(3):
+                right[first + i] += _STIFF * across[i] * (joint["upper"] - angle)
+                for j in range(i + 1):
+                    matrix[first + i, first + j] += _STIFF * across[i] * across[j]
+
+
+@part
+def _solve(matrix: Array, x: Array) -> bool:
+    """Cholesky's method, in place; the diagonal ends up inverted."""
+    size = len(x)
+    for i in range(size):
+        for j in range(i + 1):
+            rest = matrix[i, j]
+            for k in range(j):
+                rest -= matrix[i, k] * matrix[j, k]
+            if j < i:
+                matrix[i, j] = rest * matrix[j, j]
+                x[i] -= matrix[i, j] * x[j]
+            elif rest > 0:
+                matrix[i, i] = 1 / math.sqrt(rest)
+            else:
+                return False
+        x[i] *= matrix[i, i]
+    for i in range(size - 1, -1, -1):
+        x[i] *= matrix[i, i]
+        for k in range(i):
+            x[k] -= matrix[i, k] * x[i]
+    return True

@@ -1,0 +1,146 @@
+"""Goals at times, eased into goals for every frame."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scarakit._body.model import Model
+from scarakit._errors import InputError
+from scarakit._geometry import Array, Mask, as_vector, norms
+from scarakit._ik.goals import Goal, LinkGoal, PostureGoal
+from scarakit._ik.targets import ALIGN, AXIS, LOOK_AT, ORIENTATION, ROW_SIZE, STRICT, TARGET
+from scarakit._ik.values import quaternion_slices
+
+if TYPE_CHECKING:
+    from scarakit._ik.problem import Problem, Wishes
+
+MAX_FRAMES = 200_000
+_LEAST_RATE = 50.0  # below this, frames in between are solved too, so that the result is the same
+
+
+@dataclass(frozen=True, eq=False)
+class Keyframe:
+    """Goals at a time in seconds. It need name only the goals that it changes or holds."""
+
+    time: float
+    goals: Sequence[Goal]
+
+    def __post_init__(self) -> None:
+        as_vector([self.time], "a keyframe's time", 1)
+        goals = tuple(self.goals) if isinstance(self.goals, Iterable) else (self.goals,)
+        if not all(isinstance(goal, LinkGoal | PostureGoal) for goal in goals):
+            raise InputError(f"a keyframe holds goals, such as a PoseGoal; got {goals!r:.60}")
+        object.__setattr__(self, "goals", goals)
+
+
+class Timeline:
+    """Keyframes as tracks: one for each kind of goal on each link."""
+
+    def __init__(self, keyframes: Iterable[Keyframe]):
+        keys = list(keyframes)
+        if not keys or not all(isinstance(key, Keyframe) for key in keys):
+            raise InputError("an animation needs a list of at least one Keyframe")
+        self._start, self._end = float(keys[0].time), float(keys[-1].time)
+        self._tracks: dict[Any, dict[float, Any]] = {}
+        for before, key in zip([None, *keys], keys, strict=False):
+            if before and key.time <= before.time:
+                raise InputError(
+                    f"keyframes' times must rise; {key.time:g} follows {before.time:g}"
+                )
+            for goal in key.goals:
+                track = self._tracks.setdefault(goal._shape, {})
+                if key.time in track:
+                    raise InputError(f"the keyframe at {key.time:g} s has {_name(goal)} twice")
+                track[key.time] = goal
+        self.goals: list[Goal] = [next(iter(track.values())) for track in self._tracks.values()]
+
+    def frames(self, rate: float) -> tuple[Array, Mask]:
+        """The times to solve at, and which of them are frames. The last keyframe always is."""
+        duration = self._end - self._start
+        if not duration * max(rate, 2 * _LEAST_RATE) <= MAX_FRAMES:
+            raise InputError(
+                f"{duration:g} s at {rate:g} Hz is over the limit of {MAX_FRAMES:,} frames "
+                f"or {MAX_FRAMES / 2 / _LEAST_RATE:g} s"
+            )
+        between = math.ceil(_LEAST_RATE / max(rate, 1e-9))
+        counts = np.arange(math.ceil(duration * max(rate, 1e-9) * between - 1e-6) + 1)
+        times = self._start + counts / (max(rate, 1e-9) * between)
+        shown = counts % between == 0
+        times[-1], shown[-1] = self._end, True
+        return times, shown
+
+    def wishes(self, model: Model, problem: Problem, times: Array) -> Iterator[Wishes]:
+        """What the goals ask for at each of these times."""
+        first = problem.wishes([self.goals])
+        targets = [np.zeros((len(times), 0, ROW_SIZE))]
+        rests, stiffnesses = (np.repeat(part, len(times), axis=0) for part in first[1:])
+        for goal, track in zip(self.goals, self._tracks.values(), strict=True):
+            keys = np.array(list(track), dtype=float)
+            if isinstance(goal, PostureGoal):
+                poses, weights = map(
+                    np.array, zip(*map(problem.posture, track.values()), strict=True)
+                )
+                rests = _ease_rotations(keys, poses, times, quaternion_slices(model))
+                stiffnesses = np.maximum(_ease(keys, weights, times), 0.0)
+                continue
+            rows = np.array([key._rows for key in track.values()]).reshape(len(keys), -1, ROW_SIZE)
+            for term, kind in enumerate(goal._kinds):
+                targets.append(_ease_term(goal, kind, keys, rows[:, term], times)[:, None])
+        every = first._make((np.concatenate(targets, axis=1), rests, stiffnesses))
+        return (every.rows(slice(i, i + 1)) for i in range(len(times)))
+
+
+def _name(goal: Goal) -> str:
+    return f"a {type(goal).__name__}" + (
+        f" for {goal.link!r}" if isinstance(goal, LinkGoal) else ""
+    )
+
+
+def _ease_term(goal: Goal, kind: int, keys: Array, rows: Array, times: Array) -> Array:
+    rows[:, STRICT] = rows[:, STRICT].max()
+    if kind == ORIENTATION:
+        return _ease_rotations(keys, rows, times, [slice(TARGET, TARGET + 4)])
+    eased = _ease(keys, rows, times)
+    for first in {ALIGN: (TARGET, AXIS), LOOK_AT: (AXIS,)}.get(kind, ()):
+        where = slice(first, first + 3)
+        if (norms(rows[1:, where] + rows[:-1, where]) < 0.01).any():
+            raise InputError(f"{_name(goal)} turns half round; add a keyframe to say which way")
+        eased[:, where] /= norms(eased[:, where])[:, None]
+    return eased
+
+
+def _ease_rotations(keys: Array, values: Array, times: Array, quaternions: list[slice]) -> Array:
+    """Like `_ease`, with these quaternions turning the short way."""
+    for where in quaternions:
+        flips = np.einsum("ij,ij->i", values[1:, where], values[:-1, where]) < 0
+        values[1:, where] *= np.cumprod(np.where(flips, -1.0, 1.0))[:, None]
+    eased = _ease(keys, values, times)
+    for where in quaternions:
+        eased[:, where] /= norms(eased[:, where])[:, None]
+    return eased
+
+
+def _ease(keys: Array, values: Array, times: Array) -> Array:
+    """Monotone cubics (Fritsch and Butland) that start and end at rest.
+
+    No column overshoots its keys, so a foot never dips into the floor, nor drifts between equals.
+    """
+    if len(keys) == 1:
+        return np.repeat(values, len(times), axis=0)
+    spans = np.diff(keys)[:, None]
+    rises = np.diff(values, axis=0)
+    before, after = (rises / spans)[:-1], (rises / spans)[1:]
+    share = (spans[:-1] + 2 * spans[1:]) / (3 * (spans[:-1] + spans[1:]))
+    slopes = np.zeros_like(values)
+    mean = share * after + (1 - share) * before
+    np.divide(before * after, mean, out=slopes[1:-1], where=before * after > 0)
+    i = np.clip(np.searchsorted(keys, times, side="right") - 1, 0, len(keys) - 2)
+    u = np.clip((times - keys[i])[:, None] / spans[i], 0.0, 1.0)
+    bends = spans[i] * u * (1 - u) * ((1 - u) * slopes[i] - u * slopes[i + 1])
+    eased: Array = values[i] + rises[i] * u * u * (3 - 2 * u) + bends
+    return eased

@@ -1,0 +1,66 @@
+"""Finding the limb that a pole goal swivels."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from scarakit._body.model import Model
+from scarakit._errors import InputError
+from scarakit._geometry import Array, invert
+from scarakit._ik.goals import PoleGoal
+
+_SAME_PLACE = 1e-9
+
+
+def limb_ends(model: Model, goal: PoleGoal) -> tuple[str, str]:
+    """The links at the shoulder and at the wrist."""
+    start = goal.start or _link_above(model, goal.link)
+    end = goal.end or _link_below(model, goal.link)
+    if len({start, goal.link, end}) < 3:
+        raise InputError(f"the pole goal for {goal.link!r} needs three different links")
+    return start, end
+
+
+def elbow_tip(model: Model, start: str, link: str, end: str) -> Array:
+    """A point of `link` just outside a hinge that bends one way, or else its origin.
+
+    With it even a straight limb points somewhere, so it does not spin round when it bends again.
+    """
+    hinge = next((joint for joint in model.chain(link)[::-1] if joint.kind != "fixed"), None)
+    if hinge is None or not hinge.turns or hinge.mimic or not hinge.upper - hinge.lower < math.pi:
+        return np.zeros(3)
+    q = model.neutral.copy()
+    q[model.q_slice(hinge.name)] = (hinge.lower + hinge.upper) / 2
+    poses = model.forward_all(q)
+    to_link = invert(poses[link])
+    upper, lower = ((to_link @ poses[name])[:3, 3] for name in (start, end))
+    axis = (to_link @ poses[hinge.child])[:3, :3] @ hinge.axis
+    normal = np.cross(upper, lower)
+    sizes = float(np.linalg.norm(upper) * np.linalg.norm(lower))
+    if abs(normal @ axis) < 0.1 * sizes or np.linalg.norm(np.cross(normal, axis)) > 1e-9 * sizes:
+        return np.zeros(3)
+    tip: Array = np.cross(lower, axis) * math.copysign(0.05, -(normal @ axis))
+    return tip
+
+
+def _link_above(model: Model, link: str) -> str:
+    apart = False
+    for joint in model.chain(link)[::-1]:
+        if apart and joint.kind != "fixed":
+            return joint.child
+        apart = apart or np.linalg.norm(joint.origin[:3, 3]) > _SAME_PLACE
+    raise InputError(f"no limb leads to {link!r}; give its pole goal a start")
+
+
+def _link_below(model: Model, link: str) -> str:
+    here = link
+    while True:
+        below = [joint for joint in model.joints.values() if joint.parent == here]
+        below = [joint for joint in below if joint.kind != "fixed"] or below
+        if len(below) != 1:
+            raise InputError(f"no single limb goes on from {link!r}; give its pole goal an end")
+        here = below[0].child
+        if np.linalg.norm(below[0].origin[:3, 3]) > _SAME_PLACE:
+            return here

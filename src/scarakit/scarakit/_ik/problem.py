@@ -1,0 +1,150 @@
+"""Goals of one shape on one body, ready to be solved for any targets."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scarakit._body.model import Model
+from scarakit._errors import InputError
+from scarakit._geometry import Array, transform
+from scarakit._ik.goals import Goal, LinkGoal, PoleGoal, PostureGoal
+from scarakit._ik.kernels.search import solve_rows
+from scarakit._ik.kernels.terms import TERM
+from scarakit._ik.limbs import elbow_tip, limb_ends
+from scarakit._ik.results import IKResults
+from scarakit._ik.tables import Tables, drivers, flat_pose
+from scarakit._ik.targets import ROW_SIZE
+from scarakit._ik.values import joint_values
+
+MAX_GOALS = 200
+MAX_COLUMNS = 1000
+_CHUNK = 64  # solves that a thread takes at a time
+
+
+class Wishes(NamedTuple):
+    """The numbers of the goals, one row for each solve."""
+
+    targets: Array  # (solves, terms, ROW_SIZE)
+    rests: Array  # (solves, nq)
+    stiffnesses: Array  # (solves, columns)
+
+    def rows(self, which: slice) -> Wishes:
+        return Wishes(self.targets[which], self.rests[which], self.stiffnesses[which])
+
+
+class Problem:
+    """Its tables depend only on the goals' kinds and links, and on which joints may move."""
+
+    def __init__(
+        self, model: Model, goals: Sequence[Goal], joints: Collection[str] | None, last: int | None
+    ):
+        postures = [i for i, goal in enumerate(goals) if isinstance(goal, PostureGoal)]
+        if not 0 < len(goals) <= MAX_GOALS or len(postures) > 1:
+            raise InputError(f"a solve takes 1 to {MAX_GOALS} goals, at most one of them a posture")
+        self._model = model
+        self._goal_count = len(goals)
+        self._posture = postures[0] if postures else None
+        links = {i: _links(model, g) for i, g in enumerate(goals) if isinstance(g, LinkGoal)}
+        used = dict.fromkeys(link for three in links.values() for link in three)
+        free = _free_joints(model, [three[0] for three in links.values()], joints, last)
+        if not postures:
+            free &= {name for link in used for name in drivers(model, link)}
+        tables = Tables(model, used, free)
+        self._columns = tables.columns
+        if len(self._columns) > MAX_COLUMNS:
+            raise InputError(f"a solve moves at most {MAX_COLUMNS} axes; confine it to some joints")
+        terms = [
+            (kind, i, *_anchors(model, tables, links[i]))
+            for i, goal in enumerate(goals)
+            if isinstance(goal, LinkGoal)
+            for kind in goal._kinds
+        ]
+        self.terms = np.array(terms, dtype=TERM)
+        self.tables = tables.nodes, tables.joints, self.terms
+        self._slack = self._no_posture(1)
+
+    def wishes(self, goal_sets: Sequence[Sequence[Goal]]) -> Wishes:
+        count = len(goal_sets)
+        numbers: list[float] = []
+        for goals in goal_sets:
+            for goal in goals:
+                numbers += goal._rows
+        targets = np.array(numbers).reshape(count, len(self.terms), ROW_SIZE)
+        if self._posture is None:
+            return Wishes(targets, *(self._slack if count == 1 else self._no_posture(count)))
+        postures: list[Any] = [goals[self._posture] for goals in goal_sets]
+        known = {posture: self.posture(posture) for posture in set(postures)}
+        rests, stiffnesses = zip(*map(known.__getitem__, postures), strict=True)
+        return Wishes(targets, np.array(rests), np.array(stiffnesses))
+
+    def posture(self, goal: PostureGoal) -> tuple[Array, Array]:
+        """The rest, and each column's stiffness; the largest is 1."""
+        model = self._model
+        for name in goal.weights:
+            model.q_slice(name)
+        weights = [goal.weights.get(n, model.joints[n].kind != "floating") for n in self._columns]
+        stiffness = np.square(np.array(weights, dtype=float) / (max(weights, default=0) or 1))
+        return joint_values(model, goal.rest, "the posture"), stiffness
+
+    def solve(self, wishes: Wishes, seeds: Array, effort: tuple[float, float, int]) -> IKResults:
+        """`effort` is the tolerance, the furthest turn from the seed, and the restarts."""
+        count = len(seeds)
+        qs, reached = np.empty(seeds.shape), np.empty(count, bool)
+        errors = np.zeros((count, self._goal_count + 1, 2))
+        targets, rests, stiffnesses = wishes
+        if count <= _CHUNK:
+            solve_rows(
+                self.tables, targets, seeds, rests, stiffnesses, *effort, qs, errors, reached
+            )
+        else:
+
+            def solve_chunk(first: int) -> None:
+                rows = slice(first, first + _CHUNK)
+                given = targets[rows], seeds[rows], rests[rows], stiffnesses[rows]
+                solve_rows(self.tables, *given, *effort, qs[rows], errors[rows], reached[rows])
+
+            with ThreadPoolExecutor(_cores()) as threads:
+                list(threads.map(solve_chunk, range(0, count, _CHUNK)))
+        if self._posture is not None:
+            errors[:, self._posture] = errors[:, -1]
+        return IKResults(qs, reached, errors[:, :-1])
+
+    def _no_posture(self, count: int) -> tuple[Array, Array]:
+        return np.zeros((count, self._model.nq)), np.zeros((count, len(self._columns)))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _links(model: Model, goal: LinkGoal) -> tuple[str, str, str]:
+    if isinstance(goal, PoleGoal):
+        return goal.link, *limb_ends(model, goal)
+    return goal.link, goal.link, goal.link
+
+
+def _anchors(model: Model, tables: Tables, links: tuple[str, str, str]) -> tuple[Any, ...]:
+    """The nodes of a term's three links, then each link's pose on its node."""
+    link, start, end = links
+    nodes, (pose, *others) = zip(*map(tables.place, links), strict=True)
+    if link != start:
+        pose = pose @ transform(position=elbow_tip(model, start, link, end))
+    return nodes, *map(flat_pose, (pose, *others))
+
+
+def _free_joints(
+    model: Model, links: Sequence[str], joints: Collection[str] | None, last: int | None
+) -> set[str]:
+    for name in joints or ():
+        model.q_slice(name)
+    free = set(model.joint_names if joints is None else joints)
+    if last is not None:
+        if not isinstance(last, int | np.integer) or last < 1:
+            raise InputError(f"last must be a whole number of joints, from 1; got {last!r:.60}")
+        free &= {name for link in links for name in drivers(model, link)[-last:]}
+    return free

@@ -1,0 +1,6 @@
+"""How a goal is handed to the kernels: as terms, each a kind and a row of numbers."""
+
+POSITION, ORIENTATION, ALIGN, LOOK_AT, POLE = range(5)
+
+# Where a row holds the target (a point, a direction or a quaternion), the link's axis and point.
+TARGET, AXIS, OFFSET, WEIGHT, STRICT, ROW_SIZE = 0, 4, 7, 10, 11, 12
