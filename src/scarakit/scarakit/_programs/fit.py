@@ -115,6 +115,8 @@ class _Search:
             return [self._home]
         places, low = self._map(), 0.0
         high = 3 * self._reach.arm.reach / self._size.max()
+        if self._size[2] > 0:
+            high = min(high, (self._heights[1] - self._heights[0]) / self._size[2])
         for _ in range(9):
             scale = (low + high) / 2
             low, high = (scale, high) if len(places(scale)) else (low, scale)
@@ -129,9 +131,10 @@ class _Search:
         unit = reach.arm.reach / self._size.max()
         scale = _largest(partial(fits, middle), 3 * unit, _SMALLEST * unit)
         step, finest = (2.0, 1 / 16) if reach.has_batches else (4.0, 1.0)
+        gain = 0.07 if reach.has_batches else 0.3  # the least growth that is worth a step
         directions = _DIRECTIONS if reach.has_batches else _DIRECTIONS[::2]
         while scale and step >= finest:
-            larger = scale + 0.3 * step * self._cell / self._size.max()
+            larger = scale + gain * step * self._cell / self._size.max()
             around = (middle, *(middle + step * self._cell * directions))
             better = next((place for place in around if fits(place, larger)), None)
             if better is None:

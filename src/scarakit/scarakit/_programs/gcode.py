@@ -126,8 +126,8 @@ class _Machine:
             self._set_mode(code)
         if 64 in g and "P" in words and 4 not in g:
             self._set_tolerance(words.pop("P"))
-        if m and not self._run_m(block):
-            return
+        for code in m:
+            self._run_m(code)
         if "F" in words:
             self._feed = math.nan if self._asks_for_units else self._length(words["F"]) / 60
             if self._asks_for_units:
@@ -209,18 +209,14 @@ class _Machine:
         else:
             self._tolerance = self._length(value)
 
-    def _run_m(self, block: Block) -> bool:
-        """False if the block's other words are the values of an M code that is ignored."""
-        for code in block.m:
-            if code in (3, 4, 5):
-                self._spindle = code
-                self.switches_tool |= code != 5
-            elif code in (2, 30):
-                self.ended = True
-            else:
-                self._ignore(f"M{code:g}")
-        moves = any(code in codes.MOTIONS for code in block.g)
-        return moves or any(code in codes.PLAIN_M for code in block.m)
+    def _run_m(self, code: float) -> None:
+        if code in (3, 4, 5):
+            self._spindle = code
+            self.switches_tool |= code != 5
+        elif code in (2, 30):
+            self.ended = True
+        else:
+            self._ignore(f"M{code:g}")
 
     def _set_power(self, power: float) -> None:
         if power < 0:

@@ -6,17 +6,15 @@ import re
 from typing import NamedTuple
 
 from scarakit._errors import InputError
-from scarakit._programs.sketch import MAX_NUMBER
-
-MAX_LINE = 10_000  # characters
+from scarakit._programs.sketch import MAX_LINE, MAX_NUMBER
 
 MOTIONS = (0, 1, 2, 3)
 TO_MACHINE_POSITION = (28, 30, 53)
 WORK_OFFSETS = (54, 55, 56, 57, 58, 59)
 # These cancel what is never switched on here, or concern only the machine's own set-up.
 HARMLESS_G = (15, 40, 43, 49, 50, 69, 80, 97, 98, 99)
-# These take no values, so the words beside them keep their usual meaning.
-PLAIN_M = (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 30, 48, 49)
+# The words after any other M code are its own values, as in Marlin's "M203 X500".
+_PLAIN_M = (*range(10), 30, 48, 49, *range(62, 69))
 
 _MODES = (
     MOTIONS,
@@ -102,15 +100,19 @@ def _words(code: str) -> Block:
             f"{exponent[0]!r:.40} may hold an exponent, which G-code does not have, or an E word; "
             "write the number out, or put a space before the E"
         )
-    block = Block([], [], {})
+    block, owner = Block([], [], {}), None
     for letter, digits in zip(parts[1::3], parts[2::3], strict=True):
         value = float(digits)
         if abs(value) > MAX_NUMBER:
             raise BadLine(f"the value of {letter} is beyond the limit of {MAX_NUMBER:g}")
         if letter == "G":
             block.g.append(value)
+            owner = None
         elif letter == "M":
             block.m.append(value)
+            owner = None if value in _PLAIN_M or block.g else value
+        elif owner is not None:
+            block = block._replace(skipped=f"the values of M{owner:g}")
         elif letter in block.words:
             raise BadLine(f"{letter} is given twice")
         else:

@@ -19,6 +19,7 @@ from scarakit._programs.placement import UNITS, Placement
 LINE, RAPID, RAISED, CIRCLE, BEZIER, WAIT = range(6)
 
 MAX_NUMBER = 1e9  # the largest that a file may hold
+MAX_LINE = 10_000  # characters
 SAME_POINT = 1e-9  # m
 
 _SAMPLES_ACROSS = 200

@@ -5,13 +5,16 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 
 from scarakit._errors import InputError
 from scarakit._files.text import parse_number
-from scarakit._programs.sketch import lines_of
+from scarakit._programs.sketch import MAX_LINE, lines_of
 
 SEPARATORS = (";", "\t", "|", ",", " ")
 
+_END = "\ud800"
 _GROUPED = {
     mark: re.compile(
         rf"[+-]?[1-9][0-9]{{0,2}}(?:[{group} '\u2019\xa0\u202f][0-9]{{3}})+(?:[{mark}][0-9]*)?"
@@ -22,21 +25,39 @@ _NOT_NUMERIC = {mark: re.compile(rf"[^0-9+\-{mark}]") for mark in ".,"}
 _SPACED_UNIT = re.compile(r" (?=[(\[])")
 
 
+class OpenQuote(InputError):
+    """A quoted cell runs to the end of the file, or beyond the length that a cell may have."""
+
+
 def rows_of(text: str, source: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row that is not empty, without empty cells at its end."""
-    lines = lines_of(text)
+    lines: Iterator[str] = map(partial(_within_limit, source), lines_of(text))
     if separator == " ":
         lines = (_SPACED_UNIT.sub("", " ".join(line.split())) for line in lines)
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    # No text has this character, so it ends up in a cell only if a quote is left open.
+    ended = chain((line + "\n" for line in lines), [_END])
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
+    done = 0
     try:
         for row in reader:
+            if row == [_END]:
+                return
+            if row and row[-1].endswith(_END):
+                raise csv.Error("a quote is not closed")
+            done = reader.line_num
             cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
                 yield reader.line_num, cells
     except csv.Error as error:
-        raise InputError(f"{source}, line {reader.line_num}: not valid CSV: {error}") from error
+        raise OpenQuote(f"{source}, line {done + 1}: not valid CSV: {error}") from error
+
+
+def _within_limit(source: str, line: str) -> str:
+    if len(line) > MAX_LINE:
+        raise InputError(f"{source} has a line longer than the limit of {MAX_LINE:,} characters")
+    return line
 
 
 def number_in(cell: str, mark: str) -> float | None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from scarakit._errors import InputError
 from scarakit._programs.placement import UNITS, unit_named
 from scarakit._programs.sketch import listed
-from scarakit._programs.table import SEPARATORS, number_in, rows_of
+from scarakit._programs.table import SEPARATORS, OpenQuote, number_in, rows_of
 
 MAX_TITLE_ROWS = 100
 
@@ -71,10 +72,11 @@ def find_layout(text: str, source: str) -> Layout:
 
 
 def _top_rows(text: str, source: str, separator: str) -> list[tuple[int, list[str]]]:
-    rows = rows_of(
-        text[: 2**16].rpartition("\n")[0] if len(text) > 2**16 else text, source, separator
-    )
-    return list(islice(rows, MAX_TITLE_ROWS + 1))
+    rows: list[tuple[int, list[str]]] = []
+    with suppress(OpenQuote):  # it may be the wrong separator
+        for row in islice(rows_of(text, source, separator), MAX_TITLE_ROWS + 1):
+            rows.append(row)
+    return rows
 
 
 def _value(cell: str) -> float | None:

@@ -1,0 +1,40 @@
+(A plate of 80 x 50 mm with round corners, a slot, and a hole that is cut as a helix)
+G21 G90 G17
+G64 P0.02
+
+(The hole)
+G0 Z5
+G0 X30 Y25
+M3 S1000
+G1 Z0 F1200
+G3 X30 Y25 Z-2 I-8 J0 P2 F2400
+G3 I-8
+M5
+G0 Z5
+
+(The slot)
+G0 X48 Y20
+M3
+G1 Z-2 F1200
+G1 X64 F2400
+G3 Y30 R5
+G1 X48
+G3 Y20 R5
+M5
+G0 Z5
+
+(The outline)
+G0 X8 Y0
+M3
+G1 Z-2 F1200
+G1 X72 F3600
+G3 X80 Y8 J8
+G1 Y42
+G3 X72 Y50 I-8
+G1 X8
+G3 X0 Y42 J-8
+G1 Y8
+G3 X8 Y0 I8
+M5
+G0 Z5
+M2
