@@ -91,7 +91,7 @@ class Timeline:
             rows = np.array([key._rows for key in track.values()]).reshape(len(keys), -1, ROW_SIZE)
             for term, kind in enumerate(goal._kinds):
                 targets.append(_ease_term(goal, kind, keys, rows[:, term], times)[:, None])
-        every = first._make((np.concatenate(targets, axis=1), rests, stiffnesses))
+        every = type(first)(np.concatenate(targets, axis=1), rests, stiffnesses)
         return (every.rows(slice(i, i + 1)) for i in range(len(times)))
 
 

@@ -50,7 +50,7 @@ def _link_above(model: Model, link: str) -> str:
     for joint in model.chain(link)[::-1]:
         if apart and joint.kind != "fixed":
             return joint.child
-        apart = apart or np.linalg.norm(joint.origin[:3, 3]) > _SAME_PLACE
+        apart = apart or math.hypot(*joint.origin[:3, 3]) > _SAME_PLACE
     raise InputError(f"no limb leads to {link!r}; give its pole goal a start")
 
 

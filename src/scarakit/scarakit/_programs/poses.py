@@ -92,7 +92,7 @@ def load_poses(path: PathLike, body: Body | None = None, **robot: object) -> Pos
     body = body or source.load()
     reader = GoalReader(body, degrees="degrees" in keys and keys["degrees"].flag())
     if "goals" in keys:
-        keyframes = [Keyframe(0.0, reader.goals(keys["goals"]))]
+        keyframes = [Keyframe(0.0, reader.read(keys["goals"]))]
     else:
         keyframes = _keyframes(keys["keyframes"], reader)
     return PoseFile(
@@ -128,7 +128,7 @@ def _keyframes(entry: Entry, reader: GoalReader) -> list[Keyframe]:
     keyframes: list[Keyframe] = []
     for item in entry.items():
         keys = item.mapping(("time", "goals"), required=("time", "goals"))
-        keyframe = Keyframe(keys["time"].number(), reader.goals(keys["goals"]))
+        keyframe = Keyframe(keys["time"].number(), reader.read(keys["goals"]))
         with blamed_on(item):
             Timeline([*keyframes[-1:], keyframe])
         keyframes.append(keyframe)

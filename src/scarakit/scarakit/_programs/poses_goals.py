@@ -47,7 +47,7 @@ class GoalReader:
         self._model = model
         self._angle = math.pi / 180 if degrees else 1.0
 
-    def goals(self, entry: Entry) -> list[goals.Goal]:
+    def read(self, entry: Entry) -> list[goals.Goal]:
         if not entry.items():
             raise entry.error("there are no goals")
         return [self._goal(item) for item in entry.items()]

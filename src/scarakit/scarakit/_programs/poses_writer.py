@@ -91,7 +91,7 @@ def _goal(body: Model, goal: Goal) -> dict[str, Any]:
         return {"rest": moved} | ({"weights": dict(goal.weights)} if goal.weights else {})
     keys = {
         field.name: getattr(goal, field.name)
-        for field in sorted(fields(goal), key=lambda field: field.kw_only)
+        for field in sorted(fields(goal), key=lambda field: field.kw_only is True)
         if not np.array_equal(getattr(goal, field.name), np.array(field.default))
     }
     if isinstance(goal, PoseGoal | OrientationGoal):

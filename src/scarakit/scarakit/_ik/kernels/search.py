@@ -187,7 +187,13 @@ def _refine(task: Task, model: Quadratic, cost: float, q: Array, spare: Array) -
         for share in _SHARES:
             pull = _PULLS[0] * share * share if posture else 0.0
             descend(task, Stage(pull, share, 100, 0), model, q, trial)
-        descend(task, Stage(0.0, 0.0, 100, 0), model, q, trial)
+        only_strict = Stage(0.0, 0.0, 100, 0)
+        descend(task, only_strict, model, q, trial)
+        # Yielding and coming back drifts along what no goal fixes, so a seed as good is kept.
+        if not posture and evaluate(task, only_strict, task.seed)[1]:
+            least = evaluate(task, _SETTLE, q)[0]
+            if evaluate(task, _SETTLE, task.seed)[0] < (1 + 1e-5) * least:
+                copy(task.seed, q)
 
 
 @part

@@ -1,0 +1,119 @@
+"""Global searches on a serial arm: the solutions for a pose, and a good place to start."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from scarakit._arm.setup import Setup
+from scarakit._errors import Unreachable
+from scarakit._geometry import TURN, Array, norms
+from scarakit._ik.body import RESTARTS, KinematicBody
+from scarakit._ik.goals import Goal, OrientationGoal, PoseGoal, PositionGoal, PostureGoal
+from scarakit._ik.serial_chain import SerialChain
+from scarakit._ik.tables import flat_pose
+
+_SEEDS = 63
+_EXACT = 1e-10
+_REACHED = 1e-6
+_TYPED_TILT = 2e-3  # rad; lets 3.14 stand for pi on an arm that cannot tilt its tool
+_UPRIGHT = math.cos(0.02)
+_POINTING_DOWN = (1.0, 0.0, 0.0, 0.0)
+
+
+class Searcher:
+    def __init__(self, setup: Setup, serial: SerialChain):
+        self._body = body = KinematicBody(setup.chain.joints.values())
+        self._tip, self._start, self._serial = setup.tip, setup.start, serial
+        poses = body.forward_all(body.neutral)
+        hinges = [body.joints[name] for name in body.joint_names if body.joints[name].turns]
+        upright = [abs(poses[j.child][2, :3] @ j.axis) > _UPRIGHT for j in hinges[:2]]
+        self._corners = [*(j.child for j in hinges), setup.tip][:3] if sum(upright) == 2 else []
+
+    def flat(self, matrix: Array) -> Array:
+        """A checked 4x4 pose as a position and a quaternion."""
+        return flat_pose(np.asarray(PoseGoal(self._tip, matrix).target))
+
+    def elbow(self, q: Array) -> str:
+        if not self._corners:
+            return ""
+        poses = self._body.forward_all(q)
+        (ax, ay), (bx, by) = np.diff([poses[link][:2, 3] for link in self._corners], axis=0)
+        bend = (ax * by - ay * bx) / self._serial.reach**2
+        return "" if abs(bend) < 1e-8 else "right" if bend > 0 else "left"
+
+    def all(self, target: Array, seed: Array, insist: bool) -> list[Array]:
+        """The distinct solutions, nearest the seed first, or raise Unreachable.
+
+        They have the position, and the orientation as nearly as any has; with `insist`, fully.
+        """
+        serial, body = self._serial, self._body
+        goals: list[Goal] = [PositionGoal(self._tip, target[:3], strict=True)]
+        # An arm that cannot turn its tool on the spot is only told how far it misses.
+        weight = serial.reach if serial.orientation_rank else 0.0
+        goals.append(OrientationGoal(self._tip, target[3:], weight=weight))
+        goals += [PostureGoal(seed)] if serial.redundant else []
+        seeds = np.vstack([seed, serial.samples[: 15 if serial.redundant else _SEEDS]])
+        qs, reached, errors = body.solve_many(
+            [goals] * len(seeds), seeds, tolerance=_EXACT, restarts=1
+        )
+        if not reached.any():
+            qs[-1], _, errors[-1] = body.solve(goals, seed, tolerance=_EXACT, restarts=RESTARTS)
+        distances, angles = errors[:, 0, 0], errors[:, 1, 1]
+        if distances.min() > _REACHED:
+            raise Unreachable(
+                f"within its joints' limits, the tool comes no nearer than {distances.min():.3g} m"
+            )
+        good = distances <= _REACHED
+        least = angles[good].min()
+        slack = _REACHED if serial.orientation_rank == 3 else _TYPED_TILT
+        if insist and least > slack:
+            raise Unreachable(
+                f"the tool gets there only if it is turned {math.degrees(least):.3g} deg from the "
+                "orientation that it should have"
+            )
+        if insist or serial.orientation_rank:
+            good &= angles <= least + slack
+        return self._distinct(qs[good], seed)
+
+    def _distinct(self, qs: Array, seed: Array) -> list[Array]:
+        body, periodic = self._body, self._serial.periodic
+        wish = np.minimum(np.maximum(seed, body.lower + math.pi), body.upper - math.pi)
+        qs = np.clip(qs + TURN * periodic * np.rint((wish - qs) / TURN), body.lower, body.upper)
+        kept: list[Array] = []
+        for q in qs[np.argsort(norms(qs - seed).round(9), kind="stable")]:
+            if not kept or np.abs(q - kept).max(axis=1).min() > 1e-3:
+                kept.append(q)
+        return kept
+
+    def home(self) -> Array:
+        """The description's start, unless it is singular. Else the tool points down in front of
+        the base, with the elbow up; or, failing that, the joints are far from all trouble."""
+        serial, body = self._serial, self._body
+        found = self._pointing_down() if serial.orientation_rank == 3 else []
+        qs = np.array(found) if found else serial.middle + 0.6 * (serial.samples - serial.middle)
+        clearances = serial.clearance(serial.state(qs))
+        off_middle = np.abs(qs - serial.middle) / np.ptp(serial.samples, axis=0)
+        scores = clearances.clip(max=0.3 if found else 0.8) - 0.3 * norms(off_middle)
+        if found:
+            places = np.array([[p[:3, 3] for p in body.forward_all(q).values()] for q in qs])
+            # High and drawn back: the elbow is up, and the wrist is not folded under the forearm.
+            scores += (
+                5 * (places[..., 2] - 2 * places[..., 0].clip(min=0)).mean(axis=1) / serial.reach
+            )
+        home: Array = qs[np.argmax(scores.round(6))]
+        given = [
+            self._start.get(name, value) for name, value in zip(body.joint_names, home, strict=True)
+        ]
+        start: Array = np.clip(given, body.lower, body.upper)
+        return start if serial.clearance(serial.state([start]))[0] > 0.05 else home
+
+    def _pointing_down(self) -> list[Array]:
+        serial, body = self._serial, self._body
+        first = body.forward(body.neutral, body.joints[body.joint_names[0]].child)[:2, 3]
+        position = first[0] + 0.45 * serial.reach, first[1], 0.3 * serial.reach
+        try:
+            return self.all(np.array([*position, *_POINTING_DOWN]), serial.middle, True)
+        except Unreachable:
+            return []
