@@ -62,6 +62,7 @@ class Arm(ABC):
     reach: float  # m, the size of the arm
     has_yaw: bool  # whether the tool's yaw can be chosen
     _slide: int | None = None  # the joint that moves the tool straight up, if one does
+    _wrist: int | None = None  # the joint that only sets the yaw, if one does
 
     def __init__(self, setup: Setup):
         self._setup = setup

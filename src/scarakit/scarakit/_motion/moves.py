@@ -148,3 +148,9 @@ class Program:
     start: Sequence[float] | None = None
     speed: float = DEFAULT_SPEED
     notes: Sequence[str] = ()  # what its reader skipped or assumed
+
+
+def place_of(moves: Sequence[Move], index: int) -> str:
+    """How messages name a move."""
+    move = moves[index]
+    return f"{getattr(move, 'place', '') or f'move {index + 1}'} ({type(move).__name__.lower()})"

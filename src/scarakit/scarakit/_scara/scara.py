@@ -35,7 +35,7 @@ class Scara(Arm):
         self._count = len(self.joint_names)
         self._upright = np.array_equal(layout.plane, np.eye(3))
         self._plain = self._upright and self._solver.exact
-        self._slide = layout.slide
+        self._slide, self._wrist = layout.slide, layout.wrist
         self.plane = layout.plane
         self.a1, self.a2 = layout.a1, layout.a2
         self.reach = layout.a1 + layout.a2 + layout.a3

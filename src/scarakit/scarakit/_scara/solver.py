@@ -34,10 +34,13 @@ class Solver:
     ) -> list[tuple[float, float, list[float]]]:
         """For each side that has a solution: its distance from the seed, the side, and q."""
         if not self.exact:
-            rows = [
-                (s, self.many(np.array([pose]), np.array(seed), [s])[0].tolist()) for s in sides
+            poses = np.array([pose])
+            rows = [(side, self.many(poses, np.array(seed), [side])) for side in sides]
+            return [
+                (math.dist(qs[0], seed) + self._height_penalty(qs, poses)[0], side, qs[0].tolist())
+                for side, qs in rows
+                if not math.isnan(qs[0, 0])
             ]
-            return [(math.dist(q, seed), s, q) for s, q in rows if not math.isnan(q[0])]
         arm, lower, upper = self.layout, self.lower, self.upper
         x, y, z, yaw = pose
         x, y = wrist_point(arm, x, y, yaw)
@@ -81,7 +84,7 @@ class Solver:
         for side in sides:
             qs, valid = self.unlimited(poses, side, inside, triangles)
             yaws = batch.yaw_of(arm, qs)
-            distance = np.zeros(len(poses))
+            distance = self._height_penalty(qs, poses)
             for i in self.turning:
                 if i == arm.wrist:  # whole turns of a joint that a mimic follows change the yaw
                     batch.aim_wrist(arm, qs, yaws)
@@ -119,6 +122,16 @@ class Solver:
             steps = qs[:, i] - np.concatenate([start[i : i + 1], qs[:-1, i]])
             qs[:, i] -= TURN * np.cumsum(np.rint(steps / TURN))
         return qs, exist
+
+    def _height_penalty(self, qs: Array, poses: Array) -> Array:
+        """A tilted arm without a slide holds its tool at another height with each elbow.
+
+        If one of them is exactly the height asked for, that elbow comes first.
+        """
+        if self.exact or self.layout.slide is not None:
+            return np.zeros(len(qs))
+        missed = np.abs(tilted.forward(self.layout, qs)[:, 2] - poses[:, 2]) > 100 * SLACK
+        return np.where(missed, 1e3, 0.0)
 
     def _at_height(self, z: float) -> list[float] | None:
         """Joint values with only the slide set."""

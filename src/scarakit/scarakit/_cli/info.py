@@ -1,0 +1,99 @@
+"""`scarakit info`."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from typing import Any
+
+from scarakit._arm.arm import Arm
+from scarakit._cli.display import Display, add_display_options, print_json
+from scarakit._cli.options import load_arm
+from scarakit._geometry import show
+from scarakit._scara import workspace
+from scarakit._scara.scara import Scara
+
+_LIMITS = ("lower", "upper", "max_speed", "max_acceleration", "max_jerk", "home")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_display_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    arm = load_arm(args)
+    facts = _facts(arm, Display(arm, args.degrees))
+    if args.json:
+        print_json(facts)
+    else:
+        _print(facts)
+
+
+def _facts(arm: Arm, display: Display) -> dict[str, Any]:
+    roles: dict[int | None, str] = {}
+    facts: dict[str, Any] = {
+        "robot": arm._chain.name,
+        "kind": "SCARA" if isinstance(arm, Scara) else "serial arm",
+        "joint_order": "".join("P" if unit == "m" else "R" for unit in arm._units),
+        "base": arm.base,
+        "tool": arm.tool,
+        "plane": dict(zip(("x", "y", "up"), arm.plane.T, strict=True)),
+        "box": arm.box,
+    }
+    if isinstance(arm, Scara):
+        layout = arm._layout
+        roles = {getattr(layout, role): role for role in ("shoulder", "elbow", "slide", "wrist")}
+        facts |= {
+            "a1": layout.a1,
+            "a2": layout.a2,
+            "tool_off_wrist_axis": layout.a3,
+            "shoulder_axis": (layout.x0, layout.y0),
+            "reach": workspace.radial_reach(layout, arm.lower, arm.upper),
+            "height": workspace.height_range(layout, arm.lower, arm.upper),
+            "axis_tilt": layout.tilt * display.angle,
+        }
+    facts["angle_unit"] = display.angle_unit
+    facts["joints"] = [
+        {"name": name, "role": roles.get(i, ""), "unit": display.units[i]}
+        | {limit: getattr(arm, limit)[i] * display.scales[i] for limit in _LIMITS}
+        for i, name in enumerate(arm.joint_names)
+    ]
+    x, y, z, yaw = arm.forward(arm.home)
+    return facts | {"home_pose": (x, y, z, yaw * display.angle), "assumptions": arm.assumptions}
+
+
+def _print(facts: dict[str, Any]) -> None:
+    print(
+        f"{facts['robot']}: {facts['kind']}, {facts['joint_order']}, from {facts['base']} to {facts['tool']}"
+    )
+    lines = {"plane": ", ".join(f"{name} {show(axis)}" for name, axis in facts["plane"].items())}
+    if "a1" in facts:
+        lines["links"] = f"a1 {facts['a1']:.6g} m, a2 {facts['a2']:.6g} m"
+        if facts["tool_off_wrist_axis"] > 1e-9:
+            lines["links"] += (
+                f", the tool {facts['tool_off_wrist_axis']:.6g} m off the wrist's axis"
+            )
+        lines["reach"] = "{:.6g} to {:.6g} m".format(*facts["reach"])
+        lines["reach"] += f" from the shoulder's axis at {show(facts['shoulder_axis'])}"
+        lines["height"] = "{:.6g} to {:.6g} m".format(*facts["height"])
+        if facts["axis_tilt"] > 1e-9:
+            tilt = f"{facts['axis_tilt']:.2g} {facts['angle_unit']}"
+            lines["tilt"] = (
+                f"axes are up to {tilt} off parallel; solutions are refined on the exact model"
+            )
+    if facts["box"] is not None:
+        lines["box"] = " to ".join(map(show, facts["box"]))
+    lines["home pose"] = show(facts["home_pose"])
+    for label, text in lines.items():
+        print(f"  {label:<10} {text}")
+    width = max(len(joint["name"]) for joint in facts["joints"]) + 2
+    heads = "".join(f"{limit.removeprefix('max_'):>13}" for limit in _LIMITS)
+    print(f"\n  {'joint':<{max(width, 7)}}{'role':<10}unit{heads}")
+    for joint in facts["joints"]:
+        cells = "".join(
+            f"{joint[k]:13.6g}" if math.isfinite(joint[k]) else f"{'none':>13}" for k in _LIMITS
+        )
+        print(f"  {joint['name']:<{max(width, 7)}}{joint['role']:<10}{joint['unit']:<4}{cells}")
+    print("\nassumptions:" + ("" if facts["assumptions"] else " none"))
+    for assumption in facts["assumptions"]:
+        print(f"  {assumption}")

@@ -1,0 +1,76 @@
+"""`scarakit plan`."""
+
+from __future__ import annotations
+
+import argparse
+
+import numpy as np
+
+from scarakit._cli.options import add_robot_options, check_outputs, load_arm, positive, warn
+from scarakit._cli.program_options import add_program_options, progress_bar, read_program
+from scarakit._geometry import show
+from scarakit._motion.bottlenecks import Survey
+from scarakit._motion.moves import place_of
+from scarakit._motion.planner import plan
+from scarakit._motion.trajectory import Trajectory
+from scarakit._plots.motion import check_picture, plot_motion
+
+_MOST_LISTED = 24  # moves; a longer program is summed up by limit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="a YAML program, or a G-code, SVG or CSV drawing"
+    )
+    parser.add_argument("--out", metavar="CSV", help="write the samples")
+    parser.add_argument("--plot", metavar="PNG", help="draw the motion; also .svg or .pdf")
+    parser.add_argument("--rate", metavar="HZ", type=positive, default=250.0, help="default: 250")
+    add_program_options(parser)
+    add_robot_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    trajectory = plan_file(args, reserve=0.0)
+    if args.out:
+        trajectory.write_csv(args.out, args.rate)
+    if args.plot:
+        plot_motion(args.plot, args.file, trajectory)
+    print_summary(trajectory)
+    _print_bottlenecks(trajectory)
+
+
+def plan_file(args: argparse.Namespace, reserve: float) -> Trajectory:
+    check_outputs((args.file, args.urdf, args.dh, args.limits), args.out, args.plot)
+    if args.plot:
+        check_picture(args.plot)
+    arm = load_arm(args)
+    program = read_program(args, arm)
+    warn(arm.assumptions)
+    with progress_bar("planning") as progress:
+        trajectory = plan(arm, program, reserve=reserve, progress=progress)
+    warn(trajectory.notes)
+    return trajectory
+
+
+def print_summary(trajectory: Trajectory) -> None:
+    print(f"cycle time  {trajectory.duration:.4f} s")
+    print(f"length      {trajectory.length:.6f} m")
+    print(f"moves       {len(trajectory.program.moves)}")
+
+
+def _print_bottlenecks(trajectory: Trajectory) -> None:
+    survey, moves = Survey(trajectory), trajectory.program.moves
+    durations = np.diff(trajectory.start_times, append=trajectory.duration)
+    if len(moves) <= _MOST_LISTED:
+        print(f"\n{'move':<28}{'time':>9}{'top speed':>12}   mostly limited by")
+        for index in range(len(moves)):
+            if found := survey.bottlenecks(index):
+                top = survey.tool_speeds[survey.moves == index].max()
+                print(
+                    f"{place_of(moves, index):<28}{durations[index]:7.3f} s{top:8.3f} m/s   {found[0].limit}"
+                )
+    print(f"\n{'nearest limit':<28}{'for':>9}{'most used':>12}   where")
+    for b in survey.bottlenecks():
+        print(
+            f"{b.limit:<28}{b.seconds:7.3f} s{b.share:12.0%}   {show(b.point)} in {place_of(moves, b.move)}"
+        )

@@ -1,0 +1,64 @@
+"""Arguments of the commands that read a program or a drawing."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from scarakit._arm.arm import Arm
+from scarakit._cli.options import non_negative, number, positive
+from scarakit._motion.moves import Program
+from scarakit._programs.load import FORMATS, load_program
+from scarakit._programs.placement import UNITS, Placement
+
+
+def add_program_options(parser: argparse.ArgumentParser) -> None:
+    """All but the file itself."""
+    parser.add_argument("--format", choices=FORMATS, help="default: by the file's suffix")
+    parser.add_argument(
+        "--speed", metavar="M/S", type=_speed, help="or max; for moves that set none"
+    )
+    add = parser.add_argument_group("placing a drawing").add_argument
+    add(
+        "--origin", metavar=("X", "Y", "Z"), nargs=3, type=number, help="where the file's zero lies"
+    )
+    add("--units", choices=UNITS, help="for a file that does not say")
+    add("--scale", type=positive, default=1.0, help="a factor on its size")
+    add("--fit", action="store_true", help="the largest size that the arm can reach")
+    add("--lift", metavar="M", type=non_negative, help="of the tool between strokes")
+    add("--tolerance", metavar="M", type=non_negative, help="by which corners may be cut")
+
+
+def placement_of(args: argparse.Namespace) -> Placement:
+    return Placement(**{name: getattr(args, name) for name in Placement.__dataclass_fields__})
+
+
+def read_program(args: argparse.Namespace, arm: Arm) -> Program:
+    placement = placement_of(args)
+    return load_program(args.file, arm, format=args.format, placement=placement, speed=args.speed)
+
+
+@contextmanager
+def progress_bar(what: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function of the share that is done. The bar shows on a terminal, after a second."""
+    try:
+        if not sys.stderr.isatty():
+            raise ImportError
+        from tqdm import tqdm
+    except ImportError:
+        yield lambda _: None
+        return
+    form = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(desc=what, total=1.0, delay=1.0, leave=False, bar_format=form) as bar:
+
+        def show(share: float) -> None:
+            bar.update(min(share, 1.0) - bar.n)
+
+        yield show
+
+
+def _speed(text: str) -> float:
+    return math.inf if text.lower() == "max" else positive(text)

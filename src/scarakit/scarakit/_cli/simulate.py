@@ -1,0 +1,52 @@
+"""`scarakit simulate`."""
+
+from __future__ import annotations
+
+import argparse
+
+from scarakit._cli import plan
+from scarakit._cli.options import non_negative
+from scarakit._cli.program_options import progress_bar
+from scarakit._control.settings import Settings
+from scarakit._errors import Unreachable
+from scarakit._motion.limits import LIVE_RESERVE
+from scarakit._plots.motion import Measured, plot_motion
+from scarakit._simulation.lockstep import simulate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    plan.add_arguments(parser)
+    add = parser.add_argument_group("controller and mock arm, which run at --rate").add_argument
+    add(
+        "--gain",
+        metavar="1/S",
+        type=non_negative,
+        default=Settings.gain,
+        help="0 is the open-loop law",
+    )
+    add("--delay", metavar="S", type=non_negative, default=0.0, help="before a command acts")
+    add("--lag", metavar="S", type=non_negative, default=0.0, help="the drives' time constant")
+    add(
+        "--noise", metavar="SD", type=non_negative, default=0.0, help="of the encoders, in rad or m"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    trajectory = plan.plan_file(args, reserve=LIVE_RESERVE)
+    settings = {name: getattr(args, name) for name in ("rate", "gain", "delay", "lag", "noise")}
+    with progress_bar("simulating") as progress:
+        run = simulate(trajectory.arm, trajectory, progress=progress, **settings)
+    if args.out:
+        run.write_csv(args.out)
+    if args.plot:
+        measured = Measured(run.times, run.positions, run.velocities, run.errors)
+        plot_motion(args.plot, args.file, trajectory, measured)
+    plan.print_summary(trajectory)
+    print(f"reserve     {LIVE_RESERVE:.0%} of the joints' limits, as on the live stack")
+    print(
+        f"error       {run.errors.max() * 1e3:.6f} mm at most, {run.errors[-1] * 1e3:.6f} mm at the end"
+    )
+    if not run.success:
+        raise Unreachable(
+            f"the controller aborted the move at {run.times[-1]:.3f} s: {run.message}"
+        )

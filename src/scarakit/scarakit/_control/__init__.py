@@ -1,0 +1,1 @@
+"""The controller, with time passed in: tracking, jogging, limits and stops."""

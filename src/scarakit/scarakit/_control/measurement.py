@@ -1,0 +1,59 @@
+"""Joint states, matched by name and merged from any number of publishers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scarakit._errors import InputError
+
+
+class Measurement(NamedTuple):
+    positions: list[float]
+    stamps: list[float]  # of each position
+
+
+class JointStates:
+    def __init__(self, joint_names: Sequence[str]):
+        self._names = tuple(joint_names)
+        self._index = {name: index for index, name in enumerate(joint_names)}
+        self.clear()
+
+    def clear(self) -> None:
+        count = len(self._names)
+        self.positions, self.velocities = [math.nan] * count, [math.nan] * count
+        self.stamps = [-math.inf] * count
+
+    def update(
+        self,
+        names: Sequence[str],
+        positions: Sequence[float],
+        velocities: Sequence[float],
+        stamp: float,
+    ) -> bool:
+        """Take our joints from a message, all or none. Returns whether it had any that are newer."""
+        ours = [(self._index[name], i) for i, name in enumerate(names) if name in self._index]
+        if ours and len(positions) != len(names):
+            raise InputError(f"a joint state has {len(names)} names and {len(positions)} positions")
+        for _, i in ours:
+            if not abs(positions[i]) < 1e6:
+                raise InputError(f"the position of {names[i]} is {positions[i]}")
+        given, taken = len(velocities) == len(names), False
+        for joint, i in ours:
+            if stamp < self.stamps[joint]:
+                continue
+            velocity = velocities[i] if given else math.nan
+            if not math.isfinite(velocity) and stamp > self.stamps[joint]:
+                velocity = (positions[i] - self.positions[joint]) / (stamp - self.stamps[joint])
+            self.velocities[joint] = velocity if math.isfinite(velocity) else 0.0
+            self.positions[joint], self.stamps[joint] = positions[i], stamp
+            taken = True
+        return taken
+
+    def measurement(self) -> Measurement | None:
+        """None until every joint has been seen."""
+        return Measurement(self.positions, self.stamps) if min(self.stamps) > -math.inf else None
+
+    def older_than(self, time: float) -> list[str]:
+        return [name for name, stamp in zip(self._names, self.stamps, strict=True) if stamp < time]

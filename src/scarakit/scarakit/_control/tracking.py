@@ -1,0 +1,115 @@
+"""Resolved-rate tracking of a reference: W = J^-1 (V + K e)."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+from scarakit._arm.arm import Arm
+from scarakit._control.pace import Pace
+from scarakit._control.reference import Reference
+from scarakit._control.settings import Code, Outcome, Settings
+
+_EXACT = 2e-6  # m; an arm this near its goal has nothing left to gain by waiting
+_SETTLING_WINDOW = 0.1  # s over which the error must shrink for the wait to go on
+_TURN_LEVER = 0.05  # m; an error of orientation counts like that of a point this far out
+
+
+def _size(error: list[float]) -> float:
+    return math.hypot(*error[:3], _TURN_LEVER * math.hypot(*error[3:]))
+
+
+class Tracker:
+    def __init__(self, arm: Arm, settings: Settings, reference: Reference, now: float):
+        self._arm, self._settings = arm, settings
+        self.reference = reference
+        self.pace = Pace(arm, reference, settings.speed_scale)
+        self.time = 0.0  # on the reference
+        self.error = self.largest_error = 0.0
+        self._recent_speed = 0.0
+        self._history = deque([(now, 0.0)], maxlen=1024)  # the reference's time at each step
+        self._settling: list[float] = []
+        self._before: Tracker | None = None
+        self._begun = False
+
+    def take_over(self, other: Tracker) -> None:
+        """Go on from another reference, which stood where this one starts, at its pace."""
+        self.pace.rate, self._recent_speed = other.pace.rate, other._recent_speed
+        self._before = other
+        other._before = None
+
+    def advance(self, now: float, elapsed: float, wanted_rate: float) -> None:
+        if self._begun or self._before:  # from rest, the clock starts with the first command
+            self.time = min(self.time + self.pace.rate * elapsed, self.reference.available)
+        self._begun = True
+        self._history.append((now, self.time))
+        self.reference.forget_before(self.time - 1.0)
+        self.pace.step(self.time, wanted_rate, 1 / self._settings.rate)
+
+    def feed_forward(self) -> tuple[list[float], list[float]]:
+        """The reference at the middle of the coming period, and its mean rates over that period."""
+        rate = self._settings.rate
+        here = self.reference.at(self.time)
+        then = self.reference.at(self.time + self.pace.rate / rate)
+        pairs = list(zip(here, then, strict=True))
+        return [(a + b) / 2 for a, b in pairs], [(b - a) * rate for a, b in pairs]
+
+    def command(self, measured: list[float], stamp: float) -> list[float]:
+        """The joint rates for the coming period."""
+        arm, gain = self._arm, self._settings.gain
+        middle, planned = self.feed_forward()
+        # The measurement is of the past, so it is compared with the reference of that moment.
+        tracker = self._before if self._before and stamp < self._history[0][0] else self
+        target = tracker.reference.at(tracker._time_at(stamp))
+        error = arm._task_error(target, measured)
+        velocity = arm._task_velocity(middle, planned)
+        self._watch(error, velocity)
+        if gain:
+            velocity = [v + gain * e for v, e in zip(velocity, error, strict=True)]
+            ahead = [q + m - t for q, m, t in zip(measured, middle, target, strict=True)]
+            rates = arm._joint_rates(ahead, velocity)
+        else:  # the textbook law, with J at the measured angles
+            rates = arm._joint_rates(measured, velocity)
+        if rates is None:  # the same law in joint space, where J has no useful inverse
+            return [w + gain * (t - q) for w, t, q in zip(planned, target, measured, strict=True)]
+        return rates
+
+    def verdict(self) -> Outcome | None:
+        """Whether the measured arm has left the reference, or has arrived."""
+        settings = self._settings
+        allowed = settings.max_following_error + settings.max_lag * self._recent_speed
+        if self.error > allowed:
+            message = f"the arm is {self.error * 1e3:.1f} mm from its reference; {allowed * 1e3:.1f} mm is allowed"
+            return Outcome(Code.FOLLOWING_ERROR, message)
+        if self.time < self.reference.duration:
+            return None
+        errors = self._settling
+        errors.append(self.error)
+        window = max(2, round(_SETTLING_WINDOW * settings.rate))
+        latest = max(errors[-window:])
+        steady = len(errors) >= 2 * window and latest > 0.8 * max(errors[-2 * window : -window])
+        late = len(errors) > settings.settle_timeout * settings.rate
+        exact = len(errors) >= 3 and max(errors[-3:]) < _EXACT
+        if exact or ((steady or late) and latest <= settings.goal_tolerance):
+            return Outcome(Code.OK, "arrived")
+        if late:
+            return Outcome(
+                Code.FOLLOWING_ERROR, f"the arm stays {latest * 1e3:.2f} mm from its goal"
+            )
+        return None
+
+    def _watch(self, error: list[float], velocity: list[float]) -> None:
+        settings = self._settings
+        self.error = _size(error)
+        self.largest_error = max(self.largest_error, self.error)
+        fading = 1 - 1 / (1 + 2 * settings.max_lag * settings.rate)
+        self._recent_speed = max(_size(velocity), self._recent_speed * fading)
+
+    def _time_at(self, stamp: float) -> float:
+        later, later_time = self._history[-1]
+        for when, time in reversed(self._history):
+            if when <= stamp:
+                share = (stamp - when) / (later - when) if later > when else 0.0
+                return time + share * (later_time - time)
+            later, later_time = when, time
+        return later_time

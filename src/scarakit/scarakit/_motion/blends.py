@@ -1,0 +1,149 @@
+"""Rounds the corners of a stroke, and finds those at which the tool must stop."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from scarakit._geometry import Array, Indices, norms
+from scarakit._motion.curves import METRIC, NO_LENGTH, Course, Stroke, distances
+
+SHARPEST_BLEND = math.radians(170)  # a sharper corner is a reversal: the tool stops
+GENTLEST_STOP = 0.02  # rad; a gentler corner is passed, within the path's tolerance
+_MOST_TRIMMED_TURN = 0.4  # rad of a curve that one blend may replace
+
+# A quintic's coefficients from the value, slope and second derivative at u = 0, then at u = 1.
+QUINTIC = np.array(
+    [
+        [1, 0, 0, 0, 0, 0],
+        [0, 1, 0, 0, 0, 0],
+        [0, 0, 0.5, 0, 0, 0],
+        [-10, -6, -1.5, 10, -4, 0.5],
+        [15, 8, 1.5, -15, 7, -1],
+        [-6, -3, -0.5, 6, -3, 0.5],
+    ]
+)
+
+
+class _Blends(NamedTuple):
+    after: Indices  # the curve that each one follows
+    polynomial: Array
+    reach: Array  # how far from its corner it starts
+    trims: tuple[Array, Array]  # how much u it takes from the curves before and after
+
+
+def round_corners(stroke: Stroke) -> Course:
+    """Each blend is a quintic that matches the direction and curvature of both its neighbours."""
+    count = len(stroke.length)
+    angles, gaps = _corners(stroke)
+    wanted = (stroke.blend + stroke.tolerance)[:-1] > 0
+    bent = (angles > 1e-7) | (stroke.turning[:-1] + stroke.turning[1:] > 0)
+    after = np.flatnonzero(wanted & (bent & (angles < SHARPEST_BLEND) | (gaps > NO_LENGTH)))
+    stops = angles > GENTLEST_STOP
+    stops[after] = False
+
+    # Three slots for each curve: what is left of it, and the two halves of the blend after it.
+    curve, move = (
+        np.repeat(np.arange(count), 3).reshape(-1, 3),
+        np.repeat(stroke.move, 3).reshape(-1, 3),
+    )
+    first, last = np.tile([0.0, 0.0, 0.5], (count, 1)), np.tile([1.0, 0.5, 1.0], (count, 1))
+    length, turning = np.zeros((count, 3)), np.zeros((count, 3))
+    speed = np.repeat(stroke.speed, 3).reshape(-1, 3)
+    curves = stroke.curves
+    if len(after):
+        blends = _blends(stroke, after, angles[after])
+        curves = curves.with_polynomials(
+            blends.polynomial, curves.tangent[after] & curves.tangent[after + 1]
+        )
+        curve[after, 1:] = count + np.arange(len(after))[:, None]
+        last[after, 0], first[after + 1, 0] = 1 - blends.trims[0], blends.trims[1]
+        length[after, 1:] = blends.reach[:, None]
+        # A blend's curvature rises and falls within it, however little it turns.
+        turning[after, 1:] = 0.3 + angles[after, None] / 2
+        move[after, 2], speed[after, 2] = stroke.move[after + 1], stroke.speed[after + 1]
+    share = last[:, 0] - first[:, 0]
+    length[:, 0], turning[:, 0] = stroke.length * share, stroke.turning * share
+    stop_before = np.zeros((count, 3), bool)
+    stop_before[:, 0] = np.append(True, stops)
+    kept = (length > NO_LENGTH / 100) | stop_before
+    return Course(
+        curves,
+        curve[kept],
+        first[kept],
+        last[kept],
+        np.append(0.0, np.cumsum(length[kept])),
+        turning[kept],
+        move[kept],
+        speed[kept],
+        np.append(stop_before[kept], True),
+    )
+
+
+def _corners(stroke: Stroke) -> tuple[Array, Array]:
+    """The angle between each curve and the next, and the gap that a tangent yaw leaves there."""
+    before = np.arange(len(stroke.length) - 1)
+    if not len(before):
+        return np.empty(0), np.empty(0)
+    step = np.where(stroke.turning > 0, 1e-5 / np.maximum(stroke.turning, 1), 0.5)
+    poses = stroke.curves.poses
+    end, start = poses(before, np.ones(len(before))), poses(before + 1, np.zeros(len(before)))
+    arriving = _unit((end - poses(before, 1 - step[:-1])) * METRIC)
+    leaving = _unit((poses(before + 1, step[1:]) - start) * METRIC)
+    angles = 2 * np.arctan2(norms(leaving - arriving), norms(leaving + arriving))
+    return angles, distances(start - end)
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.maximum(norms(vectors), 1e-300)[:, None]
+
+
+def _blends(stroke: Stroke, after: Indices, angles: Array) -> _Blends:
+    sides = _Side(stroke, after, 1.0), _Side(stroke, after + 1, 0.0)
+    blend, tolerance = stroke.blend[after], stroke.tolerance[after]
+    # Between two lines, the blend passes its corner at 3/8 reach sin(angle / 2).
+    by_tolerance = 0.999 * tolerance / np.maximum(0.375 * np.sin(angles / 2), 1e-9)
+    reach = np.minimum(np.maximum(blend, by_tolerance), np.minimum(*(s.room for s in sides)))
+    for _ in range(12):
+        trims = sides[0].trim(reach), sides[1].trim(reach)
+        ends = [side.derivatives(trim, 2 * reach) for side, trim in zip(sides, trims, strict=True)]
+        polynomial = np.tensordot(QUINTIC, np.concatenate(ends), 1)
+        middle = np.tensordot(0.5 ** np.arange(6), polynomial, 1)
+        too_wide = (norms((middle - sides[0].corner)[:, :3]) > tolerance) & (reach > blend * 1.001)
+        if not too_wide.any():
+            break
+        reach = np.where(too_wide, np.maximum(0.6 * reach, blend), reach)
+    return _Blends(after, polynomial, reach, trims)
+
+
+class _Side:
+    """The curves on one side of the corners, at their end u = `end`."""
+
+    def __init__(self, stroke: Stroke, curves: Indices, end: float):
+        self._stroke, self._curves, self._end = stroke, curves, end
+        self._most = np.minimum(0.5, _MOST_TRIMMED_TURN / np.maximum(stroke.turning[curves], 1e-9))
+        self.corner = self._at(np.zeros(len(curves)))
+        self.room = distances(self._at(self._most) - self.corner)
+
+    def _at(self, trim: Array) -> Array:
+        return self._stroke.curves.poses(self._curves, 1 - trim if self._end else trim)
+
+    def trim(self, reach: Array) -> Array:
+        """How much u lies within `reach` of the corner."""
+        trim: Array = self._most * reach / self.room
+        for _ in range(8 if self._stroke.turning[self._curves].any() else 0):
+            away = np.maximum(distances(self._at(trim) - self.corner), 1e-300)
+            trim = np.minimum(trim * (reach / away) ** 0.7, self._most)
+        return trim
+
+    def derivatives(self, trim: Array, length: Array) -> Array:
+        """The pose there, and its two derivatives along a path that has this length from 0 to 1."""
+        pose, nearer, farther = (self._at(trim * share) for share in (1.0, 0.99, 1.01))
+        slope = (nearer - farther if self._end else farther - nearer) / 2
+        bend = nearer + farther - 2 * pose
+        step = distances(slope)[:, None]
+        bend -= slope * (bend * slope * METRIC**2).sum(axis=1, keepdims=True) / step**2
+        scale = length[:, None] / step
+        return np.stack([pose, slope * scale, bend * scale**2])

@@ -1,0 +1,67 @@
+"""Which limit sets the pace of a trajectory, and where."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scarakit._geometry import Array, Indices, norms
+from scarakit._motion.moves import Travel
+from scarakit._motion.trajectory import Trajectory
+
+_MOST_SAMPLES = 200_000
+_KINDS = ("speed", "acceleration", "jerk")
+
+
+@dataclass(frozen=True, eq=False)
+class Bottleneck:
+    limit: str  # "the set speed", or a joint and a quantity
+    seconds: float  # for which no other limit is nearer
+    move: int  # where it is nearest
+    point: Array
+    share: float  # of the limit that is used there
+
+
+class Survey:
+    """A trajectory, sampled: at each time, the limit that it comes nearest to."""
+
+    def __init__(self, trajectory: Trajectory):
+        arm, program = trajectory.arm, trajectory.program
+        count = min(int(trajectory.duration * 1000) + 2, _MOST_SAMPLES)
+        self._step = trajectory.duration / count
+        times = (np.arange(count) + 0.5) * self._step
+        now, soon = trajectory.sample(times), trajectory.sample(times + 1e-5)
+        self._points = arm.forward_many(now.positions)[:, :3]
+        self.tool_speeds = norms(arm.forward_many(soon.positions)[:, :3] - self._points) / 1e-5
+        self.moves = np.searchsorted(trajectory.start_times, times, side="right") - 1
+        speeds = [
+            m.speed if isinstance(m, Travel) and m.speed else program.speed for m in program.moves
+        ]
+        shares = np.column_stack(
+            [
+                self.tool_speeds / np.array([*speeds, 1.0])[self.moves],
+                np.abs(now.velocities) / arm.max_speed,
+                np.abs(now.accelerations) / arm.max_acceleration,
+                np.abs(soon.accelerations - now.accelerations) / (1e-5 * arm.max_jerk),
+            ]
+        )
+        self._names = ["the set speed"] + [
+            f"{j}'s {kind}" for kind in _KINDS for j in arm.joint_names
+        ]
+        self._nearest, self._shares = shares.argmax(axis=1), shares.max(axis=1)
+
+    def bottlenecks(self, move: int | None = None) -> list[Bottleneck]:
+        """Those of one move, or of all; the one that lasts longest comes first."""
+        chosen = (self._shares > 1e-9) & (True if move is None else self.moves == move)
+        found = [
+            self._bottleneck(name, rows)
+            for index, name in enumerate(self._names)
+            if len(rows := np.flatnonzero(chosen & (self._nearest == index)))
+        ]
+        return sorted(found, key=lambda bottleneck: -bottleneck.seconds)
+
+    def _bottleneck(self, name: str, rows: Indices) -> Bottleneck:
+        row = rows[np.argmax(self._shares[rows].round(3))]
+        seconds = len(rows) * self._step
+        return Bottleneck(name, seconds, int(self.moves[row]), self._points[row], self._shares[row])

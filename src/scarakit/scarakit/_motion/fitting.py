@@ -1,0 +1,210 @@
+"""Fits the joints' values along a path with a cubic spline, to well within a micrometre.
+
+The timing knows a path only as this spline, so a new shape never touches it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from scarakit._arm.arm import Arm, OffPath
+from scarakit._errors import InputError, Unreachable
+from scarakit._geometry import Array, Mask, norms
+from scarakit._motion.checks import OVERSHOOT, Bounds
+from scarakit._motion.curves import YAW_RADIUS
+from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
+
+MAX_KNOTS = 5_000_000
+_TOLERANCE = 5e-7  # m at the middle of each piece, with every joint at its longest lever
+_BLOCK = 8192  # pieces that are refined together
+_ROUNDS = 40
+# Near a singularity the joints move much and the tool little. The path's length counts their motion
+# with this weight, so that the spline's slopes stay finite; elsewhere it changes nothing.
+_JOINT_WEIGHT = 0.02
+
+# From places along a path, and the joint values at the first, to poses and joint values.
+Sampler: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
+
+
+class Impassable(Unreachable):
+    """The arm cannot get past this place."""
+
+    def __init__(self, place: float, reason: str):
+        super().__init__(reason)
+        self.place = place
+
+
+@dataclass(frozen=True, eq=False)
+class JointPath:
+    spline: Piecewise  # (joints, pieces), against the length of the path
+    places: Array  # of the knots, on the sampler's scale
+    stop: Mask  # at each knot
+    pace: Array  # for each piece, the tool's speed for a unit of speed along the path
+    length: float  # of the tool's way
+
+
+@dataclass(frozen=True, eq=False)
+class _Pieces:
+    places: Array
+    stop: Mask
+    values: Array  # (joints, knots)
+    widths: Array
+    leaving: Array  # the slopes of a parabola through each piece's ends and middle
+    arriving: Array
+    travel: Array
+    pace: Array
+
+    def slopes(self) -> tuple[Array, Array]:
+        chords = np.diff(self.values) / self.widths
+        cut = self.stop.copy()
+        cut[[0, -1]] = True
+        return spline_slopes(self.widths, chords, cut, self.leaving, self.arriving)
+
+
+def fit(arm: Arm, sampler: Sampler, start: Array, places: Array, stop: Mask) -> JointPath:
+    """Refine the knots at `places` until the spline is on the path, or raise Impassable."""
+    bounds = Bounds(arm, start)
+    blocks: list[_Pieces] = []
+    knots = 0
+    for first in range(0, len(places) - 1, _BLOCK):
+        own = slice(first, first + _BLOCK + 1)
+        pieces, slopes = _refine(arm, sampler, bounds, start, places[own], stop[own])
+        blocks.append(pieces)
+        start = pieces.values[:, -1]
+        knots += len(pieces.widths)
+        check_size(knots)
+    if len(blocks) > 1:
+        pieces = _join(blocks)
+        slopes = _slopes_by_joint(pieces)
+    spline = Piecewise.hermite(np.append(0.0, np.cumsum(pieces.widths)), pieces.values, *slopes)
+    _check_between_knots(spline, pieces.places, bounds)
+    return JointPath(spline, pieces.places, pieces.stop, pieces.pace, float(pieces.travel.sum()))
+
+
+def check_size(knots: float) -> None:
+    if knots > MAX_KNOTS:
+        raise InputError(f"the path is too long: it needs more than {MAX_KNOTS:,} knots")
+
+
+def _refine(
+    arm: Arm, sampler: Sampler, bounds: Bounds, start: Array, places: Array, stop: Mask
+) -> tuple[_Pieces, tuple[Array, Array]]:
+    for round_ in range(_ROUNDS):
+        samples = np.empty(2 * len(places) - 1)
+        samples[::2], samples[1::2] = places, (places[:-1] + places[1:]) / 2
+        poses, qs = _sample(sampler, bounds, samples, start)
+        if np.abs(qs[0] - start) @ arm._levers > 100 * _TOLERANCE:
+            raise Impassable(samples[0], "the arm is at a singularity; leave it with a joint move")
+        qs[0] = start
+        pieces, share = _measure(arm, places, stop, poses, qs)
+        leaving, arriving = pieces.slopes()
+        steps = np.diff(pieces.values)
+        swerve = (1 - share) * (leaving * pieces.widths - steps)
+        swerve -= share * (arriving * pieces.widths - steps)
+        middles = pieces.values[:, :-1] + share * (steps + (1 - share) * swerve)
+        errors = arm._levers @ np.abs(middles - qs[1::2].T) / _TOLERANCE
+        if errors.max() <= 1:
+            return pieces, (leaving, arriving)
+        stuck = (errors > 1) & (np.diff(places) < 1e-11)
+        if stuck.any() or round_ == _ROUNDS - 1 or len(places) > 100 * _BLOCK:
+            break
+        counts = 1 + (errors > 0.7).astype(np.intp) + (errors > 12)
+        places, owners = subdivide(places, counts)
+        stop = np.append(stop[owners] & (np.diff(owners, prepend=-1) > 0), stop[-1])
+    worst = pieces.places[np.argmax(errors)]
+    raise Impassable(worst, "the path crosses a singularity, where a joint would have to jump")
+
+
+def _sample(sampler: Sampler, bounds: Bounds, places: Array, start: Array) -> tuple[Array, Array]:
+    try:
+        try:
+            poses, qs = sampler(places, start)
+        except OffPath as lost:
+            if lost.index:  # a limit may come first
+                bounds.check(*sampler(places[: lost.index], start)[::-1])
+            raise
+        bounds.check(qs, poses)
+    except OffPath as refusal:
+        raise Impassable(places[refusal.index], str(refusal)) from refusal
+    return poses, qs
+
+
+def _measure(arm: Arm, places: Array, stop: Mask, poses: Array, qs: Array) -> tuple[_Pieces, Array]:
+    """The pieces between every other sample, and how far along each its middle sample is."""
+
+    def lengths(step: int) -> tuple[Array, Array, Array]:
+        moved, q = np.diff(poses[::step], axis=0), qs[::step]
+        travel, turn = norms(moved[:, :3]), np.abs(moved[:, 3]) * (YAW_RADIUS * arm.has_yaw)
+        joints = norms(np.diff(q, axis=0) * (_JOINT_WEIGHT * arm._levers))
+        tool, joints = travel * travel + turn * turn, joints * joints
+        return np.maximum(np.sqrt(np.sqrt(tool * tool + joints * joints)), 1e-15), travel, turn
+
+    def arcs(halves: Array, chords: Array) -> Array:
+        """Richardson's extrapolation from chords to the arc."""
+        return (4 * (halves[::2] + halves[1::2]) - chords) / 3
+
+    (halves, half_travel, half_turn), (chords, travel, _) = lengths(1), lengths(2)
+    widths = arcs(halves, chords)
+    share = halves[::2] / (halves[::2] + halves[1::2])
+    slopes = np.diff(qs, axis=0).T
+    early, late = slopes[:, ::2] / (share * widths), slopes[:, 1::2] / ((1 - share) * widths)
+    pace = np.maximum(half_travel, half_turn) / halves
+    pieces = _Pieces(
+        places,
+        stop,
+        np.ascontiguousarray(qs[::2].T),
+        widths,
+        early - share * (late - early),
+        late + (1 - share) * (late - early),
+        arcs(half_travel, travel),
+        np.maximum(pace[::2], pace[1::2]),
+    )
+    return pieces, share
+
+
+def _join(blocks: list[_Pieces]) -> _Pieces:
+    """Empties `blocks`, so that a long path is not held twice for longer than it must be."""
+    joined = {}
+    for name in _Pieces.__dataclass_fields__:
+        parts = [getattr(block, name) for block in blocks]
+        if name in ("places", "stop", "values"):
+            parts[1:] = [part[..., 1:] for part in parts[1:]]
+        joined[name] = np.concatenate(parts, axis=-1)
+    blocks.clear()
+    return _Pieces(**joined)
+
+
+def _slopes_by_joint(pieces: _Pieces) -> tuple[Array, Array]:
+    """Like `pieces.slopes()`, in place and with a fraction of the memory."""
+    for values, leaving, arriving in zip(
+        pieces.values, pieces.leaving, pieces.arriving, strict=True
+    ):
+        chords = np.diff(values) / pieces.widths
+        leaving[:], arriving[:] = spline_slopes(
+            pieces.widths, chords, pieces.stop, leaving, arriving
+        )
+    return pieces.leaving, pieces.arriving
+
+
+def _check_between_knots(spline: Piecewise, places: Array, bounds: Bounds) -> None:
+    """A joint may turn round beyond its limit between two samples."""
+    widths = np.diff(spline.breaks)
+    near = np.zeros(spline.count, bool)
+    for joint, (c0, c1, c2, c3) in enumerate(spline.coefficients.transpose(1, 0, 2)):
+        most = (np.abs(c1) + (np.abs(c2) + np.abs(c3) * widths) * widths) * widths - OVERSHOOT
+        near |= (c0 - most < bounds.lower[joint]) | (c0 + most > bounds.upper[joint])
+    pieces = np.flatnonzero(near)
+    for first in range(0, len(pieces), _BLOCK):
+        own = pieces[first : first + _BLOCK]
+        inside = spline.breaks[own, None] + widths[own, None] * np.linspace(0, 1, 33)
+        qs = spline(inside.ravel())[0].T
+        # What the spline's own ripple adds is clipped off the trajectory.
+        qs -= np.clip(qs - np.clip(qs, bounds.lower, bounds.upper), -_TOLERANCE, _TOLERANCE)
+        try:
+            bounds.check(qs)
+        except OffPath as refusal:
+            raise Impassable(places[own[refusal.index // 33]], str(refusal)) from refusal

@@ -1,0 +1,120 @@
+"""Legs: motions from rest to rest, in joint space or along a course."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scarakit._arm.arm import Arm, OffPath
+from scarakit._errors import Unreachable
+from scarakit._geometry import Array, Mask, norms, show
+from scarakit._motion.checks import Bounds
+from scarakit._motion.curves import NO_LENGTH, YAW_RADIUS, Course
+from scarakit._motion.fitting import JointPath, check_size, fit
+from scarakit._motion.limits import Rates
+from scarakit._motion.piecewise import Piecewise, subdivide
+from scarakit._motion.scurve import s_curve
+from scarakit._motion.timing import time_path
+
+_FAST = 1.5  # reaches per second; above it the joints set the timing, which then needs a fine grid
+
+
+@dataclass(frozen=True, eq=False)
+class Leg:
+    path: Piecewise  # the joints against the distance
+    timing: Piecewise  # the distance against the time
+    length: float  # of the tool's way
+
+    @property
+    def duration(self) -> float:
+        return self.timing.end
+
+    @property
+    def end(self) -> Array:
+        return self.path(self.path.breaks[-1:])[0][:, 0]
+
+    def sample(self, times: Array) -> tuple[Array, Array, Array]:
+        """Positions, velocities and accelerations, each (joints, n)."""
+        place, speed, push = self.timing(times, 3)
+        q, slope, bend = self.path(place, 3)
+        return q, slope * speed, slope * push + bend * speed * speed
+
+
+def still(q: Array, seconds: float) -> Leg:
+    return Leg(Piecewise.constant(q, 1.0), Piecewise.constant(0.0, seconds), 0.0)
+
+
+def fastest_step(step: Array, rates: Rates, speed: float = math.inf) -> Piecewise:
+    """The timing of a straight step in joint space, from 0 to 1, at no more than `speed`."""
+    size = np.maximum(np.abs(step), 1e-200)
+    v, a, j = (
+        float((limit / size).min()) for limit in (rates.speed, rates.acceleration, rates.jerk)
+    )
+    return s_curve(min(v, speed), a, j)
+
+
+def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float]:
+    """Check a path in joint space; return the tool's way, and its top speed for a unit of place."""
+    count = 128 if arm.box is None else 2048
+    qs = path(np.linspace(0, path.end, count + 1))[0].T
+    poses = arm.forward_many(qs)
+    try:
+        Bounds(arm, start).check(qs, poses)
+    except OffPath as refusal:
+        raise Unreachable(f"at {show(poses[refusal.index, :3])}, {refusal}") from refusal
+    steps = np.diff(poses, axis=0)
+    travel = norms(steps[:, :3])
+    turn = YAW_RADIUS * arm.has_yaw * np.abs(steps[:, 3]).max()
+    return float(travel.sum()), max(float(travel.max()), turn) * count / path.end
+
+
+def joint_leg(arm: Arm, start: Array, end: Array, speed: float, rates: Rates) -> list[Leg]:
+    """No leg where the arm is already there."""
+    step = end - start
+    if np.abs(step) @ arm._levers < NO_LENGTH:
+        return []
+    path = Piecewise(np.array([0.0, 1.0]), np.array([start, step])[..., None])
+    length, pace = survey(arm, path, start)
+    return [Leg(path, fastest_step(step, rates, speed / max(pace, 1e-200)), length)]
+
+
+def fit_course(arm: Arm, course: Course, start: Array) -> JointPath:
+    def sampler(places: Array, first: Array) -> tuple[Array, Array]:
+        poses = course.poses(places)
+        return poses, arm._follow(poses, first, start)
+
+    return fit(arm, sampler, start, *_first_knots(course, arm.reach))
+
+
+def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
+    fineness = np.where(course.speed > _FAST * reach, 4.0, 1.0)
+    # A line that is longer than any arm's reach needs no more knots to be refused.
+    lengths = np.minimum(np.diff(course.marks), 8 * reach * (1 + course.turning))
+    counts = np.maximum(lengths * fineness * (64 / reach), course.turning * 5)
+    counts = np.maximum(np.ceil(counts), np.where(course.stop[:-1] & course.stop[1:], 2, 1))
+    check_size(counts.sum())
+    places, owners = subdivide(course.marks, counts.astype(np.intp))
+    stop = np.append(course.stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
+    # A sliver between two pieces would act as a kink in the spline's curvature.
+    widths = np.diff(places)
+    sliver = np.zeros(len(places), bool)
+    sliver[1:-2] = widths[1:-1] < 0.2 * np.minimum(widths[:-2], widths[2:])
+    kept = ~sliver | stop | np.roll(stop, -1)
+    return places[kept], stop[kept]
+
+
+def timed_legs(
+    path: JointPath, speeds: Callable[[Array], Array], rates: Rates
+) -> Iterator[tuple[Leg, slice, Array]]:
+    """Each leg, its pieces of the path, and the tool speed that the joints allow on each."""
+    inset = 1e-6 * np.diff(path.places)
+    asked = np.minimum(speeds(path.places[:-1] + inset), speeds(path.places[1:] - inset))
+    ceiling = asked / np.maximum(path.pace, 1e-9)
+    for part in time_path(path.spline, path.stop, ceiling, rates):
+        own = slice(part.first, part.last)
+        spline = path.spline.part(part.first, part.last)
+        length = path.length if part.first == 0 else 0.0
+        yield Leg(spline, part.timing, length), own, part.top * path.pace[own]

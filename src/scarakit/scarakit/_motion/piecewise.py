@@ -1,0 +1,130 @@
+"""Piecewise polynomials: a path's joints against distance, or its distance against time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scarakit._geometry import Array, Indices, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Piecewise:
+    """`coefficients[power, ..., piece]` multiply powers of the offset from the piece's start."""
+
+    breaks: Array
+    coefficients: Array
+
+    @classmethod
+    def hermite(cls, breaks: Array, values: Array, leaving: Array, arriving: Array) -> Piecewise:
+        """Cubics through `values[..., break]`, with each piece's slopes at its two ends."""
+        width = np.diff(breaks)
+        chord = np.diff(values) / width
+        coefficients = np.empty((4, *chord.shape))
+        coefficients[0], coefficients[1] = values[..., :-1], leaving
+        coefficients[2] = (3 * chord - 2 * leaving - arriving) / width
+        coefficients[3] = (leaving + arriving - 2 * chord) / (width * width)
+        return cls(breaks, coefficients)
+
+    @classmethod
+    def constant(cls, values: Array | float, length: float) -> Piecewise:
+        return cls(np.array([0.0, length]), np.asarray(values, float)[None, ..., None])
+
+    @property
+    def count(self) -> int:
+        return len(self.breaks) - 1
+
+    @property
+    def end(self) -> float:
+        return float(self.breaks[-1])
+
+    def piece_at(self, places: Array) -> Indices:
+        return np.searchsorted(self.breaks[1:-1], places, side="right")
+
+    def __call__(
+        self, places: Array, orders: int = 1, pieces: Indices | None = None
+    ) -> list[Array]:
+        """The values and the first `orders - 1` derivatives; beyond the ends, those at the ends."""
+        if pieces is None:
+            places = np.minimum(np.maximum(places, self.breaks[0]), self.breaks[-1])
+            pieces = self.piece_at(places)
+        offsets = places - self.breaks[pieces]
+        terms = list(self.coefficients.take(pieces, axis=-1))
+        found = []
+        for _ in range(orders):
+            value = terms[-1] if terms else np.zeros_like(found[-1])
+            for term in terms[-2::-1]:
+                value = value * offsets + term
+            found.append(value)
+            terms = [power * term if power > 1 else term for power, term in enumerate(terms)][1:]
+        return found
+
+    def part(self, first: int, last: int) -> Piecewise:
+        return Piecewise(self.breaks[first : last + 1], self.coefficients[..., first:last])
+
+    def place_of(self, values: Array, halvings: int = 40) -> Array:
+        """The inverse of a rising cubic with one value, by bisection within a piece."""
+        pieces = np.searchsorted(self.coefficients[0, 1:], values, side="left")
+        c0, c1, c2, c3 = self.coefficients.take(pieces, axis=-1)
+        step = (self.breaks[pieces + 1] - self.breaks[pieces]) / 2
+        offsets, wanted = step, values - c0
+        for _ in range(halvings):
+            step = step / 2
+            short = wanted - ((c3 * offsets + c2) * offsets + c1) * offsets
+            offsets = offsets + np.copysign(step, short)
+        places: Array = self.breaks[pieces] + offsets
+        return places
+
+
+def spline_slopes(
+    widths: Array, chords: Array, cut: Mask, leaving: Array, arriving: Array
+) -> tuple[Array, Array]:
+    """Each piece's slopes at its ends, for a cubic spline with continuous second derivatives.
+
+    `chords[..., piece]` are the mean slopes. At the knots where `cut` is true, which include both
+    ends, the spline is not continuous but takes the pieces' `leaving` and `arriving` slopes.
+    """
+    before = widths[1:] / (2 * (widths[:-1] + widths[1:]))
+    after = 0.5 - before
+    known = before * (3 * chords[..., :-1] - cut[:-2] * leaving[..., :-1])
+    known += after * (3 * chords[..., 1:] - cut[2:] * arriving[..., 1:])
+    free = ~cut[1:-1]
+    slopes = np.zeros((*chords.shape[:-1], len(cut)))
+    slopes[..., 1:-1] = _solve_tridiagonal(
+        before * free * ~cut[:-2], after * free * ~cut[2:], known
+    )
+    return (
+        np.where(cut[:-1], leaving, slopes[..., :-1]),
+        np.where(cut[1:], arriving, slopes[..., 1:]),
+    )
+
+
+def _solve_tridiagonal(below: Array, above: Array, known: Array) -> Array:
+    """Parallel cyclic reduction, for a unit diagonal and |below| + |above| <= 1/2.
+
+    Each round squares what is left off the diagonal, so after six it is below rounding.
+    """
+    for step in (1, 2, 4, 8, 16, 32):
+        if step >= len(below):
+            break
+        back, ahead = below[step:], above[:-step]
+        diagonal = np.ones(len(below))
+        diagonal[step:] -= back * ahead
+        diagonal[:-step] -= back * ahead
+        reduced = known.copy()
+        reduced[..., step:] -= back * known[..., :-step]
+        reduced[..., :-step] -= ahead * known[..., step:]
+        pad = np.zeros(step)
+        below = np.concatenate([pad, -back * below[:-step]]) / diagonal
+        above = np.concatenate([-ahead * above[step:], pad]) / diagonal
+        known = reduced / diagonal
+    return known
+
+
+def subdivide(breaks: Array, counts: Indices) -> tuple[Array, Indices]:
+    """Cut each interval into its count of equal parts: the new breaks, and each part's interval."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    ranks = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    starts = breaks[owners] + (np.diff(breaks) / counts)[owners] * ranks
+    return np.append(starts, breaks[-1]), owners

@@ -1,0 +1,228 @@
+"""Plans a whole program, and checks all of it, before anything moves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError, Unreachable
+from scarakit._geometry import Array, Vector, show
+from scarakit._motion.blends import round_corners
+from scarakit._motion.checks import checked_number, checked_point, checked_speed
+from scarakit._motion.curves import Course
+from scarakit._motion.fitting import Impassable, JointPath
+from scarakit._motion.jumps import jump_legs
+from scarakit._motion.legs import Leg, fit_course, joint_leg, still, timed_legs
+from scarakit._motion.limits import Rates
+from scarakit._motion.moves import (
+    MAX_MOVES,
+    Go,
+    Joints,
+    Jump,
+    Line,
+    Move,
+    PathMove,
+    Program,
+    Tool,
+    Travel,
+    Wait,
+    place_of,
+)
+from scarakit._motion.shapes import Pen
+from scarakit._motion.trajectory import Trajectory
+
+MAX_DURATION = 100 * 3600.0
+_NOISE = 5e-4  # m by which a measured arm may stand outside a limit and still count as inside
+
+
+def plan(
+    arm: Arm,
+    program: Program | Iterable[Move],
+    *,
+    start: Vector | None = None,
+    reserve: float = 0.0,
+    progress: Callable[[float], None] | None = None,
+) -> Trajectory:
+    """Time a program within the arm's limits, or raise Unreachable, naming the place.
+
+    `start` is where the arm stands, and overrides the program's. `reserve` is the share of each
+    joint's speed, acceleration and jerk to leave unused. `progress` is called with 0 to 1.
+    """
+    if not isinstance(program, Program):
+        program = Program(list(program))
+    if len(program.moves) > MAX_MOVES:
+        raise InputError(f"the program has more than the limit of {MAX_MOVES:,} moves")
+    if start is None and program.start is not None:
+        start = _within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
+    first = arm.home if start is None else arm._joint_values(start, "the start")
+    rates = Rates.of(arm, checked_number(reserve, "the reserve", 0, 0.9))
+    return _Planner(arm, program, first, rates, progress or (lambda _: None)).run()
+
+
+def _within_limits(arm: Arm, q: Array, prefix: str = "", slack: Array | float = 1e-9) -> Array:
+    outside = np.flatnonzero((q < arm.lower - slack) | (q > arm.upper + slack))
+    if len(outside):
+        raise Unreachable(prefix + arm._limit_passed(int(outside[0]), q[outside[0]]))
+    return np.clip(q, arm.lower, arm.upper)
+
+
+class _Planner:
+    def __init__(
+        self, arm: Arm, program: Program, q: Array, rates: Rates, progress: Callable[[float], None]
+    ):
+        self._arm, self._program, self._rates, self._progress = arm, program, rates, progress
+        self._start = self._q = q
+        self._moves = program.moves
+        self._legs: list[Leg] = []
+        self._time = 0.0
+        self._ends = np.zeros(len(self._moves))  # when each move is over
+        self._slowed: list[tuple[float, int, int, Array]] = []
+        self._pen: Pen | None = None
+        self._index = 0  # of the move that an error is about
+
+    def run(self) -> Trajectory:
+        default = checked_speed(self._program.speed)
+        try:
+            for index, move in enumerate(self._moves):
+                if not isinstance(move, PathMove | Tool):
+                    self._finish_stroke()
+                    self._progress(index / len(self._moves))
+                self._index = index
+                own = move.speed if isinstance(move, Travel) else None
+                self._add(move, default if own is None else checked_speed(own))
+            self._finish_stroke()
+        except (InputError, Unreachable) as error:
+            kind = InputError if isinstance(error, InputError) else Unreachable
+            raise kind(f"{place_of(self._moves, self._index)}: {error}") from error
+        self._progress(1.0)
+        times = np.maximum.accumulate(np.append(0.0, self._ends))
+        legs = self._legs or [still(self._start, 0.0)]
+        return Trajectory(self._arm, self._program, legs, times, self._notes())
+
+    def _add(self, move: Move, speed: float) -> None:
+        arm = self._arm
+        if isinstance(move, PathMove):
+            self._pen = self._pen or Pen(arm, arm.forward(self._q))
+            self._pen.draw(move, self._index, speed)
+        elif isinstance(move, Wait):
+            seconds = checked_number(move.seconds, "a wait", 0, MAX_DURATION)
+            self._append([still(self._q, seconds)] if seconds else [])
+        elif isinstance(move, Joints):
+            goal = arm._joint_values(move.to, "the target") + (self._q if move.relative else 0)
+            self._append(joint_leg(arm, self._q, _within_limits(arm, goal), speed, self._rates))
+        elif isinstance(move, Go):
+            goal = self._solve(self._target(move), move.elbow)
+            self._append(joint_leg(arm, self._q, goal, speed, self._rates))
+        elif isinstance(move, Jump):
+            self._jump(move, speed)
+        elif not isinstance(move, Tool):
+            raise InputError(f"{move!r:.60} is no move")
+
+    def _append(self, legs: Sequence[Leg]) -> None:
+        for leg in legs:
+            self._legs.append(leg)
+            self._time += leg.duration
+            self._q = leg.end
+            if leg.length:
+                slack = _NOISE / self._arm._levers
+                _within_limits(self._arm, self._q, "the arm must first move back inside: ", slack)
+        self._ends[self._index] = self._time
+        if self._time > MAX_DURATION:
+            raise InputError(
+                f"the program lasts longer than the limit of {MAX_DURATION / 3600:g} h"
+            )
+
+    def _target(self, move: Go | Jump) -> Array:
+        here = np.array(self._arm.forward(self._q))
+        given = np.array(checked_point(move.to, "the target", 3, 4))
+        here[: len(given)] = given + (here[: len(given)] if move.relative else 0)
+        return here
+
+    def _solve(self, pose: Array, elbow: str | None, seed: Array | None = None) -> Array:
+        arm, seed = self._arm, self._q if seed is None else seed
+        try:
+            return arm.inverse(pose, seed, elbow or arm.elbow(seed) or None)
+        except Unreachable as refusal:
+            others = [] if elbow else arm.inverse_all(pose, seed)
+            hint = f"; 'elbow: {others[0].elbow}' would reach it" if others else ""
+            raise Unreachable(f"{refusal}{hint}") from refusal
+
+    def _jump(self, move: Jump, speed: float) -> None:
+        arm = self._arm
+        height = checked_number(move.height, "height", 0)
+        clear = height if move.clear is None else checked_number(move.clear, "clear", 0, height)
+        ends = np.array([arm.forward(self._q), self._target(move)])
+        goal = self._solve(ends[1], move.elbow)
+        up = np.append(arm.plane[:, 2], 0.0)
+        lifts = (ends @ up).max() + height - ends @ up
+        tops = ends + lifts[:, None] * up
+        if arm._slide is None:  # up and down are lines, with a stop at each corner
+            self._add(Line(tops[0].tolist()), speed)
+            self._finish_stroke()
+            self._add(Go(tops[1].tolist(), elbow=move.elbow), speed)
+            self._add(Line(ends[1].tolist()), speed)
+            self._finish_stroke()
+            return
+        corners = [self._q, self._q.copy(), goal.copy(), goal]
+        for corner, top in zip(corners[1:3], tops, strict=True):
+            corner[arm._slide] = self._solve(top, None, corner)[arm._slide]
+        # A tilted axis leaves the two tops a hair apart; the crossing must not move the slide.
+        corners[2][arm._slide] = corners[1][arm._slide]
+        self._append(jump_legs(arm, corners, clear, speed, self._rates))
+
+    def _finish_stroke(self) -> None:
+        stroke, self._pen = self._pen.stroke() if self._pen else None, None
+        if stroke is None:
+            return
+        course = round_corners(stroke)
+        del stroke
+        try:
+            path = fit_course(self._arm, course, self._q)
+        except Impassable as refusal:
+            place = np.array([refusal.place])
+            self._index = int(course.move[course.span_at(place)[0]])
+            raise Unreachable(f"at {show(course.poses(place)[0, :3])}, {refusal}") from refusal
+        self._time_course(course, path)
+
+    def _time_course(self, course: Course, path: JointPath) -> None:
+        last_spans = np.flatnonzero(np.diff(course.move, append=-1))
+        ends = np.interp(course.marks[last_spans + 1], path.places, path.spline.breaks)
+        moves = course.move[last_spans]
+
+        def speeds(places: Array) -> Array:
+            return course.speed[course.span_at(places)]
+
+        for leg, pieces, allowed in timed_legs(path, speeds, self._rates):
+            first, last = np.searchsorted(ends, leg.path.breaks[[0, -1]], side="right")
+            began = self._time
+            self._index = int(moves[min(last, len(moves)) - 1 if last > first else first])
+            self._append([leg])
+            inner = first + np.flatnonzero(ends[first:last] < leg.path.end)
+            if len(inner):
+                self._ends[moves[inner]] = began + leg.timing.place_of(ends[inner])
+            self._note_slowing(course, path, pieces, allowed)
+            self._progress(self._index / len(self._moves))
+
+    def _note_slowing(self, course: Course, path: JointPath, pieces: slice, allowed: Array) -> None:
+        middles = (path.places[:-1][pieces] + path.places[1:][pieces]) / 2
+        spans = course.span_at(middles)
+        asked = course.speed[spans]
+        slow = np.flatnonzero(np.isfinite(asked) & (allowed < 0.99 * asked))
+        if len(slow):
+            worst = slow[np.argmin(allowed[slow])]
+            count = len(np.unique(course.move[spans[slow]]))
+            point = course.poses(middles[worst : worst + 1])[0, :3]
+            self._slowed.append((allowed[worst], int(course.move[spans[worst]]), count, point))
+
+    def _notes(self) -> list[str]:
+        notes = list(self._program.notes)
+        if self._slowed:
+            speed, index, _, point = min(self._slowed, key=lambda found: found[:2])
+            count = sum(found[2] for found in self._slowed)
+            notes.append(
+                f"slowed below the set speed in {count} move{'s' * (count > 1)}, as the joints need; "
+                f"most at {show(point)} in {place_of(self._moves, index)}, to {speed:.3g} m/s"
+            )
+        return notes

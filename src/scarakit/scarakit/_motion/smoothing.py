@@ -1,0 +1,86 @@
+"""Bounds the jerk by averaging the distance along the path over a sliding window of time.
+
+Only the timing is averaged, so the tool stays on the path. A slow place must be slow for a whole
+window before the averaging, or the average would pass it too fast: `widen` sees to that.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from scarakit._geometry import Array, Indices, Mask
+from scarakit._motion.piecewise import Piecewise
+
+_BLOCK = 65536
+
+
+def smooth(timing: Piecewise, stop: Mask, windows: Array) -> tuple[Piecewise, Indices]:
+    """Average each run between two stops over its window. Also returns each run's first piece."""
+    stops = np.flatnonzero(stop)
+    runs = np.cumsum(stop[:-1]) - 1
+    begins, ends = timing.breaks[stops[:-1]], timing.breaks[stops[1:]]
+    delays = np.append(0.0, np.cumsum(windows))  # each run takes one window longer
+    breaks = np.concatenate(
+        [timing.breaks[:-1] + delays[runs], timing.breaks[1:] + delays[runs + 1]]
+    )
+    extra = np.concatenate([ends + delays[:-1], begins + delays[1:]])
+    breaks = np.concatenate([breaks, extra, timing.breaks[1:-1] + delays[runs[1:] + 1]])
+    breaks.sort(kind="stable")
+    breaks = breaks[np.append(True, np.diff(breaks) > 1e-9)]
+    firsts = np.searchsorted(breaks, begins + delays[:-1] - 2e-9)
+
+    coefficients = np.empty((4, len(breaks) - 1))
+    for first in range(0, len(breaks) - 1, _BLOCK):
+        own = breaks[first : first + _BLOCK + 1]
+        half = np.diff(own) / 2
+        run = np.searchsorted(firsts, np.arange(first, first + len(half)), side="right") - 1
+        window, middle = windows[run], own[:-1] + half - delays[run]
+        both = np.stack([middle, middle - window])
+        inside = np.minimum(np.maximum(both, begins[run]), ends[run])
+        place, speed, push = timing(inside, 3)
+        moving = inside == both
+        speed, push = speed * moving, push * moving
+        # The average's derivatives are differences across the window, here at the piece's middle.
+        v, a, j = ((part[0] - part[1]) / window for part in (place, speed, push))
+        coefficients[1:, first : first + _BLOCK] = (
+            v - half * (a - half * j / 2),
+            (a - half * j) / 2,
+            j / 6,
+        )
+
+    # The distance is the sum of the pieces, scaled so that each run ends exactly at its stop.
+    widths = np.diff(breaks)
+    steps = ((coefficients[3] * widths + coefficients[2]) * widths + coefficients[1]) * widths
+    marks = np.append(timing.coefficients[0], timing(timing.breaks[-1:])[0])[stops]
+    scale = np.repeat(
+        np.diff(marks) / np.add.reduceat(steps, firsts), np.diff(firsts, append=len(steps))
+    )
+    coefficients[1:] *= scale
+    coefficients[0] = marks[0] + np.append(0.0, np.cumsum(steps * scale)[:-1])
+    return Piecewise(breaks, coefficients), firsts
+
+
+def widen(knots: Array, values: Array, radii: Array, first: Indices, last: Indices) -> Array:
+    """Spread each interval's value over its radius to both sides, keeping the lowest everywhere.
+
+    It spreads no farther than from the interval `first` to just before `last`.
+    """
+    low = np.maximum(np.searchsorted(knots, knots[:-1] - radii, side="right") - 1, first)
+    high = np.minimum(np.searchsorted(knots, knots[1:] + radii), last)
+    return lowest_over(len(values), low, high, values)
+
+
+def lowest_over(count: int, low: Indices, high: Indices, values: Array) -> Array:
+    """For each index below `count`, the lowest of the values whose range [low, high) holds it.
+
+    Each range is two overlapping blocks of a power of two, and blocks hand down to their halves.
+    """
+    lowest = np.full(count, np.inf)
+    levels = np.frexp(np.maximum(high - low, 1))[1] - 1
+    for level in range(int(levels.max(initial=0)), -1, -1):
+        size = 1 << level
+        lowest[size:] = np.minimum(lowest[size:], lowest[:-size])
+        own = np.flatnonzero(levels == level)
+        np.minimum.at(lowest, low[own], values[own])
+        np.minimum.at(lowest, np.maximum(high[own] - size, low[own]), values[own])
+    return lowest

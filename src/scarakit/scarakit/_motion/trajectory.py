@@ -1,0 +1,96 @@
+"""A planned motion: the joints against time, and the tool output."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError
+from scarakit._files.text import PathLike
+from scarakit._geometry import Array, Mask, Vector, as_array
+from scarakit._motion.checks import checked_number
+from scarakit._motion.legs import Leg
+from scarakit._motion.moves import Program, Tool, place_of
+from scarakit._motion.table import write_table
+
+MAX_SAMPLES = 50_000_000
+_BLOCK = 65536
+
+
+class Samples(NamedTuple):
+    """A trajectory at some times. The joints' arrays are (n, joints)."""
+
+    times: Array
+    positions: Array
+    velocities: Array
+    accelerations: Array
+    tool: Mask
+
+
+class Trajectory:
+    """What `plan` returns. Before its start and after its end, the arm stands still."""
+
+    def __init__(
+        self, arm: Arm, program: Program, legs: Sequence[Leg], times: Array, notes: Sequence[str]
+    ):
+        self.arm = arm
+        self.program = program
+        self.notes = tuple(notes)
+        self.start_times = times[:-1]  # of each move
+        self.length = sum(leg.length for leg in legs)  # m, of the tool's way
+        self._legs = legs
+        self._begins = np.append(0.0, np.cumsum([leg.duration for leg in legs]))
+        self.duration = float(self._begins[-1])
+        switches = [(i, move.on) for i, move in enumerate(program.moves) if isinstance(move, Tool)]
+        self._switch_times = np.minimum(times[[index for index, _ in switches]], self.duration)
+        self._switch_states = np.array([state for _, state in switches], bool)
+        start = legs[0].sample(np.zeros(1))[0][:, 0]
+        self._range = np.minimum(arm.lower, start), np.maximum(arm.upper, start)
+
+    def sample(self, times: Vector) -> Samples:
+        times = as_array(times, "the times").ravel()
+        if np.isnan(times).any():
+            raise InputError("the times must be numbers, not NaN")
+        found = np.empty((3, len(times), len(self.arm.joint_names)))
+        owners = np.searchsorted(self._begins[1:-1], times, side="right")
+        order = np.argsort(owners, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+            for first in range(0, len(rows), _BLOCK):
+                own = rows[first : first + _BLOCK]
+                leg = owners[own[0]]
+                values = self._legs[leg].sample(times[own] - self._begins[leg])
+                found[:, own] = np.transpose(values, (0, 2, 1))
+        found[1:, (times <= 0) | (times >= self.duration)] = 0.0
+        switched = np.searchsorted(self._switch_times, times, side="right")
+        tool = np.append(False, self._switch_states)[switched]
+        return Samples(times, np.clip(found[0], *self._range), found[1], found[2], tool)
+
+    def times(self, rate: float) -> Array:
+        """Evenly spaced times, from 0 to the first that is not before the end."""
+        count = math.ceil(self.duration * checked_number(rate, "the rate", 1e-6) - 1e-9) + 1
+        if count > MAX_SAMPLES:
+            raise InputError(
+                f"{self.duration:.0f} s at {rate:g} Hz is over the limit of {MAX_SAMPLES:,} "
+                "samples; choose a lower rate"
+            )
+        times = np.arange(count) / rate
+        times[-1] = max(times[-1], self.duration)
+        return times
+
+    def write_csv(self, path: PathLike, rate: float = 250.0) -> None:
+        write_table(path, self.arm, self._rows(rate))
+
+    def _rows(self, rate: float) -> Iterator[Sequence[Array | Mask]]:
+        times = self.times(rate)
+        for first in range(0, len(times), _BLOCK):
+            block = self.sample(times[first : first + _BLOCK])
+            yield block.times, block.positions, block.velocities, block.tool
+
+    def _place_at(self, time: float) -> str:
+        """The move that runs at this time."""
+        index = int(np.searchsorted(self.start_times, time, side="right")) - 1
+        return place_of(self.program.moves, index) if index >= 0 else ""

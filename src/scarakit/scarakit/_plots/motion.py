@@ -1,0 +1,173 @@
+"""The picture of a motion: the workspace, the path, the speeds and the error."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError, require
+from scarakit._files.text import PathLike, whole_file
+from scarakit._geometry import Array, norms
+from scarakit._motion.trajectory import Samples, Trajectory
+from scarakit._scara.scara import Scara
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_MOST_SAMPLES = 200_000
+_BLUE, _ORANGE, _GREY, _RED = "#1a59a6", "#e8710a", "#8a9099", "#c5221f"
+_STYLE = {
+    "text.parse_math": False,  # users' names are text
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e8eaed",
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "font.size": 9,
+    "legend.frameon": False,
+    "agg.path.chunksize": 20000,
+}
+
+
+class Measured(NamedTuple):
+    times: Array
+    positions: Array
+    velocities: Array
+    errors: Array
+    error_label: str = "Distance from the planned position"
+
+
+def check_picture(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in _SUFFIXES:
+        raise InputError(f"cannot draw {path}: its suffix must be one of {', '.join(_SUFFIXES)}")
+    require("matplotlib", "a plot")
+
+
+def plot_motion(
+    path: PathLike, title: str, trajectory: Trajectory, measured: Measured | None = None
+) -> None:
+    check_picture(path)
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    arm = trajectory.arm
+    count = int(np.clip(trajectory.duration * 500, 1000, _MOST_SAMPLES))
+    planned = trajectory.sample(np.linspace(0, max(trajectory.duration, 1e-3), count))
+    points = _in_plane(arm, planned.positions)
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(13, 8), layout="constrained")
+        top, bottom = figure.subfigures(2, 1, height_ratios=(1.9, 1))
+        overview, closeup = top.subplots(1, 2)
+        speeds, tool, last = bottom.subplots(1, 3)
+        name = Path(title).name
+        figure.suptitle(
+            f"{name}: {trajectory.length:.3f} m in {trajectory.duration:.3f} s", fontsize=13
+        )
+        _draw_workspace(overview, arm, planned.positions[0], points)
+        _draw_path(closeup, arm, planned, points, measured)
+        _draw_joint_speeds(speeds, arm, measured or planned)
+        speed = norms(np.gradient(points, planned.times, axis=0)) / 1000
+        _draw_curve(tool, planned.times, speed, "Planned tool speed", "m/s", _BLUE)
+        if measured:
+            _draw_curve(
+                last, measured.times, measured.errors * 1000, measured.error_label, "mm", _ORANGE
+            )
+        else:
+            _draw_curve(last, planned.times, points[:, 2], "Tool height", "mm", _BLUE)
+        with whole_file(path) as draft:
+            figure.savefig(draft, dpi=110)
+
+
+def _in_plane(arm: Arm, positions: Array) -> Array:
+    """In millimetres."""
+    return 1000 * arm.forward_many(positions)[:, :3] @ arm.plane
+
+
+def _draw_workspace(axes: Axes, arm: Arm, start: Array, points: Array) -> None:
+    for index, outline in enumerate(arm.workspace() if isinstance(arm, Scara) else []):
+        flat = 1000 * outline @ arm.plane[:, :2]
+        axes.fill(
+            *flat.T, color=_BLUE, alpha=0.07, linewidth=0, label=None if index else "workspace"
+        )
+        axes.plot(*flat.T, color=_BLUE, alpha=0.25, linewidth=0.7)
+    poses = arm._chain.forward_all(start)
+    links = [*(arm._chain.joints[name].child for name in arm.joint_names), arm._setup.tip]
+    skeleton = 1000 * np.array([poses[link][:3, 3] for link in links]) @ arm.plane[:, :2]
+    axes.plot(
+        *skeleton.T, color=_GREY, linewidth=9, solid_capstyle="round", label="arm, at the start"
+    )
+    axes.plot(*skeleton.T, "o", color="white", markeredgecolor="#3c4043", markersize=6)
+    axes.plot(*points[:, :2].T, color=_BLUE, linewidth=1.2, label="path")
+    _finish_map(axes, "From above")
+
+
+def _draw_path(
+    axes: Axes, arm: Arm, planned: Samples, points: Array, measured: Measured | None
+) -> None:
+    working = planned.tool if planned.tool.any() else np.ones(len(points), bool)
+    width = 3.5 if measured and planned.times[-1] < 30 else 1.4
+    if not working.all():
+        idle = ~(working & np.roll(working, 1) & np.roll(working, -1))
+        travel = np.where(idle[:, None], points[:, :2], np.nan)
+        axes.plot(*travel.T, color=_GREY, linewidth=0.9, linestyle="--", label="planned, tool off")
+    label = "planned, tool on" if planned.tool.any() else "planned"
+    axes.plot(
+        *np.where(working[:, None], points[:, :2], np.nan).T,
+        color=_BLUE,
+        linewidth=width,
+        label=label,
+    )
+    if measured:
+        seen = _in_plane(arm, measured.positions[:: 1 + len(measured.times) // _MOST_SAMPLES])
+        axes.plot(*seen[:, :2].T, color=_ORANGE, linewidth=width / 3, label="measured")
+    axes.plot(*points[0, :2], "o", color="#3c4043", markersize=5, label="start")
+    if (
+        planned.tool.any()
+        and np.ptp(points[working, :2], axis=0).max() < np.ptp(points[:, :2], axis=0).max() / 2
+    ):
+        # A small drawing would be lost beside the way to it.
+        low, high = points[working, :2].min(axis=0), points[working, :2].max(axis=0)
+        margin = 0.1 * (high - low).max() + 0.05
+        axes.ignore_existing_data_limits = True
+        axes.update_datalim([low - margin, high + margin])
+        axes.autoscale_view()
+    _finish_map(axes, "The tool's path")
+
+
+def _finish_map(axes: Axes, title: str) -> None:
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set(title=title, xlabel="x (mm)", ylabel="y (mm)")
+    axes.legend(loc="upper left")
+
+
+def _draw_joint_speeds(axes: Axes, arm: Arm, run: Measured | Samples) -> None:
+    every = 1 + len(run.times) // _MOST_SAMPLES
+    lines = axes.plot(
+        run.times[::every], 100 * run.velocities[::every] / arm.max_speed, linewidth=1.1
+    )
+    for limit in (-100, 100):
+        axes.axhline(limit, color=_RED, linewidth=0.9, linestyle="--")
+    axes.set(title="Joint speeds", xlabel="time (s)", ylabel="% of each limit", ylim=(-110, 145))
+    axes.legend(
+        lines,
+        arm.joint_names,
+        loc="upper center",
+        ncols=4,
+        fontsize=8,
+        borderaxespad=0,
+        columnspacing=1,
+    )
+
+
+def _draw_curve(axes: Axes, times: Array, values: Array, title: str, unit: str, color: str) -> None:
+    axes.plot(times, values, color=color, linewidth=1.1)
+    axes.set(title=title, xlabel="time (s)", ylabel=unit)
+    axes.ticklabel_format(axis="y", useOffset=False)
+    if np.ptp(values) < 1e-3:  # rounding errors are not worth a whole axis
+        axes.set_ylim(values.min() - 1e-4, values.min() + 1.1e-3)

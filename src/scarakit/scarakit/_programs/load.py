@@ -1,0 +1,63 @@
+"""Any program or drawing, from a file or from text."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError, unknown_name
+from scarakit._files.text import PathLike, clean_text, read_text
+from scarakit._motion.checks import checked_speed
+from scarakit._motion.moves import Program
+from scarakit._programs.drawing import SUFFIXES, drawing_program
+from scarakit._programs.placement import Placement
+from scarakit._programs.script import script_program
+
+_FORMATS_BY_SUFFIX = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", **SUFFIXES}
+FORMATS = tuple(dict.fromkeys(_FORMATS_BY_SUFFIX.values()))
+
+
+def format_of(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS_BY_SUFFIX:
+        raise InputError(
+            f"{path}: {unknown_name('suffix', suffix, _FORMATS_BY_SUFFIX)}; or give --format"
+        )
+    return _FORMATS_BY_SUFFIX[suffix]
+
+
+def load_program(
+    path: PathLike,
+    arm: Arm,
+    *,
+    format: str | None = None,
+    placement: Placement | None = None,
+    speed: float | None = None,
+) -> Program:
+    """Read a YAML program, or a G-code, SVG or CSV drawing; by default its suffix says which."""
+    text = read_text(path)
+    kind = format or format_of(path)
+    return parse_program(text, arm, format=kind, placement=placement, speed=speed, source=str(path))
+
+
+def parse_program(
+    text: str,
+    arm: Arm,
+    *,
+    format: str = "yaml",
+    placement: Placement | None = None,
+    speed: float | None = None,
+    source: str = "the program",
+) -> Program:
+    """`speed` is the ceiling for moves that set none. `source` names the text in messages."""
+    if format not in FORMATS:
+        raise InputError(unknown_name("format", format, FORMATS))
+    text = clean_text(text, source)
+    speed = None if speed is None else checked_speed(speed)
+    if format != "yaml":
+        return drawing_program(text, format, source, arm, placement or Placement(), speed)
+    if placement not in (None, Placement()):
+        raise InputError(
+            f"{source}: only drawings are placed by options; a YAML program has 'frame'"
+        )
+    return script_program(text, source, arm, speed)
