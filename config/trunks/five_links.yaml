@@ -19,7 +19,7 @@ links:
       - ball: {<<: *ball, at: 0.04}
     motion:
       - {axis: x, angle: 0.15, duration: 1.5, profile: smooth}
-      - {axis: z, angle: 1.5, duration: 3, profile: trapezoid}
+      - {axis: z, angle: !degrees 90, duration: 3, profile: trapezoid}
       - {axis: y, angle: -0.15, duration: 1.5, profile: smooth}
 
   # An inverse actuator is a tube that moves itself on its parent's ball. An angle bends it the

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scarakit._dynamics.body import ANALYTIC_POTENTIAL, EULER_LAGRANGE
+from scarakit._dynamics.body import ANALYTIC_POTENTIAL, EULER_LAGRANGE, DynamicBody
 from scarakit._errors import InputError
-from scarakit._geometry import Array
+from scarakit._geometry import Array, Vector
 
 MAX_TORQUES = 50_000_000  # instants times axes, in one survey
 
@@ -25,6 +25,22 @@ class Torques(NamedTuple):
     potential: Array
     kinetic: Array
     total: Array
+
+
+def split_torques(
+    body: DynamicBody,
+    q: Array,
+    velocity: Array,
+    acceleration: Array,
+    method: str = EULER_LAGRANGE,
+    gravity: Vector | None = None,
+) -> Torques:
+    """The analytic-potential method takes the weight alone, so its kinetic part is zero."""
+    potential = body.gravity_torques(q, gravity=gravity, method=method)
+    kinetic = np.zeros_like(potential)
+    if method == EULER_LAGRANGE:
+        kinetic = body.inverse_dynamics(q, velocity, acceleration, gravity=(0, 0, 0))
+    return Torques(potential, kinetic, potential + kinetic)
 
 
 class Axis(NamedTuple):
@@ -51,6 +67,7 @@ class Demand:
     corners: Array  # the start, the end, and every time between at which a torque may jump
     torques: Callable[[Array, str], Torques]  # times and a method, to tables of (times, axes)
     longest_step: float = np.inf  # that misses no peak
+    kinks: Vector = ()  # other times at which a torque may have a sharp peak
 
     @property
     def duration(self) -> float:
@@ -74,7 +91,7 @@ class Demand:
             )
         ends = np.maximum(self.corners[1:] * (1 - 1e-11), self.corners[:-1])
         pieces = map(np.linspace, self.corners[:-1], ends, counts.astype(int))
-        return np.concatenate([*pieces, self.corners[-1:]])
+        return np.unique(np.concatenate([*pieces, self.corners[-1:], self.kinks]))
 
     def survey(self) -> Duty:
         times = self.instants()

@@ -11,7 +11,7 @@ import numpy as np
 from scarakit._articulated import Body
 from scarakit._body.parts import Joint, Link
 from scarakit._dynamics.body import EULER_LAGRANGE
-from scarakit._dynamics.duty import Axis, Demand, Torques
+from scarakit._dynamics.duty import Axis, Demand, Torques, split_torques
 from scarakit._dynamics.potential import rotations_from_quaternions
 from scarakit._dynamics.reorient import spins_between, timed
 from scarakit._dynamics.spins import AXES, PROFILES, Schedule, greatest_tilt
@@ -81,10 +81,7 @@ class Trunk:
         The method "analytic-potential" takes the weight alone, so its kinetic part is zero.
         """
         q, velocity, acceleration = self.state(time)
-        potential = self.body.gravity_torques(q, method=method)
-        kinetic = np.zeros_like(potential)
-        if method == EULER_LAGRANGE:
-            kinetic = self.body.inverse_dynamics(q, velocity, acceleration, gravity=(0, 0, 0))
+        potential, kinetic, _ = split_torques(self.body, q, velocity, acceleration, method)
         shape = (*q.shape[:-1], len(self._links))
         tube_axes = self._tube_axes(q.reshape(*shape, 4))
         potential, kinetic = (

@@ -1,0 +1,63 @@
+"""The torques of an arm's trajectory, with all that the robot's tree hangs on the arm."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._dynamics.body import DynamicBody
+from scarakit._dynamics.duty import Axis, Demand, Torques, split_torques
+from scarakit._geometry import Array, Vector, show
+from scarakit._motion.trajectory import Trajectory
+
+_LONGEST_STEP = 1e-3  # s; a small part of the time that an acceleration takes to build up
+
+
+def loaded_body(arm: Arm, payload: float, center: Vector) -> DynamicBody:
+    """Refuses a robot without masses."""
+    setup = arm._setup
+    body = DynamicBody(setup.robot.joints.values(), setup.robot.links.values(), setup.robot.name)
+    if setup.tip != setup.tool:
+        center = setup.chain.joints[setup.tip].origin[:3] @ np.append(center, 1.0)
+    return body.with_payload(setup.tool, payload, center)
+
+
+def body_notes(arm: Arm, body: DynamicBody) -> list[str]:
+    """What in the description may make the torques other than the user expects."""
+    notes = []
+    bare = [
+        link.name
+        for link in arm._setup.robot.links.values()
+        if link.visuals and not (link.inertial and link.inertial.mass)
+        if any(joint.kind != "fixed" for joint in body.chain(link.name))
+    ]
+    if bare:
+        notes.append(f"taken to weigh nothing, for want of an inertial: {', '.join(bare)}")
+    up = body.forward(body.neutral, arm.base)[:3, :3] @ arm.plane[:, 2]
+    if math.hypot(*np.cross(up, body.gravity)) > 0.1 * math.hypot(*body.gravity):
+        notes.append(f"the arm's axes lie along {show(up, 2)}, across gravity; see --gravity")
+    return notes
+
+
+def arm_demand(body: DynamicBody, trajectory: Trajectory) -> Demand:
+    """Joints that are not the arm's stand at their neutral values."""
+    names = trajectory.arm.joint_names
+    in_q = [body.q_slice(name).start for name in names]
+    in_v = [body.v_slice(name).start for name in names]
+
+    def torques(times: Array, method: str) -> Torques:
+        samples = trajectory.sample(times)
+        q = np.tile(body.neutral, (len(times), 1))
+        v, a = np.zeros((2, len(times), body.nv))
+        q[:, in_q], v[:, in_v], a[:, in_v] = samples[1:4]
+        return Torques(*(part[:, in_v] for part in split_torques(body, q, v, a, method)))
+
+    axes = [
+        Axis(number, joint.name, "N m" if joint.turns else "N", joint.max_effort)
+        for number, joint in enumerate(map(body.joints.__getitem__, names), 1)
+    ]
+    legs = zip(trajectory._begins, trajectory._legs, strict=False)
+    kinks = np.concatenate([begin + leg.timing.breaks for begin, leg in legs])
+    return Demand(axes, np.array([0.0, trajectory.duration]), torques, _LONGEST_STEP, kinks)
