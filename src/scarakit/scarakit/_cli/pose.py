@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,8 @@ from scarakit._plots.body import check_format, save_picture
 from scarakit._programs.poses import PoseFile, load_poses
 from scarakit._programs.poses_goals import KIND_NAMES
 from scarakit._programs.poses_writer import write_frames
+
+_QUIET_SECONDS = 5.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +49,12 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(inputs, args.out, args.plot)
     if args.plot:
         check_format(args.plot)
-    frames = poses.solve()
+    patience = threading.Timer(_QUIET_SECONDS, warn, [["still solving; the first run compiles"]])
+    patience.start()
+    try:
+        frames = poses.solve()
+    finally:
+        patience.cancel()
     if args.out:
         write_frames(args.out, poses.body, frames)
     if args.plot:

@@ -11,14 +11,14 @@ import numpy as np
 
 from scarakit._body.model import Model
 from scarakit._errors import InputError
-from scarakit._geometry import Array, transform
+from scarakit._geometry import Array, norms, transform
 from scarakit._ik.goals import Goal, LinkGoal, PoleGoal, PostureGoal
 from scarakit._ik.kernels.search import solve_rows
 from scarakit._ik.kernels.terms import TERM
 from scarakit._ik.limbs import elbow_tip, limb_ends
 from scarakit._ik.results import IKResults
 from scarakit._ik.tables import Tables, drivers, flat_pose
-from scarakit._ik.targets import ROW_SIZE
+from scarakit._ik.targets import ROW_SIZE, WEIGHT
 from scarakit._ik.values import joint_values
 
 MAX_GOALS = 200
@@ -66,6 +66,7 @@ class Problem:
         ]
         self.terms = np.array(terms, dtype=TERM)
         self.tables = tables.nodes, tables.joints, self.terms
+        self._size = float(norms(tables.nodes["origin"][:, :3]).max()) or 1.0
         self._slack = self._no_posture(1)
 
     def wishes(self, goal_sets: Sequence[Sequence[Goal]]) -> Wishes:
@@ -97,6 +98,8 @@ class Problem:
         qs, reached = np.empty(seeds.shape), np.empty(count, bool)
         errors = np.zeros((count, self._goal_count + 1, 2))
         targets, rests, stiffnesses = wishes
+        if self._posture is not None:
+            stiffnesses = stiffnesses * self._posture_scale(targets)
         if count <= _CHUNK:
             solve_rows(
                 self.tables, targets, seeds, rests, stiffnesses, *effort, qs, errors, reached
@@ -113,6 +116,14 @@ class Problem:
         if self._posture is not None:
             errors[:, self._posture] = errors[:, -1]
         return IKResults(qs, reached, errors[:, :-1])
+
+    def _posture_scale(self, targets: Array) -> Array:
+        """Keeps a posture's pull as weak beside the goals, whatever their weights and the units."""
+        weights = targets[:, :, WEIGHT]
+        most = weights.max(axis=1, initial=1e-100, keepdims=True)
+        least = np.where(weights > 0, weights, most).min(axis=1, initial=1e100, keepdims=True)
+        scale: Array = self._size * np.where(most > 1e-100, most * least, 1.0)
+        return scale
 
     def _no_posture(self, count: int) -> tuple[Array, Array]:
         return np.zeros((count, self._model.nq)), np.zeros((count, len(self._columns)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from scarakit._arm.setup import Setup
 from scarakit._errors import Unreachable
-from scarakit._geometry import TURN, Array, norms
+from scarakit._geometry import TURN, Array, norms, wrap
 from scarakit._ik.body import RESTARTS, KinematicBody
 from scarakit._ik.goals import Goal, OrientationGoal, PoseGoal, PositionGoal, PostureGoal
 from scarakit._ik.serial_chain import SerialChain
@@ -83,7 +83,8 @@ class Searcher:
         qs = np.clip(qs + TURN * periodic * np.rint((wish - qs) / TURN), body.lower, body.upper)
         kept: list[Array] = []
         for q in qs[np.argsort(norms(qs - seed).round(9), kind="stable")]:
-            if not kept or np.abs(q - kept).max(axis=1).min() > 1e-3:
+            gaps = q - np.reshape(kept, (-1, len(q)))
+            if (norms(np.where(periodic, wrap(gaps), gaps)) > 1e-3).all():
                 kept.append(q)
         return kept
 

@@ -1,0 +1,177 @@
+"""The general solver beside Robotics Toolbox, TRAC-IK and Pink.
+
+Targets are the poses of uniformly random joint values, and the seed is mid-range. Pinocchio judges
+every answer: within the limits, 1e-5 m and 1e-5 rad. Each solver starts from 4x4 matrices.
+"""
+
+import io
+import logging
+import time
+from collections.abc import Iterator
+from importlib.metadata import files
+from xml.etree import ElementTree
+
+import numpy as np
+import pink
+import pinocchio as pin
+import roboticstoolbox
+from roboticstoolbox.models.URDF.URDFRobot import URDF_file
+from trac_ik import TracIK
+
+import scarakit
+from measure import Row, duration, median_seconds
+
+POSES = 10_000
+HUMANOID_POSES = 1000
+TOLERANCE = 1e-5
+TURNS = 20  # the solvers take turns, so that a slow spell hits all of them
+PINK_STEPS = 100
+
+ARMS = {
+    "UR5": ("ur5_robot.urdf", "base_link", "tool0"),
+    "Panda": ("panda.urdf", "panda_link0", "panda_hand_tcp"),
+}
+HANDS_AND_FEET = (
+    *("left_rubber_hand", "right_rubber_hand"),
+    *("left_ankle_roll_link", "right_ankle_roll_link"),
+)
+
+
+class Robot:
+    """A robot of example-robot-data, with random targets for some links. q is in our order."""
+
+    def __init__(self, file, links, count):
+        self.urdf = str(next(f for f in files("example-robot-data") if f.name == file).locate())
+        self.links = links
+        self.body = body = scarakit.Body.load(self.urdf)
+        self.model = pin.buildModelFromUrdf(self.urdf)
+        self.data = self.model.createData()
+        self.order = [self.model.idx_qs[self.model.getJointId(name)] for name in body.joint_names]
+        self.lower = self.model.lowerPositionLimit[self.order]
+        self.upper = self.model.upperPositionLimit[self.order]
+        self.seed = (self.lower + self.upper) / 2
+        qs = np.random.default_rng(0).uniform(self.lower, self.upper, (count, body.nq))
+        self.targets = [[pose.homogeneous for pose in self.poses(q)] for q in qs]
+
+    def for_pinocchio(self, q):
+        full = pin.neutral(self.model)
+        full[self.order] = q
+        return full
+
+    def poses(self, q):
+        pin.framesForwardKinematics(self.model, self.data, self.for_pinocchio(q))
+        return [self.data.oMf[self.model.getFrameId(link, pin.BODY)] for link in self.links]
+
+    def solves(self, q, targets):
+        if q is None:
+            return False
+        q = np.append(q, self.seed[len(q) :])  # the peers leave out the Panda's finger
+        if not np.all((self.lower <= q) & (q <= self.upper)):
+            return False
+        misses = [pose.actInv(pin.SE3(t)) for pose, t in zip(self.poses(q), targets, strict=True)]
+        parts = [part for miss in misses for part in (miss.translation, pin.log3(miss.rotation))]
+        return np.linalg.norm(parts, axis=1).max() <= TOLERANCE
+
+    def share(self, answers):
+        return np.mean([self.solves(*pair) for pair in zip(answers, self.targets, strict=True)])
+
+    def goals(self, targets):
+        return list(map(scarakit.PoseGoal, self.links, targets))
+
+    def ours(self, targets):
+        return self.body.solve(self.goals(targets), self.seed).q
+
+    def race(self, solvers):
+        """Each solver's share of successes and its mean time."""
+        answers, seconds = {name: [] for name in solvers}, dict.fromkeys(solvers, 0.0)
+        size = len(self.targets) // TURNS
+        for solve in solvers.values():
+            solve(self.targets[0])
+        for first in range(0, len(self.targets), size):
+            for name, solve in solvers.items():
+                began = time.perf_counter()
+                answers[name] += map(solve, self.targets[first : first + size])
+                seconds[name] += time.perf_counter() - began
+        return {n: (self.share(answers[n]), seconds[n] / len(self.targets)) for n in solvers}
+
+
+def toolbox(robot, base, tool):
+    tree = ElementTree.parse(robot.urdf).getroot()
+    for link in tree.findall("link"):
+        link[:] = []  # it would look for the meshes
+    links, *_ = URDF_file(io.StringIO(ElementTree.tostring(tree, "unicode")))
+    chain = roboticstoolbox.Robot(links).ets(start=base, end=tool).compile()
+    seed = robot.seed[: chain.n]
+    # Its `tol` bounds half the squared error.
+    return lambda targets: chain.ik_LM(targets[0], q0=seed, tol=TOLERANCE**2 / 2).q
+
+
+def trac_ik(robot, base, tool):
+    # Its `epsilon` bounds each of the six components.
+    solver = TracIK(base, tool, robot.urdf, epsilon=TOLERANCE / np.sqrt(3))
+    # It reads the Panda's soft limits as zero.
+    solver.joint_limits = robot.lower[: solver.dof], robot.upper[: solver.dof]
+    seed = robot.seed[: solver.dof]
+    return lambda targets: solver.ik(targets[0][:3, 3], targets[0][:3, :3], seed)
+
+
+def pink_ik(robot):
+    """Pink is a differential solver, so it is stepped from the seed until it converges."""
+    tasks = [pink.tasks.FrameTask(link, 1.0, 1.0, lm_damping=0.1) for link in robot.links]
+    limits = [pink.limits.ConfigurationLimit(robot.model)]
+    data = robot.model.createData()
+    logging.disable(logging.WARNING)  # it reports each time that its QP passes a limit by 1e-6
+
+    def solve(targets):
+        state = pink.Configuration(robot.model, data, robot.for_pinocchio(robot.seed))
+        for task, target in zip(tasks, targets, strict=True):
+            task.set_target(pin.SE3(target))
+        for _ in range(PINK_STEPS):
+            if max(np.linalg.norm(task.compute_error(state)) for task in tasks) < TOLERANCE:
+                break
+            velocity = pink.solve_ik(state, tasks, 1.0, "daqp", 1e-8, limits, safety_break=False)
+            state.integrate_inplace(velocity, 1.0)
+        return np.clip(state.q[robot.order], robot.lower, robot.upper)
+
+    return solve
+
+
+def outcome(share, seconds):
+    return f"{share:.2%} in {duration(seconds)}"
+
+
+def arm_rows(name, file, base, tool):
+    robot = Robot(file, [tool], POSES)
+    peers = {"Robotics Toolbox ik_LM": (toolbox, 0.5), "TRAC-IK": (trac_ik, 0.2)}
+    solvers = {peer: make(robot, base, tool) for peer, (make, _) in peers.items()}
+    results = robot.race({"ours": robot.ours, **solvers})
+    share, seconds = results["ours"]
+    for peer, (_, most) in peers.items():
+        ratio = seconds / results[peer][1]
+        yield Row(
+            f"general IK, {name}, {POSES:,} poses",
+            outcome(share, seconds),
+            f"{peer} {outcome(*results[peer])}",
+            f"{ratio:.2f}",
+            f"99.9%, and at most {most}",
+            bool(share >= 0.999 and ratio <= most),
+        )
+    goals = [robot.goals(targets) for targets in robot.targets]
+    batch = median_seconds({"all": lambda: robot.body.solve_many(goals, robot.seed)}, 3)["all"]
+    share = robot.share(robot.body.solve_many(goals, robot.seed).q)
+    yield Row(f"general IK, {name}, each pose of a batch", outcome(share, batch / POSES))
+
+
+def run() -> Iterator[Row]:
+    for name, arm in ARMS.items():
+        yield from arm_rows(name, *arm)
+    robot = Robot("g1_29dof_rev_1_0.urdf", HANDS_AND_FEET, HUMANOID_POSES)
+    results = robot.race({"ours": robot.ours, "Pink": pink_ik(robot)})
+    yield Row(
+        f"general IK, Unitree G1, both hands and feet, {HUMANOID_POSES:,} poses",
+        outcome(*results["ours"]),
+        f"Pink, without restarts, {outcome(*results['Pink'])}",
+        f"{results['ours'][1] / results['Pink'][1]:.3f}",
+        "99%",
+        bool(results["ours"][0] >= 0.99),
+    )
