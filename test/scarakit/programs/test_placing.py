@@ -93,7 +93,9 @@ def test_the_note_on_a_fit_gives_the_options_that_repeat_it():
     )
 
 
-@pytest.mark.parametrize(("seed", "order"), enumerate(["RRP", "RRPR", "RR", "PRRR", "RRR", "RPR"]))
+@pytest.mark.parametrize(
+    ("seed", "order"), list(enumerate(["RRP", "RRPR", "RR", "PRRR", "RRR", "RPR"]))
+)
 def test_a_fitted_drawing_is_within_any_arms_reach_and_upright_in_its_plane(seed, order):
     arm = Scara.from_urdf(random_scara_urdf(seed, order))
     program = read(LETTER_L, "svg", arm, origin=None, fit=True)

@@ -96,6 +96,8 @@ def test_transforms_and_references_put_shapes_where_a_browser_does(body, box):
         ('<path d="M0 0A0 5 0 0 1 30 40"/>', 50),
         ('<path d="M0 0Q5 0 10 10"/>', 5 * math.sqrt(5) + 2.5 * math.asinh(2)),
         ('<path d="M0 0C0 10 10 10 10 0S20-10 20 0"/>', 40),
+        ('<path d="M0 0Q5 0 10 10S20 10 20 10"/>', 10 + 5 * math.sqrt(5) + 2.5 * math.asinh(2)),
+        ('<path d="M0 0h3v4zh-3v-4z"/>', 24),
     ],
 )
 def test_shapes_have_their_known_lengths(body, length):

@@ -18,16 +18,19 @@ from scarakit._programs.reach import Reach, Spot, Trace
 _SPARE = 0.998  # for what lies between the samples
 _SCAN = 0.96  # from one trial scale to the next; about a fixed zero, few scales may fit
 _SMALLEST = 1e-3  # of the arm's reach
+_LARGEST = 3.0
 _WORTH_MOVING = 1.01  # the gain in size for which a place far from home, or the other elbow, wins
 _MAP_CELLS = 40  # across the arm's reach
+_MAP_ERROR = 1.1  # the most by which a drawing is taken to outgrow what the map shows
 _DIRECTIONS = np.array([[math.cos(TURN * k / 16), math.sin(TURN * k / 16)] for k in range(16)])
 
 
 def fit_about(reach: Reach, trace: Trace, zero: Array) -> Spot | None:
     """The largest scale with the file's zero at this place."""
     thin, best = trace.thinned(60 if reach.has_batches else 12), None
+    most = _LARGEST * reach.arm.reach / trace.size.max()
     for elbow in reach.elbows:
-        found = _settled(reach, trace, thin, partial(Spot, zero, elbow=elbow))
+        found = _settled(reach, [thin, trace], partial(Spot, zero, elbow=elbow), most)
         if found and (best is None or found.scale > best.scale * _WORTH_MOVING):
             best = found
     return best
@@ -38,8 +41,10 @@ def fit_anywhere(reach: Reach, trace: Trace) -> Spot | None:
     best = None
     for elbow in reach.elbows:
         search = _Search(reach, trace, elbow)
-        for start in search.roomiest():
-            found = search.climb(start)
+        for start, guess in search.roomiest():
+            if best and guess * _MAP_ERROR < best.scale:
+                continue
+            found = search.climb(start, guess * _MAP_ERROR)
             if found and (best is None or found.scale > best.scale * _WORTH_MOVING):
                 best = found
     return best
@@ -56,13 +61,17 @@ def place_near_home(reach: Reach, trace: Trace, scale: float) -> Spot | None:
     return None
 
 
-def _settled(reach: Reach, trace: Trace, thin: Trace, spot: Callable[[float], Spot]) -> Spot | None:
+def _settled(
+    reach: Reach, traces: list[Trace], spot: Callable[[float], Spot], most: float
+) -> Spot | None:
+    """The largest scale up to `most` that suits each trace, of which the last is the whole."""
+
     def fits(points: Trace, scale: float) -> bool:
         return reach.fault(points, spot(scale), margins=True) is None
 
-    span = trace.size.max()
-    scale, least = 3 * reach.arm.reach / span, _SMALLEST * reach.arm.reach / span
-    for each in (thin, trace):
+    trace, scale = traces[-1], most
+    least = _SMALLEST * reach.arm.reach / trace.size.max()
+    for each in traces:
         scale = _largest(partial(fits, each), scale, least)
     if not scale:
         return None
@@ -109,27 +118,29 @@ class _Search:
         if self._reach.has_batches:
             yield from self._map()(scale * 1.05)[:20]
 
-    def roomiest(self) -> list[Array]:
-        """The place nearest home that is nearly the best on the map, and the best."""
+    def roomiest(self) -> list[tuple[Array, float]]:
+        """The place nearest home that is nearly the best on the map, and the best, with scales."""
+        high = _LARGEST * self._reach.arm.reach / self._size.max()
         if not self._reach.has_batches:
-            return [self._home]
+            return [(self._home, high)]
         places, low = self._map(), 0.0
-        high = 3 * self._reach.arm.reach / self._size.max()
         if self._size[2] > 0:
             high = min(high, (self._heights[1] - self._heights[0]) / self._size[2])
         for _ in range(9):
             scale = (low + high) / 2
             low, high = (scale, high) if len(places(scale)) else (low, scale)
-        return [*places(0.94 * low)[:1], *places(low)[:1]] or [self._home]
+        found = [*places(0.94 * low)[:1], *places(low)[:1]] or [self._home]
+        distinct = found[:1] if np.array_equal(found[0], found[-1]) else found
+        return [(place, high + self._cell / self._size.max()) for place in distinct]
 
-    def climb(self, middle: Array) -> Spot | None:
+    def climb(self, middle: Array, most: float) -> Spot | None:
         reach, thin = self._reach, self._thin
 
         def fits(place: Array, scale: float) -> bool:
             return reach.fault(thin, self.spot(place, scale), margins=True) is None
 
-        unit = reach.arm.reach / self._size.max()
-        scale = _largest(partial(fits, middle), 3 * unit, _SMALLEST * unit)
+        least = _SMALLEST * reach.arm.reach / self._size.max()
+        scale = _largest(partial(fits, middle), most, least)
         step, finest = (2.0, 1 / 16) if reach.has_batches else (4.0, 1.0)
         gain = 0.07 if reach.has_batches else 0.3  # the least growth that is worth a step
         directions = _DIRECTIONS if reach.has_batches else _DIRECTIONS[::2]
@@ -141,7 +152,7 @@ class _Search:
                 step /= 2
             else:
                 middle, scale = better, larger
-        return _settled(reach, self._trace, thin, partial(self.spot, middle))
+        return _settled(reach, [thin, self._trace], partial(self.spot, middle), scale / _SCAN)
 
     def _map(self) -> Callable[[float], Array]:
         """For a scale, the places where the drawing lies on reachable cells, nearest home first."""

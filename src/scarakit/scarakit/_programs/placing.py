@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from scarakit._errors import InputError, Unreachable
-from scarakit._geometry import Array
+from scarakit._geometry import Array, norms
 from scarakit._programs.fit import fit_about, fit_anywhere, place_near_home
 from scarakit._programs.placement import Placement
 from scarakit._programs.reach import Fault, Reach, Spot, Trace
 from scarakit._programs.sketch import SAME_POINT, Sketch
+
+_NEAR_BASE = 0.15  # of the reach
 
 
 def choose_spot(
@@ -57,7 +59,12 @@ def _fitted(sketch: Sketch, source: str, reach: Reach, trace: Trace, zero: Array
 
 
 def _lies_in_reach(reach: Reach, trace: Trace, scale: float) -> bool:
-    """Whether the drawing's middle does, seen from above, with the file's zero at the base's."""
+    """Whether, as written and seen from above, it avoids the base and has its middle in reach.
+
+    A file that was made for the workpiece's zero nearly always passes close to that zero.
+    """
+    if scale * norms(trace.points[:, :2]).min() < _NEAR_BASE * reach.arm.reach:
+        return False
     middle = np.append(scale * trace.middle[:2], sum(reach.heights()) / 2)
     return bool(reach.arm.inverse_all(reach.arm.plane @ middle))
 

@@ -116,7 +116,10 @@ class Reach:
             )
         if not (within := self._within(qs, margins)).all():
             index, joint = np.argwhere(~within)[0]
-            return Fault(int(trace.rows[index]), arm._limit_passed(joint, qs[index, joint]))
+            reason = arm._limit_passed(joint, qs[index, joint])
+            if self._within(qs[index], False)[joint]:
+                reason = f"{arm.joint_names[joint]} would be at its limit"
+            return Fault(int(trace.rows[index]), reason)
         # A SCARA is nearest to singular where its elbow's angle is least or greatest.
         stride = len(qs) // _SPOT_CHECKS + 1
         for index in {*qs.argmin(0), *qs.argmax(0), *range(0, len(qs), stride)} if margins else ():

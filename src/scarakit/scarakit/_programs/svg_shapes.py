@@ -27,6 +27,12 @@ _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 TOKEN = re.compile(f"{_NUMBER}|[A-Za-z]")
 _LENGTH = re.compile(rf"({_NUMBER})\s*([a-z%]*)")
 _BARE_POINT = re.compile(r"(?<=[0-9])\.(?![0-9])")
+# After these, a move by nothing changes no picture. Without one, svgelements searches the whole
+# outline at each z, and lets S reflect a quadratic curve's control point, and T a cubic one's.
+_NUMBERS = r"[-+.,\s0-9e]*"
+_NEEDS_MOVE = re.compile(
+    rf"z(?=\s*[a-ln-z])|[qt]{_NUMBERS}(?=s)|[cs]{_NUMBERS}(?=t)", re.IGNORECASE
+)
 _FUNCTION = re.compile(r"[\s,]*([a-z]+)\s*\(([^()]*)\)")
 _ARGUMENT = re.compile(rf"{_NUMBER}(?:px|deg|rad|turn)?")
 _ARGUMENT_COUNTS = {
@@ -149,6 +155,7 @@ def segments(data: str) -> list[Any]:
     data = _BARE_POINT.sub(".0", data.strip().replace("\u2212", "-"))
     if not data.startswith(("M", "m")):
         raise BadElement(f"its outline starts with {data[:20]!r}, not with M")
+    data = _NEEDS_MOVE.sub(r"\g<0>m0 0", data)
     path, parser = library().Path(), library().SVGLexicalParser()
     try:
         with _reading("outline"):

@@ -1,0 +1,97 @@
+"""Files made at random from each format's own words: a program or a ScarakitError, nothing else."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scarakit import ScarakitError
+from support.drawings import ORIGIN, pieces, read
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def one_of(words):
+    return st.sampled_from(words.split("|"))
+
+
+def joined(parts, separator, most, least=1):
+    return st.lists(parts, min_size=least, max_size=most).map(separator.join)
+
+
+def filled(pattern, *parts):
+    return st.builds(pattern.format, *parts)
+
+
+PLAIN = one_of("0|1|-1|2|5|10|-10|.5|3.|0.000000001|-0.0000001|999999999")
+NUMBER = one_of("1|2|3|5|10|.5|3.|0|-1|-7|1e-200|1e200|1e-20|1e-9|1e-150|1e8")
+
+CODE = one_of("G0|G1|G2|G3|G4|G20|G28|G53|G61|G64|G90|G91|G90.1|G92|G92.1|M3|M4|M5|M99|M117|M200|")
+WORDS = filled(
+    "{} {}",
+    st.dictionaries(one_of("X|Y|Z"), PLAIN).map(lambda axes: " ".join(map("".join, axes.items()))),
+    one_of("||||F600|F0.000001|S0|S9|P2|P10000"),
+)
+ARC = filled("G{} {} {}{}", one_of("2|3"), WORDS, one_of("I|J|R"), PLAIN)
+BLOCK = filled("{} {}", CODE, WORDS) | filled("G1 {}", WORDS) | ARC
+GCODE = filled("{}\n{}", one_of("G0 X0 Y0|G0 X1 Y0 Z1|G1|"), joined(BLOCK, "\n", 5))
+
+PAIR = filled("{} {}", NUMBER, NUMBER)
+COMMAND = st.one_of(
+    filled("{}{}", one_of("M|m|L|l|T|t"), PAIR),
+    filled("{}{} {}", one_of("Q|q|S|s"), PAIR, PAIR),
+    filled("c{} {} {}", PAIR, PAIR, PAIR),
+    filled("{}{} {} {} {}", one_of("A|a"), PAIR, NUMBER, one_of("0 0|0 1|1 0|1 1"), PAIR),
+    filled("{}{}", one_of("h|V"), NUMBER),
+    one_of("z|z|Lz|a1 1 0 0 1z|H"),
+)
+ATTRIBUTES = st.fixed_dictionaries(
+    {},
+    optional={
+        **dict.fromkeys(
+            ["x", "width", "height", "r", "rx"], filled("{}{}", NUMBER, one_of("||%|mm"))
+        ),
+        "transform": filled("{}({})", one_of("scale|rotate|skewX|translate"), NUMBER)
+        | filled("matrix({} {} {})", PAIR, PAIR, PAIR),
+        "viewBox": filled("{} {}", PAIR, PAIR),
+    },
+).map(lambda given: " ".join(f'{name}="{value}"' for name, value in given.items()))
+ELEMENT = st.recursive(
+    filled('<path id="a" d="M{}{}"/>', PAIR, joined(COMMAND, "", 3))
+    | filled('<{} href="#a" {}/>', one_of("rect|circle|ellipse|line|use"), ATTRIBUTES),
+    lambda inner: filled("<{0} {1}>{2}</{0}>", one_of("g|svg"), ATTRIBUTES, joined(inner, "", 2)),
+    max_leaves=3,
+)
+SVG = filled("<svg {}>{}</svg>", st.just('viewBox="0 0 9 9"') | ATTRIBUTES, ELEMENT)
+
+CELL = NUMBER | NUMBER | one_of('|"1,5"|1.000|on|#|"|mm')
+HEADER = joined(one_of("z|yaw|speed|tool|wait (ms)|z [m]|name|"), ";", 3)
+CSV = filled(
+    "{}{}\n{}", one_of("x;y;|y (cm);x;|"), HEADER, joined(joined(CELL, ";", 4, 2), "\n", 4)
+)
+
+PLACES = st.sampled_from([{"origin": ORIGIN}] * 6 + [{"origin": None}, {"fit": True}])
+
+
+def check(text, format, **placement):
+    try:
+        program = read(text, format, units="mm", **placement)
+    except ScarakitError as error:
+        assert "file" in str(error) and len(str(error)) < 1000
+    else:
+        assert all(np.isfinite(piece.points).all() for piece in pieces(program, samples=5))
+
+
+@given(GCODE, PLACES)
+def test_any_gcode_is_read_or_refused(text, placement):
+    check(text, "gcode", **placement)
+
+
+@given(SVG, PLACES)
+def test_any_svg_is_read_or_refused(text, placement):
+    check(text, "svg", **placement)
+
+
+@given(CSV, PLACES)
+def test_any_table_is_read_or_refused(text, placement):
+    check(text, "csv", **placement)
