@@ -95,3 +95,19 @@ def test_any_svg_is_read_or_refused(text, placement):
 @given(CSV, PLACES)
 def test_any_table_is_read_or_refused(text, placement):
     check(text, "csv", **placement)
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ('<svg viewBox="1e8 3 1e-200 1e-150"><circle r="2"/></svg>', "svg"),
+        (f'<svg viewBox="0 0 1 {"1" * 300_000}x"><circle r="2"/></svg>', "svg"),
+        (f'<svg><path d="M0 0{"h1v1z" * 20_000}x"/></svg>', "svg"),
+        (f"<svg>{'<g/>' * 300_000}</svg>", "svg"),
+        ("x,y\n1," + "1" * 20_000, "csv"),
+    ],
+    ids=["tiny page", "endless number", "many closings", "many elements", "long line"],
+)
+def test_input_that_overflows_or_takes_quadratic_time_is_refused(text, format):
+    with pytest.raises(ScarakitError):
+        read(text, format, units="mm")

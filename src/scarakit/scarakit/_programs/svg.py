@@ -21,10 +21,11 @@ from scarakit._programs.sketch import (
     Sketch,
     Steps,
     given_unit,
+    too_many,
     unused_units,
 )
 from scarakit._programs.svg_shapes import BadElement, Size
-from scarakit._programs.svg_tree import Outline, outlines, tag_of
+from scarakit._programs.svg_tree import MAX_ELEMENTS, Outline, outlines, tag_of
 
 # A Bezier curve over this angle leaves its ellipse by under 4e-7 of the radius.
 _BEZIER_ANGLE = math.pi / 6
@@ -32,6 +33,8 @@ _SAME = 1e-7  # px
 
 
 def read_svg(text: str, source: str, placement: Placement, tolerance: float) -> Sketch:
+    if text.count("<") - text.count("</") > MAX_ELEMENTS:
+        raise too_many(source, "elements", MAX_ELEMENTS)
     root = parse_xml(text, source)
     if tag_of(root) != "svg":
         raise InputError(f"{source} is not SVG: its outermost element is {tag_of(root)[:60]!r}")

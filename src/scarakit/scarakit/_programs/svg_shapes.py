@@ -16,6 +16,7 @@ from xml.etree.ElementTree import Element
 from scarakit._errors import InputError, require
 from scarakit._files.text import parse_number
 from scarakit._programs.placement import UNITS
+from scarakit._programs.sketch import MAX_NUMBER
 
 Matrix: TypeAlias = Any  # of svgelements
 Size: TypeAlias = tuple[float, float]
@@ -80,8 +81,8 @@ def view_box(element: Element) -> list[float] | None:
         return None
     box = [parse_number(word) for word in text.replace(",", " ").split()]
     numbers = [number for number in box if number is not None]
-    if not len(box) == len(numbers) == 4 or min(numbers[2:]) <= 0:
-        raise BadElement(f"its viewBox, {text[:60]!r}, is not x, y, a width and a height above 0")
+    if not len(box) == len(numbers) == 4 or not all(1e-9 < n < MAX_NUMBER for n in numbers[2:]):
+        raise BadElement(f"its viewBox, {text[:60]!r}, is not x, y and a usable width and height")
     return numbers
 
 
