@@ -26,8 +26,9 @@ def test_the_picture_is_not_mirrored_and_the_tool_lifts_between_strokes():
     assert [piece.move.tolerance > 0 for piece in pieces(program) if piece.on] == [1, 0, 0]
 
 
-def test_strokes_that_meet_are_drawn_without_lifting():
-    assert switches(svg('<line x2="5"/><polyline points="5,0 5,5"/>')) == [0, 0, 1, 1, 0]
+@pytest.mark.parametrize("x", [5, 5.0004])
+def test_strokes_that_meet_to_within_rounding_are_drawn_without_lifting(x):
+    assert switches(svg(f'<line x2="{x}"/><polyline points="5,0 5,5"/>')) == [0, 0, 1, 1, 0]
 
 
 def test_a_stroke_without_length_is_a_dot():

@@ -30,6 +30,7 @@ from scarakit._programs.svg_tree import MAX_ELEMENTS, Outline, outlines, tag_of
 # A Bezier curve over this angle leaves its ellipse by under 4e-7 of the radius.
 _BEZIER_ANGLE = math.pi / 6
 _SAME = 1e-7  # px
+_MEETING = 1e-5  # of the page; ends this close are apart only by the file's rounding
 
 
 def read_svg(text: str, source: str, placement: Placement, tolerance: float) -> Sketch:
@@ -51,7 +52,8 @@ def read_svg(text: str, source: str, placement: Placement, tolerance: float) -> 
     else:
         unit = given_unit(placement, source, "its width and height are not in mm, cm, in or pt")
 
-    pen = _Pen(Steps(source), unit or UNITS["mm"], tolerance)
+    gap = max(_SAME, _MEETING * min(page))
+    pen = _Pen(Steps(source), unit or UNITS["mm"], tolerance, gap)
     for outline in found:
         try:
             pen.trace(outline)
@@ -87,8 +89,9 @@ def _page(root: Element) -> tuple[Size, set[float]]:
 class _Pen:
     """Turns segments into steps. Points are complex numbers, in px with y up."""
 
-    def __init__(self, steps: Steps, unit: float, tolerance: float):
+    def __init__(self, steps: Steps, unit: float, tolerance: float, gap: float):
         self.unit = unit
+        self._gap = gap
         self._steps = steps
         self._tolerance = tolerance
         self._at: complex | None = None
@@ -113,7 +116,7 @@ class _Pen:
                 self._curve((start + 2 * control) / 3, (end + 2 * control) / 3, end)
             elif isinstance(segment, library.Arc) and segment.sweep:
                 self._arc(segment, start, end)
-            elif abs(end - start) > _SAME:
+            elif abs(end - (self._at or 0j)) > _SAME:
                 self._draw(LINE, end)
 
     def finish(self, source: str) -> Sketch:
@@ -134,7 +137,7 @@ class _Pen:
         return point.real * self.unit, point.imag * self.unit, 0.0
 
     def _reach(self, start: complex, place: str) -> None:
-        if self._at is None or abs(start - self._at) > _SAME:
+        if self._at is None or abs(start - self._at) > self._gap:
             if self._at is not None:
                 self._lift(self._at)
             self._steps.add(RAISED, self._to(start), place)
@@ -161,6 +164,8 @@ class _Pen:
             complex(point.x - arc.center.x, point.y - arc.center.y)
             for point in (arc.prx, arc.pry, arc.start)
         )
+        if abs(start - (self._at or 0j)) > _SAME:
+            self._draw(LINE, start)  # a circle takes its radius from where the tool is
         sweep, center = float(arc.sweep), self._point(arc.center)
         u, v = self._point(arc.prx) - center, self._point(arc.pry) - center
         if not (own_u and own_v and math.isfinite(sweep)):
