@@ -18,10 +18,9 @@ from scarakit._ik.results import Animation, IKResult, IKResults
 from scarakit._ik.values import joint_values
 
 if TYPE_CHECKING:
-    from scarakit._ik.problem import Problem
+    from scarakit._ik.problem import Effort, Problem
 
 TOLERANCE = 1e-6
-RESTARTS = 400
 MAX_STEP = 0.5
 DEFAULT_RATE = 50.0
 
@@ -40,14 +39,14 @@ class KinematicBody(Model):
         track: bool = False,
         max_step: float = MAX_STEP,
         tolerance: float = TOLERANCE,
-        restarts: int = RESTARTS,
+        restarts: int | None = None,
     ) -> IKResult:
         """The joint values, within their limits, that meet the goals or else come closest.
 
         It starts at `seed` (default: `neutral`), then from up to `restarts` other places, always
-        the same ones. With `track` it never restarts, and no joint turns more than `max_step`
-        radians from the seed. Only `joints` move, or the `last` so many above each goal's link.
-        A goal is reached within `tolerance`, in metres and in radians.
+        the same ones (default: 400, fewer on a very large body). With `track` it never restarts,
+        and no joint turns more than `max_step` radians from the seed. Only `joints` move, or the
+        `last` so many above each goal's link. A goal is reached within `tolerance` m and rad.
         """
         goals = _listed(goals)
         problem = self._problem(goals, joints, last)
@@ -66,7 +65,7 @@ class KinematicBody(Model):
         track: bool = False,
         max_step: float = MAX_STEP,
         tolerance: float = TOLERANCE,
-        restarts: int = RESTARTS,
+        restarts: int | None = None,
     ) -> IKResults:
         """`solve` for each set of goals, on all cores; `seed` may have a row for each.
 
@@ -103,7 +102,7 @@ class KinematicBody(Model):
         q = joint_values(self, seed, "the seed")[None]
         frames = []
         for number, wishes in enumerate(timeline.wishes(self, problem, times)):
-            result = problem.solve(wishes, q, _effort(tolerance, MAX_STEP, RESTARTS, number > 0))
+            result = problem.solve(wishes, q, _effort(tolerance, MAX_STEP, None, number > 0))
             q = result.q
             if shown[number]:
                 frames.append(result)
@@ -155,12 +154,12 @@ def _positive(value: Any, what: str) -> float:
     raise InputError(f"{what} must be a number above 0, got {value!r:.60}")
 
 
-def _effort(
-    tolerance: float, max_step: float, restarts: int, track: bool
-) -> tuple[float, float, int]:
-    if not isinstance(restarts, int | np.integer) or not 0 <= restarts <= _MAX_RESTARTS:
-        raise InputError(f"restarts must be from 0 to {_MAX_RESTARTS:,}, got {restarts!r:.60}")
+def _effort(tolerance: float, max_step: float, restarts: int | None, track: bool) -> Effort:
     tolerance = _positive(tolerance, "the tolerance")
     if track:
         return tolerance, _positive(max_step, "max_step"), 0
+    if restarts is None:
+        return tolerance, math.inf, None
+    if not isinstance(restarts, int | np.integer) or not 0 <= restarts <= _MAX_RESTARTS:
+        raise InputError(f"restarts must be from 0 to {_MAX_RESTARTS:,}, got {restarts!r:.60}")
     return tolerance, math.inf, int(restarts)

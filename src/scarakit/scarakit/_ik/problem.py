@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,8 +23,13 @@ from scarakit._ik.targets import ROW_SIZE, WEIGHT
 from scarakit._ik.values import joint_values
 
 MAX_GOALS = 200
-MAX_COLUMNS = 1000
+MAX_COLUMNS = 500
 _CHUNK = 64  # solves that a thread takes at a time
+_RESTARTS = 400
+_LARGE = 50  # columns, above which there are fewer restarts: each costs the cube of this
+
+# The tolerance, the furthest turn from the seed, and the restarts unless those are left open.
+Effort: TypeAlias = tuple[float, float, int | None]
 
 
 class Wishes(NamedTuple):
@@ -67,6 +73,7 @@ class Problem:
         self.terms = np.array(terms, dtype=TERM)
         self.tables = tables.nodes, tables.joints, self.terms
         self._size = float(norms(tables.nodes["origin"][:, :3]).max()) or 1.0
+        self._restarts = math.ceil(_RESTARTS / max(len(self._columns) / _LARGE, 1) ** 3)
         self._slack = self._no_posture(1)
 
     def wishes(self, goal_sets: Sequence[Sequence[Goal]]) -> Wishes:
@@ -92,8 +99,8 @@ class Problem:
         stiffness = np.square(np.array(weights, dtype=float) / (max(weights, default=0) or 1))
         return joint_values(model, goal.rest, "the posture"), stiffness
 
-    def solve(self, wishes: Wishes, seeds: Array, effort: tuple[float, float, int]) -> IKResults:
-        """`effort` is the tolerance, the furthest turn from the seed, and the restarts."""
+    def solve(self, wishes: Wishes, seeds: Array, effort: Effort) -> IKResults:
+        stated = effort[0], effort[1], self._restarts if effort[2] is None else effort[2]
         count = len(seeds)
         qs, reached = np.empty(seeds.shape), np.empty(count, bool)
         errors = np.zeros((count, self._goal_count + 1, 2))
@@ -102,14 +109,14 @@ class Problem:
             stiffnesses = stiffnesses * self._posture_scale(targets)
         if count <= _CHUNK:
             solve_rows(
-                self.tables, targets, seeds, rests, stiffnesses, *effort, qs, errors, reached
+                self.tables, targets, seeds, rests, stiffnesses, *stated, qs, errors, reached
             )
         else:
 
             def solve_chunk(first: int) -> None:
                 rows = slice(first, first + _CHUNK)
                 given = targets[rows], seeds[rows], rests[rows], stiffnesses[rows]
-                solve_rows(self.tables, *given, *effort, qs[rows], errors[rows], reached[rows])
+                solve_rows(self.tables, *given, *stated, qs[rows], errors[rows], reached[rows])
 
             with ThreadPoolExecutor(_cores()) as threads:
                 list(threads.map(solve_chunk, range(0, count, _CHUNK)))

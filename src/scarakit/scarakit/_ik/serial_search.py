@@ -9,7 +9,7 @@ import numpy as np
 from scarakit._arm.setup import Setup
 from scarakit._errors import Unreachable
 from scarakit._geometry import TURN, Array, norms, wrap
-from scarakit._ik.body import RESTARTS, KinematicBody
+from scarakit._ik.body import KinematicBody
 from scarakit._ik.goals import Goal, OrientationGoal, PoseGoal, PositionGoal, PostureGoal
 from scarakit._ik.serial_chain import SerialChain
 from scarakit._ik.tables import flat_pose
@@ -59,7 +59,7 @@ class Searcher:
             [goals] * len(seeds), seeds, tolerance=_EXACT, restarts=1
         )
         if not reached.any():
-            qs[-1], _, errors[-1] = body.solve(goals, seed, tolerance=_EXACT, restarts=RESTARTS)
+            qs[-1], _, errors[-1] = body.solve(goals, seed, tolerance=_EXACT)
         distances, angles = errors[:, 0, 0], errors[:, 1, 1]
         if distances.min() > _REACHED:
             raise Unreachable(

@@ -9,7 +9,7 @@ from scarakit._geometry import Array
 from scarakit._ik.kernels.algebra import copy
 from scarakit._ik.kernels.jit import part
 from scarakit._ik.kernels.joints import difference, move
-from scarakit._ik.kernels.step import Quadratic, bound, find_step
+from scarakit._ik.kernels.step import Quadratic, bound, find_step, shorten
 from scarakit._ik.kernels.terms import add_term
 from scarakit._ik.kernels.tree import forward
 from scarakit._ik.targets import STRICT, WEIGHT
@@ -26,6 +26,7 @@ class Task(NamedTuple):
     terms: Any
     targets: Array
     seed: Array
+    anchor: Array  # where a stage's leash is tied
     rest: Array
     stiffness: Array  # of each column, towards `rest`
     tolerance: float
@@ -44,6 +45,7 @@ class Stage(NamedTuple):
     share: float  # scales the weights of the goals that are not strict
     steps: int
     patience: int  # give up after this many steps that gain little; 0 never does
+    leash: float
 
 
 @part
@@ -88,6 +90,9 @@ def descend(task: Task, stage: Stage, model: Quadratic, q: Array, trial: Array) 
                 _add_curvature(task, stage, model, q, trial)
             difference(task.joints, q, task.seed, model.step)
             bound(task.joints, q, model.step, task.max_step, wrap, model.low, model.high)
+            if stage.leash < math.inf:
+                difference(task.joints, q, task.anchor, model.step)
+                shorten(task.joints, model.step, stage.leash, model.low, model.high)
         moved = False
         if not find_step(task.joints, q, model, caution * cost + 1e-13):
             caution = 8 * caution + 1e-9

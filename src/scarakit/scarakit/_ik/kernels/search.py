@@ -16,10 +16,11 @@ from scarakit._ik.kernels.step import Quadratic
 from scarakit._ik.kernels.tree import BALL, FRAME_SIZE, SLIDE
 from scarakit._ik.targets import POSITION, STRICT, WEIGHT
 
-_FIRST = Stage(0.0, 1.0, 100, 5)
-_RESTART = Stage(0.0, 1.0, 100, 3)
-_SETTLE = Stage(0.0, 1.0, 150, 0)
+_FIRST = Stage(0.0, 1.0, 100, 5, math.inf)
+_RESTART = Stage(0.0, 1.0, 100, 3, math.inf)
+_SETTLE = Stage(0.0, 1.0, 150, 0, math.inf)
 _PULLS = (1e-4, 1e-6)
+_POSTURE_PACE = 0.2  # of `max_step`, so that a tracked body drifts to a better posture, not pops
 _SHARES = (0.1, 0.01)
 _NUDGE = 0.1  # rad
 _CLEARLY = 0.998  # another minimum replaces the seed's only if its cost is below this share
@@ -49,8 +50,8 @@ def solve_rows(
     spare, state = np.zeros((5, seeds.shape[1])), np.zeros(1, np.int64)
     for i in range(len(targets)):
         task = Task(
-            nodes, joints, terms, targets[i], spare[4], rests[i], stiffnesses[i], tolerance,
-            max_step, frames, rows[0], squares[2 * size :], rows[1], v[6],
+            nodes, joints, terms, targets[i], spare[4], spare[3], rests[i], stiffnesses[i],
+            tolerance, max_step, frames, rows[0], squares[2 * size :], rows[1], v[6],
         )  # fmt: skip
         q, state[0] = qs[i], 20011
         _confine(joints, seeds[i], model.step, task.seed)
@@ -153,16 +154,16 @@ def _nudge(task: Task, q: Array) -> None:
     """Turn each joint a little from the seed, towards the middle of its range."""
     size = min(_NUDGE, task.max_step)
     copy(task.seed, q)
-    trial = task.away
+    step = task.away
     for joint in task.joints:
         column = joint["column"]
         if column >= 0:
             turn = size if joint["users"] and joint["kind"] != SLIDE else 0.0
             if joint["kind"] == BALL:
-                trial[column], trial[column + 1], trial[column + 2] = turn / 2, turn, turn / 3
+                step[column], step[column + 1], step[column + 2] = turn / 2, turn, turn / 3
             else:
-                trial[column] = -turn if q[joint["index"]] > joint["middle"] else turn
-    move(task.joints, q, trial, False, q)
+                step[column] = -turn if q[joint["index"]] > joint["middle"] else turn
+    move(task.joints, q, step, False, q)
 
 
 @part
@@ -171,7 +172,7 @@ def _refine(task: Task, model: Quadratic, cost: float, q: Array, spare: Array) -
 
     Each is given a weight that falls to nothing, so it ends up using only the freedom left.
     """
-    trial, before = spare[0], spare[1]
+    trial, before = spare[0], task.anchor
     strict = posture = False
     for t in range(len(task.targets)):
         strict = strict or task.targets[t, STRICT] > 0
@@ -180,14 +181,14 @@ def _refine(task: Task, model: Quadratic, cost: float, q: Array, spare: Array) -
     if posture:
         copy(q, before)
         for pull in _PULLS:
-            descend(task, Stage(pull, 1.0, 100, 0), model, q, trial)
+            descend(task, Stage(pull, 1.0, 100, 0, _POSTURE_PACE * task.max_step), model, q, trial)
         if _CLEARLY * descend(task, _SETTLE, model, q, trial) > cost:
             copy(before, q)
     if strict and cost > 0:
         for share in _SHARES:
             pull = _PULLS[0] * share * share if posture else 0.0
-            descend(task, Stage(pull, share, 100, 0), model, q, trial)
-        only_strict = Stage(0.0, 0.0, 100, 0)
+            descend(task, Stage(pull, share, 100, 0, math.inf), model, q, trial)
+        only_strict = Stage(0.0, 0.0, 100, 0, math.inf)
         descend(task, only_strict, model, q, trial)
         # Yielding and coming back drifts along what no goal fixes, so a seed as good is kept.
         if not posture and evaluate(task, only_strict, task.seed)[1]:

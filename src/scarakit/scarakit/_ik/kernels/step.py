@@ -47,6 +47,17 @@ def bound(
 
 
 @part
+def shorten(joints: Any, gone: Array, leash: float, low: Array, high: Array) -> None:
+    """Narrow the bounds of the turning joints that serve a goal, to `leash`."""
+    for joint in joints:
+        first = joint["column"]
+        if first >= 0 and joint["users"] and joint["kind"] != SLIDE:
+            for i in range(first, first + (3 if joint["kind"] == BALL else 1)):
+                low[i] = min(max(low[i], -leash - gone[i]), 0.0)
+                high[i] = max(min(high[i], leash - gone[i]), 0.0)
+
+
+@part
 def find_step(joints: Any, q: Array, model: Quadratic, damping: float) -> bool:
     """Hold what would pass a bound there and solve again. False if the model has no minimum."""
     hessian, gradient, low, high, held, cones, factor, step = model
