@@ -1,0 +1,87 @@
+"""Takes the pictures in docs/images from the browser view, in headless Chromium.
+
+Usage, after `scripts/setup view test`: python scripts/pictures.py [NAME...]
+"""
+
+import contextlib
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "test"))
+
+from support.browser import CHROMIUM, chromium, served, visit  # noqa: E402
+
+IMAGES = ROOT / "docs/images"
+SIZE = (1100, 640)
+DRAWING = (ROOT / "config/programs/drawing.svg", "--scale", 1.5, "--origin", 0.175, 0.02, 0.07)
+
+
+def drawing():
+    with served(*DRAWING) as (stage, view):
+        aim(stage, (0.13, -0.05, 0.18), (0.60, 0.64, 0.48), 1.0)
+        stage.post(lambda: view.player.seek(0.93 * view.player._motion.duration))
+        stage.post(lambda: stage.update(view.handle, visible=False))
+        yield stage, view
+
+
+def target():
+    with served() as (stage, view):
+        stage.post(lambda: view.aim((0.27, 0.0, 0.12)))
+        aim(stage, (0.07, 0.0, 0.12), (0.66, 0.12, 0.74), 1.55)
+        yield stage, view
+
+
+def slope():
+    with served(ROOT / "config/poses/slope.yaml") as (stage, view):
+        aim(stage, (0.1, 0.0, 0.78), (0.96, -0.25, 0.12), 3.7)
+        yield stage, view
+
+
+def trunk():
+    with served("five_links") as (stage, view):
+        stage.post(lambda: view.player.seek(4.2))
+        yield stage, view
+
+
+PICTURES = {"view": drawing, "view_target": target, "view_slope": slope, "view_trunk": trunk}
+
+
+def aim(stage, at, side, distance):
+    camera = stage.server.initial_camera
+    camera.look_at, camera.position = at, np.add(at, distance * np.array(side))
+
+
+def screenshot(tab):
+    """Taken once the scene has come, and two in a row are alike."""
+    tab.wait_for_text("Joints")
+    tab.page.add_style_tag(content=".mantine-Notifications-root { display: none }")
+    before, after = None, tab.page.screenshot()
+    while after != before:
+        tab.page.wait_for_timeout(1500)
+        before, after = after, tab.page.screenshot()
+    return Image.open(io.BytesIO(after)).convert("RGB")
+
+
+def main(names):
+    if not CHROMIUM:
+        sys.exit("This needs Chromium on the PATH: sudo apt install chromium")
+    if unknown := set(names) - set(PICTURES):
+        sys.exit(f"There is no picture {unknown.pop()}; there are {', '.join(PICTURES)}")
+    IMAGES.mkdir(exist_ok=True)
+    with chromium() as browser:
+        for name in names or PICTURES:
+            with (
+                contextlib.contextmanager(PICTURES[name])() as (stage, _),
+                visit(browser, stage.server.url, SIZE, sharpness=1.5) as tab,
+            ):
+                screenshot(tab).save(path := IMAGES / f"{name}.png", optimize=True)
+            print(f"{path.relative_to(ROOT)}: {path.stat().st_size // 1000} kB")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

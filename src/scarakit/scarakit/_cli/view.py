@@ -1,0 +1,204 @@
+"""`scarakit view`: a robot, a program, a drawing, a pose file or a trunk, in a browser."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import signal
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from scarakit._arm.arm import Arm
+from scarakit._cli.options import add_robot_options, load_arm, warn
+from scarakit._cli.program_options import add_program_options, progress_bar, read_program
+from scarakit._cli.torque_arm import arm_demand, loaded_body
+from scarakit._dynamics.trunk import Trunk, find_trunk
+from scarakit._dynamics.trunk_file import is_trunk
+from scarakit._errors import InputError, ModelError, require
+from scarakit._files.shipped import shipped
+from scarakit._files.yaml import read_yaml
+from scarakit._motion.planner import plan
+from scarakit._programs.load import format_of
+from scarakit._programs.poses import SHIPPED_ROBOTS, Robot, load_poses
+from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
+
+if TYPE_CHECKING:
+    from scarakit._view.motions import Motion
+    from scarakit._view.stage import Stage
+    from scarakit._view.subject import Subject
+
+_ROBOT_SUFFIXES = (".urdf", ".xacro", ".xml")
+_BODY_OPTIONS = ("urdf", "dh", "xacro_arg", "limits", "floating")
+
+
+class Content(NamedTuple):
+    """What was read, and where its meshes are looked for."""
+
+    what: Arm | Subject
+    urdf: Any = None
+    motion: Motion | None = None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "file",
+        metavar="FILE",
+        nargs="?",
+        help="a robot, a program, a drawing, a pose file or a trunk file; "
+        "or humanoid, published or five_links (default: the shipped arm)",
+    )
+    add("--port", metavar="N", type=int, default=DEFAULT_PORT, help="or the next free; 0 for any")
+    add("--host", default=DEFAULT_HOST, help="default: %(default)s, which is this machine alone")
+    add("--folder", metavar="DIR", default=".", help="the only one that the browser can save in")
+    _add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    stage, _ = open_view(args)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(stage):
+        print(f"open {stage.server.url} in a browser; Ctrl-C stops", flush=True)
+        stage.run()
+
+
+def open_view(args: argparse.Namespace) -> tuple[Stage, Any]:
+    """A listening stage, and the view on it. All input is checked before anything listens."""
+    require("viser", "the browser view")
+    from scarakit._view.arm_view import ArmView
+    from scarakit._view.body_view import BodyView
+    from scarakit._view.meshes import Meshes
+    from scarakit._view.stage import Stage
+
+    folder = Path(args.folder).resolve()
+    if not folder.is_dir():
+        raise InputError(f"--folder: {args.folder} is not a folder")
+    title = Path(args.file or args.urdf or args.dh or "scarakit").name
+    what, urdf, motion = _read(args)
+    meshes = Meshes(Path(urdf).parent if urdf else None)
+    stage = Stage(args.host, args.port, title)
+    try:
+        if isinstance(what, Arm):
+            view: Any = ArmView(stage, what, meshes, folder, motion)
+        else:
+            view = BodyView(stage, what, meshes, folder)
+            warn(what.notes)
+    except BaseException:
+        stage.close()
+        raise
+    warn([*meshes.notes, *stage.server.notes])
+    return stage, view
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--floating", action="store_true", help="let a body's root move freely")
+    add_program_options(parser)
+    add_robot_options(parser)
+
+
+def _given(args: argparse.Namespace, add: Callable[[argparse.ArgumentParser], None]) -> list[str]:
+    """Those of the options that `add` adds which the user has set."""
+    add(parser := argparse.ArgumentParser())
+    return [name for name, v in vars(parser.parse_args([])).items() if getattr(args, name) != v]
+
+
+def _refuse(names: list[str], allowed: tuple[str, ...], what: str) -> None:
+    for name in names:
+        if name not in allowed:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {what}")
+
+
+def _read(args: argparse.Namespace) -> Content:
+    if args.file in SHIPPED_ROBOTS and not Path(args.file).is_file():
+        args.file = str(shipped(f"urdf/{args.file}.urdf.xacro"))
+    if args.file is None:
+        return _read_robot(args)
+    args.file = str(find_trunk(args.file))
+    kind = _kind(args)
+    if kind in ("urdf", "dh"):
+        if args.urdf or args.dh:
+            raise InputError(f"{args.file} is a robot, and so is {args.urdf or args.dh}; give one")
+        setattr(args, kind, args.file)
+        return _read_robot(args)
+    return {"trunk": _read_trunk, "poses": _read_poses, "program": _read_program}[kind](args)
+
+
+def _kind(args: argparse.Namespace) -> str:
+    if not args.format and Path(args.file).suffix.lower() in _ROBOT_SUFFIXES:
+        return "urdf"
+    if (args.format or format_of(args.file)) != "yaml":
+        return "program"
+    document = read_yaml(args.file)
+    if is_trunk(document):
+        return "trunk"
+    keys = document.value.keys() if isinstance(document.value, dict) else set()
+    if keys & {"goals", "keyframes", "robot", "seed"}:
+        return "poses"
+    rows = document.value if isinstance(document.value, list) else []
+    is_row = bool(rows) and isinstance(rows[0], dict) and {"a", "alpha", "d"} & rows[0].keys()
+    return "dh" if "dh" in keys or is_row else "program"
+
+
+def _read_robot(args: argparse.Namespace) -> Content:
+    """A SCARA if it is one, and else a body."""
+    from scarakit._view.subject import robot_subject
+
+    _refuse(_given(args, add_program_options), (), "a robot; it is for a program or a drawing")
+    given, for_bodies = _given(args, _add_model_options), (*_BODY_OPTIONS, "tool")
+    if not args.floating:
+        try:
+            arm = load_arm(args)
+            return Content(arm, args.urdf)
+        except ModelError as error:
+            if not (args.urdf or args.dh) or set(given) - set(for_bodies):
+                raise
+            reason = [f"shown as a body, not as a SCARA: {error}"]
+    else:
+        _refuse(given, for_bodies, "a floating body")
+        reason = []
+    subject = robot_subject(replace(Robot("scara"), **_robot_fields(args)), args.tool)
+    warn(reason)
+    return Content(subject, args.urdf)
+
+
+def _robot_fields(args: argparse.Namespace) -> dict[str, Any]:
+    given = {"limits": args.limits, "floating": args.floating, "xacro_args": args.xacro_arg}
+    fields = {"urdf": args.urdf or "", "dh": args.dh} if args.urdf or args.dh else {}
+    if fields or args.xacro_arg:
+        fields["xacro_args"] = dict(given.pop("xacro_args") or ())
+    return fields | {name: value for name, value in given.items() if value}
+
+
+def _read_program(args: argparse.Namespace) -> Content:
+    from scarakit._view.motions import of_trajectory
+
+    if args.floating:
+        raise InputError("--floating does not apply to a program")
+    arm = load_arm(args)
+    program = read_program(args, arm)
+    warn(arm.assumptions)
+    with progress_bar("planning") as progress:
+        trajectory = plan(arm, program, progress=progress)
+    warn(trajectory.notes)
+    try:
+        demand = arm_demand(loaded_body(arm, 0.0, (0, 0, 0)), trajectory)
+    except InputError:  # the robot has no masses
+        demand = None
+    return Content(arm, args.urdf, of_trajectory(trajectory, demand))
+
+
+def _read_poses(args: argparse.Namespace) -> Content:
+    from scarakit._view.subject import poses_subject
+
+    _refuse(_given(args, _add_model_options), (*_BODY_OPTIONS, "format"), "a pose file")
+    poses = load_poses(args.file, None, **_robot_fields(args))
+    return Content(poses_subject(poses), poses.robot.urdf)
+
+
+def _read_trunk(args: argparse.Namespace) -> Content:
+    from scarakit._view.subject import trunk_subject
+
+    _refuse(_given(args, _add_model_options), ("format",), "a trunk")
+    return Content(trunk_subject(Trunk.load(args.file)))

@@ -1,0 +1,65 @@
+"""An arm in the scene, with its workspace and its pose in figures. It has no controls."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._geometry import Array, transform
+from scarakit._scara.scara import Scara
+from scarakit._view.figure import Figure, moved
+from scarakit._view.lines import PENCIL, REACH, Lines, segments
+from scarakit._view.meshes import Meshes
+from scarakit._view.readout import Readout, digits
+from scarakit._view.stage import Stage, placed
+
+
+class ArmScene:
+    """`base` names the scene's node for the arm's base frame."""
+
+    def __init__(self, stage: Stage, arm: Arm, meshes: Meshes):
+        self._stage, self._arm = stage, arm
+        self._robot = robot = arm._setup.robot
+        self._columns = [robot.q_slice(name).start for name in arm.joint_names]
+        self._base_in_root = robot.forward(robot.neutral, arm.base)
+        self.figure = Figure(stage, robot, meshes)
+        self.base = stage.frame("", self._base_in_root).name
+        self._readout = Readout(stage.gui)
+        self._outlines = arm.workspace() if isinstance(arm, Scara) else []
+        self._workspace = stage.frame(self.base)
+        for outline in self._outlines:
+            Lines(stage, self._workspace.name, REACH, 1.5).draw(segments(outline))
+        if arm.box is not None:
+            Lines(stage, self.base, PENCIL, 1.5).draw(_edges(arm.box))
+        self.show(arm.home)
+
+    def whole(self, q: Array) -> Array:
+        """The whole robot's q, in which the joints that are not the arm's are neutral."""
+        values = self._robot.neutral.copy()
+        values[self._columns] = q
+        return values
+
+    def show(self, q: Array) -> None:
+        arm, pose = self._arm, self._arm.forward(q)
+        self.figure.show(self.whole(q))
+        up = arm.plane[:, 2]
+        self._stage.update(self._workspace, **placed(transform(None, up * (up @ pose[:3]))))
+        rows = [("tool", ", ".join(map(digits, pose[:3])) + " m")]
+        rows.append(("yaw", f"{digits(pose.yaw)} rad"))
+        self._readout.table(rows)
+
+    def frame(self, path: Array | None = None) -> None:
+        """Aim the camera at the arm and a path, or else at all that it can reach."""
+        arm = self._arm
+        home = np.array(arm.forward(arm.home)[:3])
+        up = arm.plane[:, 2]
+        reach = [0.8 * outline + up * (up @ home) for outline in self._outlines]
+        points = moved(np.vstack([home, *(reach if path is None else [path])]), self._base_in_root)
+        self._stage.look_at(np.vstack([points, self.figure.extent(self.whole(arm.home))]))
+
+
+def _edges(box: Array) -> Array:
+    corners = np.array(list(itertools.product(*box.T)))
+    return np.array([corners[[i, i | bit]] for i in range(8) for bit in (1, 2, 4) if not i & bit])

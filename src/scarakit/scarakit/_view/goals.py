@@ -1,0 +1,148 @@
+"""Goals as things with a place in the scene, which a handle moves and which can follow a body."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from scarakit._arm.chain import choose_tool, driven
+from scarakit._body.model import Model
+from scarakit._body.parts import JOINT_SIZES
+from scarakit._errors import ModelError
+from scarakit._geometry import Array, as_array, rotation_from_quaternion, transform
+from scarakit._ik.goals import (
+    AlignGoal,
+    LinkGoal,
+    LookAtGoal,
+    OrientationGoal,
+    PoleGoal,
+    PoseGoal,
+    PositionGoal,
+)
+from scarakit._ik.limbs import limb_ends
+from scarakit._programs.poses_goals import KIND_NAMES, KINDS
+from scarakit._view.figure import moved, upright_along
+
+Poses = dict[str, Array]
+
+LINK_KINDS = [name for name, kind in KINDS.items() if issubclass(kind, LinkGoal)]
+
+_MOST_FIRST_GOALS = 8
+
+
+def label_of(goal: Any) -> str:
+    return f"{KIND_NAMES[type(goal)]} {goal.link}"
+
+
+def slides(goal: LinkGoal) -> bool:
+    """Whether it has a position to move."""
+    return not isinstance(goal, OrientationGoal | AlignGoal)
+
+
+def turns(goal: LinkGoal) -> bool:
+    return isinstance(goal, OrientationGoal | AlignGoal | PoseGoal)
+
+
+def point_of(goal: LinkGoal, link_pose: Array) -> Array:
+    """The point of the link that the goal is about."""
+    return moved(np.asarray(getattr(goal, "offset", (0.0, 0.0, 0.0)), float), link_pose)
+
+
+def handle_pose(goal: Any, poses: Poses) -> Array:
+    """A goal that only turns has its handle at its link."""
+    here = poses[goal.link][:3, 3]
+    if isinstance(goal, AlignGoal):
+        return transform(upright_along(goal.direction), here)
+    target = as_array(goal.target, "a target")
+    if isinstance(goal, OrientationGoal):
+        return transform(target if target.ndim == 2 else rotation_from_quaternion(target), here)
+    return target if isinstance(goal, PoseGoal) else transform(None, target)
+
+
+def with_handle_at(goal: Any, pose: Array) -> LinkGoal:
+    changes = {
+        AlignGoal: {"direction": pose[:3, 2]},
+        OrientationGoal: {"target": pose[:3, :3]},
+        PoseGoal: {"target": pose},
+    }
+    changed: LinkGoal = replace(goal, **changes.get(type(goal), {"target": pose[:3, 3]}))
+    return changed
+
+
+def met_by(goal: LinkGoal, model: Model, poses: Poses) -> LinkGoal:
+    """The goal moved to where these poses meet it. A look-at or pole target keeps its distance."""
+    pose = poses[goal.link]
+    point = point_of(goal, pose)
+    if isinstance(goal, AlignGoal):
+        return replace(goal, direction=pose[:3, :3] @ np.asarray(goal.axis))
+    if isinstance(goal, LookAtGoal):
+        sight = pose[:3, :3] @ np.asarray(goal.axis) / math.hypot(*goal.axis)
+        return replace(goal, target=point + sight * math.dist(goal.target, point))
+    if isinstance(goal, PoleGoal):
+        return _pole_met_by(goal, model, poses)
+    return with_handle_at(goal, transform(pose[:3, :3], point))
+
+
+def _pole_met_by(goal: PoleGoal, model: Model, poses: Poses) -> PoleGoal:
+    start, end = (poses[link][:3, 3] for link in limb_ends(model, goal))
+    along = (end - start) / (math.dist(start, end) or 1.0)
+    across = np.eye(3) - np.outer(along, along)
+    bend, lever = across @ (poses[goal.link][:3, 3] - start), across @ (goal.target - start)
+    if math.hypot(*bend) < 1e-6:
+        return goal
+    return replace(goal, target=goal.target - lever + bend * math.hypot(*lever) / math.hypot(*bend))
+
+
+def new_goal(kind: str, link: str, model: Model, poses: Poses, distance: float) -> LinkGoal:
+    """One that these poses meet already. A look-at or pole target lies `distance` from the link."""
+    pose = poses[link]
+    ahead = moved(np.array([distance, 0.0, 0.0]), pose)
+    target = {"pose": pose, "orientation": pose[:3, :3], "align": pose[:3, 2]}.get(kind, ahead)
+    make: Any = KINDS[kind]
+    return met_by(make(link, target), model, poses)
+
+
+def first_goals(model: Model, q: Array, tool: str | None = None) -> list[LinkGoal]:
+    """Goals to start from: on the tool if there is one, else on the end of each limb."""
+    try:
+        ends = [tool or choose_tool(model, None)]
+    except ModelError:
+        ends = _limb_ends(model)
+    freedom = [sum(JOINT_SIZES[j.kind][1] for j in driven(model.chain(end))) for end in ends]
+    poses = model.forward_all(q)
+    if freedom[1:] or max(freedom, default=0) < 6:
+        return [PositionGoal(end, poses[end][:3, 3]) for end in ends]
+    return [PoseGoal(ends[0], poses[ends[0]])]
+
+
+def _limb_ends(model: Model) -> list[str]:
+    """Leaves that have two joints or more of their own, the furthest out first."""
+    parents = {joint.parent for joint in model.joints.values()}
+    chains = {link: model.chain(link) for link in model.links if link not in parents}
+    ends: list[str] = []
+    taken: set[str] = set()
+    for link in sorted(chains, key=lambda link: (-len(driven(chains[link])), -len(chains[link]))):
+        own = {joint.name for joint in driven(chains[link])} - taken
+        if len(own) >= (2 if ends else 1):
+            ends.append(link)
+            taken |= own
+    return ends[:_MOST_FIRST_GOALS]
+
+
+def ground_under(goals: list[LinkGoal], poses: Poses) -> Array | None:
+    """The pose of a slope: a plane under the body, on which goals lay two links or more flat."""
+    normals = {g.link: upright_along(g.direction) for g in goals if isinstance(g, AlignGoal)}
+    feet = [g for g in goals if isinstance(g, PositionGoal) and g.link in normals]
+    if len(feet) < 2:
+        return None
+    rotation, points = normals[feet[0].link], np.array([foot.target for foot in feet], float)
+    up, center = rotation[:, 2], points.mean(axis=0)
+    heights = np.array([pose[:3, 3] - center for pose in poses.values()]) @ up
+    margin = 0.02 * np.ptp(heights)
+    flat = all(normals[foot.link][:, 2] @ up > 0.999 for foot in feet)
+    if flat and np.ptp(points @ up) <= margin and np.sort(heights)[1] >= -margin:
+        return transform(rotation, center)
+    return None

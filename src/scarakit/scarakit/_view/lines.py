@@ -1,0 +1,68 @@
+"""Lines in the scene, and a path that is drawn as time goes on."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import viser
+
+from scarakit._geometry import Array, Mask
+from scarakit._view.stage import Stage
+
+Color = tuple[int, int, int]
+
+INK: Color = (232, 89, 12)
+PENCIL: Color = (165, 172, 182)
+REACH: Color = (47, 158, 110)
+
+_MOST_PIECES = 40
+
+
+def segments(points: Array) -> Array:
+    """A row of points (n, 3) as its steps (n - 1, 2, 3)."""
+    return np.stack([points[:-1], points[1:]], axis=1)
+
+
+class Lines:
+    """Segments (n, 2, 3) of one colour, `width` pixels wide."""
+
+    def __init__(self, stage: Stage, parent: str, color: Color, width: float):
+        self._stage, self._name = stage, stage.name(parent)
+        self._color, self._width = color, width
+        self._handle: viser.LineSegmentsHandle | None = None
+
+    def draw(self, steps: Array) -> None:
+        if self._handle is not None:
+            self._stage.update(self._handle, visible=len(steps) > 0)
+            if len(steps):
+                self._handle.points = steps.astype(np.float32)
+        elif len(steps):
+            self._handle = self._stage.scene.add_line_segments(
+                self._name, steps, self._color, thickness=self._width, thickness_units="screen"
+            )
+
+
+class Trace:
+    """The whole way in pencil, and in ink where the tool has been on so far.
+
+    The ink is in pieces, so that a frame sends only the piece that grows.
+    """
+
+    def __init__(self, stage: Stage, parent: str, times: Array, points: Array, inked: Mask):
+        steps = segments(points)
+        Lines(stage, parent, PENCIL, 1.0).draw(steps)
+        self._steps, self._ends = steps[inked], times[1:][inked]
+        self._size = max(math.ceil(len(self._steps) / _MOST_PIECES), 500)
+        count = math.ceil(len(self._steps) / self._size)
+        self._pieces = [Lines(stage, parent, INK, 2.5) for _ in range(count)]
+        self._drawn = [0] * count
+
+    def show(self, time: float) -> None:
+        done = int(np.searchsorted(self._ends, time, side="right"))
+        for index, piece in enumerate(self._pieces):
+            first = index * self._size
+            count = min(max(done - first, 0), self._size)
+            if count != self._drawn[index]:
+                piece.draw(self._steps[first : first + count])
+                self._drawn[index] = count

@@ -1,0 +1,138 @@
+"""A trajectory, keyframes or a trunk's motion, in the one form that the player takes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from scarakit._dynamics.body import EULER_LAGRANGE
+from scarakit._geometry import Array, Mask, norms
+from scarakit._ik.goals import LinkGoal, PoseGoal, PositionGoal
+from scarakit._view.goals import label_of, point_of
+
+if TYPE_CHECKING:
+    from scarakit._dynamics.duty import Demand
+    from scarakit._dynamics.trunk import Trunk
+    from scarakit._ik.results import Animation
+    from scarakit._motion.trajectory import Trajectory
+    from scarakit._programs.poses import PoseFile
+
+_TRACE_RATE = 200.0
+_MOST_TRACE_POINTS = 100_000
+_MOST_BODY_POINTS = 600  # a body's forward kinematics is not vectorised
+_INSTANT = 1e-4  # s, for the tool's speed by a central difference
+
+
+class Chart(NamedTuple):
+    """Quantities against time."""
+
+    names: Sequence[str]
+    units: Sequence[str]
+    values: Callable[[Array], Array]  # times to (times, names)
+
+
+class Motion(NamedTuple):
+    duration: float
+    q_at: Callable[[float], Array]
+    charts: dict[str, Chart]
+    times: Array  # of the paths' points
+    paths: list[Array]
+    inked: Mask  # for each step of a path
+
+
+def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motion:
+    """A program that never switches the tool on is inked all the way."""
+    arm, duration = trajectory.arm, trajectory.duration
+    count = min(math.ceil(duration * _TRACE_RATE), _MOST_TRACE_POINTS) + 1
+    corners = np.minimum(trajectory.start_times[:_MOST_TRACE_POINTS], duration)
+    times = np.union1d(np.linspace(0, duration, count), corners)
+    tool = trajectory.sample((times[:-1] + times[1:]) / 2).tool
+
+    def points(times: Array) -> Array:
+        return arm.forward_many(trajectory.sample(times).positions)[:, :3]
+
+    def tool_speed(times: Array) -> Array:
+        return norms(points(times + _INSTANT) - points(times - _INSTANT))[:, None] / (2 * _INSTANT)
+
+    units = [f"{unit}/s" for unit in arm._units]
+    charts = {
+        "joint speeds": Chart(arm.joint_names, units, lambda t: trajectory.sample(t).velocities),
+        "tool speed": Chart(["tool"], ["m/s"], tool_speed),
+    }
+    if demand is not None:
+        torques, units = demand.torques, [axis.unit for axis in demand.axes]
+        charts["torques"] = Chart(
+            arm.joint_names, units, lambda t: torques(t, EULER_LAGRANGE).total
+        )
+    return Motion(
+        duration,
+        lambda time: trajectory.sample([time]).positions[0],
+        charts,
+        times,
+        [points(times)],
+        tool if tool.any() else ~tool,
+    )
+
+
+def of_trunk(trunk: Trunk) -> Motion:
+    names, body = trunk.body.joint_names, trunk.body
+
+    def torques(axis: int, times: Array) -> Array:
+        return trunk.torques(times).total[:, :, axis]
+
+    def speeds(times: Array) -> Array:
+        return norms(trunk.state(times)[1].reshape(len(times), -1, 3))
+
+    charts = {
+        f"torques about {axis}": Chart(names, ["N m"] * len(names), partial(torques, index))
+        for index, axis in enumerate("xyz")
+    }
+    charts["joint speeds"] = Chart(names, ["rad/s"] * len(names), speeds)
+    times = np.linspace(0, trunk.duration, _MOST_BODY_POINTS)
+    path = np.array([body.forward(q, trunk.tip)[:3, 3] for q in trunk.state(times)[0]])
+    inked = np.ones(len(times) - 1, bool)
+    return Motion(trunk.duration, lambda time: trunk.state(time)[0], charts, times, [path], inked)
+
+
+def of_keyframes(poses: PoseFile, frames: Animation) -> Motion:
+    """The time runs from the first keyframe, and shows the nearest frame."""
+    body, times = poses.body, frames.times - frames.times[0]
+
+    def nearest(rows: Array, at: Array) -> Array:
+        return rows[np.searchsorted((times[:-1] + times[1:]) / 2, at)]
+
+    charts = {}
+    joints = [body.joints[name] for name in body.joint_names]
+    if joints := [joint for joint in joints if joint.kind not in ("ball", "floating")]:
+        columns = [body.q_slice(joint.name).start for joint in joints]
+        charts["joint speeds"] = Chart(
+            [joint.name for joint in joints],
+            ["rad/s" if joint.turns else "m/s" for joint in joints],
+            partial(nearest, np.gradient(frames.q[:, columns], times, axis=0)),
+        )
+    linked = {i: goal for i, goal in enumerate(poses.goals) if isinstance(goal, LinkGoal)}
+    if linked:
+        charts["goal errors"] = Chart(
+            [label_of(goal) for goal in linked.values()],
+            ["m or rad"] * len(linked),
+            partial(nearest, frames.errors.max(axis=2)[:, list(linked)]),
+        )
+    shown = np.unique(np.linspace(0, len(times) - 1, _MOST_BODY_POINTS).round().astype(int))
+    paths = [
+        np.array([point_of(goal, body.forward(q, goal.link)) for q in frames.q[shown]])
+        for goal in linked.values()
+        if isinstance(goal, PositionGoal | PoseGoal)
+    ]
+    inked = np.ones(len(shown) - 1, bool)
+    return Motion(
+        float(times[-1]),
+        lambda time: nearest(frames.q, np.array(time)),
+        charts,
+        times[shown],
+        paths,
+        inked,
+    )

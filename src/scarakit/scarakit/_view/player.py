@@ -1,0 +1,96 @@
+"""Plays a motion: the time slider, the trace and the chart."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from scarakit._geometry import Array, as_vector
+from scarakit._view.chart import ChartPanel
+from scarakit._view.lines import Trace
+from scarakit._view.motions import Motion
+from scarakit._view.stage import Stage
+
+_PACES = {"0.1 x": 0.1, "0.25 x": 0.25, "1 x": 1.0, "4 x": 4.0, "20 x": 20.0}
+_CHART_TIME = 0.15  # s between redrawings of the chart while it plays
+
+
+class Player:
+    """Hidden until it has a motion. It calls `show` with each q. Paths are in `parent`."""
+
+    def __init__(self, stage: Stage, parent: str, show: Callable[[Array], None]):
+        self._stage, self._show = stage, show
+        self.playing = False
+        self.time = self._since_chart = 0.0
+        self._parent, self._paths = parent, stage.frame(parent)
+        gui = stage.gui
+        self._folder = gui.add_folder("Motion", visible=False)
+        with self._folder:
+            self._button = gui.add_button("Play")
+            self._slider = gui.add_slider("time", 0.0, 1.0, 0.001, 0.0, marks=(), hint="s")
+            self._pace = gui.add_dropdown("pace", list(_PACES), initial_value="1 x")
+            self._loop = gui.add_checkbox("repeat", False)
+            self._choice = gui.add_dropdown("chart", ["none"])
+        self._chart = ChartPanel(stage, self._folder)
+        self._motion: Motion | None = None
+        self._traces: list[Trace] = []
+        stage.on_click(self._button, lambda: self.pause() if self.playing else self.play())
+        stage.on_change(self._slider, self.seek)
+        stage.on_change(self._choice, self._choose)
+        stage.ticks.append(self._tick)
+
+    def load(self, motion: Motion) -> None:
+        self._motion = motion
+        self._paths.remove()
+        self._paths = self._stage.frame(self._parent)
+        self._traces = [
+            Trace(self._stage, self._paths.name, motion.times, path, motion.inked)
+            for path in motion.paths
+        ]
+        self._slider.max = max(math.ceil(motion.duration * 1000 - 1e-6), 1) / 1000
+        self._choice.options = list(motion.charts) or ["none"]
+        self._folder.visible = True
+        self._choose(self._choice.value)
+        self.seek(0.0)
+
+    def play(self) -> None:
+        if self._motion is not None:
+            self.playing, self._button.label = True, "Pause"
+            self._go_to(self.time if self.time < self._motion.duration else 0.0)
+
+    def pause(self) -> None:
+        if self.playing:
+            self.seek(self.time)
+
+    def seek(self, time: float) -> None:
+        """Stop at this time."""
+        self.playing, self._button.label = False, "Play"
+        self._go_to(float(as_vector([time], "the time", 1)[0]))
+
+    def _choose(self, name: str) -> None:
+        if self._motion is not None and name in self._motion.charts:
+            self._chart.load(self._motion.charts[name], max(self._motion.duration, 1e-3))
+            self._chart.show(self.time)
+
+    def _tick(self, seconds: float) -> None:
+        if self.playing and self._motion is not None:
+            time = self.time + seconds * _PACES.get(self._pace.value, 1.0)
+            self._since_chart += seconds
+            if time < self._motion.duration:
+                self._go_to(time)
+            elif self._loop.value:
+                self._go_to(0.0)
+            else:
+                self.seek(time)
+
+    def _go_to(self, time: float) -> None:
+        if (motion := self._motion) is None:
+            return
+        self.time = time = min(max(time, 0.0), motion.duration)
+        self._stage.update(self._slider, value=round(time, 3))
+        self._show(motion.q_at(time))
+        for trace in self._traces:
+            trace.show(time)
+        if motion.charts and (not self.playing or self._since_chart >= _CHART_TIME):
+            self._since_chart = 0.0
+            self._chart.show(time)

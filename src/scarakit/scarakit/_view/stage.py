@@ -1,0 +1,164 @@
+"""What every view stands on: the page, the floor, the camera, and one thread for all events."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import viser
+
+from scarakit._errors import ScarakitError
+from scarakit._geometry import Array, quaternion_from_rotation, transform
+from scarakit._view.readout import Readout
+from scarakit._view.server import Server
+
+FRAME_TIME = 1 / 30
+
+_IDLE_TIME = 0.25
+_FIELD_OF_VIEW = math.radians(32)
+_TOWARDS_CAMERA = (0.70, -0.54, 0.47)
+
+
+def wxyz(matrix: Array) -> Array:
+    """A rotation as viser takes it."""
+    return np.roll(quaternion_from_rotation(matrix[:3, :3]), 1)
+
+
+def placed(pose: Array) -> dict[str, Any]:
+    """A 4x4 pose as the keywords of a scene node."""
+    return {"wxyz": wxyz(pose), "position": pose[:3, 3].copy()}
+
+
+class Stage:
+    """Browsers' events are queued, and `step` acts on them, so the views need no locks.
+
+    Scene nodes are named by number: a name from a user's file never becomes a path.
+    """
+
+    def __init__(self, host: str, port: int, title: str):
+        self.server = server = Server(host, port)
+        self.scene, self.gui = server.scene, server.gui
+        self.gui.set_panel_label(title)
+        self.gui.main_panel.dock_right()
+        self.gui.main_panel.set_width(340)
+        # Plain lights, as an environment map takes seconds to prepare without a graphics card.
+        self.scene.configure_environment_map(None)
+        self.scene.add_light_ambient("/ambient", intensity=0.9)
+        self.scene.add_light_directional("/front", intensity=1.3, position=(1.0, -0.25, 0.35))
+        self.status = Readout(self.gui)
+        self.ticks: list[Callable[[float], None]] = []  # called in every frame, with its length
+        self._numbers = itertools.count()
+        self._pending: list[tuple[Any, Callable[[], None]]] = []
+        self._lock, self._wake = threading.Lock(), threading.Event()
+        self._source: Any = None
+        self._time = time.monotonic()
+
+    @property
+    def watched(self) -> bool:
+        return bool(self.server.get_clients())
+
+    def name(self, parent: str = "") -> str:
+        return f"{parent}/{next(self._numbers)}"
+
+    def frame(self, parent: str = "", pose: Array | None = None) -> viser.FrameHandle:
+        where = placed(transform() if pose is None else pose)
+        return self.scene.add_frame(self.name(parent), show_axes=False, **where)
+
+    def look_at(self, points: Array, floor: Array | None = None) -> None:
+        """Have these points in the picture, over a floor whose pose is by default under them."""
+        low, high = points.min(axis=0), points.max(axis=0)
+        center = (low + high) / 2
+        radius = max(float(np.linalg.norm(points - center, axis=1).max()), 1e-3)
+        camera = self.server.initial_camera
+        distance = 1.05 * radius / math.sin(_FIELD_OF_VIEW / 2)
+        camera.position = center + distance * np.array(_TOWARDS_CAMERA)
+        camera.look_at, camera.fov = center, _FIELD_OF_VIEW
+        camera.near, camera.far = radius / 20, radius * 200
+        cell = 10.0 ** math.floor(math.log10(radius / 2.5))
+        cell *= 5 if radius / cell > 12 else 1
+        if floor is None:
+            floor = transform(None, (*np.round(center[:2] / cell) * cell, min(low[2], 0.0)))
+        side = 2 * cell * math.ceil(1.2 * radius / cell)
+        self.scene.add_grid(
+            "/floor",
+            side,
+            side,
+            cell_size=cell,
+            cell_color=(205, 210, 218),
+            section_thickness=0.0,
+            plane_color=(226, 231, 238),
+            plane_opacity=0.45,
+            **placed(floor @ transform(None, (0, 0, -radius / 500))),
+        )
+
+    def on_change(self, control: Any, action: Callable[[Any], None]) -> None:
+        """Call `action` with each value that a browser gives an input."""
+
+        async def changed(event: viser.GuiEvent[Any]) -> None:
+            if event.client is not None:
+                value = control.value
+                self.post(lambda: action(value), control)
+
+        control.on_update(changed)
+
+    def on_click(self, button: viser.GuiButtonHandle, action: Callable[[], None]) -> None:
+        async def clicked(_: viser.GuiEvent[Any]) -> None:
+            self.post(action)
+
+        button.on_click(clicked)
+
+    def on_drag(
+        self, handle: viser.TransformControlsHandle, action: Callable[[Array, Array, bool], None]
+    ) -> None:
+        """Call `action` with a position, a quaternion (x, y, z, w), and whether it was let go."""
+
+        async def dragged(event: viser.TransformControlsEvent) -> None:
+            state = np.array(handle.position), np.roll(handle.wxyz, -1), event.phase == "end"
+            self.post(lambda: action(*state), handle)
+
+        handle.on_update(dragged)
+
+    def post(self, action: Callable[[], None], source: Any = None) -> None:
+        """Of several events in a row from one source, only the last is acted on."""
+        with self._lock:
+            if source is not None and self._pending and self._pending[-1][0] is source:
+                self._pending.pop()
+            self._pending.append((source, action))
+        self._wake.set()
+
+    def update(self, control: Any, **values: Any) -> None:
+        """Set a control, unless its own event is being acted on: the hand may have moved on."""
+        if control is not self._source:
+            for name, value in values.items():
+                if not np.array_equal(getattr(control, name), value):
+                    setattr(control, name, value)
+
+    def step(self) -> None:
+        self._wake.clear()
+        with self._lock:
+            pending, self._pending = self._pending, []
+        for self._source, action in pending:
+            try:
+                action()
+            except ScarakitError as error:
+                self.status.say(str(error), bad=True)
+        self._source = None
+        before, self._time = self._time, time.monotonic()
+        if self.watched:
+            with self.server.atomic():
+                for tick in self.ticks:
+                    tick(min(self._time - before, _IDLE_TIME))
+
+    def run(self, stop: threading.Event | None = None) -> None:
+        """Until `stop` is set, or Ctrl-C."""
+        while not (stop and stop.is_set()):
+            self.step()
+            self._wake.wait(FRAME_TIME if self.watched else _IDLE_TIME)
+
+    def close(self) -> None:
+        self.server.stop()

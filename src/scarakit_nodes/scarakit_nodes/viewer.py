@@ -1,0 +1,84 @@
+"""Shows the running arm in a browser. It only listens: nothing that a browser sends reaches ROS."""
+
+from __future__ import annotations
+
+import sys
+
+import numpy as np
+from nav_msgs.msg import Path
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from scarakit_msgs.msg import ControllerStatus
+from sensor_msgs.msg import JointState
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import require
+from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
+from scarakit_nodes._conversions import seconds
+from scarakit_nodes._inbox import Inbox, JointReader, best_effort
+from scarakit_nodes._node import LATCHED, ArmNode, run
+
+_IDLE_PERIOD = 0.5  # s between two looks for a browser
+_STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class _Viewer(ArmNode):
+    """While no browser is connected, it reads no message and draws nothing."""
+
+    def __init__(self) -> None:
+        super().__init__("viewer")
+        p = self.parameters
+        host = p.text("host", DEFAULT_HOST, "The address to listen on; by default, this machine's.")
+        port = p.number("port", DEFAULT_PORT, "Or the next free one; 0 for any.", 0, 65535)
+        self._period = 1 / p.number("rate", 30, "Pictures a second.", 1, 120)
+        require("viser", "the browser view")
+        from scarakit._view.stage import Stage
+
+        title = f"{self.get_namespace().strip('/') or 'scarakit'}, live"
+        self._stage = stage = Stage(host, int(port), title)
+        stage.status.say("waiting for the robot's description")
+        for note in stage.server.notes:
+            self.get_logger().warning(note)
+        self.get_logger().info(f"open {stage.server.url} in a browser to see the arm")
+
+    def on_arm(self, arm: Arm) -> None:
+        from scarakit._view.live import LiveView
+        from scarakit._view.meshes import Meshes
+
+        meshes = Meshes()
+        self._view = LiveView(self._stage, arm, meshes)
+        for note in meshes.notes:
+            self.get_logger().warning(note)
+        self._joints = JointReader(self, arm)
+        self._states = Inbox(self, JointState, "joint_states", best_effort(128))
+        self._statuses = Inbox(self, ControllerStatus, "velocity_controller/status", _STATUSES)
+        self._plans = Inbox(self, Path, "planned_path", LATCHED)
+        self._timer = self.create_timer(_IDLE_PERIOD, self._cycle)
+
+    def finish(self) -> None:
+        self._stage.close()
+
+    def _cycle(self) -> None:
+        watched = self._stage.watched
+        self._timer.timer_period_ns = int(1e9 * (self._period if watched else _IDLE_PERIOD))
+        if watched:
+            self._read()
+            self._view.show(self.now())
+
+    def _read(self) -> None:
+        for s in self._statuses.take():
+            self._view.reported(s.state, s.message, s.following_error, s.tool, seconds(s.stamp))
+        for path in self._plans.take():
+            points = [pose.pose.position for pose in path.poses]
+            self._view.planned(np.array([(p.x, p.y, p.z) for p in points]).reshape(-1, 3))
+        states = self._joints.states
+        for message in self._states.take():
+            if self._joints.take(message, self.now()) and states.measurement():
+                self._view.measured(states.positions, min(states.stamps))
+
+
+def main() -> int:
+    return run(_Viewer)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,144 @@
+"""The view in real Chromium: a control is moved, and the browser's own scene is read back."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+import scarakit
+from support import ROOT, command
+from support.browser import browser as browser  # a fixture
+from support.browser import served, visit
+from support.robots import joint_xml, robot_xml, shipped_arm
+
+pytestmark = pytest.mark.filterwarnings("error::DeprecationWarning:scarakit")
+
+
+def textbook(theta1, theta2, d3):
+    arm = shipped_arm()
+    x = arm.a1 * math.cos(theta1) + arm.a2 * math.cos(theta1 + theta2)
+    y = arm.a1 * math.sin(theta1) + arm.a2 * math.sin(theta1 + theta2)
+    return np.array([x, y, 0.2 - d3])
+
+
+def test_an_arm_follows_its_sliders_its_target_and_its_elbow_switch(browser):
+    with served() as (stage, view), visit(browser, stage.server.url) as tab:
+        tool, elbow = (view.scene.figure.frames[link] for link in ("tool0", "forearm"))
+        tab.type("theta1", -0.5)
+        tab.wait_until_at(tool, textbook(-0.5, 1.2, 0.02))
+        assert not tab.page.locator(".tabler-icon-share").count()
+
+        tab.type("x, y, z", 0.3, 0, 0.1)
+        tab.wait_until_at(tool, (0.3, 0, 0.1))
+        right = tab.position(elbow)
+        assert right[1] < -0.05
+        tab.wait_until_at(view._ghost.frames["forearm"], right * (1, -1, 1))
+        tab.choose("elbow", "left")
+        tab.wait_until_at(elbow, right * (1, -1, 1))
+        tab.wait_until_at(tool, (0.3, 0, 0.1))
+
+        tab.wait_until_at(view.handle, (0.3, 0, 0.1))
+        tab.drag((0.3, 0.06, 0.1), (0.3, 0.16, 0.1))  # by the arrow along y
+        tab.wait_until_at(tool, (0.3, 0.1, 0.1), tolerance=0.005)
+
+        tab.type("x, y, z", 0.6)
+        tab.wait_for_text("too far")
+        assert np.allclose(tab.position(tool), (0.3, 0.1, 0.1), atol=0.005)
+
+
+def test_a_taught_program_is_planned_through_its_points(browser, tmp_path):
+    path = tmp_path / "program.yaml"
+    path.write_text(old := "moves: []\n")
+    with served("--folder", tmp_path) as (stage, view), visit(browser, stage.server.url) as tab:
+        tab.type("x, y, z", 0.3, 0.1, 0.15)
+        tab.wait_for_text("0.3000, 0.1000, 0.1500 m")
+        tab.page.get_by_label("tool on").check()
+        tab.press("Record point")
+        tab.wait_for_text("1. go (0.3, 0.1, 0.15) tool on")
+        tab.type("x, y, z", 0.25)
+        tab.wait_for_text("0.2500, 0.1000, 0.1500 m")
+        tab.choose("move", "line")
+        tab.press("Record point")
+        tab.wait_for_text("2. line")
+
+        tab.press("Save program")
+        tab.wait_for_text("already there: program.yaml")
+        assert path.read_text() == old
+        tab.press("Replace it")
+        tab.wait_for_text("saved program.yaml")
+
+        tab.type("file", "../outside.yaml")
+        tab.press("Save program")
+        tab.wait_for_text("with no folder")
+        assert not (tmp_path.parent / "outside.yaml").exists()
+
+        tab.type("theta1", -1)
+        tab.wait(lambda: view.q[0] == -1)
+        tab.press("Try the program")
+        tab.wait_until_at(view.scene.figure.frames["tool0"], (0.25, 0.1, 0.15))
+
+    arm = shipped_arm()
+    trajectory = scarakit.plan(arm, scarakit.load_program(path, arm))
+    samples = trajectory.sample(trajectory.times(100))
+    drawn = arm.forward_many(samples.positions[samples.tool])
+    assert np.allclose(drawn[:, 1:3], (0.1, 0.15), atol=1e-6)
+    assert np.allclose(drawn[[0, -1], 0], (0.3, 0.25), atol=1e-4)
+
+
+def test_a_program_is_played_and_scrubbed(browser):
+    arm, file = shipped_arm(), ROOT / "config/programs/line_and_circle.yaml"
+    trajectory = scarakit.plan(arm, scarakit.load_program(file, arm))
+    with served(file) as (stage, view), visit(browser, stage.server.url) as tab:
+        tool = view.scene.figure.frames["tool0"]
+        time = round(trajectory.start_times[2] + 0.6, 2)
+        tab.type("time", time)
+        tab.wait_until_at(tool, textbook(*trajectory.sample([time]).positions[0]))
+        tab.choose("chart", "tool speed")
+        tab.wait_for_text("tool 0.2500 m/s")
+        tab.press("Play")
+        tab.wait(lambda: view.player.time == trajectory.duration)
+        tab.wait_until_at(tool, (0.33, 0, 0.15))
+
+
+def test_a_dragged_pose_is_saved_as_scarakit_pose_solves_it(browser, tmp_path, capsys):
+    file = ROOT / "config/poses/reach.yaml"
+    with (
+        served(file, "--folder", tmp_path) as (stage, view),
+        visit(browser, stage.server.url) as tab,
+    ):
+        palm, start = view.figure.frames["right_palm"], np.array([0.48, -0.12, 1.40])
+        tab.wait_until_at(view.handles[3].control, start)
+        tab.choose("goal", "4. position right_palm")
+        tab.wait(lambda: tab.inputs("x, y, z").first.input_value() == "0.48")
+        tab.type("x, y, z", 0.4, -0.3, 1.2)
+        tab.wait_until_at(palm, (0.4, -0.3, 1.2))
+
+        pole, before = view.handles[4], view.q
+        tab.wait_until_at(pole.control, pole.goal.target)
+        grip = np.add(pole.goal.target, (0, 0, 0.11))
+        tab.drag(grip, grip - (0, 0, 0.25))
+        tab.wait(lambda: abs(pole.goal.target[2] - 1.0) < 0.02)
+        tab.press("Save pose")
+        tab.wait_for_text("saved pose.yaml")
+        tab.wait_until_at(palm, (0.4, -0.3, 1.2))
+        assert np.abs(view.q - before).max() > 0.1
+    status, out, _ = command(capsys, "pose", tmp_path / "pose.yaml", "--json")
+    assert status == 0
+    assert np.allclose(json.loads(out)["q"], view.q, atol=1e-3)
+
+
+def test_names_from_a_file_stay_text(browser, tmp_path):
+    name, spelled = "<b id='mark'>a/b</b>", "&lt;b id='mark'&gt;a/b&lt;/b&gt;"
+    urdf = tmp_path / "<i id='mark'>.urdf"
+    urdf.write_text(
+        robot_xml(
+            joint_xml(spelled, "prismatic", "base_link", spelled, (1, 0, 0), limits=(0, 1, 1))
+        )
+    )
+    with served(urdf) as (stage, view), visit(browser, stage.server.url) as tab:
+        tab.wait_for_text(f"1. position {name} met")
+        tab.wait_for_text(urdf.name)
+        tab.type(name, 0.5)
+        tab.wait_until_at(view.figure.frames[name], (1, 0, 0.5))
+        assert not tab.page.locator("#mark").count()

@@ -1,0 +1,300 @@
+"""What the views do with each kind of file, without a browser."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import urllib.request
+
+import numpy as np
+import pytest
+
+import scarakit
+from support import ROOT, SHARED, command, needs_shared, shared_index
+from support.browser import opened
+from support.robots import four_joint_urdf, joint_xml, random_scara_urdf, robot_xml, shipped_arm
+
+pytest.importorskip("viser")
+
+import trimesh
+
+from scarakit._geometry import transform
+from scarakit._view.chart import _envelope
+from scarakit._view.goals import LINK_KINDS, ground_under
+from scarakit._view.meshes import Meshes
+from scarakit._view.saving import Saver, file_in
+from scarakit._view.server import Server
+from scarakit._view.teaching import Lesson
+
+POSES = ROOT / "config/poses"
+
+
+def said(stage):
+    return stage.status._handle.content
+
+
+def save(view, path):
+    for file, text in view._contents(path).items():
+        file.write_text(text)
+
+
+def test_the_command_serves_this_machine_alone_until_it_is_stopped():
+    words = [sys.executable, "-m", "scarakit", "view", "--port", "0"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            url = run.stdout.readline().split()[1]
+            assert url.startswith("http://127.0.0.1:")
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as page:
+                assert page.status == 200
+        finally:
+            run.send_signal(signal.SIGTERM)
+        assert (run.communicate(timeout=60), run.returncode) == (("", ""), 0)
+
+
+def test_a_busy_port_gives_way_to_the_next():
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        server = Server("127.0.0.1", port)
+        server.stop()
+    assert server.get_port() != port
+    assert server.notes == [f"port {port} is not free; using {server.get_port()}"]
+
+
+def test_asking_for_a_share_link_opens_no_tunnel(monkeypatch):
+    tunnels = []
+    monkeypatch.setattr("viser._viser.ViserTunnel", lambda *args: tunnels.append(args))
+    with opened() as (stage, _):
+        assert stage.server.request_share_url() is None
+    assert not tunnels
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "reason"),
+    [
+        (["missing.urdf"], 2, "cannot read"),
+        (["notes.doc"], 2, "unknown suffix"),
+        (["--port", "70000"], 2, "from 0 to 65535"),
+        (["--host", " "], 2, "the host is empty"),
+        (["--host", "a..b"], 2, "cannot listen"),
+        (["--folder", "missing"], 2, "not a folder"),
+        (["--fit"], 2, "--fit does not apply to a robot"),
+        (["five_links", "--wrist"], 2, "--wrist does not apply to a trunk"),
+        ([POSES / "look.yaml", "--speed", "1"], 2, "--speed does not apply to a pose file"),
+        (["humanoid", "--urdf", "other.urdf"], 2, "give one"),
+        (["humanoid", "--tool", "nose"], 2, "unknown link"),
+        ([ROOT / "config/programs/line_and_circle.yaml", "--a1", "0.1"], 1, "too far"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(capsys, words, status, reason):
+    found, out, err = command(capsys, "view", "--port", "0", *words)
+    assert (found, out) == (status, "")
+    assert reason in err
+
+
+def test_without_viser_the_command_says_how_to_install_it(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "viser", None)
+    status, _, err = command(capsys, "view")
+    assert status == 2
+    assert "pip install viser" in err
+
+
+@pytest.mark.parametrize("order", ["RR", "RRPR", "PRR"])
+def test_the_target_of_a_tilted_arm_stays_on_its_tool(tmp_path, order):
+    (urdf := tmp_path / "arm.urdf").write_text(random_scara_urdf(1, order))
+    arm = scarakit.Scara.load(urdf)
+    with opened(urdf) as (stage, view):
+        pose = arm.forward(arm.home + 0.05)
+        view.aim(pose[:3], pose.yaw)
+        assert not said(stage)
+        assert np.allclose(view.scene.figure.frames["tool0"].position, pose[:3])
+        assert np.allclose(arm.plane @ view.handle.position, pose[:3])
+
+
+def test_a_target_outside_the_box_leaves_the_arm_where_it_was():
+    with opened("--box", 0, 0, 0, 0.4, 0.4, 0.4) as (stage, view):
+        view.aim((0.3, -0.1, 0.1))
+        assert "outside the box" in said(stage)
+        assert np.array_equal(view.q, shipped_arm().home)
+
+
+def test_a_dh_table_is_shown_as_a_skeleton(tmp_path):
+    (table := tmp_path / "arm.yaml").write_text("dh: [{a: 0.3}, {a: 0.2}]")
+    with opened(table) as (_, view):
+        figure = view.scene.figure
+        assert np.ptp(figure.extent([0, 0]), axis=0).min() > 0.005
+        view.aim((0.3, 0.2, 0))
+        assert np.allclose(figure.frames["tool0"].position, (0.3, 0.2, 0))
+
+
+@needs_shared
+@pytest.mark.parametrize("row", shared_index("robots"), ids=lambda row: row["file"])
+def test_public_robots_are_shown_without_their_meshes(row, capsys):
+    if row["file"] == "abb_irb920_alt.urdf":
+        _, _, err = command(capsys, "view", SHARED / "robots" / row["file"], "--port", "0")
+        assert "impossible limits" in err
+        return
+    with opened(SHARED / "robots" / row["file"]) as (stage, view):
+        assert not said(stage)
+        assert np.isfinite(view.q).all()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "../meshes/a b.stl",
+        "package://cell/meshes/a%20b.stl",
+        "package://renamed/meshes/a b.stl",
+        "file://{}/cell/meshes/a b.stl",
+    ],
+)
+def test_a_mesh_is_found_scaled_and_placed(tmp_path, name):
+    for folder in ("urdf", "meshes"):
+        (tmp_path / "cell" / folder).mkdir(parents=True)
+    trimesh.creation.box((100, 200, 300)).export(tmp_path / "cell/meshes/a b.stl")
+    origin = transform(None, (1, 0, 0))
+    shape = scarakit.Shape("mesh", (0.001, -0.001, 0.001), origin, mesh=name.format(tmp_path))
+    [part] = Meshes(tmp_path / "cell/urdf").parts(shape)
+    assert np.allclose(part.bounds, [(0.95, -0.1, -0.15), (1.05, 0.1, 0.15)])
+    assert part.volume > 0
+
+
+@pytest.mark.parametrize("name", ["absent.stl", "broken.stl", "broken.glb", "broken.step"])
+def test_a_skeleton_stands_in_for_a_mesh_that_cannot_be_read(tmp_path, capsys, name):
+    if name.startswith("broken"):
+        (tmp_path / name).write_text("no mesh")
+    mesh = f'<geometry><mesh filename="{name}"/></geometry>'
+    visual = f'<link name="base_link"><visual>{mesh}</visual></link>'
+    text = robot_xml(joint_xml("j", "revolute", "base_link", "arm", (0, 0, 1), limits=(-1, 1, 1)))
+    (urdf := tmp_path / "robot.urdf").write_text(text.replace('<link name="base_link"/>', visual))
+    with opened(urdf) as (_, view):
+        assert np.ptp(view.figure.extent([0])[:, 0]) > 0.01
+    err = capsys.readouterr().err
+    assert "a skeleton stands in" in err and name in err
+
+
+def test_a_lesson_ends_at_each_taught_pose():
+    arm = scarakit.Scara.from_urdf(four_joint_urdf())
+    lesson = Lesson(arm)
+    for kind, q in [
+        ("line", [0.0, 1.0, -0.1, 0.0]),
+        ("line", [0.2, 1.2, -0.15, 0.3]),
+        ("jump", [0.5, -1.0, -0.1, 0.0]),
+        ("go", [0.5, -1.0, -0.1, 6.0]),  # not the wrist's nearest turn
+        ("go", [0.123, 0.0, 0.0, 6.0]),  # at full stretch
+    ]:
+        lesson.record(np.array(q), kind, 0.5, 0.02, False)
+        trajectory = lesson.plan()
+        assert np.allclose(trajectory.sample([trajectory.duration]).positions[0], q, atol=5e-3)
+    assert [point.kind for point in lesson.points[:4]] == ["go", "line", "jump", "joints"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "q", "reason"),
+    [("line", [0.9, -1.2, 0.02], "elbow's side"), ("jump", [0.5, 1.2, 0.0], "d3")],
+)
+def test_a_lesson_refuses_a_move_that_the_arm_cannot_make(kind, q, reason):
+    lesson = Lesson(shipped_arm())
+    lesson.record(shipped_arm().home, "go", 0.1, 0.02, False)
+    with pytest.raises(scarakit.Unreachable, match=reason):
+        lesson.record(np.array(q), kind, 0.1, 0.02, False)
+    assert len(lesson.points) == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["", "..", "../a", "/tmp/a", "a/b", "a\\b", "C:a", ".a", "a\0", "a" * 61]
+)
+def test_a_name_cannot_leave_the_folder(tmp_path, name):
+    with pytest.raises(scarakit.InputError, match="no folder"):
+        file_in(tmp_path, name)
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_file_of_another_kind_or_a_link_is_never_replaced(tmp_path, linked):
+    path, kept = tmp_path / "program.yaml", "moves: []" if linked else "services: {}"
+    if linked:
+        path.symlink_to(tmp_path / "elsewhere.yaml")
+    path.write_text(kept)
+    with opened() as (stage, _):
+        saver = Saver(stage, tmp_path, "program", ("moves",), lambda path: {path: "new"})
+        saver._save(path)
+        assert "take another name" in saver._result._handle.content
+    assert path.read_text() == kept
+
+
+def test_goals_of_every_kind_follow_a_slider_and_save_that_pose(tmp_path, capsys):
+    with opened(POSES / "reach.yaml") as (_, view):
+        for kind in LINK_KINDS:
+            view._add(kind, "left_forearm")
+        for joint, value in (("waist_yaw", 0.4), ("left_shoulder_roll", 0.7)):
+            view._sliders._slid(joint, 0, value)
+        assert view.q[view._body.q_slice("waist_yaw")] == 0.4
+        save(view, tmp_path / "pose.yaml")
+    status, out, _ = command(capsys, "pose", tmp_path / "pose.yaml", "--json")
+    assert status == 0
+    assert np.allclose(json.loads(out)["q"], view.q, atol=1e-6)
+
+
+def test_a_goal_out_of_reach_gives_the_closest_pose_and_says_so():
+    with opened("humanoid") as (stage, view):
+        assert len(view.handles) == 5
+        view.drag(view.handles[0], transform(None, (3, 0, 0)))
+        assert "closest pose" in said(stage)
+        assert "off by" in view._errors._handle.content
+
+
+def test_keyframes_play_as_they_are_solved_and_keep_their_choice_of_joints(tmp_path, capsys):
+    frames = json.loads(command(capsys, "pose", POSES / "look.yaml", "--json")[1])
+    with opened(POSES / "look.yaml") as (_, view):
+        view.player.seek(frames["times"][70])
+        assert np.allclose(view.q, frames["q"][70])
+        save(view, tmp_path / "pose.yaml")
+    assert "- neck_pitch" in (tmp_path / "pose.yaml").read_text()
+    assert command(capsys, "pose", tmp_path / "pose.yaml")[0] == 0
+
+
+def test_the_floor_lies_on_the_slope_that_the_soles_stand_on():
+    with opened(POSES / "slope.yaml") as (_, view):
+        ground = ground_under([handle.goal for handle in view.handles], view._poses)
+    assert np.allclose(ground[:3, 2], (0, -np.sin(np.pi / 12), np.cos(np.pi / 12)), atol=1e-3)
+
+
+def test_a_trunk_hangs_plays_its_torques_and_saves_a_pose(tmp_path, capsys):
+    trunk = scarakit.Trunk.load("five_links")
+    with opened("five_links") as (_, view):
+        assert np.allclose(view._subject.mounting[:3, :3] @ trunk.body.gravity, (0, 0, -9.81))
+        view.player.seek(2.0)
+        assert np.allclose(view.q, trunk.state(2.0)[0])
+        assert (
+            f"{trunk.torques(2.0).total[0, 0]:.5f} N m"
+            in view.player._chart._legend._handle.content
+        )
+        view.drag(view.handles[0], transform(None, (0.05, 0.03, 0.17)))
+        save(view, tmp_path / "pose.yaml")
+        assert np.allclose(view._poses["tip"][:3, 3], (0.05, 0.03, 0.17), atol=1e-6)
+
+        view._sliders._slid("actuator1", 0, 2.0)
+        assert np.isclose(np.degrees(np.arccos(view._poses["link1"][2, 2])), 40)
+    assert command(capsys, "pose", tmp_path / "pose.yaml")[0] == 0
+
+
+def test_the_trace_is_inked_only_where_the_tool_has_been_on():
+    with opened(ROOT / "config/programs/line_and_circle.yaml") as (_, view):
+        [trace] = view.player._traces
+
+        def ink():
+            drawn = [p._handle.points for p in trace._pieces if p._handle and p._handle.visible]
+            return sum(np.linalg.norm(steps[:, 1] - steps[:, 0], axis=1).sum() for steps in drawn)
+
+        view.player.seek(1e9)
+        assert np.isclose(ink(), 0.3 + 2 * np.pi * 0.06, rtol=1e-3)
+        view.player.seek(0.1)
+        assert ink() == 0
+        view.player._choose("torques")
+        assert "N m" in view.player._chart._legend._handle.content
+
+
+def test_a_chart_keeps_a_peak_of_one_sample():
+    values = np.zeros((4000, 1))
+    values[1234], values[1235] = 3, -2
+    assert [v for v in _envelope(values)[:, 0] if v] == [3, -2]

@@ -1,0 +1,155 @@
+"""The browser view, served from this process, and real Chromium looking at it."""
+
+import contextlib
+import shutil
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from scarakit._cli import view as view_command
+from scarakit._cli.main import Parser
+
+pytest.importorskip("viser", reason="the browser view is not installed: pip install viser")
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+DEADLINE = 90.0
+
+_FLAGS = [
+    "--enable-unsafe-swiftshader",  # WebGL without a graphics card
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+_NODE = "window.__viserMutable?.nodeRefFromName[name]"
+
+
+@contextlib.contextmanager
+def opened(*words):
+    """The stage and the view of `scarakit view WORDS`, on any free port. No events are handled."""
+    view_command.add_arguments(parser := Parser())
+    args = parser.parse_args([*map(str, words), "--port", "0"])
+    stage, view = view_command.open_view(args)
+    with contextlib.closing(stage):
+        yield stage, view
+
+
+@contextlib.contextmanager
+def served(*words):
+    """The same, with a thread that handles the events."""
+    with opened(*words) as (stage, view):
+        thread = threading.Thread(target=stage.run, args=(stop := threading.Event(),))
+        thread.start()
+        try:
+            yield stage, view
+            assert thread.is_alive(), "an event raised an error"
+        finally:
+            stop.set()
+            thread.join()
+
+
+@contextlib.contextmanager
+def chromium():
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
+        with contextlib.closing(browser):
+            yield browser
+
+
+@contextlib.contextmanager
+def visit(browser, url, size=(900, 900), sharpness=0.25):
+    """A tab that has asked for nothing but `url`. Blurred, it is much quicker to draw."""
+    viewport = {"width": size[0], "height": size[1]}
+    scale = max(sharpness, 1)
+    context = browser.new_context(viewport=viewport, device_scale_factor=scale)
+    with contextlib.closing(context):
+        outside = []
+        context.route(
+            lambda asked: not asked.startswith((url, "blob:", "data:")),
+            lambda route: (outside.append(route.request.url), route.abort()),
+        )
+        page = context.new_page()
+        page.set_default_timeout(DEADLINE * 1000)
+        page.goto(f"{url}/?fixedDpr={sharpness}")
+        yield Tab(page)
+        assert not outside
+
+
+class Tab:
+    def __init__(self, page):
+        self.page = page
+
+    def wait(self, condition):
+        deadline = time.monotonic() + DEADLINE
+        while not condition():
+            assert time.monotonic() < deadline, f"it never came true; the page says:\n{self.text()}"
+            self.page.wait_for_timeout(50)
+
+    def text(self):
+        return self.page.locator("body").inner_text()
+
+    def wait_for_text(self, text):
+        self.wait(lambda: text in " ".join(self.text().split()))
+
+    def inputs(self, label):
+        """Those that are typed into, in the row of this label."""
+        found = self.page.locator("label:visible").get_by_text(label, exact=True).first
+        return found.locator("xpath=../../..").locator("input:not([type=hidden])")
+
+    def type(self, label, *values):
+        for index, value in enumerate(values):
+            self.inputs(label).nth(index).fill(str(value))
+
+    def choose(self, label, option):
+        self.inputs(label).first.click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+
+    def position(self, node):
+        """Where the browser has a scene node: in the world, whose z is up."""
+        found = self.page.evaluate(
+            f"""name => {{
+                const node = {_NODE}, root = window.__viserMutable?.nodeRefFromName[""];
+                return node && root.worldToLocal(node.getWorldPosition(node.position.clone()));
+            }}""",
+            node.name,
+        )
+        return np.array([found[axis] for axis in "xyz"] if found else [np.nan] * 3)
+
+    def wait_until_at(self, node, position, tolerance=1e-5):
+        self.wait(lambda: np.allclose(self.position(node), position, rtol=0, atol=tolerance))
+
+    def pixel(self, point):
+        """Where a point of the world is in the window."""
+        return self.page.evaluate(
+            """point => {
+                const {camera, canvas, nodeRefFromName} = window.__viserMutable;
+                const local = camera.position.clone().set(...point);
+                const world = nodeRefFromName[""].localToWorld(local);
+                const seen = world.project(camera), box = canvas.getBoundingClientRect();
+                const [x, y] = [(1 + seen.x) / 2, (1 - seen.y) / 2];
+                return [box.x + x * box.width, box.y + y * box.height];
+            }""",
+            list(map(float, point)),
+        )
+
+    def drag(self, start, end):
+        """With the mouse, from one point of the world to another."""
+        mouse = self.page.mouse
+        mouse.move(*self.pixel(start))
+        mouse.down()
+        mouse.move(*self.pixel(end), steps=3)
+        mouse.up()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("there is no chromium on the PATH; sudo apt install chromium")
+    with chromium() as launched:
+        yield launched
