@@ -12,13 +12,12 @@ import numpy as np
 
 from scarakit._cli.options import _pair, check_outputs, positive, warn
 from scarakit._errors import Unreachable
-from scarakit._geometry import Array, show
-from scarakit._ik.goals import LinkGoal
+from scarakit._geometry import show
 from scarakit._ik.results import Animation
 from scarakit._ik.values import by_name
 from scarakit._plots.body import check_format, save_picture
 from scarakit._programs.poses import PoseFile, load_poses
-from scarakit._programs.poses_goals import KIND_NAMES
+from scarakit._programs.poses_report import label, show_error, worst_miss
 from scarakit._programs.poses_writer import write_frames
 
 _QUIET_SECONDS = 5.0
@@ -62,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     print(_json(poses, frames) if args.json else _summary(poses, frames, args.degrees))
     warn(_too_fast(poses, frames))
     if not frames.reached.all():
-        raise Unreachable(_miss(poses, frames))
+        raise Unreachable(worst_miss(poses.goals, frames))
 
 
 def _load(args: argparse.Namespace) -> PoseFile:
@@ -78,15 +77,11 @@ def _load(args: argparse.Namespace) -> PoseFile:
     return replace(poses, rate=args.rate or poses.rate)
 
 
-def _labels(poses: PoseFile) -> list[tuple[str, str]]:
-    return [(KIND_NAMES[type(goal)], getattr(goal, "link", "")) for goal in poses.goals]
-
-
 def _json(poses: PoseFile, frames: Animation) -> str:
     worst = frames.errors.max(axis=0).tolist()
     goals = [
         {"kind": kind, "link": link, "distance": distance, "angle": angle}
-        for (kind, link), (distance, angle) in zip(_labels(poses), worst, strict=True)
+        for (kind, link), (distance, angle) in zip(map(label, poses.goals), worst, strict=True)
     ]
     report = {"reached": bool(frames.reached.all()), "goals": goals}
     report["joint_names"] = poses.body.joint_names
@@ -111,31 +106,11 @@ def _summary(poses: PoseFile, frames: Animation, degrees: bool) -> str:
             value = round(math.degrees(value) if unit == "deg" else value, 6) + 0.0
             lines.append(f"{name:{width}}  {value:11.6f} {unit}")
         lines += ["", "errors"]
-    labels = [f"{kind} {link}" for kind, link in _labels(poses)]
-    for label, error in zip(labels, frames.errors.max(axis=0), strict=True):
-        note = " from rest, at the furthest joint" if label == "posture " else ""
-        lines.append(f"  {label:{max(map(len, labels))}}  {_error(error)}{note}")
+    names = [" ".join(label(goal)) for goal in poses.goals]
+    for name, error in zip(names, frames.errors.max(axis=0), strict=True):
+        note = " from rest, at the furthest joint" if name == "posture " else ""
+        lines.append(f"  {name:{max(map(len, names))}}  {show_error(error)}{note}")
     return "\n".join(lines)
-
-
-def _error(error: Array) -> str:
-    parts = [
-        f"{value:.3g} {unit}" for value, unit in zip(error, ("m", "rad"), strict=True) if value
-    ]
-    return " and ".join(parts) or "0"
-
-
-def _miss(poses: PoseFile, frames: Animation) -> str:
-    weights = [goal.weight if isinstance(goal, LinkGoal) else 0.0 for goal in poses.goals]
-    misses = frames.errors.max(axis=2) * ~frames.reached[:, None]
-    misses *= np.array(weights) + 1e-12 * np.array([bool(link) for _, link in _labels(poses)])
-    frame, goal = np.unravel_index(np.argmax(misses), misses.shape)
-    kind, link = _labels(poses)[goal]
-    text = f"the {kind} goal of {link} is missed by {_error(frames.errors[frame, goal])}"
-    if not poses.moves:
-        return f"{text}; this is the closest pose"
-    missed = np.count_nonzero(~frames.reached)
-    return f"{text} at {frames.times[frame]:g} s; {missed} frames hold the closest pose"
 
 
 def _too_fast(poses: PoseFile, frames: Animation) -> list[str]:

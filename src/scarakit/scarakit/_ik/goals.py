@@ -188,6 +188,12 @@ class PostureGoal:
 Goal: TypeAlias = LinkGoal | PostureGoal
 
 
+def target_point(goal: Goal) -> Numbers | None:
+    """The point in space that a goal names, if it names one."""
+    names_one = isinstance(goal, PositionGoal | PoseGoal | LookAtGoal | PoleGoal)
+    return goal._rows[:3] if names_one else None
+
+
 def _weight(value: Any, what: str) -> float:
     try:
         if 0 <= value <= MAX_WEIGHT:

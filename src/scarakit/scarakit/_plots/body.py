@@ -13,7 +13,7 @@ from scarakit._body.model import Model
 from scarakit._errors import InputError, require
 from scarakit._files.text import PathLike, whole_file
 from scarakit._geometry import Array, norms, rotation_from_rpy
-from scarakit._ik.goals import LookAtGoal, PoleGoal, PoseGoal, PositionGoal
+from scarakit._ik.goals import LookAtGoal, PoleGoal, PoseGoal, PositionGoal, target_point
 from scarakit._ik.keyframes import Keyframe
 from scarakit._ik.results import Animation
 from scarakit._plots.body_solids import Solid, solids_of
@@ -23,7 +23,7 @@ _GIF_RATE = 25.0
 _MOST_GIF_FRAMES = 250
 _GHOSTS = 5
 _LIGHT = np.array([0.55, -0.35, 0.76])  # towards the viewer, right, up
-_MARKS = {
+_MARKS: dict[type, tuple[str, str, str]] = {
     PositionGoal: ("position", "o", "tab:green"),
     PoseGoal: ("position", "o", "tab:green"),
     LookAtGoal: ("look at", "X", "tab:red"),
@@ -74,9 +74,7 @@ def _placed(solids: list[Solid], poses: dict[str, Array]) -> list[Solid]:
 def _marks(keyframes: Sequence[Keyframe]) -> dict[tuple[str, str, str], Array]:
     points: dict[tuple[str, str, str], list[Any]] = {}
     for goal in (goal for keyframe in keyframes for goal in keyframe.goals):
-        if isinstance(goal, PositionGoal | PoseGoal | LookAtGoal | PoleGoal):
-            target = np.asarray(goal.target, dtype=float)
-            point = target[:3, 3] if isinstance(goal, PoseGoal) else target
+        if point := target_point(goal):
             points.setdefault(_MARKS[type(goal)], []).append(point)
     return {style: np.array(found) for style, found in points.items()}
 
@@ -103,8 +101,8 @@ def _panels(
             _, x, y = (found @ rotation).T
             axes.scatter(x, y, 50, color, marker=marker, edgecolors="white", label=name, zorder=3)
     if marks:
-        handles = panels[0].get_legend_handles_labels()
-        figure.legend(*handles, loc="outside lower center", ncols=3, frameon=False)
+        below = {"loc": "upper center", "bbox_to_anchor": (0.5, 0.0)}
+        panels[0].legend(**below, ncols=3, frameon=False, columnspacing=0.6, handletextpad=0)
     return panels
 
 

@@ -37,8 +37,11 @@ class Robot:
     floating: bool = False
     limits: PathLike | None = None
     xacro_args: Mapping[str, object] = field(default_factory=dict)
+    text: str = ""  # a URDF itself, instead of either
 
     def load(self) -> Body:
+        if self.text:
+            return Body.from_urdf(self.text, floating=self.floating, limits=self.limits)
         if self.dh:
             return Body._of(Body.from_dh(read_dh(self.dh)), self.floating, self.limits)
         path = shipped(f"urdf/{self.urdf}.urdf.xacro") if self.urdf in SHIPPED_ROBOTS else self.urdf

@@ -14,12 +14,13 @@ from scarakit._ik.kernels.jit import entry, part
 from scarakit._ik.kernels.joints import difference, draw, move, nearest_turn, uniform
 from scarakit._ik.kernels.step import Quadratic
 from scarakit._ik.kernels.tree import BALL, FRAME_SIZE, SLIDE
-from scarakit._ik.targets import POSITION, STRICT, WEIGHT
+from scarakit._ik.targets import POSITION, WEIGHT
 
 _FIRST = Stage(0.0, 1.0, 100, 5, math.inf)
 _RESTART = Stage(0.0, 1.0, 100, 3, math.inf)
 _SETTLE = Stage(0.0, 1.0, 150, 0, math.inf)
-_PULLS = (1e-4, 1e-6)
+_ONLY_STRICT = Stage(0.0, 0.0, 100, 0, math.inf)
+_PULLS = (1e-1, 2e-3, 4e-5, 1e-6)
 _POSTURE_PACE = 0.2  # of `max_step`, so that a tracked body drifts to a better posture, not pops
 _SHARES = (0.1, 0.01)
 _NUDGE = 0.1  # rad
@@ -173,25 +174,26 @@ def _refine(task: Task, model: Quadratic, cost: float, q: Array, spare: Array) -
     Each is given a weight that falls to nothing, so it ends up using only the freedom left.
     """
     trial, before = spare[0], task.anchor
-    strict = posture = False
-    for t in range(len(task.targets)):
-        strict = strict or task.targets[t, STRICT] > 0
+    posture = False
     for j in range(len(task.stiffness)):
         posture = posture or task.stiffness[j] > 0
     if posture:
         copy(q, before)
-        for pull in _PULLS:
-            descend(task, Stage(pull, 1.0, 100, 0, _POSTURE_PACE * task.max_step), model, q, trial)
-        if _CLEARLY * descend(task, _SETTLE, model, q, trial) > cost:
+        leash = _POSTURE_PACE * task.max_step
+        # A strong first pull gets there soonest, but may drag the body where the goals are lost.
+        for first in range(0 if leash == math.inf else 1, len(_PULLS) - 1):
+            for k in range(first, len(_PULLS)):
+                descend(task, Stage(_PULLS[k], 1.0, 100, 0, leash), model, q, trial)
+            if _CLEARLY * descend(task, _SETTLE, model, q, trial) <= cost:
+                break
             copy(before, q)
-    if strict and cost > 0:
+    if cost > 0 and not evaluate(task, _ONLY_STRICT, q)[1]:
         for share in _SHARES:
-            pull = _PULLS[0] * share * share if posture else 0.0
+            pull = _PULLS[2] * share * share if posture else 0.0
             descend(task, Stage(pull, share, 100, 0, math.inf), model, q, trial)
-        only_strict = Stage(0.0, 0.0, 100, 0, math.inf)
-        descend(task, only_strict, model, q, trial)
+        descend(task, _ONLY_STRICT, model, q, trial)
         # Yielding and coming back drifts along what no goal fixes, so a seed as good is kept.
-        if not posture and evaluate(task, only_strict, task.seed)[1]:
+        if not posture and evaluate(task, _ONLY_STRICT, task.seed)[1]:
             least = evaluate(task, _SETTLE, q)[0]
             if evaluate(task, _SETTLE, task.seed)[0] < (1 + 1e-5) * least:
                 copy(task.seed, q)
