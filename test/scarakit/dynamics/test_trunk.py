@@ -183,6 +183,7 @@ def test_a_target_beyond_the_tilt_limits_is_unreachable_by_a_stated_distance(tmp
 @pytest.mark.parametrize(
     "misuse",
     [
+        lambda trunk: trunk.load("publised"),
         lambda trunk: trunk.state(math.nan),
         lambda trunk: trunk.torques(0, method="guess"),
         lambda trunk: trunk.reach([0, 0.1]),

@@ -72,7 +72,8 @@ def run(args: argparse.Namespace) -> None:
     in_yaml = (args.format or format_of(args.file)) == "yaml"
     demand, gravity = (_of_trunk if in_yaml and is_trunk(read_yaml(args.file)) else _of_arm)(args)
     times = _row_times(args, demand)
-    duty = demand.survey()
+    with progress_bar("torques") as progress:
+        duty = demand.survey(progress)
 
     title = f"{Path(args.file).name}: {demand.duration:.4g} s"
     title += f", payload {args.payload:g} kg" if args.payload else ""

@@ -93,7 +93,8 @@ class Demand:
         pieces = map(np.linspace, self.corners[:-1], ends, counts.astype(int))
         return np.unique(np.concatenate([*pieces, self.corners[-1:], self.kinks]))
 
-    def survey(self) -> Duty:
+    def survey(self, progress: Callable[[float], None]) -> Duty:
+        """`progress` is called with the share that is done."""
         times = self.instants()
         weights = np.gradient(np.pad(times, 1, "edge"))[1:-1] if self.duration else np.ones(1)
         peak, peak_time, squares, left_out = np.zeros((4, len(self.axes)))
@@ -105,6 +106,7 @@ class Demand:
             peak = np.maximum(peak, size.max(0))
             squares += weights[rows] @ total**2
             left_out = np.maximum(left_out, np.abs(total - weight).max(0))
+            progress(rows.stop / len(times))
         rms = np.sqrt(squares / weights.sum())
         for figures in (peak, rms, left_out):
             figures[figures < 1e-13 * peak.max()] = 0.0  # all that rounding leaves of a zero

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -159,13 +160,13 @@ class Trunk:
 
 
 def find_trunk(path: PathLike) -> PathLike:
-    """The path itself, unless it names no file but a shipped trunk."""
-    trunks = {file.stem: file for file in shipped("config/trunks").glob("*.yaml")}
-    return (
-        trunks[path]
-        if isinstance(path, str) and path in trunks and not Path(path).is_file()
-        else path
-    )
+    """The path itself, unless it is a bare word that names no file: then a shipped trunk."""
+    if not isinstance(path, str) or not path.isidentifier() or os.path.isfile(path):
+        return path
+    trunks = {file.stem: file for file in sorted(shipped("config/trunks").glob("*.yaml"))}
+    if path not in trunks:
+        raise InputError(unknown_name("file or shipped trunk", path, trunks))
+    return trunks[path]
 
 
 def _body(trunk: tuple[TrunkLink, ...], name: str) -> Body:
