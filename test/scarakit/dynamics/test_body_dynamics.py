@@ -8,9 +8,11 @@ import pinocchio as pin
 import pytest
 
 from scarakit import Body, Inertial, InputError, Joint, Link, Mimic, ModelError, Trunk
-from scarakit._body.description import shipped_description
-from support import SHARED, needs_shared
+from scarakit._body.description import read_description, shipped_description
+from support import ROOT, SHARED, needs_shared
 from support.dynamics import Twins, long_trunk, random_tree
+
+HUMANOID = ROOT / "urdf/humanoid.urdf.xacro"
 
 
 def shared(name, floating=False):
@@ -19,6 +21,7 @@ def shared(name, floating=False):
 
 BODIES = {
     "scara": lambda _: Twins.from_urdf(shipped_description(wrist=True)),
+    "humanoid": lambda _: Twins.from_urdf(read_description(HUMANOID), floating=True),
     "tree": lambda _: random_tree(np.random.default_rng(1), 14),
     "trunk of 2": lambda folder: long_trunk(folder, 2),
     "trunk of 5": lambda folder: long_trunk(folder, 5),
