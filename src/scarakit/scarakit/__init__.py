@@ -24,6 +24,7 @@ _MODULES = {
     "_programs.load": "load_program parse_program",
     "_articulated": "Body",
     "_ik.goals": "PositionGoal OrientationGoal PoseGoal AlignGoal LookAtGoal PoleGoal PostureGoal",
+    "_ik.results": "IKResult IKResults Animation",
     "_ik.keyframes": "Keyframe",
     "_ik.serial_arm": "SerialArm",
     "_dynamics.trunk": "Trunk",

@@ -18,7 +18,7 @@ from scarakit._body.urdf import initial_positions, parse_urdf
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
-from scarakit._geometry import Array, Pose, Vector, as_vector
+from scarakit._geometry import Array, Pose, Vector, as_vector, quaternion_from_rotation
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -178,6 +178,16 @@ class Arm(ABC):
     @abstractmethod
     def _jog(self, q: Sequence[float], twist: Sequence[float]) -> Jog:
         """Finite rates for a twist (linear, angular) in the base frame, also at a singularity."""
+
+    def _placement(self, q: Sequence[float]) -> tuple[list[float], list[float]]:
+        """The tool's position and quaternion."""
+        matrix = self.matrix(q)
+        return matrix[:3, 3].tolist(), quaternion_from_rotation(matrix[:3, :3]).tolist()
+
+    def _twist(self, q: Sequence[float], rates: Sequence[float]) -> list[float]:
+        """The tool's linear and angular velocity in the base frame."""
+        twist: list[float] = (self.jacobian(q) @ rates).tolist()
+        return twist
 
     def _joint_values(self, q: Vector, what: str = "q") -> Array:
         return as_vector(q, f"{what} ({', '.join(self.joint_names)})", len(self.joint_names))

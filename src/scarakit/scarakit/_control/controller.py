@@ -11,6 +11,7 @@ from scarakit._arm.arm import Arm
 from scarakit._control.foreign import Waypoints, interpolate
 from scarakit._control.guard import Guard
 from scarakit._control.jogging import Jogger, JogRequest
+from scarakit._control.latency import Latency
 from scarakit._control.measurement import Measurement
 from scarakit._control.motion import Motion
 from scarakit._control.reference import Piece, Reference, braking_time, check_form
@@ -35,10 +36,12 @@ class Controller:
         self.fresh = False  # whether every joint's state is recent
         self._guard = Guard(arm, settings)
         self._jogger = Jogger(arm, settings, self._guard)
+        self.latency = Latency(arm, settings.max_lag)
         self._jog: JogRequest | None = None
         self._measured: list[float] = []
         self._time: float | None = None
         self._anchored = False
+        self._problem = ""
         self._last_sound = -math.inf  # when the arm last moved, or was seen where it is held
         self._reserve_time = braking_time(arm)
 
@@ -62,9 +65,9 @@ class Controller:
         return "stopped" if self.stopped else "holding" if self.fresh else "waiting"
 
     @property
-    def jog_message(self) -> str:
-        """Why a jog is not being followed in full."""
-        return self._jogger.message if self._jog else ""
+    def message(self) -> str:
+        """Why the arm is not doing what was last asked of it."""
+        return self._jogger.message if self._jog else self._problem
 
     def step(self, measurement: Measurement | None, now: float) -> list[float] | None:
         """The command for the coming period, as rates or positions; None where there is none."""
@@ -100,9 +103,10 @@ class Controller:
                 Code.BAD_INPUT, f"a jog's stamp is stale: {now - stamp:.3g} s from the clock"
             )
         self._check_ready(self.running)
+        self._problem = ""
         self._jog = JogRequest(list(values), kind, min(stamp, now)) if any(values) else None
 
-    def begin(self, number: int, piece: Piece, now: float) -> Motion:
+    def begin(self, piece: Piece, now: float) -> Motion:
         """Start a planned move; `extend` brings the rest of it."""
         self._check_ready(self.running, must_rest=True)
         reference = Reference(piece.duration)
@@ -110,9 +114,7 @@ class Controller:
         bounds = Bounds(self.arm, piece.positions[0])
         reference.add_checked(piece, self.arm, bounds)
         self._check_start(reference)
-        return self._start(
-            Motion(number, Tracker(self.arm, self.settings, reference, now), bounds, now)
-        )
+        return self._start(Motion(Tracker(self.arm, self.settings, reference, now), bounds, now))
 
     def extend(self, piece: Piece | None, now: float) -> None:
         """Take the next piece of the running move, or just a sign of life."""
@@ -126,7 +128,7 @@ class Controller:
         except ScarakitError as error:
             self.abort(Code.BAD_INPUT, str(error))
 
-    def follow(self, number: int, waypoints: Waypoints, now: float) -> Motion:
+    def follow(self, waypoints: Waypoints, now: float) -> Motion:
         """Start anyone's trajectory. It replaces a running one of its kind, but never a move."""
         old = self.running
         replaceable = old is not None and old.heard is None and not (old.ending or old.paused)
@@ -147,11 +149,13 @@ class Controller:
         if old:
             tracker.take_over(old.tracker)
             old.ending = old.outcome = Outcome(Code.REPLACED, "replaced by a newer trajectory")
-        return self._start(Motion(number, tracker, Bounds(self.arm, q), None))
+        return self._start(Motion(tracker, Bounds(self.arm, q), None))
 
     def abort(self, code: Code, message: str) -> None:
         """Brake along the path, or end a jog, and then hold."""
         self._jog = None
+        if not (self.running and self.running.ending):
+            self._problem = message
         if (motion := self.running) and not motion.ending:
             motion.ending = Outcome(code, message)
         if self.settings.tool_on_stop == "off":
@@ -165,7 +169,15 @@ class Controller:
     def reset(self) -> None:
         if self.stopped and not self.at_rest:
             raise Refused(Code.BUSY, "the arm is still braking")
-        self.stopped = False
+        self.stopped, self._problem = False, ""
+
+    def hold(self) -> list[float] | None:
+        """The command that stops the arm at once, for when there is no time left to brake."""
+        if not self._anchored:
+            return None
+        self._guard.anchor(self._guard.positions())
+        by_position = self.settings.command_interface == "position"
+        return self._guard.commanded if by_position else self._guard.rates
 
     def pause(self, paused: bool) -> None:
         motion = self.running
@@ -190,8 +202,10 @@ class Controller:
             raise Refused(Code.NOT_READY, message)
 
     def _start(self, motion: Motion) -> Motion:
+        if not any(self._guard.rates):
+            self.latency.restart()
         motion.tool = self.tool
-        self.motion = motion
+        self.motion, self._problem = motion, ""
         return motion
 
     def _tick(self, now: float) -> float:
@@ -249,16 +263,21 @@ class Controller:
         if motion.ending:
             # Whatever ended it, the measurement is not to be chased: brake on the reference alone.
             return tracker.feed_forward()[1]
+        if not motion.standing:
+            self.latency.update(self._measured, now - stamp, self._guard.rates, elapsed)
+        rates = tracker.command(
+            self._measured, stamp, self.latency.seconds if settings.gain else 0.0
+        )
         motion.switch_tool()
         resting = halting and motion.standing and settings.tool_on_stop == "off"
         self.tool = motion.tool and not resting
-        rates = tracker.command(self._measured, stamp)
         verdict = tracker.verdict()
         if verdict and verdict.code == Code.OK:
             motion.ending, tracker.pace.rate = verdict, 0.0
             return [0.0] * len(rates)
         if verdict:
             self.abort(*verdict)
+            self.latency.forget()  # a blocked arm looks like a late one
         return rates
 
     def _watch_held_position(self, now: float) -> None:

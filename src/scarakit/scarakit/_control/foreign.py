@@ -86,6 +86,7 @@ def interpolate(
     jolts = np.abs(_polynomials(times, states).coefficients[1, :, 0] - velocity)
     if not np.isnan(states[1]).any() and (jolts <= 0.02 * arm.max_acceleration).all():
         return _checked(arm, _polynomials(times, states), q)
+    _checked(arm, _polynomials(times, states), q)  # rounding is for corners, not for excess
     for window in _WINDOWS:
         # The average starts half a window behind its input, which therefore starts that far ahead.
         ahead = states.copy()

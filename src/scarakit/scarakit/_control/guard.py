@@ -10,7 +10,7 @@ from scarakit._control.settings import Settings
 
 def stopping_speed(room: float, braking: float, delay: float) -> float:
     """The highest speed that stops within `room`, when the braking starts after `delay`."""
-    if math.isinf(room):
+    if room == math.inf:
         return math.inf
     return math.sqrt((braking * delay) ** 2 + 2 * braking * max(room, 0.0)) - braking * delay
 

@@ -11,7 +11,6 @@ from scarakit._motion.checks import Bounds
 
 @dataclass(eq=False)
 class Motion:
-    number: int
     tracker: Tracker
     bounds: Bounds
     heard: float | None  # when its generator last spoke; None for a trajectory that came whole
@@ -27,5 +26,5 @@ class Motion:
 
     def switch_tool(self) -> None:
         switches = self.tracker.reference.switches
-        while switches and switches[0][0] <= self.tracker.time:
+        while switches and switches[0][0] <= self.tracker.arm_time:
             self.tool = switches.popleft()[1]

@@ -30,11 +30,15 @@ class Pace:
         """Take the rate towards `wanted`, for the period that starts at `time` on the reference."""
         if self.rate == wanted and not self._change:
             return
-        most_change, most_bend = self._room(time, min(self.rate + 0.1, max(wanted, self.rate)))
-        gap, notch = abs(wanted - self.rate), 0.8 * most_bend * period
+        # There is no hurry to speed up, and less room at the end of it than at the start.
+        rising = self._change > 0 or (self._change == 0 and wanted > self.rate)
+        most_change, most_bend = self._room(time, 1.0 if rising else self.rate)
+        gap, notch = abs(wanted - self.rate), (0.25 if rising else 0.6) * most_bend * period
         # The fastest change that can still end, in whole periods, exactly at the wanted rate.
         landing = math.sqrt(notch * notch / 4 + 2 * notch * gap / period) - notch / 2
         goal = math.copysign(min(most_change, landing, gap / period), wanted - self.rate)
+        if self._change < 0:
+            goal = min(goal, 0.0)  # a braking ends before the next start begins
         self._change += min(max(goal - self._change, -most_bend * period), most_bend * period)
         self.rate = min(max(self.rate + self._change * period, 0.0), 1.0)
         if abs(self.rate - wanted) < 1e-9:

@@ -24,13 +24,15 @@ class Tracker:
         self._arm, self._settings = arm, settings
         self.reference = reference
         self.pace = Pace(arm, reference, settings.speed_scale)
-        self.time = 0.0  # on the reference
+        self.time = 0.0
         self.error = self.largest_error = 0.0
         self._recent_speed = 0.0
         self._history = deque([(now, 0.0)], maxlen=1024)  # the reference's time at each step
         self._settling: list[float] = []
         self._before: Tracker | None = None
         self._begun = False
+        self._latency = 0.0
+        self._compared = reference.at(0.0), reference.at(0.0)
 
     def take_over(self, other: Tracker) -> None:
         """Go on from another reference, which stood where this one starts, at its pace."""
@@ -54,8 +56,10 @@ class Tracker:
         pairs = list(zip(here, then, strict=True))
         return [(a + b) / 2 for a, b in pairs], [(b - a) * rate for a, b in pairs]
 
-    def command(self, measured: list[float], stamp: float) -> list[float]:
-        """The joint rates for the coming period."""
+    def command(self, measured: list[float], stamp: float, latency: float) -> list[float]:
+        """The joint rates for the coming period. The feed-forward leads the arm by `latency`."""
+        self._latency = latency
+        stamp -= latency
         arm, gain = self._arm, self._settings.gain
         middle, planned = self.feed_forward()
         # The measurement is of the past, so it is compared with the reference of that moment.
@@ -64,6 +68,7 @@ class Tracker:
         error = arm._task_error(target, measured)
         velocity = arm._task_velocity(middle, planned)
         self._watch(error, velocity)
+        self._compared = target, measured
         if gain:
             velocity = [v + gain * e for v, e in zip(velocity, error, strict=True)]
             ahead = [q + m - t for q, m, t in zip(measured, middle, target, strict=True)]
@@ -74,21 +79,35 @@ class Tracker:
             return [w + gain * (t - q) for w, t, q in zip(planned, target, measured, strict=True)]
         return rates
 
+    @property
+    def arm_time(self) -> float:
+        """Where on the reference the arm is due now; `time` is where the commands are."""
+        return self._time_at(self._history[-1][0] - self._latency)
+
+    def joint_errors(self) -> list[float]:
+        return [target - measured for target, measured in zip(*self._compared, strict=True)]
+
+    @property
+    def overtime(self) -> float:
+        """Seconds since the reference reached its end."""
+        return len(self._settling) / self._settings.rate
+
     def verdict(self) -> Outcome | None:
         """Whether the measured arm has left the reference, or has arrived."""
         settings = self._settings
-        allowed = settings.max_following_error + settings.max_lag * self._recent_speed
+        lag = max(settings.max_lag - self._latency, settings.max_lag / 4)
+        allowed = settings.max_following_error + lag * self._recent_speed
         if self.error > allowed:
             message = f"the arm is {self.error * 1e3:.1f} mm from its reference; {allowed * 1e3:.1f} mm is allowed"
             return Outcome(Code.FOLLOWING_ERROR, message)
-        if self.time < self.reference.duration:
+        if self.arm_time < self.reference.duration:
             return None
         errors = self._settling
         errors.append(self.error)
         window = max(2, round(_SETTLING_WINDOW * settings.rate))
         latest = max(errors[-window:])
         steady = len(errors) >= 2 * window and latest > 0.8 * max(errors[-2 * window : -window])
-        late = len(errors) > settings.settle_timeout * settings.rate
+        late = self.overtime > settings.settle_timeout
         exact = len(errors) >= 3 and max(errors[-3:]) < _EXACT
         if exact or ((steady or late) and latest <= settings.goal_tolerance):
             return Outcome(Code.OK, "arrived")

@@ -107,7 +107,8 @@ class Entry:
 
     def _expected(self, what: str) -> InputError:
         kinds = {dict: "keys with values", list: "a list", type(None): "nothing"}
-        return self.error(f"expected {what}, got {kinds.get(type(self.value)) or self.value!r:.60}")
+        got = kinds.get(type(self.value)) or f"{self.value!r:.60}"
+        return self.error(f"expected {what}, got {got}")
 
 
 def read_yaml(path: PathLike) -> Entry:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scarakit._geometry import Array, Indices, norms
+from scarakit._geometry import Array, Indices, Mask, norms
 from scarakit._motion.curves import METRIC, NO_LENGTH, Course, Stroke, distances
 
 SHARPEST_BLEND = math.radians(170)  # a sharper corner is a reversal: the tool stops
@@ -30,17 +30,21 @@ QUINTIC = np.array(
 class _Blends(NamedTuple):
     after: Indices  # the curve that each one follows
     polynomial: Array
-    reach: Array  # how far from its corner it starts
+    reach: Array  # about half of its length
     trims: tuple[Array, Array]  # how much u it takes from the curves before and after
 
 
-def round_corners(stroke: Stroke) -> Course:
-    """Each blend is a quintic that matches the direction and curvature of both its neighbours."""
+def round_corners(stroke: Stroke, jerk: float) -> Course:
+    """Each blend is a quintic that matches the direction and curvature of both its neighbours.
+
+    `jerk` is roughly the most that the tool can take.
+    """
     count = len(stroke.length)
     angles, gaps = _corners(stroke)
-    wanted = (stroke.blend + stroke.tolerance)[:-1] > 0
+    wanted = (stroke.blend[:-1] > 0) | _pays_to_cut(stroke, angles, jerk)
     bent = (angles > 1e-7) | (stroke.turning[:-1] + stroke.turning[1:] > 0)
-    after = np.flatnonzero(wanted & (bent & (angles < SHARPEST_BLEND) | (gaps > NO_LENGTH)))
+    turning_tool = (gaps > NO_LENGTH) & ((stroke.blend + stroke.tolerance)[:-1] > 0)
+    after = np.flatnonzero(wanted & bent & (angles < SHARPEST_BLEND) | turning_tool)
     stops = angles > GENTLEST_STOP
     stops[after] = False
 
@@ -96,6 +100,20 @@ def _corners(stroke: Stroke) -> tuple[Array, Array]:
     return angles, distances(start - end)
 
 
+def _pays_to_cut(stroke: Stroke, angles: Array, jerk: float) -> Mask:
+    """A tolerance allows a blend, but to creep round a tight one takes longer than to stop."""
+    tolerance = stroke.tolerance[:-1]
+    reach = _reach_within(tolerance, angles)
+    with np.errstate(invalid="ignore"):
+        creeping = 2.5 * np.cbrt(jerk * reach**2 / np.maximum(angles, 1e-9)) < stroke.speed[:-1]
+    return (tolerance > 0) & (angles < np.where(creeping, np.radians(45), np.radians(135)))
+
+
+def _reach_within(tolerance: Array, angles: Array) -> Array:
+    """Between two lines, a blend passes its corner at 3/8 reach sin(angle / 2)."""
+    return 0.999 * tolerance / np.maximum(0.375 * np.sin(angles / 2), 1e-9)
+
+
 def _unit(vectors: Array) -> Array:
     return vectors / np.maximum(norms(vectors), 1e-300)[:, None]
 
@@ -103,19 +121,72 @@ def _unit(vectors: Array) -> Array:
 def _blends(stroke: Stroke, after: Indices, angles: Array) -> _Blends:
     sides = _Side(stroke, after, 1.0), _Side(stroke, after + 1, 0.0)
     blend, tolerance = stroke.blend[after], stroke.tolerance[after]
-    # Between two lines, the blend passes its corner at 3/8 reach sin(angle / 2).
-    by_tolerance = 0.999 * tolerance / np.maximum(0.375 * np.sin(angles / 2), 1e-9)
-    reach = np.minimum(np.maximum(blend, by_tolerance), np.minimum(*(s.room for s in sides)))
+    rooms = np.array([side.room for side in sides])
+    rooms = np.minimum(rooms, 2 * rooms[::-1])  # a lopsided blend would bulge
+    wish = np.minimum(np.maximum(blend, _reach_within(tolerance, angles)), rooms.max(axis=0))
     for _ in range(12):
-        trims = sides[0].trim(reach), sides[1].trim(reach)
-        ends = [side.derivatives(trim, 2 * reach) for side, trim in zip(sides, trims, strict=True)]
-        polynomial = np.tensordot(QUINTIC, np.concatenate(ends), 1)
-        middle = np.tensordot(0.5 ** np.arange(6), polynomial, 1)
-        too_wide = (norms((middle - sides[0].corner)[:, :3]) > tolerance) & (reach > blend * 1.001)
+        reach = np.minimum(wish, rooms)
+        length = reach.sum(axis=0)
+        trims = sides[0].trim(reach[0]), sides[1].trim(reach[1])
+        ends = np.concatenate(
+            [side.derivatives(trim, length) for side, trim in zip(sides, trims, strict=True)]
+        )
+        _carry_curvature(
+            ends,
+            length,
+            (np.diff(after) == 1)
+            & (trims[1][:-1] + trims[0][1:] > 1 - 1e-9)
+            & (stroke.turning[after[1:]] == 0),
+        )
+        polynomial = np.tensordot(QUINTIC, ends, 1)
+        limited = wish > blend * 1.001
+        too_wide = (
+            limited & (_cut(polynomial, sides, trims) > tolerance) if limited.any() else limited
+        )
         if not too_wide.any():
             break
-        reach = np.where(too_wide, np.maximum(0.6 * reach, blend), reach)
-    return _Blends(after, polynomial, reach, trims)
+        wish = np.where(too_wide, np.maximum(0.7 * wish, blend), wish)
+    return _Blends(after, polynomial, length / 2, trims)
+
+
+def _cut(polynomial: Array, sides: tuple[_Side, _Side], trims: tuple[Array, Array]) -> Array:
+    """How far each blend strays from the corner, and from the curves that it replaces."""
+
+    def beside(share: float, point: Array) -> Array:
+        """The distance of a point from the blend, near this share of it."""
+        u = np.full((len(point), 1), share)
+        for _ in range(2):
+            offset = (point - sum(term * u**n for n, term in enumerate(polynomial)))[:, :3]
+            slope = sum(n * polynomial[n, :, :3] * u ** (n - 1) for n in range(1, 6))
+            step = (offset * slope).sum(axis=1) / np.maximum(norms(np.asarray(slope)) ** 2, 1e-300)
+            u = np.clip(u + step[:, None], 0.01, 0.99)
+        return norms(offset - slope * step[:, None])
+
+    cuts = [beside(0.5, sides[0].corner)]
+    for share in (0.25, 0.5):
+        cuts += [1.1 * beside(0.5 - share / 2, sides[0].at(trims[0] * share))]
+        cuts += [1.1 * beside(0.5 + share / 2, sides[1].at(trims[1] * share))]
+    return np.max(cuts, axis=0)  # type: ignore[no-any-return]
+
+
+def _carry_curvature(ends: Array, length: Array, touching: Mask) -> None:
+    """Where two blends meet in the middle of a short line and bend the same way, keep bending.
+
+    A curve that was drawn as many short lines then has a steady curvature again, not one that
+    falls to zero on every line, and the tool can keep its speed within the jerk limits.
+    """
+    first = np.flatnonzero(touching)
+    bends = (ends[4] - ends[1]) / length[:, None] ** 2
+    before, after = bends[first], bends[first + 1]
+    sizes = norms(before * METRIC), norms(after * METRIC)
+    agreement = np.maximum((before * after * METRIC**2).sum(axis=1), 0)
+    shared = (before + after) * (2 * agreement / np.maximum((sizes[0] + sizes[1]) ** 2, 1e-300))[
+        :, None
+    ]
+    heading = ends[4, first] / length[first, None]
+    shared -= heading * (shared * heading * METRIC**2).sum(axis=1, keepdims=True)
+    ends[5, first] = shared * length[first, None] ** 2
+    ends[2, first + 1] = shared * length[first + 1, None] ** 2
 
 
 class _Side:
@@ -124,23 +195,23 @@ class _Side:
     def __init__(self, stroke: Stroke, curves: Indices, end: float):
         self._stroke, self._curves, self._end = stroke, curves, end
         self._most = np.minimum(0.5, _MOST_TRIMMED_TURN / np.maximum(stroke.turning[curves], 1e-9))
-        self.corner = self._at(np.zeros(len(curves)))
-        self.room = distances(self._at(self._most) - self.corner)
+        self.corner = self.at(np.zeros(len(curves)))
+        self.room = distances(self.at(self._most) - self.corner)
 
-    def _at(self, trim: Array) -> Array:
+    def at(self, trim: Array) -> Array:
         return self._stroke.curves.poses(self._curves, 1 - trim if self._end else trim)
 
     def trim(self, reach: Array) -> Array:
         """How much u lies within `reach` of the corner."""
         trim: Array = self._most * reach / self.room
         for _ in range(8 if self._stroke.turning[self._curves].any() else 0):
-            away = np.maximum(distances(self._at(trim) - self.corner), 1e-300)
+            away = np.maximum(distances(self.at(trim) - self.corner), 1e-300)
             trim = np.minimum(trim * (reach / away) ** 0.7, self._most)
         return trim
 
     def derivatives(self, trim: Array, length: Array) -> Array:
         """The pose there, and its two derivatives along a path that has this length from 0 to 1."""
-        pose, nearer, farther = (self._at(trim * share) for share in (1.0, 0.99, 1.01))
+        pose, nearer, farther = (self.at(trim * share) for share in (1.0, 0.99, 1.01))
         slope = (nearer - farther if self._end else farther - nearer) / 2
         bend = nearer + farther - 2 * pose
         step = distances(slope)[:, None]

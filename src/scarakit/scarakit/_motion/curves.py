@@ -106,6 +106,12 @@ class Course:
     def span_at(self, places: Array) -> Indices:
         return np.searchsorted(self.marks[1:-1], places, side="right")
 
+    def speeds_between(self, places: Array) -> Array:
+        """The lower of the speeds at the two ends of each interval."""
+        inset = 1e-6 * np.diff(places)
+        first = self.speed[self.span_at(places[:-1] + inset)]
+        return np.minimum(first, self.speed[self.span_at(places[1:] - inset)])
+
     def poses(self, places: Array) -> Array:
         """`places` are on the scale of `marks`."""
         spans = self.span_at(places)

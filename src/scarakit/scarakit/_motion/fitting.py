@@ -20,7 +20,7 @@ from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
 
 MAX_KNOTS = 5_000_000
 _TOLERANCE = 5e-7  # m at the middle of each piece, with every joint at its longest lever
-_BLOCK = 8192  # pieces that are refined together
+_BLOCK = 2048  # pieces that are refined together
 _ROUNDS = 40
 # Near a singularity the joints move much and the tool little. The path's length counts their motion
 # with this weight, so that the spline's slopes stay finite; elsewhere it changes nothing.
@@ -107,10 +107,13 @@ def _refine(
         swerve -= share * (arriving * pieces.widths - steps)
         middles = pieces.values[:, :-1] + share * (steps + (1 - share) * swerve)
         errors = arm._levers @ np.abs(middles - qs[1::2].T) / _TOLERANCE
+        # A joint that jumps within a piece leaves its middle sample at one end, where it tells nothing.
+        blind = (np.abs(share - 0.5) > 0.4) & (pieces.widths > _TOLERANCE)
+        errors[blind] = np.maximum(errors[blind], 2.0)
         if errors.max() <= 1:
             return pieces, (leaving, arriving)
         stuck = (errors > 1) & (np.diff(places) < 1e-11)
-        if stuck.any() or round_ == _ROUNDS - 1 or len(places) > 100 * _BLOCK:
+        if stuck.any() or round_ == _ROUNDS - 1 or len(places) > 400 * _BLOCK:
             break
         counts = 1 + (errors > 0.7).astype(np.intp) + (errors > 12)
         places, owners = subdivide(places, counts)

@@ -99,4 +99,4 @@ def _within_speed(arm: Arm, path: Piecewise, start: Array, speed: float, rates: 
     except Impassable as refusal:
         point = arm.forward(path(np.array([refusal.place]))[0][:, 0])[:3]
         raise Unreachable(f"at {show(point)}, {refusal}") from refusal
-    return [leg for leg, _, _ in timed_legs(fitted, lambda at: np.full(len(at), speed), rates)]
+    return [leg for leg, _, _ in timed_legs(fitted, np.full(fitted.spline.count, speed), rates)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,7 @@ class Leg:
     path: Piecewise  # the joints against the distance
     timing: Piecewise  # the distance against the time
     length: float  # of the tool's way
+    slowed_to: float | None = None  # the top speed of a joint move that cannot reach its set speed
 
     @property
     def duration(self) -> float:
@@ -78,7 +79,11 @@ def joint_leg(arm: Arm, start: Array, end: Array, speed: float, rates: Rates) ->
         return []
     path = Piecewise(np.array([0.0, 1.0]), np.array([start, step])[..., None])
     length, pace = survey(arm, path, start)
-    return [Leg(path, fastest_step(step, rates, speed / max(pace, 1e-200)), length)]
+    timing = fastest_step(step, rates, speed / max(pace, 1e-200))
+    slowed = math.isfinite(speed) and (np.abs(step) * speed > 1.01 * pace * rates.speed).any()
+    return [
+        Leg(path, timing, length, pace * float(timing.coefficients[1].max()) if slowed else None)
+    ]
 
 
 def fit_course(arm: Arm, course: Course, start: Array) -> JointPath:
@@ -106,15 +111,10 @@ def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
     return places[kept], stop[kept]
 
 
-def timed_legs(
-    path: JointPath, speeds: Callable[[Array], Array], rates: Rates
-) -> Iterator[tuple[Leg, slice, Array]]:
-    """Each leg, its pieces of the path, and the tool speed that the joints allow on each."""
-    inset = 1e-6 * np.diff(path.places)
-    asked = np.minimum(speeds(path.places[:-1] + inset), speeds(path.places[1:] - inset))
-    ceiling = asked / np.maximum(path.pace, 1e-9)
-    for part in time_path(path.spline, path.stop, ceiling, rates):
+def timed_legs(path: JointPath, asked: Array, rates: Rates) -> Iterator[tuple[Leg, Array, slice]]:
+    """Each leg, the tool speeds that the joints allow on its pieces, and which pieces those are."""
+    for part in time_path(path.spline, path.stop, asked / np.maximum(path.pace, 1e-9), rates):
         own = slice(part.first, part.last)
         spline = path.spline.part(part.first, part.last)
         length = path.length if part.first == 0 else 0.0
-        yield Leg(spline, part.timing, length), own, part.top * path.pace[own]
+        yield Leg(spline, part.timing, length), part.top * path.pace[own], own

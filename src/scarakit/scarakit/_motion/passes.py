@@ -13,12 +13,12 @@ import numpy as np
 from scarakit._geometry import Array, Indices, Mask
 from scarakit._motion.piecewise import Piecewise
 
-BLOCK = 16384  # intervals at a time, which bounds the memory of a long path
+BLOCK = 4096  # intervals at a time, which bounds the memory of a long path
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Intervals along a spline whose values are scaled by the joints' acceleration limits."""
+    """Intervals along a spline, with their bounds."""
 
     spline: Piecewise
     joints: Indices  # those that move
@@ -27,7 +27,7 @@ class Grid:
     piece: Indices  # the spline's, for each interval
     stop: Mask  # at each knot
     cap: Array  # on x; never more than a steady speed allows, so u = 0 is always possible
-    push: Array  # a bound on |u|
+    push: Array  # a bound on |u|, for each piece of the spline
     cruising: Mask  # where the cap is the speed that was asked for
 
     def derivatives(self, own: slice | Indices) -> tuple[Array, Array]:
@@ -59,7 +59,7 @@ def _constraints(grid: Grid, own: slice) -> tuple[Array, Array]:
     slopes, bends = grid.derivatives(own)
     double = 2 * np.diff(grid.knots[own.start : own.stop + 1])
     slopes /= double
-    push = 1 / (double * grid.push[own])[None]
+    push = 1 / (double * grid.push[grid.piece[own]])[None]
     p = np.concatenate([slopes[0] - bends[0], slopes[1], push])
     q = np.concatenate([slopes[0], slopes[1] + bends[1], push])
     # Where p and q differ in sign, the caps already keep the row.
@@ -104,7 +104,10 @@ def _in_time(grid: Grid, x: Array) -> tuple[Piecewise, Mask]:
         after, extra_places, extra_x = (np.concatenate(part) for part in zip(*found, strict=True))
         places, x = np.insert(places, after, extra_places), np.insert(x, after, extra_x)
         stop = np.insert(stop, after, False)
-        widths = np.diff(places)
+    changing = np.ones(len(x), bool)
+    changing[1:-1] = (x[1:-1] != x[:-2]) | (x[1:-1] != x[2:])
+    places, x, stop = places[changing], x[changing], stop[changing]
+    widths = np.diff(places)
     speeds = np.sqrt(x)
     durations = 2 * widths / (speeds[:-1] + speeds[1:])
     coefficients = np.zeros((4, len(widths)))
@@ -121,7 +124,7 @@ def _peaks(grid: Grid, x: Array, widths: Array, own: Indices) -> tuple[Indices, 
     slopes, bends = grid.derivatives(own)
     sizes = np.maximum(np.abs(slopes), 1e-200)
     helping = np.sign(slopes) * bends
-    push = np.minimum(grid.push[own], 1 / sizes.max(axis=(0, 1)))
+    push = np.minimum(grid.push[grid.piece[own]], 1 / sizes.max(axis=(0, 1)))
     highest = np.minimum(cap, np.maximum(x0, x1) + 2 * width * push)
     up, down = (
         np.clip(

@@ -20,11 +20,17 @@ class Piecewise:
     def hermite(cls, breaks: Array, values: Array, leaving: Array, arriving: Array) -> Piecewise:
         """Cubics through `values[..., break]`, with each piece's slopes at its two ends."""
         width = np.diff(breaks)
-        chord = np.diff(values) / width
-        coefficients = np.empty((4, *chord.shape))
-        coefficients[0], coefficients[1] = values[..., :-1], leaving
-        coefficients[2] = (3 * chord - 2 * leaving - arriving) / width
-        coefficients[3] = (leaving + arriving - 2 * chord) / (width * width)
+        coefficients = np.empty((4, *leaving.shape))
+        c0, c1, c2, c3 = coefficients  # filled in place, as a path may have a million pieces
+        c0[:], c1[:] = values[..., :-1], leaving
+        np.subtract(values[..., 1:], c0, out=c2)
+        c2 /= width
+        np.subtract(arriving, c2, out=c3)
+        c2 -= leaving
+        c3 -= c2
+        c2 -= c3
+        c2 /= width
+        c3 /= width * width
         return cls(breaks, coefficients)
 
     @classmethod

@@ -8,10 +8,9 @@ import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
-from scarakit._geometry import Array, Vector, show
+from scarakit._geometry import Array, Indices, Vector, show
 from scarakit._motion.blends import round_corners
 from scarakit._motion.checks import checked_number, checked_point, checked_speed
-from scarakit._motion.curves import Course
 from scarakit._motion.fitting import Impassable, JointPath
 from scarakit._motion.jumps import jump_legs
 from scarakit._motion.legs import Leg, fit_course, joint_leg, still, timed_legs
@@ -78,7 +77,7 @@ class _Planner:
         self._legs: list[Leg] = []
         self._time = 0.0
         self._ends = np.zeros(len(self._moves))  # when each move is over
-        self._slowed: list[tuple[float, int, int, Array]] = []
+        self._slowed: list[tuple[float, int, Array]] = []
         self._pen: Pen | None = None
         self._index = 0  # of the move that an error is about
 
@@ -123,6 +122,8 @@ class _Planner:
     def _append(self, legs: Sequence[Leg]) -> None:
         for leg in legs:
             self._legs.append(leg)
+            if leg.slowed_to:
+                self._slowed.append((leg.slowed_to, self._index, self._q))
             self._time += leg.duration
             self._q = leg.end
             if leg.length:
@@ -176,7 +177,7 @@ class _Planner:
         stroke, self._pen = self._pen.stroke() if self._pen else None, None
         if stroke is None:
             return
-        course = round_corners(stroke)
+        course = round_corners(stroke, float((self._rates.jerk * self._arm._levers).min()))
         del stroke
         try:
             path = fit_course(self._arm, course, self._q)
@@ -184,45 +185,35 @@ class _Planner:
             place = np.array([refusal.place])
             self._index = int(course.move[course.span_at(place)[0]])
             raise Unreachable(f"at {show(course.poses(place)[0, :3])}, {refusal}") from refusal
-        self._time_course(course, path)
-
-    def _time_course(self, course: Course, path: JointPath) -> None:
         last_spans = np.flatnonzero(np.diff(course.move, append=-1))
         ends = np.interp(course.marks[last_spans + 1], path.places, path.spline.breaks)
-        moves = course.move[last_spans]
+        moves, asked = course.move[last_spans], course.speeds_between(path.places)
+        del course  # of a long drawing, it is large
+        self._time_stroke(path, asked, moves, ends)
 
-        def speeds(places: Array) -> Array:
-            return course.speed[course.span_at(places)]
-
-        for leg, pieces, allowed in timed_legs(path, speeds, self._rates):
+    def _time_stroke(self, path: JointPath, asked: Array, moves: Indices, ends: Array) -> None:
+        """`asked` is each piece's speed, and `ends` are where the `moves` end on the path."""
+        for leg, allowed, own in timed_legs(path, asked, self._rates):
             first, last = np.searchsorted(ends, leg.path.breaks[[0, -1]], side="right")
             began = self._time
-            self._index = int(moves[min(last, len(moves)) - 1 if last > first else first])
+            self._index = int(moves[max(last - 1, first)])
             self._append([leg])
             inner = first + np.flatnonzero(ends[first:last] < leg.path.end)
             if len(inner):
                 self._ends[moves[inner]] = began + leg.timing.place_of(ends[inner])
-            self._note_slowing(course, path, pieces, allowed)
+            slow = np.flatnonzero(np.isfinite(asked[own]) & (allowed < 0.99 * asked[own]))
+            if len(slow):
+                worst = slow[np.argmin(allowed[slow])]
+                move = moves[np.searchsorted(ends, leg.path.breaks[worst], side="right")]
+                self._slowed.append((allowed[worst], int(move), leg.path.coefficients[0, :, worst]))
             self._progress(self._index / len(self._moves))
-
-    def _note_slowing(self, course: Course, path: JointPath, pieces: slice, allowed: Array) -> None:
-        middles = (path.places[:-1][pieces] + path.places[1:][pieces]) / 2
-        spans = course.span_at(middles)
-        asked = course.speed[spans]
-        slow = np.flatnonzero(np.isfinite(asked) & (allowed < 0.99 * asked))
-        if len(slow):
-            worst = slow[np.argmin(allowed[slow])]
-            count = len(np.unique(course.move[spans[slow]]))
-            point = course.poses(middles[worst : worst + 1])[0, :3]
-            self._slowed.append((allowed[worst], int(course.move[spans[worst]]), count, point))
 
     def _notes(self) -> list[str]:
         notes = list(self._program.notes)
         if self._slowed:
-            speed, index, _, point = min(self._slowed, key=lambda found: found[:2])
-            count = sum(found[2] for found in self._slowed)
+            speed, index, q = min(self._slowed, key=lambda found: found[:2])
             notes.append(
-                f"slowed below the set speed in {count} move{'s' * (count > 1)}, as the joints need; "
-                f"most at {show(point)} in {place_of(self._moves, index)}, to {speed:.3g} m/s"
+                "slowed below the set speed where the joints need it; "
+                f"most at {show(self._arm.forward(q)[:3])} in {place_of(self._moves, index)}, to {speed:.3g} m/s"
             )
         return notes

@@ -11,7 +11,7 @@ import numpy as np
 from scarakit._geometry import Array, Indices, Mask
 from scarakit._motion.piecewise import Piecewise
 
-_BLOCK = 65536
+_BLOCK = 16384
 
 
 def smooth(timing: Piecewise, stop: Mask, windows: Array) -> tuple[Piecewise, Indices]:
@@ -20,11 +20,10 @@ def smooth(timing: Piecewise, stop: Mask, windows: Array) -> tuple[Piecewise, In
     runs = np.cumsum(stop[:-1]) - 1
     begins, ends = timing.breaks[stops[:-1]], timing.breaks[stops[1:]]
     delays = np.append(0.0, np.cumsum(windows))  # each run takes one window longer
-    breaks = np.concatenate(
-        [timing.breaks[:-1] + delays[runs], timing.breaks[1:] + delays[runs + 1]]
-    )
-    extra = np.concatenate([ends + delays[:-1], begins + delays[1:]])
-    breaks = np.concatenate([breaks, extra, timing.breaks[1:-1] + delays[runs[1:] + 1]])
+    # The average changes its polynomial when a break enters the window, and when it leaves.
+    entering, leaving = timing.breaks[:-1] + delays[runs], timing.breaks[1:] + delays[runs + 1]
+    breaks = np.concatenate([entering, leaving, ends + delays[:-1], begins + delays[1:]])
+    del entering, leaving, runs
     breaks.sort(kind="stable")
     breaks = breaks[np.append(True, np.diff(breaks) > 1e-9)]
     firsts = np.searchsorted(breaks, begins + delays[:-1] - 2e-9)
@@ -60,14 +59,25 @@ def smooth(timing: Piecewise, stop: Mask, windows: Array) -> tuple[Piecewise, In
     return Piecewise(breaks, coefficients), firsts
 
 
-def widen(knots: Array, values: Array, radii: Array, first: Indices, last: Indices) -> Array:
+def widen(knots: Array, values: Array, radii: Array, stops: Indices) -> Array:
     """Spread each interval's value over its radius to both sides, keeping the lowest everywhere.
 
-    It spreads no farther than from the interval `first` to just before `last`.
+    Nothing spreads across the knots that `stops` lists.
     """
-    low = np.maximum(np.searchsorted(knots, knots[:-1] - radii, side="right") - 1, first)
-    high = np.minimum(np.searchsorted(knots, knots[1:] + radii), last)
-    return lowest_over(len(values), low, high, values)
+    lowest = values.copy()
+    for first in range(0, len(values), _BLOCK):
+        own = np.arange(first, min(first + _BLOCK, len(values)))
+        run = np.searchsorted(stops, own, side="right")
+        low = np.maximum(
+            np.searchsorted(knots, knots[own] - radii[own], side="right") - 1, stops[run - 1]
+        )
+        high = np.minimum(np.searchsorted(knots, knots[own + 1] + radii[own]), stops[run])
+        start = low.min()
+        touched = lowest[start : high.max()]
+        np.minimum(
+            touched, lowest_over(len(touched), low - start, high - start, values[own]), out=touched
+        )
+    return lowest
 
 
 def lowest_over(count: int, low: Indices, high: Indices, values: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -171,6 +172,24 @@ class Scara(Arm):
             return math.copysign(1.0, math.sin(bend))
         rightward = q[layout.elbow] + layout.elbow_sign * math.copysign(0.1, math.cos(bend))
         return 1.0 if self.lower[layout.elbow] <= rightward <= self.upper[layout.elbow] else -1.0
+
+    def _placement(self, q: Sequence[float]) -> tuple[list[float], list[float]]:
+        if not self._plain:
+            return super()._placement(q)
+        *position, yaw = formulas.forward(self._layout, q)
+        c, s = math.cos((yaw - self._layout.yaw0) / 2), math.sin((yaw - self._layout.yaw0) / 2)
+        x, y, z, w = self._quaternion_at_zero
+        return position, [c * x - s * y, c * y + s * x, c * z + s * w, c * w - s * z]
+
+    @cached_property
+    def _quaternion_at_zero(self) -> list[float]:
+        return super()._placement([0.0] * self._count)[1]
+
+    def _twist(self, q: Sequence[float], rates: Sequence[float]) -> list[float]:
+        if not self._plain:
+            return super()._twist(q, rates)
+        *linear, yaw_rate = formulas.velocity(self._layout, q, rates)
+        return [*linear, 0.0, 0.0, yaw_rate]
 
     def _task_error(self, target: Sequence[float], q: Sequence[float]) -> list[float]:
         a, b = formulas.forward(self._layout, target), formulas.forward(self._layout, q)

@@ -62,7 +62,7 @@ class Rig:
 
     def start(self, trajectory: Trajectory) -> Motion:
         self._pieces = pieces(trajectory)
-        return self.controller.begin(1, next(self._pieces), self.time)
+        return self.controller.begin(next(self._pieces), self.time)
 
     def step(self, *, measured: bool = True, fed: bool = True) -> None:
         """One cycle. The flags say whether the joint states and the generator get through."""
@@ -120,7 +120,7 @@ def simulate(
     rows, cycles = array("d"), 0
     while motion.outcome is None:
         rig.step()
-        rows.extend((motion.tracker.time, rig.controller.tool, *rig.positions, *rig.velocities))
+        rows.extend((motion.tracker.arm_time, rig.controller.tool, *rig.positions, *rig.velocities))
         cycles += 1
         if progress and cycles % 1000 == 0:
             progress(min(cycles / expected, 1.0))

@@ -1,0 +1,95 @@
+"""Finds where a timed path passes a limit."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scarakit._geometry import Array, Indices, Mask
+from scarakit._motion.passes import BLOCK
+from scarakit._motion.piecewise import Piecewise
+
+_ACCEPTED = 1.002  # the share of a limit that passes
+_ROOTS = 1 / np.arange(1, 4)[:, None]
+
+
+class Excess(NamedTuple):
+    """One entry for each place where a limit is passed."""
+
+    piece: Indices  # of the path
+    place: Array
+    speed: Array  # along the path
+    share: Array  # of the limit that is passed most
+    slowing: Array  # the factor on the time that would bring it within all limits
+    by_shape: Mask  # whether a steady speed there would cause most of it
+
+    def only(self, chosen: Mask) -> Excess:
+        return Excess._make(column[chosen] for column in self)
+
+
+def audit(
+    path: Piecewise,
+    stops: Indices,
+    joints: Indices,
+    timing: Piecewise,
+    firsts: Indices,
+    limits: Array,
+    ceiling: Array,
+) -> Excess:
+    """Look at the ends and the middle of every span in which both splines are one polynomial.
+
+    Each run starts at one of the path's `stops` and one of the timing's `firsts`. `limits` are the
+    speed, acceleration and jerk of the `joints` that move, as (3, joints, 1).
+    """
+    found = []
+    for first in range(0, timing.count, BLOCK):
+        part = timing.part(first, first + BLOCK)
+        crossed = np.searchsorted(path.breaks, part(part.breaks[[0, -1]])[0])
+        crossings = part.place_of(path.breaks[crossed[0] : crossed[1]], halvings=12)
+        times = np.sort(np.concatenate([part.breaks, crossings]), kind="stable")
+        spans = np.flatnonzero(np.diff(times) > 1e-7)
+        middles = (times[spans] + times[spans + 1]) / 2
+        own = part.piece_at(middles)
+        motion = part(np.stack([times[spans], middles, times[spans + 1]]), 4, own)
+        # Rounding may put the first instants of a run on the run before.
+        run = np.searchsorted(firsts, first + own, side="right")
+        piece = np.clip(path.piece_at(motion[0][1]), stops[run - 1], stops[run] - 1)
+        found.append(_excess(path, joints, piece, motion, limits, ceiling[piece]))
+    return Excess._make(np.concatenate(column) for column in zip(*found, strict=True))
+
+
+def _excess(
+    path: Piecewise,
+    joints: Indices,
+    piece: Indices,
+    motion: list[Array],
+    limits: Array,
+    ceiling: Array,
+) -> Excess:
+    place, v, a, j = motion  # each (3, spans)
+    c1, c2, c3 = path.coefficients[1:, :, piece][:, joints, None]
+    start = path.breaks[piece]
+    offset = np.minimum(np.maximum(place, start), path.breaks[piece + 1]) - start
+    bend = 2 * c2 + 6 * c3 * offset
+    slope = c1 + (c2 + bend / 2) * offset
+    steady = [slope * v, bend * (v * v), 6 * c3 * (v * v * v)]
+    rates = [steady[0], steady[1] + slope * a, steady[2] + bend * (3 * v * a) + slope * j]
+
+    def shares_of(values: list[Array]) -> Array:
+        largest: Array = (np.array([np.abs(value).max(axis=1) for value in values]) / limits).max(
+            axis=1
+        )
+        return largest
+
+    shares, speed = shares_of(rates), v.max(axis=0)
+    shares[0] = np.maximum(shares[0], speed / ceiling)
+    over = np.flatnonzero(shares.max(axis=0) > _ACCEPTED)
+    shares = shares[:, over]
+    by_shape = shares_of([value[..., over] for value in steady]) > 0.5 * shares
+    by_shape[0] = True
+    by_shape &= shares > _ACCEPTED
+    slowing = (shares**_ROOTS).max(axis=0)
+    return Excess(
+        piece[over], place[1, over], speed[over], shares.max(axis=0), slowing, by_shape.any(axis=0)
+    )

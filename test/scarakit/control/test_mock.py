@@ -1,0 +1,80 @@
+import math
+
+import numpy as np
+import pytest
+
+from scarakit import InputError, Scara
+from scarakit._control.measurement import JointStates
+from scarakit._simulation.mock import MockArm, MockSettings
+from support.robots import four_joint_urdf, shipped_arm
+
+
+def driven(command, seconds, until=math.inf, arm=None, start=None, positions=False, **settings):
+    arm = arm or shipped_arm()
+    mock = MockArm(arm, MockSettings(**settings), start or arm.home.tolist(), 0.0)
+    track = []
+    for cycle in range(round(seconds * 250) + 1):
+        track.append(mock.read(cycle / 250)[0])
+        if cycle / 250 < until:
+            mock.command(command, cycle / 250, positions=positions)
+    return np.array(track)
+
+
+def test_velocities_are_integrated():
+    arm = Scara.from_urdf(four_joint_urdf())
+    track = driven(
+        (0.2, -0.1, -0.01, 0),
+        2.2,
+        until=2,
+        arm=arm,
+        start=[0, 1.2, -0.05, 0],
+        command_timeout=0.005,
+    )
+    assert track[-1] == pytest.approx((0.4, 1.0, -0.07, 0), abs=1e-3)
+
+
+@pytest.mark.parametrize("positions", [False, True])
+def test_limits_are_enforced(positions):
+    arm, track = shipped_arm(), driven((100, -100, 100), 1, positions=positions)
+    assert track[-1] == pytest.approx([arm.upper[0], arm.lower[1], arm.upper[2]])
+    assert (np.abs(np.diff(track, axis=0)) * 250 <= arm.max_speed + 1e-9).all()
+    assert (np.abs(np.diff(track[:30], 2, axis=0)) * 250**2 <= arm.max_acceleration + 1e-6).all()
+
+
+def test_a_step_of_position_is_reached():
+    assert driven((1, 0, 0.1), 1.5, positions=True)[-1] == pytest.approx((1, 0, 0.1), abs=1e-6)
+
+
+def test_limits_and_the_watchdog_can_be_switched_off():
+    assert driven((100, 0, 0), 1, until=0.001, enforce_limits=False, command_timeout=0)[
+        -1, 0
+    ] == pytest.approx(100)
+    assert driven((1, 0, 0), 1, until=0.001, enforce_limits=False)[-1, 0] == pytest.approx(
+        0.1, abs=0.005
+    )
+
+
+def test_delay_lag_and_noise_act_as_stated():
+    late = driven((1, 0, 0), 0.2, enforce_limits=False, delay=0.03, lag=0.05)
+    assert late[-1, 0] == pytest.approx(0.17 - 0.05 * (1 - math.exp(-0.17 / 0.05)))
+    assert driven((0, 0, 0), 4, noise=0.001).std(axis=0) == pytest.approx([0.001] * 3, rel=0.1)
+
+
+@pytest.mark.parametrize("command", [(1, 0), (math.nan, 0, 0), (0, math.inf, 0)])
+def test_a_bad_command_is_refused(command):
+    with pytest.raises(InputError):
+        driven(command, 0.1)
+
+
+def test_joint_states_are_merged_by_name_and_only_a_bad_position_is_refused():
+    states = JointStates(["a", "b"])
+    states.update(["finger", "b"], [math.nan, 2.0], [], 1.0)
+    assert states.measurement() is None
+    states.update(["a"], [1.0], [math.nan], 1.5)
+    states.update(["b"], [3.0], [], 1.5)
+    states.update(["b"], [9.0], [], 1.2)
+    for names, positions in ((["b", "a"], [5.0, math.nan]), (["a", "b"], [5.0])):
+        with pytest.raises(InputError):
+            states.update(names, positions, [], 2.0)
+    assert states.measurement() == ([1.0, 3.0], [1.5, 1.5])
+    assert states.velocities == [0.0, 2.0]

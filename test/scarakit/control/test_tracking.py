@@ -1,0 +1,284 @@
+import math
+
+import numpy as np
+import pytest
+
+from scarakit import Circle, Go, Joints, Line, Program, Tool, Wait, load_program, plan, simulate
+from scarakit._control.reference import pieces
+from scarakit._control.settings import Code, Refused
+from scarakit._errors import InputError, Unreachable
+from support import ROOT
+from support.motion import from_polyline, random_program
+from support.rig import Bench
+from support.robots import shipped_arm
+
+ON_CIRCLE = shipped_arm().inverse((0.33, 0, 0.15), elbow="right")
+both_interfaces = pytest.mark.parametrize("interface", ["velocity", "position"])
+
+
+def circle_errors(points):
+    return np.hypot(np.hypot(points[:, 0] - 0.27, points[:, 1]) - 0.06, points[:, 2] - 0.15)
+
+
+def simulated_circle(turns, **options):
+    arm = shipped_arm()
+    run = simulate(
+        arm, Program([Circle((0.27, 0), turns=turns)], start=ON_CIRCLE, speed=0.25), **options
+    )
+    assert run.success, run.message
+    return circle_errors(arm.forward_many(run.positions))
+
+
+def circling(speed=0.25, turns=3, **settings):
+    bench = Bench(start=ON_CIRCLE, **settings)
+    return bench, bench.move(Tool(True), Circle((0.27, 0), turns=turns), speed=speed)
+
+
+def test_ten_turns_stay_within_a_hundredth_of_a_millimetre():
+    assert simulated_circle(10).max() < 1e-5
+
+
+def test_the_open_loop_law_drifts():
+    assert simulated_circle(1, gain=0).max() == pytest.approx(0.51e-3, rel=0.3)
+    assert simulated_circle(10, gain=0).max() == pytest.approx(6.3e-3, rel=0.3)
+
+
+def test_the_default_gain_is_stable_at_50_hz_with_delay_and_lag():
+    errors = simulated_circle(6, rate=50, delay=0.04, lag=0.03)
+    third = len(errors) // 3
+    assert errors.max() < 0.01
+    assert errors[third : 2 * third].max() < errors[:third].max() / 2
+
+
+def test_a_gain_that_is_too_high_for_the_delay_aborts_the_move():
+    run = simulate(shipped_arm(), [Circle((0.27, 0.13), turns=5)], gain=80, delay=0.04)
+    assert not run.success
+    assert "from its reference" in run.message
+
+
+def test_a_late_drive_is_led_by_its_measured_latency():
+    bench, motion = circling(mock={"delay": 0.008})
+    assert bench.finish(motion).code == Code.OK
+    assert bench.controller.latency.seconds == pytest.approx(0.008, rel=0.05)
+    assert circle_errors(bench.points()).max() < 1e-4
+
+
+def test_an_old_measurement_is_compared_with_the_reference_of_its_time():
+    bench, motion = circling()
+    while motion.outcome is None:
+        bench.step(measured=len(bench.track) % 10 == 0)
+    assert motion.outcome.code == Code.OK
+    assert circle_errors(bench.points()).max() < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_programs_at_full_speed_finish_with_8_ms_of_delay(seed):
+    arm = shipped_arm(True)
+    moves = (
+        random_program(arm, seed).moves
+        if seed
+        else load_program(ROOT / "config/programs/pallet.yaml", arm).moves
+    )
+    run = simulate(arm, Program(moves, speed=math.inf), delay=0.008)
+    assert run.success, run.message
+
+
+def test_a_noisy_arm_arrives():
+    assert simulate(shipped_arm(), [Line((0.3, 0, 0.1))], noise=5e-5).success
+
+
+@both_interfaces
+@pytest.mark.parametrize("delay", [0, 0.008, 0.03])
+def test_a_fast_move_to_the_joints_ends_does_not_pass_them(interface, delay):
+    bench = Bench(mock={"delay": delay}, command_interface=interface)
+    arm = bench.arm
+    assert (
+        bench.finish(bench.move(Joints(arm.upper), Joints(arm.lower), speed=math.inf)).code
+        == Code.OK
+    )
+    bench.run(0.2)
+    assert bench.within_range(2e-5)
+
+
+@both_interfaces
+@pytest.mark.parametrize("speed", [0.25, math.inf])
+@pytest.mark.parametrize("when", [0.012, 0.06, 0.3, 0.5])
+def test_a_cancel_brakes_along_the_path_within_the_limits(interface, speed, when):
+    bench, motion = circling(speed, command_interface=interface)
+    bench.run(when)
+    bench.controller.abort(Code.CANCELED, "canceled")
+    assert bench.finish(motion).code == Code.CANCELED
+    assert bench.time < when + 0.6
+    assert circle_errors(bench.points()).max() < 1e-5
+    assert max(bench.shares()) <= 1.01
+    assert bench.holds()
+    assert bench.commands[-1] == (
+        [0, 0, 0] if interface == "velocity" else pytest.approx(bench.positions)
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_pauses_and_overrides_at_random_keep_the_path_and_the_limits(seed):
+    bench, rng = Bench(shipped_arm(True)), np.random.default_rng(seed)
+    trajectory = plan(
+        bench.arm, Program(random_program(bench.arm, seed).moves, speed=math.inf), reserve=0.15
+    )
+    motion, times = bench.start(trajectory), []
+    while motion.outcome is None:
+        if rng.random() < 0.03 and not motion.ending:
+            bench.controller.pause(rng.random() < 0.3)
+            bench.controller.settings.speed_scale = rng.choice([0.3, 0.7, 1.0])
+        bench.step()
+        times.append(motion.tracker.time)
+    assert motion.outcome.code == Code.OK
+    assert (
+        np.abs(
+            bench.arm.forward_many(trajectory.sample(times).positions)[:, :3] - bench.points(1)
+        ).max()
+        < 1e-5
+    )
+    assert max(bench.shares()) <= 1.01
+
+
+def test_speed_scale_stretches_a_move():
+    bench, motion = circling(turns=1, speed_scale=0.5)
+    bench.finish(motion)
+    assert bench.time == pytest.approx(2 * motion.tracker.reference.duration, abs=0.03)
+
+
+@pytest.mark.parametrize("policy", ["off", "hold"])
+def test_tool_on_stop_covers_pause_and_cancel(policy):
+    bench, motion = circling(tool_on_stop=policy)
+    controller = bench.controller
+    bench.run(0.3)
+    controller.pause(True)
+    bench.run(0.02)
+    assert controller.tool, "a laser must burn until the tool stands, or it leaves a gap"
+    bench.run(0.5)
+    assert (controller.state, controller.tool) == ("paused", policy == "hold")
+    controller.pause(False)
+    bench.run(0.1)
+    assert controller.tool
+    controller.abort(Code.CANCELED, "canceled")
+    bench.finish(motion)
+    assert controller.tool == (policy == "hold")
+
+
+def test_a_program_that_only_switches_the_tool_succeeds_and_leaves_it_so():
+    bench = Bench()
+    assert bench.finish(bench.move(Tool(True))).code == Code.OK
+    assert bench.finish(bench.move(Wait(0.1))).code == Code.OK
+    assert bench.controller.tool
+
+
+@both_interfaces
+@pytest.mark.parametrize(("lost", "message"), [("measured", "no state of"), ("fed", "generator")])
+def test_losing_an_input_brakes_on_the_path_and_aborts(interface, lost, message):
+    bench, motion = circling(math.inf, turns=10, command_interface=interface)
+    bench.run(0.4)
+    outcome = bench.finish(motion, **{lost: False})
+    assert outcome.code == Code.LOST
+    assert message in outcome.message
+    assert not bench.controller.tool
+    assert circle_errors(bench.points()).max() < 1e-4
+    assert max(bench.shares()) <= 1.01
+    assert bench.holds()
+
+
+def test_a_reference_that_runs_out_is_waited_for_on_the_path():
+    bench, motion = circling(math.inf, turns=20)
+    bench.run(0.2)
+    rest, bench._pieces = bench._pieces, iter(())
+    bench.run(4)
+    assert bench.controller.state == "paused"
+    bench._pieces = rest
+    assert bench.finish(motion).code == Code.OK
+    assert circle_errors(bench.points()).max() < 1e-5
+    assert max(bench.shares()) <= 1.01
+
+
+def test_a_blocked_arm_aborts_the_move():
+    bench, motion = circling()
+    bench.run(0.3)
+    bench.mock.command([0, 0, 0], bench.time)
+    bench.mock.command = lambda *_, **__: None
+    assert bench.finish(motion).code == Code.FOLLOWING_ERROR
+    assert bench.time < 0.8
+    assert bench.commands[-1] == [0, 0, 0]
+
+
+def test_an_arm_that_stops_short_has_not_arrived():
+    bench = Bench()
+    bench.mock.command = lambda *_, **__: None
+    outcome = bench.finish(bench.move(Line((0.002, 0, 0), relative=True)))
+    assert outcome.code == Code.FOLLOWING_ERROR
+    assert "mm from its goal" in outcome.message
+
+
+@both_interfaces
+@pytest.mark.parametrize("cycles", [125, -50])
+def test_a_stall_or_a_jump_back_in_time_aborts_and_never_restarts_the_arm(interface, cycles):
+    bench, motion = circling(command_interface=interface)
+    bench.run(0.5)
+    bench.mock._settings.command_timeout = 0.1
+    bench._cycles += cycles
+    bench.step()
+    assert motion.outcome.code == Code.LOST
+    assert bench.holds()
+    bench.run(0.6)
+    assert bench.finish(bench.move(Go((0.3, 0, 0.1)))).code == Code.OK
+
+
+def test_stop_latches_until_reset():
+    bench, motion = circling()
+    bench.run(0.3)
+    bench.controller.stop("stopped")
+    assert bench.finish(motion).code == Code.STOPPED
+    for request in (lambda: bench.jog((0.1, 0, 0), 0.1), lambda: bench.move(Go((0.3, 0, 0.1)))):
+        with pytest.raises(Refused, match="reset"):
+            request()
+    bench.controller.reset()
+    assert bench.finish(bench.move(Go((0.3, 0, 0.1)))).code == Code.OK
+
+
+def test_a_second_move_or_a_jog_is_refused_and_the_move_goes_on():
+    bench, motion = circling(turns=1)
+    bench.run(0.3)
+    other = next(pieces(plan(bench.arm, [Go((0.3, 0, 0.1))], start=bench.positions)))
+    for request in (
+        lambda: bench.controller.begin(other, bench.time),
+        lambda: bench.jog((0.1, 0, 0), 0.1),
+    ):
+        with pytest.raises(Refused, match="a move is running"):
+            request()
+    assert bench.finish(motion).code == Code.OK
+
+
+def test_a_reference_must_start_at_the_arm_and_be_sound():
+    bench = Bench()
+    piece = next(pieces(plan(bench.arm, [Line((0.3, 0, 0.1), speed=math.inf)])))
+    faults = [
+        (piece._replace(positions=piece.positions + 0.01), Refused, "from where the arm stands"),
+        (piece._replace(times=piece.times / 2), Unreachable, "would need"),
+        (piece._replace(positions=piece.positions * math.nan), InputError, "malformed"),
+    ]
+    for bad, kind, message in faults:
+        with pytest.raises(kind, match=message):
+            bench.controller.begin(bad, bench.time)
+    assert bench.holds()
+
+
+def test_a_line_from_full_stretch_is_followed():
+    bench = Bench(start=(0, 0, 0.05))
+    assert bench.finish(bench.move(Line((0.3, 0.05, 0.15)))).code == Code.OK
+    assert from_polyline(bench.points(), [(0.4, 0, 0.15), (0.3, 0.05, 0.15)]).max() < 1e-5
+
+
+def test_positions_start_at_the_measured_arm_and_never_pull_a_restarted_one_back():
+    bench = Bench(start=(0.5, 1.0, 0.1), command_interface="position")
+    assert bench.commands[0] == [0.5, 1.0, 0.1]
+    bench.run(0.5, measured=False)
+    assert bench.commands[-1] is None
+    bench.mock = Bench(start=(-1.0, 2.0, 0.0)).mock
+    assert bench.holds()
+    assert bench.commands[-1] == [-1.0, 2.0, 0.0]

@@ -1,0 +1,95 @@
+"""Motions are within the limits, and close to the fastest."""
+
+import copy
+import math
+
+import numpy as np
+import pytest
+
+from scarakit import Circle, Joints, Jump, Line, Program, Scara, plan
+from support.motion import assert_within_limits, limit_shares, random_program, tool_speeds
+from support.robots import ORDERS, random_scara_urdf, shipped_arm
+
+# The durations are TOPP-RA's, without jerk limits.
+LINE = ((0.25, -0.15, 0.15), Line((0.25, 0.15, 0.15)), 0.2546)
+CIRCLE = ((0.33, 0, 0.15), Circle((0.27, 0)), 0.4166)
+
+
+def without_jerk_limits(arm):
+    arm = copy.copy(arm)
+    arm.max_jerk = arm.max_jerk * math.inf
+    return arm
+
+
+def planned(arm, start, moves, speed, **options):
+    return plan(
+        arm, Program(moves, start=arm.inverse(start, elbow="right"), speed=speed), **options
+    )
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_random_programs_on_random_arms_keep_every_limit(seed):
+    arm = shipped_arm(seed % 2 == 0)
+    if seed % 4 > 1:
+        arm = Scara.from_urdf(
+            random_scara_urdf(seed // 4, ORDERS[seed % 9], 0.01 * (seed % 5 == 0))
+        )
+    if seed % 7 == 0:
+        arm = without_jerk_limits(arm)
+    program = random_program(arm, seed)
+    trajectory = plan(arm, program)
+    assert_within_limits(trajectory)
+    fastest = max(getattr(move, "speed", None) or program.speed for move in program.moves)
+    assert tool_speeds(trajectory).max(initial=0) <= 1.01 * fastest
+
+
+@pytest.mark.parametrize(("start", "move", "optimum"), [LINE, CIRCLE])
+def test_the_fastest_line_and_circle_are_close_to_optimal(start, move, optimum):
+    for arm, allowed in ((without_jerk_limits(shipped_arm()), 1.02), (shipped_arm(), 1.20)):
+        trajectory = planned(arm, start, [move], math.inf)
+        assert_within_limits(trajectory)
+        assert 0.995 * optimum <= trajectory.duration <= allowed * optimum
+
+
+@pytest.mark.parametrize(("clear", "ruckig"), [(0.010, 0.711), (0.025, 0.910)])
+def test_the_standard_cycle_takes_what_ruckig_takes(clear, ruckig):
+    moves = [Jump((0.25, y, 0.15), 0.025, clear=clear) for y in (0.15, -0.15)]
+    trajectory = planned(shipped_arm(), LINE[0], moves, math.inf)
+    assert_within_limits(trajectory)
+    assert trajectory.duration == pytest.approx(ruckig, abs=1e-3)
+
+
+@pytest.mark.parametrize(("start", "move", "_"), [LINE, CIRCLE])
+@pytest.mark.parametrize("speed", [0.01, 0.25, 0.6])
+def test_the_set_speed_is_held(start, move, _, speed):
+    trajectory = planned(shipped_arm(), start, [move], speed)
+    assert tool_speeds(trajectory)[120:-120] == pytest.approx(speed, rel=0.003)
+    assert trajectory.notes == ()
+
+
+def test_a_speed_that_the_joints_cannot_hold_is_lowered_with_a_note():
+    trajectory = planned(shipped_arm(), CIRCLE[0], [CIRCLE[1]], 5.0)
+    assert_within_limits(trajectory)
+    assert "slowed" in trajectory.notes[0]
+
+
+def test_a_joint_move_that_cannot_reach_its_speed_says_so():
+    assert "slowed" in plan(shipped_arm(), [Joints((0, 1.2, 0.15), speed=3.0)]).notes[0]
+
+
+def test_the_reserve_is_left_unused():
+    trajectory = planned(
+        shipped_arm(), LINE[0], [LINE[1], Joints((1, -2, 0))], math.inf, reserve=0.15
+    )
+    positions = trajectory.sample(trajectory.times(1000)).positions
+    assert limit_shares(shipped_arm(), positions, 1000) == pytest.approx([0.85] * 3, abs=0.005)
+
+
+def test_velocities_and_accelerations_are_the_positions_derivatives():
+    trajectory = plan(shipped_arm(True), random_program(shipped_arm(True), 3))
+    times = np.linspace(0.01, trajectory.duration - 0.01, 500)
+    before, now, after = (trajectory.sample(times + step) for step in (-1e-6, 0, 1e-6))
+    assert (after.positions - before.positions) / 2e-6 == pytest.approx(now.velocities, abs=1e-6)
+    assert (after.velocities - before.velocities) / 2e-6 == pytest.approx(
+        now.accelerations, abs=0.05
+    )
