@@ -1,0 +1,40 @@
+"""`make sim`: the five nodes on the mock arm, and the browser view, until Ctrl-C."""
+
+import importlib.util
+import signal
+import sys
+import time
+
+
+def main() -> int:
+    if importlib.util.find_spec("rclpy") is None:
+        print("There is no ROS 2 for this platform. Try: scarakit view", file=sys.stderr)
+        return 1
+    from scarakit_nodes._stack import NODES, Stack
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(
+        "Starting the stack; Ctrl-C ends it. In another terminal:\n"
+        "  source scripts/activate\n"
+        "  python -m scarakit_nodes.jog --x 0.05 --seconds 1\n"
+        "  python -m scarakit_nodes.run_program config/programs/line_and_circle.yaml\n",
+        flush=True,
+    )
+    with Stack(shared={"use_shipped_arm": True}, quiet=False) as stack:
+        try:
+            for name in (*NODES, "viewer"):
+                stack.start(name)
+            while not (
+                ended := [name for name in NODES if stack.processes[name].poll() is not None]
+            ):
+                time.sleep(0.2)
+        except KeyboardInterrupt:
+            return 0
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+    print(f"{', '.join(ended)} has ended", file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

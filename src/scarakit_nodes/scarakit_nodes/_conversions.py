@@ -1,0 +1,140 @@
+"""Between ROS messages and the library's types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from scarakit_msgs.msg import Reference
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from scarakit._arm.arm import Arm
+from scarakit._control.foreign import Waypoints, waypoints
+from scarakit._control.reference import Piece
+from scarakit._control.settings import Code, Refused
+from scarakit._errors import InputError, ScarakitError, Unreachable
+from scarakit._geometry import Array, as_vector, rotation_from_quaternion, transform
+from scarakit._motion.trajectory import Samples
+
+
+def seconds(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def set_stamp(stamp: Any, time: float) -> Any:
+    """Fill in a Time or a Duration."""
+    stamp.sec, stamp.nanosec = divmod(round(time * 1e9), 10**9)
+    return stamp
+
+
+def code_of(error: ScarakitError) -> Code:
+    if isinstance(error, Refused):
+        return error.code
+    return Code.UNREACHABLE if isinstance(error, Unreachable) else Code.BAD_INPUT
+
+
+def answer(reply: Any, code: Code = Code.OK, message: str = "") -> Any:
+    """Fill in the fields that every reply of ours has."""
+    reply.success, reply.code, reply.message = code == Code.OK, int(code), message
+    return reply
+
+
+def refuse(reply: Any, error: ScarakitError) -> Any:
+    return answer(reply, code_of(error), str(error))
+
+
+def known(arm: Arm | None) -> Arm:
+    if arm is None:
+        raise Refused(Code.NOT_READY, "the node is waiting for robot_description")
+    return arm
+
+
+def in_order(names: Sequence[str], values: Sequence[float], wanted: Sequence[str]) -> list[float]:
+    """The values of the wanted joints; without names, they are taken to be in that order."""
+    if not names:
+        return list(values)
+    if len(names) != len(values):
+        raise InputError(f"there are {len(names)} joint names and {len(values)} values")
+    by_name = dict(zip(names, values, strict=True))
+    if missing := [name for name in wanted if name not in by_name]:
+        raise InputError(f"there is no value for {', '.join(missing)}")
+    return [by_name[name] for name in wanted]
+
+
+def to_matrix(position: Any, orientation: Any | None) -> Array:
+    point = as_vector([position.x, position.y, position.z], "the position", 3)
+    if orientation is None:
+        return transform(position=point)
+    quaternion = [orientation.x, orientation.y, orientation.z, orientation.w]
+    return transform(rotation_from_quaternion(quaternion), point)
+
+
+def fill_pose(pose: Any, position: Sequence[float], quaternion: Sequence[float]) -> None:
+    point, turn = pose.position, pose.orientation
+    point.x, point.y, point.z = position
+    turn.x, turn.y, turn.z, turn.w = quaternion
+
+
+def tool_pose(arm: Arm, q: Sequence[float]) -> Any:
+    message = PoseStamped()
+    message.header.frame_id = arm.base
+    fill_pose(message.pose, *arm._placement(q))
+    return message
+
+
+def to_path(arm: Arm, poses: Sequence[Any]) -> Any:
+    """With a zero stamp, which RViz draws at any time."""
+    path = Path(poses=list(poses))
+    path.header.frame_id = arm.base
+    return path
+
+
+def to_trajectory(arm: Arm, samples: Samples) -> Any:
+    rows = zip(samples.times.tolist(), *(part.tolist() for part in samples[1:4]), strict=True)
+    points = [
+        JointTrajectoryPoint(
+            positions=q, velocities=v, accelerations=a, time_from_start=set_stamp(Duration(), t)
+        )
+        for t, q, v, a in rows
+    ]
+    return JointTrajectory(joint_names=list(arm.joint_names), points=points)
+
+
+def from_trajectory(arm: Arm, message: Any, now: float) -> Waypoints:
+    stamp = seconds(message.header.stamp)
+    points = [
+        (seconds(point.time_from_start), point.positions, point.velocities, point.accelerations)
+        for point in message.points
+    ]
+    return waypoints(arm, message.joint_names, stamp - now if stamp else 0.0, points)
+
+
+def to_reference(piece: Piece | None) -> Any:
+    if piece is None:
+        return Reference()
+    return Reference(
+        times=piece.times.tolist(),
+        positions=piece.positions.ravel().tolist(),
+        velocities=piece.velocities.ravel().tolist(),
+        switch_times=[time for time, _ in piece.switches],
+        switch_states=[state for _, state in piece.switches],
+        duration=piece.duration,
+    )
+
+
+def from_reference(message: Any) -> Piece | None:
+    count = len(message.times)
+    if not count:
+        return None
+    positions, velocities = (
+        np.array(values)
+        if len(values) % count
+        else np.reshape(values, (count, len(values) // count))
+        for values in (message.positions, message.velocities)
+    )
+    switches = list(zip(message.switch_times, message.switch_states, strict=False))
+    return Piece(np.array(message.times), positions, velocities, switches, message.duration)

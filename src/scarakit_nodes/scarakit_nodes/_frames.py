@@ -1,0 +1,76 @@
+"""Poses and twists in other frames: through the URDF's fixed joints, and tf2 where it exists."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from rclpy.time import Time
+
+from scarakit._arm.arm import Arm
+from scarakit._arm.chain import fixed_frames
+from scarakit._errors import InputError, unknown_name
+from scarakit._geometry import Array
+from scarakit_nodes._conversions import seconds, to_matrix
+from scarakit_nodes._node import BaseNode
+
+_OLDEST_TRANSFORM = 1.0  # s; a moving frame that has not been heard of for longer is unknown
+
+
+class Frames:
+    def __init__(self, node: BaseNode, arm: Arm):
+        self._node, self._base = node, arm.base
+        robot = arm._setup.robot
+        self._on_base = fixed_frames(robot, arm.base) | {"": np.eye(4)}
+        # A tool offset turns the tool's axes, but not those of the link that it is measured from.
+        tip_in_link = (
+            arm._chain.joints[arm._setup.tip].origin if arm._setup.tip != arm.tool else np.eye(4)
+        )
+        self._on_tool = {
+            name: tip_in_link[:3, :3].T @ pose[:3, :3]
+            for name, pose in fixed_frames(robot, arm.tool).items()
+        }
+        self._buffer: Any = None
+        try:
+            import tf2_ros
+        except ImportError:
+            return
+        self._buffer, self._tf_error = tf2_ros.Buffer(), tf2_ros.TransformException
+        self._listener = tf2_ros.TransformListener(self._buffer, node)
+
+    def pose(self, message: Any, *, position_only: bool = False) -> Array:
+        """A PoseStamped in the base frame: 4x4, or only (x, y, z)."""
+        pose = message.pose
+        given = to_matrix(pose.position, None if position_only else pose.orientation)
+        matrix = self.in_base(message.header.frame_id) @ given
+        return matrix[:3, 3] if position_only else matrix
+
+    def twist(self, message: Any) -> tuple[list[float], str]:
+        """The tool's velocity from a TwistStamped, and whether in the "base" or the "tool" frame."""
+        linear, angular = message.twist.linear, message.twist.angular
+        values = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
+        frame = message.header.frame_id.lstrip("/")
+        if frame in ("", self._base):
+            return values, "base"
+        kind = "tool" if frame in self._on_tool else "base"
+        rotation = self._on_tool[frame] if kind == "tool" else self.in_base(frame)[:3, :3]
+        with np.errstate(all="ignore"):  # the controller refuses what is not finite
+            return (np.reshape(values, (2, 3)) @ rotation.T).ravel().tolist(), kind
+
+    def in_base(self, frame: str) -> Array:
+        frame = frame.lstrip("/")
+        if frame in self._on_base:
+            return self._on_base[frame]
+        problem = unknown_name("frame", frame, filter(None, self._on_base))
+        if self._buffer is None:
+            raise InputError(f"{problem}; other frames need tf2_ros")
+        try:
+            found = self._buffer.lookup_transform(self._base, frame, Time())
+        except self._tf_error as error:
+            raise InputError(f"{problem}; tf2 says: {error}") from error
+        stamp = seconds(found.header.stamp)  # zero for a static one
+        if stamp and self._node.now() - stamp > _OLDEST_TRANSFORM:
+            raise InputError(
+                f"the transform of the frame {frame!r} is {self._node.now() - stamp:.1f} s old"
+            )
+        return to_matrix(found.transform.translation, found.transform.rotation)

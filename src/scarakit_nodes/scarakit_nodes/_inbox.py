@@ -1,0 +1,95 @@
+"""Subscriptions that are read when their messages are needed, not when they arrive.
+
+Waking rclpy's executor costs far more than taking a message. A node that reads its inbox once in a
+cycle, or once for a request, costs nothing in between, and no flood can keep it from its timer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import JointState
+
+from scarakit._arm.arm import Arm
+from scarakit._control.measurement import JointStates
+from scarakit._errors import InputError
+from scarakit_nodes._conversions import seconds
+from scarakit_nodes._node import BaseNode
+
+
+def best_effort(depth: int) -> Any:
+    """Matches reliable and best-effort publishers alike."""
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class _Unattended(ReentrantCallbackGroup):  # type: ignore[misc]
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Inbox:
+    def __init__(self, node: BaseNode, kind: Any, topic: str, qos: Any):
+        self._kind, self._depth = kind, qos.depth
+        self._group = _Unattended()
+        self._subscription = node.create_subscription(
+            kind, topic, lambda _: None, qos, callback_group=self._group
+        )
+
+    def take(self, *, raw: bool = False) -> Iterator[Any]:
+        """What has arrived, the oldest first."""
+        take = self._subscription.handle.take_message
+        for _ in range(self._depth):
+            found = take(self._kind, raw)
+            if found is None:
+                return
+            yield found[0]
+
+
+class JointReader:
+    """Keeps an arm's joint states from `joint_states` messages."""
+
+    def __init__(self, node: BaseNode, arm: Arm):
+        self._node = node
+        self.states = JointStates(arm.joint_names)
+
+    def take(self, message: Any, now: float) -> bool:
+        """Returns whether the message had news of our joints."""
+        if now < max(self.states.stamps):  # the clock has jumped back
+            self.states.clear()
+        stamp = min(seconds(message.header.stamp) or now, now)
+        try:
+            return self.states.update(message.name, message.position, message.velocity, stamp)
+        except InputError as error:
+            self._node.complain("joint_states", f"refused: {error}")
+            return False
+
+
+class JointInbox(JointReader):
+    """Reads `joint_states` on demand."""
+
+    def __init__(self, node: BaseNode, arm: Arm):
+        super().__init__(node, arm)
+        self._inbox = Inbox(node, JointState, "joint_states", best_effort(128))
+        self._names = set(arm.joint_names)
+
+    def refresh(self, now: float) -> None:
+        """Only the newest messages that cover every joint are decoded."""
+        needed, missing = [], self._names
+        for raw in reversed(list(self._inbox.take(raw=True))):
+            message = deserialize_message(raw, JointState)
+            needed.append(message)
+            missing = missing.difference(message.name)
+            if not missing:
+                break
+        for message in reversed(needed):
+            self.take(message, now)
+
+    def positions(self) -> list[float] | None:
+        """Where the arm was last seen; None until every joint has been."""
+        self.refresh(self._node.now())
+        measurement = self.states.measurement()
+        return list(measurement.positions) if measurement else None

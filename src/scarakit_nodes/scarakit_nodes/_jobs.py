@@ -1,0 +1,137 @@
+"""A move in the path generator: wait for the stack, plan in a thread, and stream to the end."""
+
+from __future__ import annotations
+
+import threading
+import traceback
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from rclpy.task import Future
+from scarakit_msgs.action import Move
+
+from scarakit._arm.arm import Arm
+from scarakit._control.settings import Code, Outcome, Refused
+from scarakit._errors import ScarakitError
+from scarakit._motion.limits import LIVE_RESERVE
+from scarakit._motion.moves import Program
+from scarakit._motion.planner import plan
+from scarakit._motion.trajectory import Trajectory
+from scarakit_nodes._conversions import answer, code_of, to_path, tool_pose
+from scarakit_nodes._link import Sender
+from scarakit_nodes._node import BaseNode
+
+_Result = TypeVar("_Result")
+_PATIENCE = 5.0  # s that a move waits for the model, the controller and the joint states
+_PATH_POINTS = 2000
+
+
+class Work(Generic[_Result]):
+    """Runs in a thread, so that the node goes on answering, and feeding a move that is running."""
+
+    def __init__(self, node: BaseNode, work: Callable[[], _Result]):
+        self.done = Future()
+        self._outcome: _Result | ScarakitError
+        threading.Thread(target=self._run, args=(node.executor, work), daemon=True).start()
+
+    def result(self) -> _Result:
+        if isinstance(self._outcome, ScarakitError):
+            raise self._outcome
+        return self._outcome
+
+    def _run(self, executor: Any, work: Callable[[], _Result]) -> None:
+        try:
+            self._outcome = work()
+        except ScarakitError as error:
+            self._outcome = error
+        except Exception as error:  # a fault of ours must not leave the client waiting
+            traceback.print_exc()
+            self._outcome = Refused(Code.BAD_INPUT, f"the planner failed: {error!r}")
+        self.done.set_result(None)
+        executor.wake()
+
+
+class Job:
+    """`standing` gives the arm and its joint values once the stack is ready, or raises Refused."""
+
+    def __init__(
+        self,
+        node: BaseNode,
+        sender: Sender,
+        standing: Callable[[], tuple[Arm, list[float]]],
+        program: Callable[[Arm, list[float]], Program],
+        show_path: Callable[[Any], None],
+    ):
+        self._node, self._sender, self._standing = node, sender, standing
+        self._program, self._show_path = program, show_path
+        self.cancel: Outcome | None = None  # set it to end the move
+        self._began = node.now()
+        self._work: Work[tuple[Trajectory, Any]] | None = None
+        self._planned = 0.0
+        self._trajectory: Trajectory | None = None
+
+    def step(self) -> Outcome | None:
+        if self._trajectory:
+            outcome = self._sender.beat(cancel=self.cancel is not None)
+            return (
+                self.cancel
+                if outcome and outcome.code == Code.CANCELED and self.cancel
+                else outcome
+            )
+        if self.cancel:
+            return self.cancel
+        try:
+            if self._work is None:
+                arm, q = self._standing()
+                self._work = Work(self._node, lambda: self._plan(arm, q))
+            elif self._work.done.done():
+                self._trajectory, path = self._work.result()
+                self._show_path(path)
+                self._sender.begin(self._trajectory)
+                return self.step()
+        except ScarakitError as error:
+            patient = self._work is None and abs(self._node.now() - self._began) < _PATIENCE
+            if not (patient and code_of(error) == Code.NOT_READY):
+                return Outcome(code_of(error), str(error))
+        return None
+
+    def feedback(self) -> Any:
+        trajectory, report = self._trajectory, self._sender.report
+        if trajectory is None:
+            return Move.Feedback(state="planning", progress=self._planned)
+        return Move.Feedback(
+            state=report.state,
+            progress=min(report.elapsed / max(trajectory.duration, 1e-9), 1.0),
+            remaining=max(trajectory.duration - report.elapsed, 0.0),
+            following_error=report.error,
+            place=trajectory._place_at(report.elapsed),
+        )
+
+    def result(self, outcome: Outcome) -> Any:
+        trajectory, report = self._trajectory, self._sender.report
+        if trajectory is None:
+            return answer(Move.Result(), *outcome)
+        message = outcome.message
+        if outcome.code == Code.OK:
+            message = "; ".join([message, *trajectory.notes])
+        elif report.elapsed:
+            message += f", at {report.elapsed:.2f} s in {trajectory._place_at(report.elapsed)}"
+        return answer(
+            Move.Result(duration=trajectory.duration, max_error=report.max_error),
+            outcome.code,
+            message,
+        )
+
+    def _plan(self, arm: Arm, q: list[float]) -> tuple[Trajectory, Any]:
+        def progress(share: float) -> None:
+            self._planned = float(share)
+            if self.cancel:
+                raise Refused(*self.cancel)
+
+        trajectory = plan(
+            arm, self._program(arm, q), start=q, reserve=LIVE_RESERVE, progress=progress
+        )
+        count = int(np.clip(trajectory.length * 500, 2, _PATH_POINTS))
+        positions = trajectory.sample(np.linspace(0, trajectory.duration, count)).positions
+        return trajectory, to_path(arm, [tool_pose(arm, row) for row in positions.tolist()])

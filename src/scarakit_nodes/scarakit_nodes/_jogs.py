@@ -1,0 +1,68 @@
+"""The controller's jog topics."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from geometry_msgs.msg import TwistStamped
+from sensor_msgs.msg import JointState
+
+from scarakit._control.controller import Controller
+from scarakit._errors import InputError, ScarakitError, unknown_name
+from scarakit_nodes._conversions import seconds
+from scarakit_nodes._frames import Frames
+from scarakit_nodes._inbox import Inbox, best_effort
+from scarakit_nodes._node import BaseNode
+
+
+class Jogs:
+    """Only the newest message of each topic counts."""
+
+    def __init__(self, node: BaseNode, controller: Controller):
+        self._node, self._controller = node, controller
+        self._frames = Frames(node, controller.arm)
+        topics = [
+            ("cmd_twist", TwistStamped, self._frames.twist),
+            ("cmd_joint_velocity", JointState, lambda m: self._rates(m.name, m.velocity)),
+        ]
+        try:
+            from control_msgs.msg import JointJog
+
+            topics.append(
+                ("joint_jog", JointJog, lambda m: self._rates(m.joint_names, m.velocities))
+            )
+        except ImportError:
+            pass
+        self._sources: list[tuple[str, Inbox, Any]] = [
+            (topic, Inbox(node, kind, topic, best_effort(1)), read) for topic, kind, read in topics
+        ]
+        self._refusal, self._refused_at = "", -math.inf
+
+    def refusal(self, now: float) -> str:
+        """Why the latest jog was refused, if that was just now."""
+        return self._refusal if 0 <= now - self._refused_at < 1.0 else ""
+
+    def poll(self, now: float) -> None:
+        for topic, inbox, read in self._sources:
+            for message in inbox.take():
+                try:
+                    self._controller.jog(*read(message), seconds(message.header.stamp) or now, now)
+                    self._refusal = ""
+                except ScarakitError as error:
+                    self._refusal, self._refused_at = f"jog refused: {error}", now
+                    self._node.complain(topic, f"refused: {error}")
+
+    def _rates(self, names: Sequence[str], values: Sequence[float]) -> tuple[list[float], str]:
+        """Joints that are not named stand still. Without any names, all are given in order."""
+        ours = self._controller.arm.joint_names
+        if not names:
+            return list(values), "joints"
+        if len(names) != len(values):
+            raise InputError(f"there are {len(names)} joint names and {len(values)} velocities")
+        for name in names:
+            if name not in ours:
+                raise InputError(unknown_name("joint", name, ours))
+        given = dict(zip(names, values, strict=True))
+        return [given.get(name, 0.0) for name in ours], "joints"

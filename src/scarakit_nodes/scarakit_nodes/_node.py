@@ -1,0 +1,196 @@
+"""What every node shares: its model, its log, and a clean exit."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
+
+from scarakit._arm.arm import Arm
+from scarakit._arm.setup import ArmOptions
+from scarakit._arms import arm_class
+from scarakit._errors import InputError, ScarakitError
+from scarakit._files.text import parse_number
+from scarakit_nodes._parameters import Parameters
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_QUIET_SECONDS = 2.0  # between two complaints on one subject
+_EXIT_SECONDS = 5.0
+
+
+class BaseNode(Node):  # type: ignore[misc]
+    def __init__(self, name: str):
+        super().__init__(name)
+        self.parameters = Parameters(self)
+        self.leaving = False
+        self._clock_now = self.get_clock().now
+        self._complained: dict[str, float] = {}
+
+    def now(self) -> float:
+        """In seconds, on the node's clock, which may be simulated."""
+        return float(self._clock_now().nanoseconds * 1e-9)
+
+    def complain(self, subject: str, message: str) -> None:
+        """Warn, but not so often that a stream of bad messages floods the log."""
+        if time.monotonic() - self._complained.get(subject, -_QUIET_SECONDS) >= _QUIET_SECONDS:
+            self._complained[subject] = time.monotonic()
+            self.get_logger().warning(f"{subject}: {message}")
+
+    def start(self) -> None:
+        """Called once the node is constructed."""
+
+    def begin_exit(self) -> None:
+        """Called on Ctrl-C or SIGTERM. The node spins on until `may_exit`, or for a few seconds."""
+
+    def may_exit(self) -> bool:
+        return True
+
+    def finish(self) -> None:
+        """Called last, however the node ends."""
+
+
+class DescribedNode(BaseNode):
+    """Takes its robot from the `robot_description` parameter, else from that topic."""
+
+    def __init__(self, name: str):
+        super().__init__(name)
+        about = "The robot's URDF. Without it, the node waits for the topic of this name."
+        self.description = self.parameters.text("robot_description", "", about)
+
+    def on_description(self, text: str) -> None:
+        """Called once. A ScarakitError ends the node."""
+
+    def start(self) -> None:
+        if self.description:
+            self.on_description(self.description)
+            return
+        topic = self.create_subscription(String, "robot_description", self._described, LATCHED)
+        self.get_logger().info(f"waiting for the robot's URDF on {topic.topic_name}")
+
+    def _described(self, message: Any) -> None:
+        if not self.description:
+            self.description = message.data
+            self.on_description(message.data)
+        elif message.data != self.description:
+            self.complain(
+                "robot_description", "it has changed; restart this node to use the new one"
+            )
+
+
+class ArmNode(DescribedNode):
+    """A node that knows an arm. `arm` is None until its description has come."""
+
+    def __init__(self, name: str):
+        super().__init__(name)
+        self.arm: Arm | None = None
+        p = self.parameters
+        self._shipped = p.flag("use_shipped_arm", False, "Use the shipped arm if no URDF is given.")
+        self._wrist = p.flag("wrist", False, "With use_shipped_arm: give it its fourth joint.")
+        self._general = p.flag("general", False, "Drive any serial arm, by the general solver.")
+        self._options = ArmOptions(
+            base=p.text("base", "", "The base link. Needed only where it is not plain.") or None,
+            tool=p.text("tool", "", "The tool link. Needed only where it is not plain.") or None,
+            limits=p.text("limits", "", "The path of a joint_limits.yaml, in MoveIt's keys.")
+            or None,
+            hold=dict(map(_held, p.names("hold", "Joints that stay still, each as NAME=VALUE."))),
+            tool_offset=p.numbers("tool_offset", "x y z [roll pitch yaw] in the tool's frame.")
+            or None,
+            box=p.numbers("box", "The tool's lowest x y z, then its highest.") or None,
+        )
+
+    def on_arm(self, arm: Arm) -> None:
+        """Called once, when the arm is known. A ScarakitError ends the node."""
+
+    def start(self) -> None:
+        if self._shipped and not self.description:
+            self._take(arm_class(general=self._general).load(wrist=self._wrist, **self._options))
+        else:
+            super().start()
+
+    def on_description(self, text: str) -> None:
+        self._take(arm_class(general=self._general).from_urdf(text, **self._options))
+
+    def _take(self, arm: Arm) -> None:
+        self.on_arm(arm)
+        self.arm = arm
+        gc.freeze()  # a full collection of all that was loaded would stall a control cycle
+        self.get_logger().info(
+            f"ready: {', '.join(arm.joint_names)}, from {arm.base} to {arm.tool}"
+        )
+
+
+def _held(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    number = parse_number(value)
+    if not name or number is None:
+        raise InputError(f"the parameter hold: expected NAME=VALUE, got {text!r}")
+    return name.strip(), number
+
+
+def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) -> int:
+    """Spin a node until Ctrl-C or SIGTERM. Returns 0, or 2 for a bad parameter or model."""
+    leaving = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: leaving.set())
+    try:
+        # rclpy's own handlers would close the publishers before a node could brake.
+        rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    node = None
+    try:
+        node = make_node()
+        node.start()
+        _spin(node, leaving)
+    except ScarakitError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    finally:
+        if node is not None:
+            node.finish()
+            node.destroy_node()
+        rclpy.try_shutdown()
+        for number in (signal.SIGINT, signal.SIGTERM):  # launch sends a second one
+            signal.signal(number, signal.SIG_IGN)
+    return 0
+
+
+def _spin(node: BaseNode, leaving: threading.Event) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    # Python runs a signal's handler only once the executor's wait returns, so a thread hands
+    # the executor an empty task.
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    threading.Thread(
+        target=lambda: os.read(reader, 1) and executor.create_task(bool), daemon=True
+    ).start()
+
+    def spin_once(timeout: float | None) -> None:
+        try:
+            executor.spin_once(timeout)
+        except rclpy_implementation.RCLError as error:  # such as a reply to a client that is gone
+            node.complain("middleware", str(error))
+
+    while not leaving.is_set():
+        spin_once(None)
+    node.leaving = True
+    node.begin_exit()
+    deadline = time.monotonic() + _EXIT_SECONDS
+    while not node.may_exit() and time.monotonic() < deadline:
+        spin_once(0.02)

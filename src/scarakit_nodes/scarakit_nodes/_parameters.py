@@ -1,0 +1,125 @@
+"""Declared, described and range-checked parameters, which take values as people type them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
+
+from scarakit._errors import InputError, unknown_name
+from scarakit._files.text import parse_number
+
+_Value = TypeVar("_Value")
+
+
+class Parameters:
+    """A parameter is read-only unless it is given `on_change`. A bad value raises InputError."""
+
+    def __init__(self, node: Any):
+        self._node = node
+        self._converters: dict[str, Callable[[Any], Any]] = {}
+        self._listeners: dict[str, Callable[[Any], None]] = {}
+        node.add_on_set_parameters_callback(self._check)
+        node.add_post_set_parameters_callback(self._notify)
+
+    def number(
+        self,
+        name: str,
+        default: float,
+        about: str,
+        lowest: float,
+        highest: float,
+        on_change: Callable[[float], None] | None = None,
+    ) -> float:
+        def convert(value: Any) -> float:
+            number = _number(value)
+            if not lowest <= number <= highest:
+                raise InputError(f"{number:g} is not from {lowest:g} to {highest:g}")
+            return number
+
+        span = FloatingPointRange(from_value=float(lowest), to_value=float(highest))
+        return self._declare(
+            name, float(default), about, convert, on_change, floating_point_range=[span]
+        )
+
+    def flag(self, name: str, default: bool, about: str) -> bool:
+        def convert(value: Any) -> bool:
+            if str(value).lower() not in ("true", "false"):
+                raise InputError(f"expected true or false, got {value!r}")
+            return str(value).lower() == "true"
+
+        return self._declare(name, default, about, convert)
+
+    def text(self, name: str, default: str, about: str) -> str:
+        return self._declare(name, default, about, str)
+
+    def choice(self, name: str, default: str, about: str, valid: Sequence[str]) -> str:
+        def convert(value: Any) -> str:
+            word = "off" if value is False else str(value)  # YAML reads a bare off as false
+            if word not in valid:
+                raise InputError(unknown_name("value", word, valid))
+            return word
+
+        return self._declare(
+            name, default, about, convert, additional_constraints=" or ".join(valid)
+        )
+
+    def names(self, name: str, about: str) -> list[str]:
+        """A list, or one text with commas; empty by default."""
+        return self._declare(name, "", about, lambda value: [str(v) for v in _items(value, ",")])
+
+    def numbers(self, name: str, about: str) -> list[float]:
+        """A list, or one text with commas or spaces; empty by default."""
+        return self._declare(
+            name, "", about, lambda value: [_number(v) for v in _items(value, None)]
+        )
+
+    def _declare(
+        self,
+        name: str,
+        default: Any,
+        about: str,
+        convert: Callable[[Any], _Value],
+        on_change: Callable[[_Value], None] | None = None,
+        **constraints: Any,
+    ) -> _Value:
+        descriptor = ParameterDescriptor(
+            description=about, read_only=on_change is None, dynamic_typing=True, **constraints
+        )
+        try:
+            value = convert(self._node.declare_parameter(name, default, descriptor).value)
+        except Exception as error:  # rclpy has a family of its own for a value out of range
+            raise InputError(f"the parameter {name}: {error}") from error
+        self._converters[name] = convert
+        if on_change:
+            self._listeners[name] = on_change
+        return value
+
+    def _check(self, parameters: Sequence[Any]) -> Any:
+        for parameter in parameters:
+            try:
+                self._converters.get(parameter.name, str)(parameter.value)
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=f"{parameter.name}: {error}")
+        return SetParametersResult(successful=True)
+
+    def _notify(self, parameters: Sequence[Any]) -> None:
+        for parameter in parameters:
+            if listener := self._listeners.get(parameter.name):
+                listener(self._converters[parameter.name](parameter.value))
+
+
+def _number(value: Any) -> float:
+    number = parse_number(str(value))
+    if number is None:
+        raise InputError(f"expected a finite number, got {value!r}")
+    return number
+
+
+def _items(value: Any, separator: str | None) -> list[Any]:
+    if not isinstance(value, str):
+        return list(value) if hasattr(value, "__iter__") else [value]
+    text = value.strip("[] ")
+    parts = text.split(separator) if separator else text.replace(",", " ").split()
+    return [part.strip() for part in parts if part.strip()]

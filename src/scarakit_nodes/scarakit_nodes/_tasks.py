@@ -1,0 +1,74 @@
+"""The task in a Move goal or a PlanPath request, as a program."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from scarakit_msgs import msg
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError
+from scarakit._motion import moves
+from scarakit._motion.moves import DEFAULT_SPEED, Move, Program
+from scarakit._programs.load import parse_program
+from scarakit._programs.placement import Placement
+
+
+def program_of(task: Any, arm: Arm) -> Program:
+    if bool(task.moves) == bool(task.program):
+        raise InputError("give either moves or a program's text")
+    if task.moves:
+        return Program([_move(motion) for motion in task.moves], speed=task.speed or DEFAULT_SPEED)
+    given = task.placement
+    placement = Placement(
+        origin=tuple(given.origin) or None,
+        units=given.units or None,
+        scale=given.scale,
+        fit=given.fit,
+        lift=None if given.lift < 0 else given.lift,
+        tolerance=None if given.tolerance < 0 else given.tolerance,
+    )
+    kind = task.format or "yaml"
+    return parse_program(
+        task.program, arm, format=kind, placement=placement, speed=task.speed or None
+    )
+
+
+def placement_message(placement: Placement) -> Any:
+    return msg.Placement(
+        origin=[] if placement.origin is None else [float(value) for value in placement.origin],
+        units=placement.units or "",
+        scale=float(placement.scale),
+        fit=bool(placement.fit),
+        lift=-1.0 if placement.lift is None else float(placement.lift),
+        tolerance=-1.0 if placement.tolerance is None else float(placement.tolerance),
+    )
+
+
+def _move(m: Any) -> Move:
+    to, via, speed, elbow = list(m.to), list(m.via), m.speed or None, m.elbow or None
+    path: dict[str, Any] = {"speed": speed, "blend": m.blend, "yaw": m.yaw or None}
+    match m.kind:
+        case msg.Motion.LINE:
+            return moves.Line(to, **path)
+        case msg.Motion.GO:
+            return moves.Go(to, elbow=elbow, speed=speed)
+        case msg.Motion.JOINTS:
+            return moves.Joints(to, speed=speed)
+        case msg.Motion.ARC:
+            return moves.Arc(via, to, **path)
+        case msg.Motion.CIRCLE:
+            return moves.Circle(
+                list(m.center), turns=m.turns, clockwise=m.clockwise, rise=m.rise, **path
+            )
+        case msg.Motion.SPLINE:
+            return moves.Spline([*(via[i : i + 3] for i in range(0, len(via), 3)), to], **path)
+        case msg.Motion.JUMP:
+            return moves.Jump(
+                to, m.height, clear=None if m.clear < 0 else m.clear, elbow=elbow, speed=speed
+            )
+        case msg.Motion.TOOL:
+            return moves.Tool(m.on)
+        case msg.Motion.WAIT:
+            return moves.Wait(m.seconds)
+    raise InputError(f"{m.kind} is no kind of Motion")

@@ -1,0 +1,121 @@
+"""Publishes the tool's pose, twist and trace from joint states, and computes poses on request."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections import deque
+from typing import Any
+
+from geometry_msgs.msg import Point, PoseStamped, TwistStamped
+from nav_msgs.msg import Path
+from scarakit_msgs.srv import ComputeFK
+from sensor_msgs.msg import JointState
+from visualization_msgs.msg import Marker
+
+from scarakit._arm.arm import Arm
+from scarakit._control.settings import Code, Refused
+from scarakit._errors import ScarakitError
+from scarakit._scara.scara import Scara
+from scarakit_nodes._conversions import (
+    answer,
+    fill_pose,
+    in_order,
+    known,
+    refuse,
+    set_stamp,
+    to_path,
+    tool_pose,
+)
+from scarakit_nodes._inbox import JointReader, best_effort
+from scarakit_nodes._node import LATCHED, ArmNode, run
+
+_TRACE_PERIOD = 0.2  # s
+
+
+class _ForwardKinematics(ArmNode):
+    def __init__(self) -> None:
+        super().__init__("forward_kinematics")
+        p = self.parameters
+        length = p.number("trace_points", 1000, "How many points the trace keeps.", 2, 100_000)
+        self._spacing = p.number("trace_spacing", 0.002, "Metres between two of them.", 0, 1)
+        self._trace: deque[Any] = deque(maxlen=int(length))
+        self._last_traced = [math.inf] * 3
+        self._trace_grew = False
+        self.create_service(ComputeFK, "~/compute", self._compute)
+
+    def on_arm(self, arm: Arm) -> None:
+        self._joints = JointReader(self, arm)
+        self._pose, self._twist = PoseStamped(), TwistStamped()
+        self._pose.header.frame_id = arm.base
+        self._twist.header = self._pose.header
+        self._poses = self.create_publisher(PoseStamped, "tool_pose", 10)
+        self._twists = self.create_publisher(TwistStamped, "tool_twist", 10)
+        self._traces = self.create_publisher(Path, "tool_trace", 1)
+        self.create_subscription(JointState, "joint_states", self._measured, best_effort(50))
+        self.create_timer(_TRACE_PERIOD, self._publish_trace)
+        if isinstance(arm, Scara):
+            self._workspace = self.create_publisher(Marker, "workspace", LATCHED)
+            self._workspace.publish(_outline(arm))
+
+    def _measured(self, message: Any) -> None:
+        states, arm = self._joints.states, known(self.arm)
+        if not self._joints.take(message, self.now()) or states.measurement() is None:
+            return
+        position, quaternion = arm._placement(states.positions)
+        set_stamp(self._pose.header.stamp, max(states.stamps))
+        fill_pose(self._pose.pose, position, quaternion)
+        self._poses.publish(self._pose)
+        if self._twists.get_subscription_count():
+            v, w = self._twist.twist.linear, self._twist.twist.angular
+            v.x, v.y, v.z, w.x, w.y, w.z = arm._twist(states.positions, states.velocities)
+            self._twists.publish(self._twist)
+        if math.dist(position, self._last_traced) > self._spacing:
+            self._trace.append(tool_pose(arm, states.positions))
+            self._last_traced, self._trace_grew = position, True
+
+    def _publish_trace(self) -> None:
+        if self._trace_grew and self._traces.get_subscription_count():
+            self._traces.publish(to_path(known(self.arm), self._trace))
+            self._trace_grew = False
+
+    def _compute(self, request: Any, reply: Any) -> Any:
+        try:
+            arm = known(self.arm)
+            q = in_order(request.joint_names, request.positions, arm.joint_names)
+            if not q:
+                measurement = self._joints.states.measurement()
+                if measurement is None:
+                    raise Refused(Code.NOT_READY, "there is no state of every joint yet")
+                q = measurement.positions
+            reply.yaw = arm.forward(q).yaw
+        except ScarakitError as error:
+            return refuse(reply, error)
+        reply.pose = tool_pose(arm, q)
+        set_stamp(
+            reply.pose.header.stamp,
+            self.now() if request.positions else max(self._joints.states.stamps),
+        )
+        return answer(reply)
+
+
+def _outline(arm: Scara) -> Any:
+    """On the plane z = 0, where RViz's goal tool clicks."""
+    marker = Marker(ns="workspace", type=Marker.LINE_LIST)
+    marker.header.frame_id = arm.base
+    marker.frame_locked = True
+    marker.scale.x = arm.reach / 200
+    marker.color.r, marker.color.g, marker.color.b, marker.color.a = 0.4, 0.7, 1.0, 0.8
+    for outline in arm.workspace():
+        marker.points += [
+            Point(x=x, y=y, z=z) for x, y, z in outline.repeat(2, axis=0)[1:-1].tolist()
+        ]
+    return marker
+
+
+def main() -> int:
+    return run(_ForwardKinematics)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,50 @@
+"""A service that gives every solution for a pose, or the reason for none."""
+
+from __future__ import annotations
+
+import sys
+from array import array
+from typing import Any
+
+from scarakit_msgs.msg import IKSolution
+from scarakit_msgs.srv import SolveIK
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import ScarakitError
+from scarakit_nodes._conversions import answer, known, refuse
+from scarakit_nodes._frames import Frames
+from scarakit_nodes._inbox import JointInbox
+from scarakit_nodes._node import ArmNode, run
+
+
+class _InverseKinematics(ArmNode):
+    def __init__(self) -> None:
+        super().__init__("inverse_kinematics")
+        self.create_service(SolveIK, "~/solve", self._solve)
+
+    def on_arm(self, arm: Arm) -> None:
+        self._joints = JointInbox(self, arm)
+        self._frames = Frames(self, arm)
+
+    def _solve(self, request: Any, reply: Any) -> Any:
+        try:
+            arm = known(self.arm)
+            reply.joint_names = arm.joint_names
+            pose = self._frames.pose(request.pose, position_only=request.position_only)
+            solutions = arm._solve(
+                pose, request.seed or self._joints.positions(), request.elbow or None
+            )
+        except ScarakitError as error:
+            return refuse(reply, error)
+        reply.solutions = [
+            IKSolution(positions=array("d", q.tolist()), elbow=side) for q, side in solutions
+        ]
+        return answer(reply)
+
+
+def main() -> int:
+    return run(_InverseKinematics)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,76 @@
+"""Jogs the arm for a while, by a stream of twists on cmd_twist."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from geometry_msgs.msg import TwistStamped
+from rclpy.utilities import remove_ros_args
+from scarakit_msgs.msg import ControllerStatus
+
+from scarakit._cli.main import Parser
+from scarakit._cli.options import number, positive
+from scarakit._errors import ScarakitError
+from scarakit._geometry import show
+from scarakit_nodes._client import Client
+
+
+def main() -> int:
+    """Exit status: 0 done, 1 the arm did not do all of it, 130 interrupted."""
+    parser = Parser(prog="jog", description=__doc__)
+    for axis in "xyz":
+        parser.add_argument(f"--{axis}", type=number, default=0.0, help="m/s")
+    parser.add_argument("--yaw", type=number, default=0.0, help="rad/s, about the frame's z")
+    parser.add_argument("--frame", default="", help="default: the base")
+    parser.add_argument("--seconds", type=positive, default=1.0, help="default: 1")
+    parser.add_argument("--namespace", default="", help="the arm's")
+    args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    message = TwistStamped()
+    message.header.frame_id = args.frame
+    linear = message.twist.linear
+    linear.x, linear.y, linear.z, message.twist.angular.z = args.x, args.y, args.z, args.yaw
+    try:
+        with Client(args.namespace) as client:
+            problems = _stream(client, message, args.seconds)
+            print(f"the tool is at {show(client.pose())}")
+    except ScarakitError as error:
+        problems = [str(error)]
+    except KeyboardInterrupt:
+        return 130
+    for problem in problems:
+        print(f"error: {problem}", file=sys.stderr)
+    return int(bool(problems))
+
+
+def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
+    """Returns what the controller had to say meanwhile."""
+    statuses: list[ControllerStatus] = []
+    client._node.create_subscription(
+        ControllerStatus, "velocity_controller/status", statuses.append, 10
+    )
+    publisher = client._node.create_publisher(TwistStamped, "cmd_twist", 1)
+    client._wait(
+        lambda: bool(statuses and publisher.get_subscription_count()), "no velocity_controller"
+    )
+    before = statuses[-1].message
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        publisher.publish(message)
+        client._executor.spin_once(0.02)
+    publisher.publish(TwistStamped())
+    statuses.append(ControllerStatus(state="braking"))
+    client._wait(
+        lambda: statuses[-1].state not in ("jogging", "braking"), "the arm is still moving"
+    )
+    return list(
+        dict.fromkeys(
+            s.message
+            for s in statuses
+            if s.message and (s.message != before or "refused" in before)
+        )
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

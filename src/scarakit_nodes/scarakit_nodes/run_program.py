@@ -1,0 +1,55 @@
+"""Runs a program or a drawing on the live stack. Ctrl-C cancels it and waits for standstill."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from rclpy.utilities import remove_ros_args
+
+from scarakit._cli.main import Parser
+from scarakit._cli.options import positive
+from scarakit._cli.program_options import add_program_options, placement_of, progress_bar
+from scarakit._control.settings import Code
+from scarakit._errors import ScarakitError
+from scarakit_nodes._client import Client, RequestFailed
+
+
+def main() -> int:
+    """Exit status: 0 arrived, 1 refused or aborted, 2 bad input, 130 interrupted."""
+    parser = Parser(prog="run_program", description=__doc__)
+    parser.add_argument(
+        "file", metavar="FILE", help="a YAML program, or a G-code, SVG or CSV drawing"
+    )
+    parser.add_argument("--namespace", default="", help="the arm's")
+    parser.add_argument(
+        "--timeout", type=positive, default=15.0, help="the longest silence, in seconds"
+    )
+    add_program_options(parser)
+    args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    try:
+        with (
+            Client(args.namespace, timeout=args.timeout) as client,
+            progress_bar("moving") as progress,
+        ):
+            result = client.run(
+                Path(args.file),
+                format=args.format,
+                placement=placement_of(args),
+                speed=args.speed,
+                feedback=lambda feedback: progress(feedback.progress),
+            )
+    except ScarakitError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, RequestFailed) and error.code != Code.BAD_INPUT else 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    print(
+        f"{result.message} ({result.duration:.3f} s, at most {result.max_error * 1e3:.3f} mm off)"
+    )
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,171 @@
+"""The resolved-rate controller: the only node that commands the hardware."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+from array import array
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.duration import Duration
+from scarakit_msgs.msg import ControllerStatus
+from std_msgs.msg import Bool, Float64MultiArray
+from std_srvs.srv import Trigger
+
+from scarakit._arm.arm import Arm
+from scarakit._control.controller import Controller
+from scarakit._control.settings import Code, Refused
+from scarakit._errors import ModelError, ScarakitError
+from scarakit_nodes._commands import COMMAND_TOPICS, command_order, declare_order
+from scarakit_nodes._conversions import known, set_stamp
+from scarakit_nodes._diagnostics import Diagnostics
+from scarakit_nodes._inbox import JointInbox
+from scarakit_nodes._jogs import Jogs
+from scarakit_nodes._link import Receiver
+from scarakit_nodes._node import LATCHED, ArmNode, run
+from scarakit_nodes._settings import declare_settings
+from scarakit_nodes._trajectories import Trajectories
+
+_STATUS_PERIOD = 0.1  # s, and at once on a change
+_LINGER = 0.1  # s at rest before the exit, for the last commands and results to get out
+
+
+class _VelocityController(ArmNode):
+    def __init__(self) -> None:
+        super().__init__("velocity_controller")
+        self._settings = declare_settings(self.parameters)
+        self._order_names = declare_order(self.parameters)
+        self._real = self.parameters.flag(
+            "real_hardware", False, "Refuse assumed speed limits, and warn of velocity commands."
+        )
+        self._stop_early = False
+        self._rested_at: float | None = None
+        actions: dict[str, Callable[[], None]] = {
+            "stop": partial(self._set_stopped, True),
+            "reset": partial(self._set_stopped, False),
+            "pause": partial(self._set_paused, True),
+            "resume": partial(self._set_paused, False),
+        }
+        for name, action in actions.items():
+            self.create_service(Trigger, f"~/{name}", partial(self._trigger, action))
+
+    def on_arm(self, arm: Arm) -> None:
+        self._check_assumptions(arm)
+        self._order = command_order(self._order_names, arm)
+        self._controller = controller = Controller(arm, self._settings)
+        controller.stopped = self._stop_early
+        self._joints = JointInbox(self, arm)
+        self._jogs = Jogs(self, controller)
+        self._moves = Receiver(self, controller)
+        self._trajectories = Trajectories(self, controller, self._joints)
+        self._diagnostics = Diagnostics(self, controller, self._joints.states)
+        self._command = Float64MultiArray()
+        topic = COMMAND_TOPICS[self._settings.command_interface]
+        self._commands = self.create_publisher(Float64MultiArray, topic, 1)
+        self._tool = self.create_publisher(Bool, "tool_output", LATCHED)
+        self._status = self.create_publisher(ControllerStatus, "~/status", LATCHED)
+        self._published: tuple[str, str, bool] | None = None
+        self._published_at = 0.0
+        self.create_timer(1 / self._settings.rate, self._cycle)
+
+    def _check_assumptions(self, arm: Arm) -> None:
+        if self._real and arm._setup.assumed_speeds:
+            raise ModelError(
+                f"{', '.join(arm._setup.assumed_speeds)}: no speed limit is stated, and real hardware "
+                "does not run on an assumed one. Give max_velocity in a joint_limits.yaml (limits:=FILE)"
+            )
+        for assumption in arm.assumptions:
+            self.get_logger().warning(assumption)
+        if self._real and self._settings.command_interface == "velocity":
+            self.get_logger().warning(
+                "ros2_control's forward velocity controller has no timeout: if this node dies, the "
+                "last velocity holds. The drive needs a watchdog of its own."
+            )
+
+    def _cycle(self) -> None:
+        now, controller = self.now(), self._controller
+        self._joints.refresh(now)
+        self._jogs.poll(now)
+        self._send(controller.step(self._joints.states.measurement(), now))
+        # What is not urgent comes after the command, so that it cannot make the command late.
+        self._moves.poll(now)
+        self._moves.report_end()
+        self._trajectories.poll(now)
+        self._diagnostics.count(now)
+        self._publish_status(now)
+
+    def _send(self, command: list[float] | None) -> None:
+        if command is not None:
+            self._command.data = array("d", [command[joint] for joint in self._order])
+            self._commands.publish(self._command)
+
+    def _publish_status(self, now: float) -> None:
+        controller = self._controller
+        message = self._jogs.refusal(now) or controller.message or self._trajectories.refusal
+        current = controller.state, message, controller.tool
+        if current == self._published and 0 <= now - self._published_at < _STATUS_PERIOD:
+            return
+        if controller.message and (not self._published or message != self._published[1]):
+            self.complain(controller.state, controller.message)
+        self._published, self._published_at = current, now
+        self._tool.publish(Bool(data=controller.tool))
+        status = ControllerStatus(state=current[0], message=message, tool=controller.tool)
+        status.speed_scale = self._settings.speed_scale
+        status.following_error = controller.running.tracker.error if controller.running else 0.0
+        set_stamp(status.stamp, now)
+        self._status.publish(status)
+
+    def _trigger(self, action: Callable[[], None], _: Any, reply: Any) -> Any:
+        try:
+            action()
+            reply.success = True
+        except ScarakitError as error:
+            reply.message = str(error)
+        return reply
+
+    def _set_stopped(self, stopped: bool) -> None:
+        if self.leaving:
+            raise Refused(Code.STOPPED, "the controller is shutting down")
+        if self.arm is None:
+            self._stop_early = stopped
+        elif stopped:
+            self._controller.stop("stopped by ~/stop")
+        else:
+            self._controller.reset()
+
+    def _set_paused(self, paused: bool) -> None:
+        known(self.arm)
+        self._controller.pause(paused)
+
+    def begin_exit(self) -> None:
+        if self.arm:
+            self._controller.stop("the controller is shutting down")
+
+    def may_exit(self) -> bool:
+        if self.arm is None:
+            return True
+        if not self._controller.at_rest:
+            return False
+        self._rested_at = self._rested_at or time.monotonic()
+        return time.monotonic() - self._rested_at > _LINGER
+
+    def finish(self) -> None:
+        """Hold, even if the braking could not finish: the clock may stand, or a cycle have failed."""
+        if self.arm is None:
+            return
+        self.begin_exit()
+        self._send(self._controller.hold())
+        self._tool.publish(Bool(data=self._controller.tool))
+        with contextlib.suppress(RuntimeError):
+            self._commands.wait_for_all_acked(Duration(seconds=0.2))
+
+
+def main() -> int:
+    return run(_VelocityController)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,197 @@
+"""Nodes as separate processes over real DDS, and a probe that talks to them."""
+
+import contextlib
+import itertools
+import os
+import time
+
+import numpy as np
+import pytest
+
+rclpy = pytest.importorskip("rclpy", reason="there is no ROS 2 here")
+
+from rclpy.action import ActionClient  # noqa: E402
+from rclpy.executors import SingleThreadedExecutor  # noqa: E402
+from rclpy.signals import SignalHandlerOptions  # noqa: E402
+from scarakit_msgs.action import Move  # noqa: E402
+from scarakit_msgs.msg import ControllerStatus  # noqa: E402
+from sensor_msgs.msg import JointState  # noqa: E402
+from std_srvs.srv import Trigger  # noqa: E402
+
+from scarakit_nodes._stack import NODES, Stack  # noqa: E402
+
+DEADLINE = 60.0
+# A busy test machine may stall any process for longer than the nodes' own timeouts.
+PATIENT = {
+    "state_timeout": 1.0,
+    "generator_timeout": 1.5,
+    "jog_timeout": 0.5,
+    "max_following_error": 0.1,
+}
+_numbers = itertools.count()
+
+
+def new_namespace():
+    return f"/test_{os.getpid()}_{next(_numbers)}"
+
+
+class Probe:
+    """A node in the test's own process. Nothing happens to it except during `wait`."""
+
+    def __init__(self, namespace):
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("probe", namespace=namespace, context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._clients = {}
+
+    def close(self):
+        self._executor.shutdown()
+        for client in self._clients.values():
+            if isinstance(client, ActionClient):
+                client.destroy()
+        self.node.destroy_node()
+        self._context.shutdown()
+
+    def wait(self, condition, meanwhile=None):
+        """Spin until the condition holds, and return its value. `meanwhile` runs at 50 Hz."""
+        deadline, due = time.monotonic() + DEADLINE, 0.0
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            if meanwhile and time.monotonic() > due:
+                meanwhile()
+                due = time.monotonic() + 0.02
+            self._executor.spin_once(0.01)
+        return value
+
+    def spin(self, seconds, meanwhile=None):
+        end = time.monotonic() + seconds
+        self.wait(lambda: time.monotonic() > end, meanwhile)
+
+    def record(self, kind, topic, qos=1000):
+        """A list that grows with the topic's messages."""
+        messages = []
+        self.node.create_subscription(kind, topic, lambda message: messages.append(message), qos)
+        return messages
+
+    def publisher(self, kind, topic, qos=10):
+        """Returned once someone listens."""
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.wait(publisher.get_subscription_count)
+        return publisher
+
+    def call(self, kind, name, request=None, **fields):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(kind, name)
+        self.wait(self._clients[name].service_is_ready)
+        reply = self._clients[name].call_async(request or kind.Request(**fields))
+        self.wait(reply.done)
+        return reply.result()
+
+    def send(self, kind, name, goal, feedback=None):
+        """The goal's handle, and the future of its result."""
+        if name not in self._clients:
+            self._clients[name] = ActionClient(self.node, kind, name)
+        self.wait(self._clients[name].server_is_ready)
+        sent = self._clients[name].send_goal_async(goal, feedback)
+        self.wait(sent.done)
+        return sent.result(), sent.result().get_result_async()
+
+    def forget(self, name):
+        """Drop a client whose server was killed; DDS takes a while to notice by itself."""
+        self._clients.pop(name).destroy()
+
+    def result(self, future, meanwhile=None):
+        self.wait(future.done, meanwhile)
+        return future.result().result
+
+
+@contextlib.contextmanager
+def nodes(*names, namespace=None, **shared):
+    """Start these nodes with these parameters; yields their stack and a probe."""
+    with Stack(namespace or new_namespace(), shared) as stack:
+        for name in names:
+            stack.start(name)
+        with contextlib.closing(Probe(stack.namespace)) as probe:
+            try:
+                yield stack, probe
+            finally:
+                logs = {name: stack.log(name) for name in stack.processes}
+                print(*(f"--- {name}\n{log}" for name, log in logs.items()), sep="\n")
+            assert not any("Traceback" in log for log in logs.values())
+
+
+class LiveArm:
+    """The five nodes, with all that the arm does on record."""
+
+    def __init__(self, stack, probe):
+        self.stack, self.probe = stack, probe
+        self.states = probe.record(JointState, "joint_states")
+        self.statuses = probe.record(ControllerStatus, "velocity_controller/status")
+        self.feedback = []
+
+    def wait_for(self, *states, meanwhile=None):
+        """Until a status from now on has one of these states."""
+        now = self.probe.node.get_clock().now().nanoseconds
+
+        def reached():
+            last = self.statuses[-1] if self.statuses else None
+            return (
+                last and last.stamp.sec * 10**9 + last.stamp.nanosec > now and last.state in states
+            )
+
+        self.probe.wait(reached, meanwhile)
+
+    def start(self, program):
+        self.feedback = feedback = []
+        goal = program if isinstance(program, Move.Goal) else Move.Goal(program=program)
+        return self.probe.send(
+            Move, "path_generator/move", goal, lambda m: feedback.append(m.feedback)
+        )
+
+    def start_and_get_going(self, program, progress=0.05):
+        handle, result = self.start(program)
+        self.probe.wait(
+            lambda: (
+                result.done()
+                or any(f.state == "moving" and f.progress > progress for f in self.feedback)
+            )
+        )
+        assert not result.done(), result.result().result.message
+        return handle, result
+
+    def move(self, program):
+        return self.probe.result(self.start(program)[1])
+
+    def trigger(self, name):
+        return self.probe.call(Trigger, f"velocity_controller/{name}")
+
+    def positions(self, since=0):
+        return np.array([state.position for state in self.states[since:]])
+
+    def position(self):
+        """From a joint state that is newer than this call."""
+        now = self.probe.node.get_clock().now().nanoseconds
+        self.probe.wait(
+            lambda: (
+                self.states and (s := self.states[-1].header.stamp).sec * 10**9 + s.nanosec > now
+            )
+        )
+        return np.array(self.states[-1].position)
+
+    def stays_still(self, seconds=0.3):
+        self.position()
+        since = len(self.states) - 1
+        self.probe.spin(seconds)
+        self.position()
+        return np.ptp(self.positions(since), axis=0).max() < 1e-6
+
+
+@contextlib.contextmanager
+def live_arm(**parameters):
+    """The whole stack, ready to move: on the shipped arm unless `robot_description` is given."""
+    with nodes(*NODES, **{"use_shipped_arm": True} | PATIENT | parameters) as (stack, probe):
+        arm = LiveArm(stack, probe)
+        arm.wait_for("holding")
+        yield arm
