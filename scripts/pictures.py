@@ -23,7 +23,7 @@ DRAWING = (ROOT / "config/programs/drawing.svg", "--scale", 1.5, "--origin", 0.1
 
 def drawing():
     with served(*DRAWING) as (stage, view):
-        aim(stage, (0.13, -0.05, 0.18), (0.60, 0.64, 0.48), 1.0)
+        aim(stage, (0.13, -0.05, 0.18), (0.60, 0.64, 0.48), 1.02)
         stage.post(lambda: view.player.seek(0.93 * view.player._motion.duration))
         stage.post(lambda: stage.update(view.handle, visible=False))
         yield stage, view
@@ -32,7 +32,7 @@ def drawing():
 def target():
     with served() as (stage, view):
         stage.post(lambda: view.aim((0.27, 0.0, 0.12)))
-        aim(stage, (0.07, 0.0, 0.12), (0.66, 0.12, 0.74), 1.55)
+        aim(stage, (0.08, 0.0, 0.13), (0.74, 0.42, 0.53), 1.4)
         yield stage, view
 
 

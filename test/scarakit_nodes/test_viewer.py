@@ -15,7 +15,6 @@ def test_the_running_arm_is_shown_and_cannot_be_moved_from_the_page(browser):
         arm.stack.start("viewer", port=0)
         with visit(browser, address(arm.stack, arm.probe)) as tab:
             tab.wait_for_text("controller holding")
-            tab.page.wait_for_timeout(500)
             result = arm.move("moves: [tool: true, line: [0.3, 0.1, 0.15]]")
             assert result.success, result.message
             tab.wait_for_text("0.3000, 0.1000, 0.1500 m")
@@ -23,6 +22,8 @@ def test_the_running_arm_is_shown_and_cannot_be_moved_from_the_page(browser):
 
             arm.stack.processes["mock_hardware"].terminate()
             tab.wait_for_text("this pose is old")
+            arm.stack.processes["velocity_controller"].terminate()
+            tab.wait_for_text("controller silent")
         node, names = arm.probe.node, ("viewer", arm.stack.namespace)
         published = {topic for topic, _ in node.get_publisher_names_and_types_by_node(*names)}
         assert published == {"/rosout", "/parameter_events"}

@@ -140,6 +140,8 @@ class Tab:
 
     def drag(self, start, end):
         """With the mouse, from one point of the world to another."""
+        for _ in range(2):  # the handles are picked as they were last drawn
+            self.page.evaluate("new Promise(requestAnimationFrame)")
         mouse = self.page.mouse
         mouse.move(*self.pixel(start))
         mouse.down()

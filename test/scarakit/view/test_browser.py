@@ -39,12 +39,12 @@ def test_an_arm_follows_its_sliders_its_target_and_its_elbow_switch(browser):
         tab.wait_until_at(tool, (0.3, 0, 0.1))
 
         tab.wait_until_at(view.handle, (0.3, 0, 0.1))
-        tab.drag((0.3, 0.06, 0.1), (0.3, 0.16, 0.1))  # by the arrow along y
-        tab.wait_until_at(tool, (0.3, 0.1, 0.1), tolerance=0.005)
+        tab.drag((0.37, 0, 0.1), (0.31, 0, 0.1))  # by the arrow along x
+        tab.wait_until_at(tool, (0.24, 0, 0.1), tolerance=0.005)
 
         tab.type("x, y, z", 0.6)
         tab.wait_for_text("too far")
-        assert np.allclose(tab.position(tool), (0.3, 0.1, 0.1), atol=0.005)
+        assert np.allclose(tab.position(tool), (0.24, 0, 0.1), atol=0.005)
 
 
 def test_a_taught_program_is_planned_through_its_points(browser, tmp_path):

@@ -1,5 +1,6 @@
 """What the views do with each kind of file, without a browser."""
 
+import contextlib
 import json
 import signal
 import socket
@@ -22,9 +23,11 @@ import trimesh
 from scarakit._geometry import transform
 from scarakit._view.chart import _envelope
 from scarakit._view.goals import LINK_KINDS, ground_under
+from scarakit._view.live import LiveView
 from scarakit._view.meshes import Meshes
 from scarakit._view.saving import Saver, file_in
 from scarakit._view.server import Server
+from scarakit._view.stage import Stage
 from scarakit._view.teaching import Lesson
 
 POSES = ROOT / "config/poses"
@@ -109,6 +112,14 @@ def test_the_target_of_a_tilted_arm_stays_on_its_tool(tmp_path, order):
         assert not said(stage)
         assert np.allclose(view.scene.figure.frames["tool0"].position, pose[:3])
         assert np.allclose(arm.plane @ view.handle.position, pose[:3])
+
+
+def test_typing_one_coordinate_keeps_the_others_exact():
+    with opened("--z0", 0.20006) as (stage, view):
+        view._sliders._slid("d3", 0, 0.0)
+        view._typed((0.25, *view._position.value[1:]))
+        assert not said(stage)
+        assert view.q[2] == pytest.approx(0, abs=1e-12)
 
 
 def test_a_target_outside_the_box_leaves_the_arm_where_it_was():
@@ -298,3 +309,17 @@ def test_a_chart_keeps_a_peak_of_one_sample():
     values = np.zeros((4000, 1))
     values[1234], values[1235] = 3, -2
     assert [v for v in _envelope(values)[:, 0] if v] == [3, -2]
+
+
+def test_the_live_trace_is_inked_from_the_moment_that_the_tool_came_on():
+    arm = shipped_arm()
+    with contextlib.closing(Stage("127.0.0.1", 0, "live")) as stage:
+        view = LiveView(stage, arm, Meshes())
+        view.reported("moving", "", 0.0, True, 10.255)
+        for step in range(51):  # the tool goes down by 1 mm in each
+            view.measured([0.0, 1.2, step / 1000], 10 + step / 100)
+        view.measured([1.0, 1.2, 0.0], 20.0)  # after a gap, which is not drawn across
+        view.show(20.0)
+        ink = view._tails[True]._pieces[0]._handle.points
+        assert np.allclose(ink[[0, -1], [0, 1], 2], (0.175, 0.15))
+        assert not said(stage)

@@ -155,6 +155,7 @@ def _read_robot(args: argparse.Namespace) -> Content:
             if not (args.urdf or args.dh) or set(given) - set(for_bodies):
                 raise
             reason = [f"shown as a body, not as a SCARA: {error}"]
+            reason = [] if Path(args.urdf or "").parent == shipped("urdf") else reason
     else:
         _refuse(given, for_bodies, "a floating body")
         reason = []

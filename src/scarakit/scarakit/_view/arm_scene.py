@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 
 import numpy as np
 
@@ -57,7 +58,11 @@ class ArmScene:
         up = arm.plane[:, 2]
         reach = [0.8 * outline + up * (up @ home) for outline in self._outlines]
         points = moved(np.vstack([home, *(reach if path is None else [path])]), self._base_in_root)
-        self._stage.look_at(np.vstack([points, self.figure.extent(self.whole(arm.home))]))
+        x, y, _ = points.mean(axis=0) if path is not None else points[0]
+        x0, y0, _ = self._base_in_root[:3, 3]
+        beside = math.atan2(y - y0, x - x0) + (-1.0 if arm.elbow(arm.home) == "left" else 1.0)
+        points = np.vstack([points, self.figure.extent(self.whole(arm.home))])
+        self._stage.look_at(points, azimuth=beside)  # from where the elbow hides nothing
 
 
 def _edges(box: Array) -> Array:

@@ -98,10 +98,15 @@ class ArmView:
         )
         self._elbow = gui.add_dropdown("elbow", list(_OTHER), visible=self._sided)
         self._both = gui.add_checkbox("both elbows", opened, visible=self._sided)
-        stage.on_change(self._position, self.aim)
+        stage.on_change(self._position, self._typed)
         stage.on_change(self._yaw, lambda yaw: self.aim(yaw=yaw))
         stage.on_change(self._elbow, lambda _: self.aim())
         stage.on_change(self._both, lambda _: self._show_other_elbow())
+
+    def _typed(self, position: Vector) -> None:
+        """The fields are rounded, so those that were left alone keep their exact values."""
+        exact, typed = self._target[:3], as_vector(position, "the target", 3)
+        self.aim(np.where(typed == exact.round(4), exact, typed))
 
     def _stand(self, q: Array) -> None:
         self.q = q

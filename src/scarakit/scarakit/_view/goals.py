@@ -10,7 +10,7 @@ import numpy as np
 
 from scarakit._arm.chain import choose_tool, driven
 from scarakit._body.model import Model
-from scarakit._body.parts import JOINT_SIZES
+from scarakit._body.parts import JOINT_SIZES, Joint
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, as_array, rotation_from_quaternion, transform
 from scarakit._ik.goals import (
@@ -122,14 +122,23 @@ def _limb_ends(model: Model) -> list[str]:
     """Leaves that have two joints or more of their own, the furthest out first."""
     parents = {joint.parent for joint in model.joints.values()}
     chains = {link: model.chain(link) for link in model.links if link not in parents}
+    ranks = {link: (-len(driven(chain)), -_overhang(chain)) for link, chain in chains.items()}
     ends: list[str] = []
     taken: set[str] = set()
-    for link in sorted(chains, key=lambda link: (-len(driven(chains[link])), -len(chains[link]))):
+    for link in sorted(chains, key=ranks.__getitem__):
         own = {joint.name for joint in driven(chains[link])} - taken
         if len(own) >= (2 if ends else 1):
             ends.append(link)
             taken |= own
     return ends[:_MOST_FIRST_GOALS]
+
+
+def _overhang(chain: list[Joint]) -> float:
+    """How far a chain ends beyond its last moving joint."""
+    pose = transform()
+    for joint in chain:
+        pose = pose @ joint.origin if joint.kind == "fixed" else transform()
+    return math.hypot(*pose[:3, 3])
 
 
 def ground_under(goals: list[LinkGoal], poses: Poses) -> Array | None:

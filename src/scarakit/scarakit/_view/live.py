@@ -16,7 +16,7 @@ from scarakit._view.meshes import Meshes
 from scarakit._view.readout import Readout, digits
 from scarakit._view.stage import Stage
 
-_SILENCE = 1.0  # s without a joint state, after which the picture is said to be old
+_SILENCE = 1.0  # s without news, after which the page says so
 _LONGEST_STEP = 0.5  # s between two states that the trace still joins
 _PIECES, _STEPS_IN_PIECE = 50, 200
 _TRAVEL = (120, 160, 215)
@@ -40,7 +40,7 @@ class LiveView:
         self._point = (math.inf, math.inf, math.inf)
         self._switches = deque([(-math.inf, False)], maxlen=50)
         self._controller: list[tuple[str, str]] = []
-        self._message = ""
+        self._message, self._reported_at = "", math.inf
 
     def measured(self, q: Sequence[float], time: float) -> None:
         point = self._arm.forward(q)[:3]
@@ -56,7 +56,7 @@ class LiveView:
         """The controller's status."""
         if tool != self._switches[-1][1]:
             self._switches.append((time, tool))
-        self._message = message
+        self._message, self._reported_at = message, time
         self._controller = [
             ("controller", state),
             ("tool output", "on" if tool else "off"),
@@ -72,6 +72,8 @@ class LiveView:
             self.scene.show(self._q)
             joints = zip(self._arm.joint_names, self._q, self._arm._units, strict=True)
             rows = [(name, f"{digits(value)} {unit}") for name, value, unit in joints]
+        if now - self._reported_at > _SILENCE:
+            self._controller, self._message = [("controller", "silent")], ""
         self._readout.table(rows + self._controller)
         for tail in self._tails.values():
             tail.draw()

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -90,4 +91,13 @@ def _read(path: Path) -> list[trimesh.Trimesh]:
         raise InputError(f"{path} cannot be read: {error}") from error
     if not (parts := [part for part in parts if len(part.faces)]):
         raise InputError(f"{path} holds no triangles")
+    for part in parts:
+        _make_matt(part)
     return parts
+
+
+def _make_matt(part: Any) -> None:
+    """glTF's materials are metal by default, which is black where there is nothing to reflect."""
+    if (material := getattr(part.visual, "material", None)) is not None:
+        part.visual.material = material.to_pbr() if hasattr(material, "to_pbr") else material
+        part.visual.material.metallicFactor = 0.0

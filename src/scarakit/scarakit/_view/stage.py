@@ -13,7 +13,7 @@ import numpy as np
 import viser
 
 from scarakit._errors import ScarakitError
-from scarakit._geometry import Array, quaternion_from_rotation, transform
+from scarakit._geometry import Array, quaternion_from_rotation, rotation_from_rpy, transform
 from scarakit._view.readout import Readout
 from scarakit._view.server import Server
 
@@ -21,7 +21,7 @@ FRAME_TIME = 1 / 30
 
 _IDLE_TIME = 0.25
 _FIELD_OF_VIEW = math.radians(32)
-_TOWARDS_CAMERA = (0.70, -0.54, 0.47)
+_ELEVATION = math.radians(28)
 
 
 def wxyz(matrix: Array) -> Array:
@@ -69,14 +69,14 @@ class Stage:
         where = placed(transform() if pose is None else pose)
         return self.scene.add_frame(self.name(parent), show_axes=False, **where)
 
-    def look_at(self, points: Array, floor: Array | None = None) -> None:
+    def look_at(self, points: Array, floor: Array | None = None, azimuth: float = 0.53) -> None:
         """Have these points in the picture, over a floor whose pose is by default under them."""
         low, high = points.min(axis=0), points.max(axis=0)
         center = (low + high) / 2
         radius = max(float(np.linalg.norm(points - center, axis=1).max()), 1e-3)
         camera = self.server.initial_camera
         distance = 1.05 * radius / math.sin(_FIELD_OF_VIEW / 2)
-        camera.position = center + distance * np.array(_TOWARDS_CAMERA)
+        camera.position = center + distance * rotation_from_rpy(0.0, -_ELEVATION, azimuth)[:, 0]
         camera.look_at, camera.fov = center, _FIELD_OF_VIEW
         camera.near, camera.far = radius / 20, radius * 200
         cell = 10.0 ** math.floor(math.log10(radius / 2.5))
