@@ -59,7 +59,6 @@ def aim(stage, at, side, distance):
 def screenshot(tab):
     """Taken once the scene has come, and two in a row are alike."""
     tab.wait_for_text("Joints")
-    tab.page.add_style_tag(content=".mantine-Notifications-root { display: none }")
     before, after = None, tab.page.screenshot()
     while after != before:
         tab.page.wait_for_timeout(1500)

@@ -60,7 +60,7 @@ def chromium():
 
 
 @contextlib.contextmanager
-def visit(browser, url, size=(900, 900), sharpness=0.25):
+def visit(browser, url, size=(1200, 720), sharpness=0.25):
     """A tab that has asked for nothing but `url`. Blurred, it is much quicker to draw."""
     viewport = {"width": size[0], "height": size[1]}
     scale = max(sharpness, 1)
@@ -74,6 +74,8 @@ def visit(browser, url, size=(900, 900), sharpness=0.25):
         page = context.new_page()
         page.set_default_timeout(DEADLINE * 1000)
         page.goto(f"{url}/?fixedDpr={sharpness}")
+        # viser's notice about software rendering would cover a corner of the scene.
+        page.add_style_tag(content=".mantine-Notifications-root { display: none }")
         yield Tab(page)
         assert not outside
 
