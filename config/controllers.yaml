@@ -1,0 +1,22 @@
+# ros2_control's controllers for the shipped arm. With the wrist, add theta4 to both lists.
+# Activate joint_state_broadcaster and one of the two forward controllers.
+/**/controller_manager:
+  ros__parameters:
+    update_rate: 250
+    enforce_command_limits: true   # it is off by default
+    joint_state_broadcaster:
+      type: joint_state_broadcaster/JointStateBroadcaster
+    forward_position_controller:
+      type: position_controllers/JointGroupPositionController
+    # Unlike the plain ForwardCommandController, this one writes zero when it is deactivated.
+    # It has no timeout, so the drive needs a watchdog of its own.
+    forward_velocity_controller:
+      type: velocity_controllers/JointGroupVelocityController
+
+/**/forward_position_controller:
+  ros__parameters:
+    joints: [theta1, theta2, d3]
+
+/**/forward_velocity_controller:
+  ros__parameters:
+    joints: [theta1, theta2, d3]

@@ -1,0 +1,27 @@
+"""The stack for real hardware: no mock, a tenth of the speed, positions, and no moves by click.
+
+The model is `urdf`, else the shipped arm if that is asked for, else the topic robot_description.
+"""
+
+from scarakit_nodes._launch import STACK, arm_nodes, describe, description_of, displays, flag
+from scarakit_nodes._stack import NODES
+
+ARGUMENTS = {
+    **STACK,
+    "urdf": ("", "A URDF or xacro file. Default: the topic robot_description."),
+    "use_shipped_arm": ("false", "The hardware is the shipped arm."),
+    "command_interface": ("position", "With velocity, the drive needs a watchdog of its own."),
+    "speed_scale": ("0.1", STACK["speed_scale"][1]),
+    "gui": ("false", STACK["gui"][1]),
+}
+
+
+def actions(given):
+    urdf = description_of(given) if given["urdf"] or flag(given, "use_shipped_arm") else ""
+    names = tuple(name for name in NODES if name != "mock_hardware")
+    found = arm_nodes(names, given, urdf, real_hardware="true", goal_topics="false")
+    return found + displays(given, urdf, publish=flag(given, "use_robot_state_publisher"))
+
+
+def generate_launch_description():
+    return describe(ARGUMENTS, actions)
