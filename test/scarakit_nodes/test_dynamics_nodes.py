@@ -46,9 +46,8 @@ def test_the_service_gives_pinocchios_torques_in_the_order_that_was_asked(probe)
 def test_a_payload_and_gravity_hold_for_one_request(probe):
     twins = Twins.from_urdf(shipped_description())
     twins.model.gravity.linear = np.array([3.0, 0.0, -4.0])
-    tool = twins.model.frames[twins.model.getFrameId("tool0")]
     payload = pin.Inertia(2.0, np.array([0.05, 0, 0]), np.zeros((3, 3)))
-    twins.model.appendBodyToJoint(tool.parentJoint, payload, tool.placement)
+    twins.load_model("tool0", payload)
     loading = {"payload": 2.0, "payload_center": Point(x=0.05), "gravity": [3.0, 0.0, -4.0]}
     loaded = compute(probe, position=Q, **loading)
     assert list(loaded.total) == pytest.approx(twins.torques(Q, 0 * V, 0 * A))

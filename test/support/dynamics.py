@@ -24,6 +24,13 @@ class Twins:
         body = scarakit.Body.from_urdf(text, floating=floating)
         return cls(body, pin.buildModelFromXML(text, *root))
 
+    def load_model(self, link, payload):
+        """Fix a payload to a link of Pinocchio's model only."""
+        frame = self.model.frames[self.model.getFrameId(link)]
+        # With numpy 1, pip gives Pinocchio 2, which has the older name.
+        joint = frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent
+        self.model.appendBodyToJoint(joint, payload, frame.placement)
+
     def random_state(self, rng):
         q = pin.integrate(self.model, pin.neutral(self.model), rng.normal(size=self.model.nv))
         return q[np.argsort(self._q)], *rng.normal(0, 2, (2, self.model.nv))

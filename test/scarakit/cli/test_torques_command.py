@@ -93,9 +93,8 @@ def test_a_programs_torques_with_a_payload_are_pinocchios(capsys, tmp_path, prog
     loading = ("--payload", 2, "--tool-offset", 0.02, 0, 0.01, "--payload-center", 0, 0.03, 0)
     status, report, _ = command(capsys, "torques", program, "--wrist", *loading, "--out", out)
     twins = Twins.from_urdf(shipped_description(wrist=True))
-    tool = twins.model.frames[twins.model.getFrameId("tool0")]
     payload = pin.Inertia(2.0, np.array([0.02, 0.03, 0.01]), np.zeros((3, 3)))
-    twins.model.appendBodyToJoint(tool.parentJoint, payload, tool.placement)
+    twins.load_model("tool0", payload)
     arm = scarakit.Scara.load(wrist=True, tool_offset=(0.02, 0, 0.01))
     trajectory = scarakit.plan(arm, scarakit.load_program(program, arm))
 

@@ -177,10 +177,7 @@ def test_a_payload_adds_what_pinocchio_adds_and_leaves_the_body_as_it_was():
     center, inertia = np.array([0.03, 0.01, 0.05]), np.diag([2e-3, 3e-3, 4e-3])
     loaded = twins.body.with_payload("tool0", 1.5, center, inertia)
     assert_close(twins.body.inverse_dynamics(*state), twins.torques(*state))
-    tool = twins.model.frames[twins.model.getFrameId("tool0")]
-    twins.model.appendBodyToJoint(
-        tool.parentJoint, pin.Inertia(1.5, center, inertia), tool.placement
-    )
+    twins.load_model("tool0", pin.Inertia(1.5, center, inertia))
     assert_close(loaded.inverse_dynamics(*state), twins.torques(*state))
 
 
