@@ -96,10 +96,11 @@ def run_in_lock_step(arm):
 
 
 def path_errors(points):
-    """Each point's distance from the shape that the tool was on: the line, the way across, the circle."""
+    """Each point's distance from the shape that it was on: line, way across, and circle."""
+    before_half_turn = points[: np.argmin(points[:, 0])]
     turn, arrival = (
-        int(np.argmin(np.linalg.norm(points[:end] - corner, axis=1)))
-        for corner, end in ((LINE[1], None), (CIRCLE_START, np.argmin(points[:, 0])))
+        np.argmin(np.linalg.norm(before_half_turn - corner, axis=1))
+        for corner in (LINE[1], CIRCLE_START)
     )
     return (
         from_segment(points[:turn], *LINE),
@@ -123,7 +124,8 @@ def main(picture: Path) -> int:
     print(f"\nErrors of {len(points)} {'tool_pose messages' if live else 'cycles'}, in mm:")
     for name, errors in (("line", line), ("circle", circle)):
         print(
-            f"  {name:<10} {np.percentile(errors, 99) * 1e3:.4f} at the 99th percentile, {errors.max() * 1e3:.4f} at most"
+            f"  {name:<10} {np.percentile(errors, 99) * 1e3:.4f} at the 99th percentile, "
+            f"{errors.max() * 1e3:.4f} at most"
         )
     print(f"  end point  {np.linalg.norm(points[-1] - CIRCLE_START) * 1e3:.4f}")
 

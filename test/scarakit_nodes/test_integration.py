@@ -200,7 +200,8 @@ def test_a_bad_parameter_ends_the_node_with_its_cause(parameters, message):
 
 def test_nodes_that_drive_a_scara_import_nothing_optional():
     imports = "; ".join(f"import scarakit_nodes.{name}" for name in NODES)
-    use = f"arm = scarakit.Scara.from_urdf({four_joint_urdf()!r}); scarakit.simulate(arm, scarakit.parse_program('moves: [wait: 0]', arm))"
+    use = f"arm = scarakit.Scara.from_urdf({four_joint_urdf()!r})"
+    use += "; scarakit.simulate(arm, scarakit.parse_program('moves: [wait: 0]', arm))"
     code = f"import sys, scarakit; {imports}; {use}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

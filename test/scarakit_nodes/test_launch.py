@@ -59,7 +59,7 @@ def test_sim_runs_a_program_on_a_reshaped_arm_and_ends_cleanly(tmp_path):
         tmp_path, "sim", *HEADLESS, "wrist:=true", "a1:=0.25", "prefix:=left_", program
     ) as (_, probe, log):
         arm = LiveArm(None, probe)
-        probe.wait(lambda: "arrived" in log() or "error" in log())
+        probe.wait(lambda: "[run_program-6]: process has" in log())
         assert Scara.load(wrist=True, a1=0.25).forward(arm.position())[:3] == pytest.approx(
             (0.33, 0, 0.15), abs=5e-4
         )

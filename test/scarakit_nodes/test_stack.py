@@ -229,7 +229,8 @@ def test_a_goal_by_topic_moves_the_arm(arm, topic, height):
 
 
 def test_a_planned_trajectory_is_one_that_the_controllers_take(arm):
-    program = "{speed: max, moves: [line: [0.3, 0, 0.1], line: [0.3, 0, 0.1], circle: {center: [0.26, 0]}]}"
+    line = "line: [0.3, 0, 0.1]"
+    program = f"{{speed: max, moves: [{line}, {line}, circle: {{center: [0.26, 0]}}]}}"
     trajectory = arm.probe.call(PlanPath, "path_generator/plan", program=program).trajectory
     times = [p.time_from_start.sec * 10**9 + p.time_from_start.nanosec for p in trajectory.points]
     assert np.diff(times).min() > 0
@@ -364,3 +365,27 @@ def test_ctrl_c_cancels_a_program_and_waits_for_standstill(arm, tmp_path):
     assert process.communicate(timeout=60)[0] == "interrupted\n"
     assert process.returncode == 130
     assert arm.stays_still()
+
+
+def test_a_stop_also_ends_a_move_that_is_still_being_planned(arm):
+    hops = "[jump: {by: [0, -0.01, 0], height: 0.01, clear: 0.005}, line: {by: [0, 0.01, 0]}]"
+    _, result = arm.start(f"moves: [repeat: {{times: 400, moves: {hops}}}]")
+    arm.probe.wait(lambda: arm.feedback)
+    assert arm.trigger("stop").success
+    arm.probe.wait(lambda: arm.trigger("reset").success)
+    assert arm.probe.result(result).code == Code.STOPPED
+
+
+def test_a_long_trajectory_neither_interrupts_a_move_nor_stalls_its_own_start(arm):
+    publisher = arm.probe.publisher(JointTrajectory, "velocity_controller/joint_trajectory")
+    slow = "{speed: 0.001, moves: [line: {by: [0, 0, -0.1]}]}"
+    trajectory = arm.probe.call(PlanPath, "path_generator/plan", program=slow).trajectory
+    assert len(trajectory.points) > 10_000
+    _, result = arm.start_and_get_going("{speed: 0.1, moves: [circle: {center: [0.27, 0.14]}]}")
+    publisher.publish(trajectory)
+    assert arm.probe.result(result).success
+    arm.probe.wait(lambda: "a move is running" in arm.statuses[-1].message)
+    publisher.publish(trajectory)
+    arm.probe.wait(lambda: arm.states[-1].position[2] > 0.0205)
+    publisher.publish(JointTrajectory())
+    arm.wait_for("holding")

@@ -17,6 +17,7 @@ from scarakit_msgs.action import Move  # noqa: E402
 from scarakit_msgs.msg import ControllerStatus  # noqa: E402
 from sensor_msgs.msg import JointState  # noqa: E402
 from std_srvs.srv import Trigger  # noqa: E402
+from unique_identifier_msgs.msg import UUID  # noqa: E402
 
 from scarakit_nodes._stack import NODES, Stack  # noqa: E402
 
@@ -85,22 +86,28 @@ class Probe:
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
         self.wait(self._clients[name].service_is_ready)
-        reply = self._clients[name].call_async(request or kind.Request(**fields))
-        self.wait(reply.done)
-        return reply.result()
+        return self._ask(lambda: self._clients[name].call_async(request or kind.Request(**fields)))
+
+    def _ask(self, send):
+        """Again after a silence, as DDS takes a killed server for alive for a while."""
+        replies, began = [send()], time.monotonic()
+
+        def again():
+            if time.monotonic() - began > 3 * len(replies):
+                replies.append(send())
+
+        return self.wait(
+            lambda: next((reply for reply in replies if reply.done()), None), again
+        ).result()
 
     def send(self, kind, name, goal, feedback=None):
         """The goal's handle, and the future of its result."""
         if name not in self._clients:
             self._clients[name] = ActionClient(self.node, kind, name)
         self.wait(self._clients[name].server_is_ready)
-        sent = self._clients[name].send_goal_async(goal, feedback)
-        self.wait(sent.done)
-        return sent.result(), sent.result().get_result_async()
-
-    def forget(self, name):
-        """Drop a client whose server was killed; DDS takes a while to notice by itself."""
-        self._clients.pop(name).destroy()
+        goal_id = UUID(uuid=list(os.urandom(16)))
+        handle = self._ask(lambda: self._clients[name].send_goal_async(goal, feedback, goal_id))
+        return handle, handle.get_result_async()
 
     def result(self, future, meanwhile=None):
         self.wait(future.done, meanwhile)

@@ -44,7 +44,7 @@ def as_vector(values: Any, what: str, *lengths: int) -> Array:
     if vector.ndim != 1 or len(vector) not in lengths:
         got = len(vector) if vector.ndim == 1 else f"the shape {vector.shape}"
         raise InputError(f"{what} needs {' or '.join(map(str, lengths))} numbers, got {got}")
-    if not np.isfinite(vector).all():
+    if not (np.abs(vector) < 1e99).all():
         raise InputError(f"{what} must be finite, got {vector.tolist()}")
     return vector
 
@@ -139,7 +139,8 @@ def quaternion_from_rotation(rotation: Array) -> Array:
         (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
     )
     row = rows[max(range(4), key=lambda i: rows[i][i])]
-    return np.array(row) / math.copysign(math.hypot(*row), row[3])
+    quaternion: Array = np.array(row) / math.copysign(math.hypot(*row), row[3])
+    return quaternion
 
 
 def vector_from_rotation(rotation: Array) -> Array:

@@ -1,6 +1,7 @@
 # PRIVATE, may change in any release: from path_generator to velocity_controller.
 # Sent at a steady rate during a move, with or without samples, as a sign of life.
 builtin_interfaces/Time stamp
+builtin_interfaces/Time requested   # a stop since then also ends this move
 uint64 move
 string model          # the fingerprint of the arm that it was planned for
 bool cancel

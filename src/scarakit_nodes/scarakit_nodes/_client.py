@@ -7,8 +7,10 @@ import os
 import signal
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +22,7 @@ from scarakit_msgs.action import Move
 from scarakit_msgs.msg import Motion
 from scarakit_msgs.srv import ComputeFK
 from std_srvs.srv import Trigger
+from unique_identifier_msgs.msg import UUID
 
 from scarakit._control.settings import Code
 from scarakit._errors import InputError, ScarakitError
@@ -28,6 +31,8 @@ from scarakit._geometry import Pose, Vector, as_vector
 from scarakit._programs.load import format_of
 from scarakit._programs.placement import Placement
 from scarakit_nodes._tasks import placement_message
+
+_ASK_AGAIN = 3.0  # s
 
 
 class RequestFailed(ScarakitError):
@@ -169,9 +174,25 @@ class Client:
 
     def _call(self, service: Any, request: Any) -> Any:
         self._wait(service.service_is_ready, f"{service.srv_name} is not there", Code.NOT_READY)
-        reply = service.call_async(request)
-        self._wait(reply.done, f"{service.srv_name} does not answer")
-        return reply.result()
+        return self._ask(lambda: service.call_async(request), f"{service.srv_name} does not answer")
+
+    def _ask(self, send: Callable[[], Any], problem: str) -> Any:
+        """Ask again after a silence: DDS may still take a killed server for the live one.
+
+        Every request here may be repeated; a goal keeps its id, so that it cannot run twice.
+        """
+        replies: list[Any] = []
+        due = 0.0
+
+        def answered() -> bool:
+            nonlocal due
+            if not any(reply.done() for reply in replies) and time.monotonic() > due:
+                replies.append(send())
+                due = time.monotonic() + _ASK_AGAIN
+            return any(reply.done() for reply in replies)
+
+        self._wait(answered, problem)
+        return next(reply for reply in replies if reply.done()).result()
 
     def _wait(self, ready: Callable[[], bool], problem: str, code: Code = Code.LOST) -> None:
         self._heard = time.monotonic()
@@ -199,9 +220,10 @@ class Client:
 
         self._wait(self._mover.server_is_ready, "path_generator/move is not there", Code.NOT_READY)
         with _deferred_interrupt() as interrupted:
-            sent = self._mover.send_goal_async(goal, hear)
-            self._wait(sent.done, "path_generator does not answer")
-            result = sent.result().get_result_async()
+            name = UUID(uuid=list(uuid.uuid4().bytes))
+            send = partial(self._mover.send_goal_async, goal, hear, name)
+            handle = self._ask(send, "path_generator does not answer")
+            result = handle.get_result_async()
             try:
                 self._wait(
                     lambda: result.done() or interrupted.is_set(), "path_generator is silent"
@@ -209,7 +231,7 @@ class Client:
             finally:
                 if not result.done():  # interrupted, silent, or the caller's feedback has raised
                     feedback = None
-                    sent.result().cancel_goal_async()
+                    handle.cancel_goal_async()
             self._wait(result.done, "path_generator is silent")
         reply = result.result().result
         if not reply.success:

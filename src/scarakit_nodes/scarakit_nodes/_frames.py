@@ -46,7 +46,7 @@ class Frames:
         return matrix[:3, 3] if position_only else matrix
 
     def twist(self, message: Any) -> tuple[list[float], str]:
-        """The tool's velocity from a TwistStamped, and whether in the "base" or the "tool" frame."""
+        """The tool's velocity from a TwistStamped, and its frame: "base" or "tool"."""
         linear, angular = message.twist.linear, message.twist.angular
         values = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
         frame = message.header.frame_id.lstrip("/")

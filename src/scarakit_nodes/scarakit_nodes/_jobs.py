@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import threading
-import traceback
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
-from rclpy.task import Future
 from scarakit_msgs.action import Move
 
 from scarakit._arm.arm import Arm
@@ -21,35 +18,10 @@ from scarakit._motion.trajectory import Trajectory
 from scarakit_nodes._conversions import answer, code_of, to_path, tool_pose
 from scarakit_nodes._link import Sender
 from scarakit_nodes._node import BaseNode
+from scarakit_nodes._work import Work
 
-_Result = TypeVar("_Result")
 _PATIENCE = 5.0  # s that a move waits for the model, the controller and the joint states
 _PATH_POINTS = 2000
-
-
-class Work(Generic[_Result]):
-    """Runs in a thread, so that the node goes on answering, and feeding a move that is running."""
-
-    def __init__(self, node: BaseNode, work: Callable[[], _Result]):
-        self.done = Future()
-        self._outcome: _Result | ScarakitError
-        threading.Thread(target=self._run, args=(node.executor, work), daemon=True).start()
-
-    def result(self) -> _Result:
-        if isinstance(self._outcome, ScarakitError):
-            raise self._outcome
-        return self._outcome
-
-    def _run(self, executor: Any, work: Callable[[], _Result]) -> None:
-        try:
-            self._outcome = work()
-        except ScarakitError as error:
-            self._outcome = error
-        except Exception as error:  # a fault of ours must not leave the client waiting
-            traceback.print_exc()
-            self._outcome = Refused(Code.BAD_INPUT, f"the planner failed: {error!r}")
-        self.done.set_result(None)
-        executor.wake()
 
 
 class Job:
@@ -88,7 +60,7 @@ class Job:
             elif self._work.done.done():
                 self._trajectory, path = self._work.result()
                 self._show_path(path)
-                self._sender.begin(self._trajectory)
+                self._sender.begin(self._trajectory, self._began)
                 return self.step()
         except ScarakitError as error:
             patient = self._work is None and abs(self._node.now() - self._began) < _PATIENCE

@@ -48,7 +48,8 @@ class Jogs:
         for topic, inbox, read in self._sources:
             for message in inbox.take():
                 try:
-                    self._controller.jog(*read(message), seconds(message.header.stamp) or now, now)
+                    values, kind = read(message)
+                    self._controller.jog(values, kind, seconds(message.header.stamp) or now, now)
                     self._refusal = ""
                 except ScarakitError as error:
                     self._refusal, self._refused_at = f"jog refused: {error}", now

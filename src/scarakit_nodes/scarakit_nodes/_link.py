@@ -1,11 +1,11 @@
 """The private link between the path generator and the controller: references, and reports.
 
-The generator sends a Reference at a steady rate during a move, and the controller answers each.
+The generator sends a Reference at a steady rate during a move, and the controller answers each. The
+first piece is repeated until it is answered, as DDS may not have connected the two yet.
 """
 
 from __future__ import annotations
 
-import math
 import secrets
 from collections import deque
 from typing import Any
@@ -15,7 +15,7 @@ from scarakit_msgs.msg import Reference, Report
 
 from scarakit._control.controller import Controller
 from scarakit._control.motion import Motion
-from scarakit._control.reference import braking_time, pieces
+from scarakit._control.reference import Piece, braking_time, pieces
 from scarakit._control.settings import Code, Outcome, Refused
 from scarakit._errors import ScarakitError
 from scarakit._motion.trajectory import Trajectory
@@ -43,11 +43,15 @@ class Receiver:
     def poll(self, now: float) -> None:
         for message in self._inbox.take():
             move = next((move for number, move in self._recent if number == message.move), None)
+            if move is None and not self._controller.fresh:  # it may have only just started
+                self._reports.publish(Report(move=message.move, state="waiting"))
+                continue
             if move is None:
                 move = self._begin(message, now)
                 self._recent.append((message.move, move))
             elif move is self._controller.running:
-                self._controller.extend(from_reference(message), now)
+                repeated = bool(message.times) and message.times[0] == 0
+                self._controller.extend(None if repeated else from_reference(message), now)
                 if message.cancel:
                     self._controller.abort(Code.CANCELED, "canceled")
             self._report(message.move, move)
@@ -61,12 +65,16 @@ class Receiver:
     def _begin(self, message: Any, now: float) -> Motion | Outcome:
         piece, age = from_reference(message), now - seconds(message.stamp)
         try:
-            if piece is None or piece.times[0] != 0 or message.cancel:
+            if message.cancel:
+                raise Refused(Code.CANCELED, "canceled")
+            if seconds(message.requested) <= self._controller.stopped_at <= now:
+                raise Refused(Code.STOPPED, "stopped by ~/stop before it began")
+            if piece is None or piece.times[0] != 0:
                 raise Refused(Code.LOST, "the controller was started again during the move")
             if message.model != self._controller.arm._fingerprint:
                 raise Refused(
                     Code.BAD_INPUT,
-                    "the move was planned for another model, or other limits, than the controller's",
+                    "the move was planned for another model or other limits",
                 )
             if abs(age) > _STALE:
                 raise Refused(Code.LOST, f"the reference is stale: its stamp is {age:.3g} s old")
@@ -103,36 +111,41 @@ class Sender:
     def connected(self) -> bool:
         return bool(self._references.get_subscription_count())
 
-    def begin(self, trajectory: Trajectory) -> None:
+    def begin(self, trajectory: Trajectory, requested: float) -> None:
         self._pieces, self._model = pieces(trajectory), trajectory.arm._fingerprint
         self._ahead = 1.0 + 2 * braking_time(trajectory.arm)
-        self._sent = -math.inf
-        self._heard = self._node.now()
-        self.report = Report(move=secrets.randbits(63), state="moving")
+        self._first = next(self._pieces)
+        self._sent = self._first.times[-1]
+        self._requested, self._heard = requested, self._node.now()
+        self._answered = False
+        self.report = Report(move=secrets.randbits(63), state="planning")
 
     def beat(self, *, cancel: bool) -> Outcome | None:
         """Send what is due; return how the move has ended, if it has."""
-        now = self._node.now()
+        now, ready = self._node.now(), True
         for report in self._inbox.take():
             if report.move == self.report.move and not self.report.finished:
-                self.report, self._heard = report, now
+                ready = report.finished or report.state != "waiting"
+                if ready:
+                    self.report, self._heard, self._answered = report, now, True
         if self.report.finished:
             return Outcome(Code(self.report.code), self.report.message)
-        silent = now - self._heard > _SILENCE
         self._heard = min(self._heard, now)
-        for _ in range(16):
-            piece = (
-                next(self._pieces, None) if self._sent < self.report.elapsed + self._ahead else None
-            )
-            message = to_reference(piece)
-            message.move, message.model, message.cancel = (
-                self.report.move,
-                self._model,
-                cancel or silent,
-            )
-            set_stamp(message.stamp, now)
-            self._references.publish(message)
-            if piece is None:
+        if now - self._heard > _SILENCE:
+            self._send(None, now, cancel=True)
+            problem = "has gone silent" if ready else "has no recent state of every joint"
+            return Outcome(Code.LOST, f"the controller {problem}")
+        self._send(None if self._answered else self._first, now, cancel=cancel)
+        while self._answered and self._sent < self.report.elapsed + self._ahead:
+            if (piece := next(self._pieces, None)) is None:
                 break
+            self._send(piece, now, cancel=cancel)
             self._sent = piece.times[-1]
-        return Outcome(Code.LOST, "the controller has gone silent") if silent else None
+        return None
+
+    def _send(self, piece: Piece | None, now: float, *, cancel: bool) -> None:
+        message = to_reference(piece)
+        message.move, message.model, message.cancel = self.report.move, self._model, cancel
+        set_stamp(message.stamp, now)
+        set_stamp(message.requested, self._requested)
+        self._references.publish(message)

@@ -23,6 +23,7 @@ from scarakit._arm.arm import Arm
 from scarakit._arm.setup import ArmOptions
 from scarakit._arms import arm_class
 from scarakit._errors import InputError, ScarakitError
+from scarakit._files.shipped import shipped
 from scarakit._files.text import parse_number
 from scarakit_nodes._parameters import Parameters
 
@@ -145,6 +146,7 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
     leaving = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: leaving.set())
+    _prefer_udp()
     try:
         # rclpy's own handlers would close the publishers before a node could brake.
         rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
@@ -167,6 +169,17 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
         for number in (signal.SIGINT, signal.SIGTERM):  # launch sends a second one
             signal.signal(number, signal.SIG_IGN)
     return 0
+
+
+def _prefer_udp() -> None:
+    """config/fastdds.xml says why."""
+    settings = (
+        "FASTDDS_DEFAULT_PROFILES_FILE",
+        "FASTDDS_BUILTIN_TRANSPORTS",
+        "ROS_DISCOVERY_SERVER",
+    )
+    if not any(map(os.getenv, settings)) and not os.path.exists("DEFAULT_FASTRTPS_PROFILES.xml"):
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(shipped("config/fastdds.xml")))
 
 
 def _spin(node: BaseNode, leaving: threading.Event) -> None:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import QoSProfile
+from rclpy.serialization import deserialize_message
 from rclpy.task import Future
 from trajectory_msgs.msg import JointTrajectory
 
 from scarakit._control.controller import Controller
+from scarakit._control.foreign import Waypoints
 from scarakit._control.motion import Motion
-from scarakit._control.settings import Code
+from scarakit._control.settings import Code, Refused
 from scarakit._errors import ScarakitError
 from scarakit_nodes._conversions import from_trajectory, in_order, seconds, set_stamp
-from scarakit_nodes._inbox import JointReader, best_effort
+from scarakit_nodes._inbox import Inbox, JointReader
 from scarakit_nodes._node import BaseNode
+from scarakit_nodes._work import Work
 
 _FEEDBACK_PERIOD = 0.05
 
@@ -27,9 +32,9 @@ class Trajectories:
         self.refusal = ""
         self._goals: list[tuple[Any, Motion, Any]] = []
         self._last_feedback = 0.0
-        node.create_subscription(
-            JointTrajectory, "~/joint_trajectory", self._from_topic, best_effort(1)
-        )
+        self._inbox = Inbox(node, JointTrajectory, "~/joint_trajectory", QoSProfile(depth=1))
+        self._decoding: Work[tuple[Waypoints | None, float | None]] | None = None
+        self._stops = controller.stopped_at
         try:
             from control_msgs.action import FollowJointTrajectory
         except ImportError:
@@ -45,6 +50,11 @@ class Trajectories:
         )
 
     def poll(self, now: float) -> None:
+        try:
+            self._poll_topic()
+        except ScarakitError as error:
+            self.refusal = f"trajectory refused: {error}"
+            self._node.complain("joint_trajectory", f"refused: {error}")
         for goal in list(self._goals):
             handle, motion, done = goal
             if motion.outcome:
@@ -56,29 +66,45 @@ class Trajectories:
                 self._last_feedback = now
                 self._watch(handle, motion, now)
 
-    def _start(self, trajectory: Any) -> Motion:
+    def _start(self, given: Waypoints, stamped: float | None) -> Motion:
+        """`stamped` is when the times were counted from, unless they count from the start."""
         now = self._node.now()
-        motion = self._controller.follow(
-            from_trajectory(self._controller.arm, trajectory, now), now
-        )
+        if stamped is not None:
+            given = given._replace(times=given.times - (now - stamped))
+        motion = self._controller.follow(given, now)
         self.refusal = ""
         return motion
 
-    def _from_topic(self, message: Any) -> None:
-        running = self._controller.running
-        if not message.points and running and running.heard is None:
-            self._controller.abort(Code.CANCELED, "canceled by an empty trajectory")
-            return
-        try:
-            self._start(message)
-        except ScarakitError as error:
-            self.refusal = f"trajectory refused: {error}"
-            self._node.complain("joint_trajectory", f"refused: {error}")
+    def _decode(self, raw: bytes) -> tuple[Waypoints | None, float | None]:
+        message, now = deserialize_message(raw, JointTrajectory), self._node.now()
+        given = from_trajectory(self._controller.arm, message, now) if message.points else None
+        return given, now if seconds(message.header.stamp) else None
+
+    def _poll_topic(self) -> None:
+        """A long trajectory takes seconds to decode, so a thread does it, one at a time."""
+        controller = self._controller
+        if self._decoding is None:
+            for raw in self._inbox.take(raw=True):
+                self._stops = controller.stopped_at
+                if not (controller.running and controller.running.heard is None):
+                    controller.check_can_follow()
+                self._decoding = Work(self._node, partial(self._decode, raw))
+        elif self._decoding.done.done():
+            work, self._decoding = self._decoding, None
+            given, stamped = work.result()
+            if controller.stopped_at != self._stops:
+                raise Refused(Code.STOPPED, "stopped by ~/stop before it began")
+            if given:
+                self._start(given, stamped)
+            elif controller.running and controller.running.heard is None:
+                controller.abort(Code.CANCELED, "canceled by an empty trajectory")
 
     async def _execute(self, handle: Any) -> Any:
         kinds, trajectory = self._action.Result, handle.request.trajectory
         try:
-            motion = self._start(trajectory)
+            self._controller.check_can_follow()
+            given = from_trajectory(self._controller.arm, trajectory, self._node.now())
+            motion = self._start(given, None)
         except ScarakitError as error:
             handle.abort()
             code = kinds.OLD_HEADER_TIMESTAMP if "stamp" in str(error) else kinds.INVALID_GOAL
@@ -129,5 +155,7 @@ class Trajectories:
         )
         for tolerance in tolerances:
             if 0 < tolerance.position < (error := abs(errors.get(tolerance.name, 0.0))):
-                return f"{tolerance.name} is {error:.3g} from its reference; the goal allows {tolerance.position:g}"
+                return (
+                    f"{tolerance.name} is {error:.3g} off; the goal allows {tolerance.position:g}"
+                )
         return ""

@@ -29,10 +29,11 @@ from scarakit._motion.planner import plan
 from scarakit_nodes._conversions import answer, known, refuse, to_trajectory
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointInbox, best_effort
-from scarakit_nodes._jobs import Job, Work
+from scarakit_nodes._jobs import Job
 from scarakit_nodes._link import BEAT, Sender
 from scarakit_nodes._node import LATCHED, ArmNode, run
 from scarakit_nodes._tasks import program_of
+from scarakit_nodes._work import Work
 
 _POINT_RATE = 100.0  # of a JointTrajectory
 _LINGER = 0.3  # s after the last move before the exit, for its result to get out
@@ -68,7 +69,6 @@ class _PathGenerator(ArmNode):
         self._ended_at = -math.inf
         self._timer = self.create_timer(BEAT, self._step)
         self._timer.cancel()
-        sys.setswitchinterval(0.001)  # a planning thread must not keep the timer waiting
 
     def on_arm(self, arm: Arm) -> None:
         self._joints = JointInbox(self, arm)

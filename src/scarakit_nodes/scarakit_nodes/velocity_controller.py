@@ -74,8 +74,9 @@ class _VelocityController(ArmNode):
     def _check_assumptions(self, arm: Arm) -> None:
         if self._real and arm._setup.assumed_speeds:
             raise ModelError(
-                f"{', '.join(arm._setup.assumed_speeds)}: no speed limit is stated, and real hardware "
-                "does not run on an assumed one. Give max_velocity in a joint_limits.yaml (limits:=FILE)"
+                f"{', '.join(arm._setup.assumed_speeds)}: no speed limit is stated, and real "
+                "hardware does not run on an assumed one. Give max_velocity in a "
+                "joint_limits.yaml (limits:=FILE)"
             )
         for assumption in arm.assumptions:
             self.get_logger().warning(assumption)
@@ -108,7 +109,11 @@ class _VelocityController(ArmNode):
         current = controller.state, message, controller.tool
         if current == self._published and 0 <= now - self._published_at < _STATUS_PERIOD:
             return
-        if controller.message and (not self._published or message != self._published[1]):
+        if (
+            controller.message
+            and not self.leaving
+            and (not self._published or message != self._published[1])
+        ):
             self.complain(controller.state, controller.message)
         self._published, self._published_at = current, now
         self._tool.publish(Bool(data=controller.tool))
@@ -153,7 +158,7 @@ class _VelocityController(ArmNode):
         return time.monotonic() - self._rested_at > _LINGER
 
     def finish(self) -> None:
-        """Hold, even if the braking could not finish: the clock may stand, or a cycle have failed."""
+        """Hold, even if braking could not finish: the clock may stand, or a cycle have failed."""
         if self.arm is None:
             return
         self.begin_exit()

@@ -88,6 +88,7 @@ def test_a_trajectory_never_interrupts_a_move():
         ([(1.0, GOAL, [0.1, 0, 0])], {}, InputError, "last point"),
         ([(1.0, GOAL), (1.0, HOME)], {}, InputError, "rise strictly"),
         ([(1.0, [math.nan, 1, 0])], {}, InputError, "finite"),
+        ([(1.0, [1e308, 1, 0], REST)], {}, InputError, "finite"),
         ([(1.0, GOAL[:2])], {}, InputError, "3 finite"),
         ([(1.0, GOAL[:2])], {"names": NAMES[:2]}, InputError, "must name each"),
         ([(1.0, GOAL)], {"delay": -2.0}, InputError, "stale"),

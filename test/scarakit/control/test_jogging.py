@@ -139,3 +139,27 @@ def test_a_bad_or_stale_twist_is_refused(twist, age):
     with pytest.raises(Refused):
         bench.controller.jog(twist, "base", bench.time - age, bench.time)
     assert bench.holds()
+
+
+def test_with_two_joints_outside_either_may_come_back_alone():
+    bench = Bench(start=(2.32, 1.2, 0.153))
+    bench.jog((0, 0, -0.05), 0.2, "joints")
+    assert bench.positions[2] < 0.15
+
+
+@pytest.mark.parametrize("interface", ["velocity", "position"])
+def test_a_jog_that_the_arm_does_not_follow_ends_until_it_is_let_go(interface):
+    bench = Bench(command_interface=interface)
+    working, bench.mock.command = bench.mock.command, lambda *_, **__: None
+    with pytest.raises(Refused, match="does not follow"):
+        bench.jog((0.5, 0, 0), 0.3, "joints")
+    for _ in range(5):
+        bench.run(0.3)
+        with pytest.raises(Refused, match="does not follow"):
+            bench.jog((0.5, 0, 0), 0.1, "joints")
+    bench.mock.command = working
+    assert bench.holds()
+    assert bench.positions == pytest.approx(bench.arm.home)
+    bench.run(1)
+    bench.jog((0.5, 0, 0), 0.3, "joints")
+    assert bench.positions[0] > 0.1

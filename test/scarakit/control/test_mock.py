@@ -54,6 +54,12 @@ def test_limits_and_the_watchdog_can_be_switched_off():
     )
 
 
+def test_the_watchdog_bites_on_time_even_if_the_mock_itself_stalls():
+    mock = MockArm(shipped_arm(), MockSettings(enforce_limits=False), [0, 1.2, 0], 0.0)
+    mock.command((1, 0, 0), 0.0)
+    assert mock.read(5.0)[0][0] == pytest.approx(0.1)
+
+
 def test_delay_lag_and_noise_act_as_stated():
     late = driven((1, 0, 0), 0.2, enforce_limits=False, delay=0.03, lag=0.05)
     assert late[-1, 0] == pytest.approx(0.17 - 0.05 * (1 - math.exp(-0.17 / 0.05)))

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from scarakit import Circle, Go, Joints, Line, Program, Tool, Wait, load_program, plan, simulate
+from scarakit._control.controller import Controller
+from scarakit._control.measurement import Measurement
 from scarakit._control.reference import pieces
-from scarakit._control.settings import Code, Refused
+from scarakit._control.settings import Code, Refused, Settings
 from scarakit._errors import InputError, Unreachable
 from support import ROOT
 from support.motion import from_polyline, random_program
@@ -166,6 +168,7 @@ def test_tool_on_stop_covers_pause_and_cancel(policy):
 
 def test_a_program_that_only_switches_the_tool_succeeds_and_leaves_it_so():
     bench = Bench()
+    assert "stays on" in plan(bench.arm, [Tool(True)]).notes[0]
     assert bench.finish(bench.move(Tool(True))).code == Code.OK
     assert bench.finish(bench.move(Wait(0.1))).code == Code.OK
     assert bench.controller.tool
@@ -282,3 +285,14 @@ def test_positions_start_at_the_measured_arm_and_never_pull_a_restarted_one_back
     bench.mock = Bench(start=(-1.0, 2.0, 0.0)).mock
     assert bench.holds()
     assert bench.commands[-1] == [-1.0, 2.0, 0.0]
+
+
+@pytest.mark.parametrize("sag", [0.002, 0.02])
+def test_a_held_arm_that_sags_is_not_walked_along(sag):
+    controller = Controller(shipped_arm(), Settings(command_interface="position"))
+    held = [0.0, 1.2, 0.1]
+    for cycle in range(1, 2500):
+        measured = [held[0], held[1], held[2] + sag * (cycle > 1)]
+        held = controller.step(Measurement(measured, [cycle / 250] * 3), cycle / 250) or held
+    assert held == [0.0, 1.2, 0.1]
+    assert ("not where it was held" in controller.message) == (sag > 0.005)

@@ -284,3 +284,9 @@ def test_an_arm_outside_a_limit_may_only_move_back_in():
 def test_a_malformed_move_is_an_input_error(move):
     with pytest.raises(InputError, match="move 1"):
         plan(shipped_arm(), [move])
+
+
+@pytest.mark.parametrize("kind", [Line, Go])
+def test_a_relative_yaw_is_turned_in_full(kind):
+    trajectory = plan(shipped_arm(True), [kind((0, 0, 0, 4.0), relative=True)])
+    assert trajectory.sample([trajectory.duration]).positions[0, 3] == pytest.approx(4.0)

@@ -82,6 +82,8 @@ def set_up(
     rates = []
     for joint in driven(joints):
         check_limits(joint, must_move=True)
+        if joint.kind != "continuous" and math.isinf(joint.upper - joint.lower):
+            notes.append(f"{joint.name}: no range is stated; assumed to have no end")
         given = stated.joints.get(joint.name, StatedLimits())
         rates.append(_rates(joint, given, fallback.get(joint.name), notes))
     speed, acceleration, jerk = np.array(rates).T.copy()

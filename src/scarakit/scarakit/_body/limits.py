@@ -118,9 +118,13 @@ def _stated(entry: Entry) -> StatedLimits:
             return abs(value.number()) or math.inf
         return value.number(0) or math.inf  # 0 is a placeholder, as in a URDF
 
+    def soft(key: str, default: float) -> float:
+        used = key in keys and "has_soft_limits" in keys and keys["has_soft_limits"].flag()
+        return keys[key].number() if used else default
+
     return StatedLimits(
-        position("min_position", -math.inf),
-        position("max_position", math.inf),
+        max(position("min_position", -math.inf), soft("soft_lower_limit", -math.inf)),
+        min(position("max_position", math.inf), soft("soft_upper_limit", math.inf)),
         bound("velocity"),
         min(bound("acceleration"), bound("deceleration")),
         bound("jerk"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import math
 
 import numpy as np
@@ -35,9 +36,8 @@ def run(args: argparse.Namespace) -> None:
         pose = {"x": x, "y": y, "z": z, "yaw": yaw * display.angle, "elbow": arm.elbow(q)}
         print_json(pose | {"singularity_distance": arm.singularity_distance(q)} | steps)
         return
-    print(
-        f"x {fixed(x)} m  y {fixed(y)} m  z {fixed(z)} m  yaw {fixed(yaw * display.angle)} {display.angle_unit}"
-    )
+    angle = f"{fixed(yaw * display.angle)} {display.angle_unit}"
+    print(f"x {fixed(x)} m  y {fixed(y)} m  z {fixed(z)} m  yaw {angle}")
     for title, matrix in steps.items():
         print_matrix(title, matrix)
 
@@ -87,5 +87,5 @@ def _urdf_steps(arm: Arm, q: Array) -> dict[str, Array]:
     links = list(dict.fromkeys(links))
     return {
         f"A{index} ({child} in {parent})": invert(poses[parent]) @ poses[child]
-        for index, (parent, child) in enumerate(zip(links, links[1:], strict=False), 1)
+        for index, (parent, child) in enumerate(itertools.pairwise(links), 1)
     }

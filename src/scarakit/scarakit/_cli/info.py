@@ -63,9 +63,7 @@ def _facts(arm: Arm, display: Display) -> dict[str, Any]:
 
 
 def _print(facts: dict[str, Any]) -> None:
-    print(
-        f"{facts['robot']}: {facts['kind']}, {facts['joint_order']}, from {facts['base']} to {facts['tool']}"
-    )
+    print("{robot}: {kind}, {joint_order}, from {base} to {tool}".format(**facts))
     lines = {"plane": ", ".join(f"{name} {show(axis)}" for name, axis in facts["plane"].items())}
     if "a1" in facts:
         lines["links"] = f"a1 {facts['a1']:.6g} m, a2 {facts['a2']:.6g} m"

@@ -67,10 +67,12 @@ def _print_bottlenecks(trajectory: Trajectory) -> None:
             if found := survey.bottlenecks(index):
                 top = survey.tool_speeds[survey.moves == index].max()
                 print(
-                    f"{place_of(moves, index):<28}{durations[index]:7.3f} s{top:8.3f} m/s   {found[0].limit}"
+                    f"{place_of(moves, index):<28}{durations[index]:7.3f} s"
+                    f"{top:8.3f} m/s   {found[0].limit}"
                 )
     print(f"\n{'nearest limit':<28}{'for':>9}{'most used':>12}   where")
     for b in survey.bottlenecks():
         print(
-            f"{b.limit:<28}{b.seconds:7.3f} s{b.share:12.0%}   {show(b.point)} in {place_of(moves, b.move)}"
+            f"{b.limit:<28}{b.seconds:7.3f} s{b.share:12.0%}   "
+            f"{show(b.point)} in {place_of(moves, b.move)}"
         )

@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
     plan.print_summary(trajectory)
     print(f"reserve     {LIVE_RESERVE:.0%} of the joints' limits, as on the live stack")
     print(
-        f"error       {run.errors.max() * 1e3:.6f} mm at most, {run.errors[-1] * 1e3:.6f} mm at the end"
+        f"error       {run.errors.max() * 1e3:.6f} mm at most, "
+        f"{run.errors[-1] * 1e3:.6f} mm at the end"
     )
     if not run.success:
         raise Unreachable(

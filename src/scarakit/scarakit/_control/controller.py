@@ -10,19 +10,21 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._control.foreign import Waypoints, interpolate
 from scarakit._control.guard import Guard
+from scarakit._control.holding import Hold
 from scarakit._control.jogging import Jogger, JogRequest
 from scarakit._control.latency import Latency
 from scarakit._control.measurement import Measurement
 from scarakit._control.motion import Motion
 from scarakit._control.reference import Piece, Reference, braking_time, check_form
 from scarakit._control.settings import Code, Outcome, Refused, Settings
-from scarakit._control.tracking import Tracker
+from scarakit._control.tracking import Tracker, tool_distance
 from scarakit._errors import ScarakitError
 from scarakit._motion.checks import Bounds
 
 _START_TOLERANCE = 0.002  # m between a reference's start and the arm
-_LAST_HOLD = 0.2  # s for which a position is still sent to an arm that has gone silent
-_DISPLACED_FOR = 0.5  # s after which a resting arm that is elsewhere is taken to have been moved
+_NOT_FOLLOWING = "the arm does not follow the jog; let go, and find out why"
+_JOG_PAUSE = 1.0  # s of silence after which a jog may be tried again
+_LONGEST_REPLACEMENT = 5000  # points; checking more would take too long while the arm moves
 
 
 class Controller:
@@ -40,9 +42,10 @@ class Controller:
         self._jog: JogRequest | None = None
         self._measured: list[float] = []
         self._time: float | None = None
-        self._anchored = False
+        self._hold = Hold(arm, settings, self._guard)
+        self._jog_refused_at = -math.inf  # a jog that failed is not taken up again until it pauses
+        self.stopped_at = -math.inf
         self._problem = ""
-        self._last_sound = -math.inf  # when the arm last moved, or was seen where it is held
         self._reserve_time = braking_time(arm)
 
     @property
@@ -67,6 +70,8 @@ class Controller:
     @property
     def message(self) -> str:
         """Why the arm is not doing what was last asked of it."""
+        if self._hold.released:
+            return "the arm is not where it was held; no positions are sent until its next motion"
         return self._jogger.message if self._jog else self._problem
 
     def step(self, measurement: Measurement | None, now: float) -> list[float] | None:
@@ -75,23 +80,20 @@ class Controller:
         by_position = settings.command_interface == "position"
         elapsed = self._tick(now)
         stamp = self._take(measurement, now)
-        if not self._anchored:
+        if not self._hold.anchored:
             return None
         guard.advance(elapsed, self._measured if self.fresh else None, now - stamp)
         if motion := self.running:
             wanted = self._follow(motion, now, elapsed, stamp)
         else:
-            if self._jog and (now - self._jog.stamp > settings.jog_timeout or not self.fresh):
-                self._jog = None
-            active = self._jog or self._jogger.moving
-            wanted = self._jogger.step(self._jog, elapsed) if active else [0.0] * len(guard.rates)
+            wanted = self._jog_rates(now, elapsed)
         rates = guard.limit(wanted, elapsed)
         if motion and motion.ending and motion.standing and not any(rates):
             motion.outcome = motion.ending
         if not by_position:
             return rates
-        self._watch_held_position(now)
-        return guard.positions() if self._anchored else None
+        moving = bool(self._jog) or not self.at_rest
+        return self._hold.position(self._measured if self.fresh else None, now, moving=moving)
 
     def jog(self, values: Sequence[float], kind: str, stamp: float, now: float) -> None:
         count = len(self.arm.joint_names) if kind == "joints" else 6
@@ -103,6 +105,9 @@ class Controller:
                 Code.BAD_INPUT, f"a jog's stamp is stale: {now - stamp:.3g} s from the clock"
             )
         self._check_ready(self.running)
+        if any(values) and abs(now - self._jog_refused_at) < _JOG_PAUSE:
+            self._jog_refused_at = now
+            raise Refused(Code.FOLLOWING_ERROR, _NOT_FOLLOWING)
         self._problem = ""
         self._jog = JogRequest(list(values), kind, min(stamp, now)) if any(values) else None
 
@@ -128,11 +133,20 @@ class Controller:
         except ScarakitError as error:
             self.abort(Code.BAD_INPUT, str(error))
 
-    def follow(self, waypoints: Waypoints, now: float) -> Motion:
-        """Start anyone's trajectory. It replaces a running one of its kind, but never a move."""
+    def check_can_follow(self) -> Motion | None:
+        """Returns the trajectory that a new one would replace, if one is running."""
         old = self.running
         replaceable = old is not None and old.heard is None and not (old.ending or old.paused)
         self._check_ready(None if replaceable else old, must_rest=old is None)
+        return old
+
+    def follow(self, waypoints: Waypoints, now: float) -> Motion:
+        """Start anyone's trajectory. It replaces a running one of its kind, but never a move."""
+        old = self.check_can_follow()
+        if old and len(waypoints.times) > _LONGEST_REPLACEMENT:
+            raise Refused(
+                Code.BUSY, f"a replacement may have at most {_LONGEST_REPLACEMENT} points"
+            )
         if old:
             ahead = old.tracker.time
             q, later = (np.array(old.tracker.reference.at(ahead + step)) for step in (0, 1e-6))
@@ -142,13 +156,15 @@ class Controller:
         part = interpolate(self.arm, waypoints, q, velocity, _START_TOLERANCE)
         reference = Reference(part.end)
         reference.add(part)
-        # The old reference stood at this place at the last step, so the new one's clock starts there.
+        # The old reference stood here at the last step, so the new one's clock starts then.
         tracker = Tracker(
             self.arm, self.settings, reference, now if self._time is None else self._time
         )
         if old:
             tracker.take_over(old.tracker)
             old.ending = old.outcome = Outcome(Code.REPLACED, "replaced by a newer trajectory")
+        else:
+            self._time = None  # at rest, the time that the check took is no stall
         return self._start(Motion(tracker, Bounds(self.arm, q), None))
 
     def abort(self, code: Code, message: str) -> None:
@@ -163,7 +179,7 @@ class Controller:
 
     def stop(self, message: str) -> None:
         """Like `abort`, and take nothing more until `reset`."""
-        self.stopped = True
+        self.stopped, self.stopped_at = True, self._time or 0.0
         self.abort(Code.STOPPED, message)
 
     def reset(self) -> None:
@@ -173,7 +189,7 @@ class Controller:
 
     def hold(self) -> list[float] | None:
         """The command that stops the arm at once, for when there is no time left to brake."""
-        if not self._anchored:
+        if not self._hold.anchored or self._hold.released:
             return None
         self._guard.anchor(self._guard.positions())
         by_position = self.settings.command_interface == "position"
@@ -188,7 +204,7 @@ class Controller:
     def _check_ready(self, running: Motion | None, *, must_rest: bool = False) -> None:
         if self.stopped:
             raise Refused(Code.STOPPED, "the arm is stopped until ~/reset is called")
-        if not (self.fresh and self._anchored):
+        if not (self.fresh and self._hold.anchored):
             raise Refused(Code.NOT_READY, "there is no recent state of every joint")
         if running:
             raise Refused(Code.BUSY, "a move is running, and goes on")
@@ -204,7 +220,7 @@ class Controller:
     def _start(self, motion: Motion) -> Motion:
         if not any(self._guard.rates):
             self.latency.restart()
-        motion.tool = self.tool
+        motion.tool, self._hold.strayed = self.tool, False
         self.motion, self._problem = motion, ""
         return motion
 
@@ -228,7 +244,6 @@ class Controller:
         self._jog = None
         self._jogger.reset()
         self._guard.anchor(self._guard.positions())
-        self._last_sound = self._time or 0.0
 
     def _take(self, measurement: Measurement | None, now: float) -> float:
         """Bring every joint's position to the newest stamp, and return that."""
@@ -245,10 +260,21 @@ class Controller:
         stamp = max(measurement.stamps)
         joints = zip(*measurement, self._guard.rates, strict=True)
         self._measured = [q + rate * (stamp - own) for q, own, rate in joints]
-        if not self._anchored:
-            self._guard.anchor(self._measured)
-            self._anchored, self._last_sound = True, now
+        if not self._hold.anchored:
+            self._hold.anchor(self._measured, now)
         return min(stamp, now)
+
+    def _jog_rates(self, now: float, elapsed: float) -> list[float]:
+        if self._jog and (now - self._jog.stamp > self.settings.jog_timeout or not self.fresh):
+            self._jog = None
+        if not (self._jog or self._jogger.moving):
+            self._guard.forgive()
+            return [0.0] * len(self._guard.rates)
+        slip = tool_distance(self.arm._task_velocity(self._guard.commanded, self._guard.slip))
+        if self._jog and slip > self.settings.max_following_error:
+            self.abort(Code.FOLLOWING_ERROR, _NOT_FOLLOWING)
+            self._jog_refused_at, self._hold.strayed = now, True
+        return self._jogger.step(self._jog, elapsed)
 
     def _follow(self, motion: Motion, now: float, elapsed: float, stamp: float) -> list[float]:
         settings, tracker = self.settings, motion.tracker
@@ -277,20 +303,6 @@ class Controller:
             return [0.0] * len(rates)
         if verdict:
             self.abort(*verdict)
+            self._hold.strayed = True
             self.latency.forget()  # a blocked arm looks like a late one
         return rates
-
-    def _watch_held_position(self, now: float) -> None:
-        """Never pull a restarted or hand-moved arm back to a position from long ago."""
-        if not self.at_rest:
-            self._last_sound = now
-        elif not self.fresh:
-            self._anchored = now - self._last_sound <= _LAST_HOLD + self.settings.state_timeout
-        elif (
-            math.hypot(*self.arm._task_error(self._guard.commanded, self._measured))
-            <= _START_TOLERANCE
-        ):
-            self._last_sound = now
-        elif now - self._last_sound > _DISPLACED_FOR:
-            self._guard.anchor(self._measured)
-            self._last_sound = now

@@ -18,7 +18,7 @@ from scarakit._control.reference import check_samples
 from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._geometry import Array
 from scarakit._motion.blends import QUINTIC
-from scarakit._motion.checks import Bounds
+from scarakit._motion.checks import LARGEST, Bounds
 from scarakit._motion.limits import LIVE_RESERVE
 from scarakit._motion.piecewise import Piecewise
 
@@ -51,8 +51,10 @@ def waypoints(
     for order, what in enumerate(("positions", "velocities", "accelerations")):
         rows = [i for i, point in enumerate(points) if len(point[1:][order]) or not order]
         values = [points[i][1:][order] for i in rows]
-        if any(len(row) != len(names) for row in values) or not np.isfinite(values).all():
-            raise InputError(f"each point's {what} must be {len(names)} finite numbers")
+        if any(len(row) != len(names) for row in values) or not (np.abs(values) < LARGEST).all():
+            raise InputError(
+                f"each point's {what} must be {len(names)} finite numbers below {LARGEST:g}"
+            )
         states[order, rows] = np.reshape(values, (-1, len(names)))
     times = delay + np.array([point[0] for point in points])
     if (np.diff(times) <= 0).any():
@@ -84,7 +86,7 @@ def interpolate(
     else:
         times, states = np.append(0.0, times), np.concatenate([here, states], axis=1)
     jolts = np.abs(_polynomials(times, states).coefficients[1, :, 0] - velocity)
-    if not np.isnan(states[1]).any() and (jolts <= 0.02 * arm.max_acceleration).all():
+    if not np.isnan(states[1]).any() and (jolts <= 0.004 * arm.max_acceleration).all():
         return _checked(arm, _polynomials(times, states), q)
     _checked(arm, _polynomials(times, states), q)  # rounding is for corners, not for excess
     for window in _WINDOWS:

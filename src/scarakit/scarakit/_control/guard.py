@@ -7,6 +7,8 @@ import math
 from scarakit._arm.arm import Arm
 from scarakit._control.settings import Settings
 
+_SLIP_MEMORY = 0.5  # s
+
 
 def stopping_speed(room: float, braking: float, delay: float) -> float:
     """The highest speed that stops within `room`, when the braking starts after `delay`."""
@@ -32,25 +34,39 @@ class Guard:
         self.seen = list(q)
         self.rates = [0.0] * len(q)
         self._recent = [0.0] * len(q)
+        self.forgive()
 
     def advance(self, elapsed: float, measured: list[float] | None, age: float) -> None:
         rates, settings = self.rates, self._settings
         self.commanded = [q + w * elapsed for q, w in zip(self.commanded, rates, strict=True)]
         self.seen = self.commanded
-        if measured is None or settings.command_interface == "position":
+        if measured is None:
             return
-        # A velocity drive drifts from the sum of its commands, which is therefore trusted only as
-        # far as a late drive would explain the difference.
+        # The arm may be behind the sum of its commands by as much as a late drive would explain.
         lag = settings.max_lag
         fading = 1 - elapsed / (elapsed + 2 * lag)
         self._recent = [
             max(abs(w) * lag, r * fading) for w, r in zip(rates, self._recent, strict=True)
         ]
-        self.seen = [q + w * age for q, w in zip(measured, rates, strict=True)]
-        self.commanded = [
-            seen - leash if q < seen - leash else seen + leash if q > seen + leash else q
-            for q, seen, leash in zip(self.commanded, self.seen, self._recent, strict=True)
+        seen = [q + w * age for q, w in zip(measured, rates, strict=True)]
+        leashed = [
+            at - leash if q < at - leash else at + leash if q > at + leash else q
+            for q, at, leash in zip(self.commanded, seen, self._recent, strict=True)
         ]
+        if settings.command_interface == "position":
+            self.slip = [q - near for q, near in zip(self.commanded, leashed, strict=True)]
+            return
+        # A velocity drive drifts from that sum, so the rest is written off, and slowly forgotten.
+        kept = _SLIP_MEMORY / (_SLIP_MEMORY + elapsed)
+        self.slip = [
+            kept * s + q - near
+            for s, q, near in zip(self.slip, self.commanded, leashed, strict=True)
+        ]
+        self.commanded, self.seen = leashed, seen
+
+    def forgive(self) -> None:
+        """Forget by how much the arm has failed to follow."""
+        self.slip = [0.0] * len(self.rates)
 
     def room(self, joint: int, rate: float) -> float:
         """How far this joint may still go in the direction of `rate`."""
@@ -59,7 +75,7 @@ class Guard:
         return min(self.commanded[joint], self.seen[joint]) - self.lower[joint]
 
     def limit(self, wanted: list[float], elapsed: float) -> list[float]:
-        """Scale the command as a whole, so that it keeps its direction, and brake before each end."""
+        """Scale the command as a whole, which keeps its direction, and brake before each end."""
         period, last = 1 / self._settings.rate, self.rates
         excess = max([abs(w) / top for w, top in zip(wanted, self.speed, strict=True)])
         if not excess <= 1:

@@ -29,7 +29,7 @@ class Jogger:
     def __init__(self, arm: Arm, settings: Settings, guard: Guard):
         self._arm, self._settings, self._guard = arm, settings, guard
         self._margins: list[float] = (_MARGIN / arm._levers).tolist()
-        # A moving average over this time keeps the jerk within its limit, even when a ramp reverses.
+        # A moving average over this time keeps the jerk limit, even when a ramp reverses.
         self._window = float((2 * _RAMP * arm.max_acceleration / arm.max_jerk).max())
         self.reset()
 
@@ -106,6 +106,7 @@ class Jogger:
         """For each bound, the seconds until it at these rates, and what to say there."""
         arm, guard = self._arm, self._guard
         found = [(jog.seconds_left, "the tool is at the edge of its reach, a singularity")]
+        outside: list[tuple[str, float]] = []
         for joint, (rate, margin) in enumerate(zip(rates, self._margins, strict=True)):
             name = arm.joint_names[joint]
             if rate:
@@ -113,10 +114,13 @@ class Jogger:
                 found.append(
                     (seconds, f"{name} is at its {'upper' if rate > 0 else 'lower'} limit")
                 )
-            if any(guard.room(joint, way) < -2 * margin and way * rate >= 0 for way in (1, -1)):
-                found.append(
-                    (-math.inf, f"{name} is outside its limits, and may only move back in")
-                )
+            outside += [
+                (name, way * rate) for way in (1, -1) if guard.room(joint, way) < -2 * margin
+            ]
+        if outside and not min(outward for _, outward in outside) < 0:
+            found.append(
+                (-math.inf, f"{outside[0][0]} is outside its limits, and may only move back in")
+            )
         if arm.box is not None:
             q = np.array(guard.commanded)
             step = 1e-6 / max(map(abs, rates))

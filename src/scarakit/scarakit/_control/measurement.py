@@ -32,7 +32,7 @@ class JointStates:
         velocities: Sequence[float],
         stamp: float,
     ) -> bool:
-        """Take our joints from a message, all or none. Returns whether it had any that are newer."""
+        """Take our joints from a message, all or none. Returns whether any was newer."""
         ours = [(self._index[name], i) for i, name in enumerate(names) if name in self._index]
         if ours and len(positions) != len(names):
             raise InputError(f"a joint state has {len(names)} names and {len(positions)} positions")

@@ -17,6 +17,7 @@ from scarakit._control.reference import Reference
 _STEP = 0.004  # s between the samples that look ahead
 _AHEAD = _STEP * np.arange(-2, 40)
 _LEAST_ROOM = 0.1  # of a limit, for a trajectory that was not planned with a reserve
+_HIGHEST = 1.03  # a rise may overshoot into the reserve, rather than end with a jolt
 _QUICKEST = 25.0  # 1/s
 
 
@@ -40,10 +41,10 @@ class Pace:
         if self._change < 0:
             goal = min(goal, 0.0)  # a braking ends before the next start begins
         self._change += min(max(goal - self._change, -most_bend * period), most_bend * period)
-        self.rate = min(max(self.rate + self._change * period, 0.0), 1.0)
+        self.rate = min(max(self.rate + self._change * period, 0.0), _HIGHEST)
         if abs(self.rate - wanted) < 1e-9:
             self.rate = wanted
-        if self.rate in (0.0, 1.0, wanted):
+        if self.rate in (0.0, _HIGHEST, wanted):
             self._change = (
                 0.0 if abs(self._change) <= notch or self.rate != wanted else self._change
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from bisect import bisect_right
 from collections import deque
@@ -36,8 +37,11 @@ def pieces(trajectory: Trajectory) -> Iterator[Piece]:
     duration = max(trajectory.duration, _SPACING)
     count = math.ceil(duration / _SPACING)
     switched = 0
-    for first in range(0, count, _PIECE):
-        times = np.arange(first, min(first + _PIECE, count) + 1) / count * duration
+    # The first piece alone lets the controller start, and still brake in time.
+    lead = math.ceil(braking_time(trajectory.arm) / _SPACING) + _PIECE
+    edges = [0, *range(lead, count, _PIECE), count]
+    for first, end in itertools.pairwise(edges):
+        times = np.arange(first, end + 1) / count * duration
         samples = trajectory.sample(times)
         last = int(np.searchsorted(trajectory._switch_times, times[-1], side="right"))
         own = slice(switched, last)
@@ -83,7 +87,8 @@ def check_samples(
             row, joint = np.unravel_index(np.argmax(shares), shares.shape)
             raise Unreachable(
                 f"at {times[row]:.3f} s, {arm.joint_names[joint]} would need "
-                f"{abs(values[row, joint]):.4g} {arm._units[joint]}{per}; its limit is {limits[joint]:.4g}"
+                f"{abs(values[row, joint]):.4g} {arm._units[joint]}{per}; "
+                f"its limit is {limits[joint]:.4g}"
             )
 
 

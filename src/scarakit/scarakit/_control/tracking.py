@@ -15,7 +15,8 @@ _SETTLING_WINDOW = 0.1  # s over which the error must shrink for the wait to go 
 _TURN_LEVER = 0.05  # m; an error of orientation counts like that of a point this far out
 
 
-def _size(error: list[float]) -> float:
+def tool_distance(error: list[float]) -> float:
+    """The size of an error, or of a velocity, in the arm's task coordinates."""
     return math.hypot(*error[:3], _TURN_LEVER * math.hypot(*error[3:]))
 
 
@@ -98,7 +99,8 @@ class Tracker:
         lag = max(settings.max_lag - self._latency, settings.max_lag / 4)
         allowed = settings.max_following_error + lag * self._recent_speed
         if self.error > allowed:
-            message = f"the arm is {self.error * 1e3:.1f} mm from its reference; {allowed * 1e3:.1f} mm is allowed"
+            message = f"the arm is {self.error * 1e3:.1f} mm from its reference"
+            message += f"; {allowed * 1e3:.1f} mm is allowed"
             return Outcome(Code.FOLLOWING_ERROR, message)
         if self.arm_time < self.reference.duration:
             return None
@@ -119,10 +121,10 @@ class Tracker:
 
     def _watch(self, error: list[float], velocity: list[float]) -> None:
         settings = self._settings
-        self.error = _size(error)
+        self.error = tool_distance(error)
         self.largest_error = max(self.largest_error, self.error)
         fading = 1 - 1 / (1 + 2 * settings.max_lag * settings.rate)
-        self._recent_speed = max(_size(velocity), self._recent_speed * fading)
+        self._recent_speed = max(tool_distance(velocity), self._recent_speed * fading)
 
     def _time_at(self, stamp: float) -> float:
         later, later_time = self._history[-1]

@@ -91,5 +91,10 @@ def _excess(
     by_shape &= shares > _ACCEPTED
     slowing = (shares**_ROOTS).max(axis=0)
     return Excess(
-        piece[over], place[1, over], speed[over], shares.max(axis=0), slowing, by_shape.any(axis=0)
+        piece[over],
+        place[1, over],
+        speed[over],
+        shares.max(axis=0),
+        slowing,
+        by_shape.sum(axis=0) > 0,
     )

@@ -24,7 +24,7 @@ class Curves:
     """pose(u) = polynomial(u) + radius (cos(angle u) - 1) + quarter sin(angle u), u from 0 to 1.
 
     This one form holds lines, arcs, helices, splines and blends. Where `tangent` is true, the
-    polynomial's yaw only counts the whole turns, and the yaw is the heading of the curve in `plane`.
+    polynomial's yaw only counts the whole turns, and the yaw is the curve's heading in `plane`.
     """
 
     polynomial: Array  # (powers, curves, 4)
@@ -35,7 +35,7 @@ class Curves:
     plane: Array
 
     def poses(self, curves: Indices, u: Array) -> Array:
-        poses = self.polynomial[-1].take(curves, axis=0)
+        poses: Array = self.polynomial[-1].take(curves, axis=0)
         for term in self.polynomial[-2::-1]:
             poses *= u[:, None]
             poses += term.take(curves, axis=0)

@@ -107,7 +107,7 @@ def _refine(
         swerve -= share * (arriving * pieces.widths - steps)
         middles = pieces.values[:, :-1] + share * (steps + (1 - share) * swerve)
         errors = arm._levers @ np.abs(middles - qs[1::2].T) / _TOLERANCE
-        # A joint that jumps within a piece leaves its middle sample at one end, where it tells nothing.
+        # A joint that jumps within a piece leaves the middle sample at one end, telling nothing.
         blind = (np.abs(share - 0.5) > 0.4) & (pieces.widths > _TOLERANCE)
         errors[blind] = np.maximum(errors[blind], 2.0)
         if errors.max() <= 1:

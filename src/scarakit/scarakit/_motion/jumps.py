@@ -47,7 +47,7 @@ def _overlapped(
     down: tuple[Array, float] | None,
     rates: Rates,
 ) -> Piecewise:
-    """The joints against time. `up` and `down` are a step and the share of it that must be alone."""
+    """The joints against time. `up` and `down` are a step and its share that must be alone."""
 
     def timed(step: Array, share: float) -> tuple[Piecewise, float]:
         curve = fastest_step(step, rates)

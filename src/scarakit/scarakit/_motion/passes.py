@@ -116,7 +116,7 @@ def _in_time(grid: Grid, x: Array) -> tuple[Piecewise, Mask]:
 
 
 def _peaks(grid: Grid, x: Array, widths: Array, own: Indices) -> tuple[Indices, Array, Array]:
-    """Knots that let an interval speed up, cruise and slow down, so that a coarse grid loses no time.
+    """Knots that let an interval speed up, cruise and slow down, so a coarse grid loses no time.
 
     Returns the knots that they go before, their places and their x.
     """

@@ -57,7 +57,7 @@ class Piecewise:
             pieces = self.piece_at(places)
         offsets = places - self.breaks[pieces]
         terms = list(self.coefficients.take(pieces, axis=-1))
-        found = []
+        found: list[Array] = []
         for _ in range(orders):
             value = terms[-1] if terms else np.zeros_like(found[-1])
             for term in terms[-2::-1]:

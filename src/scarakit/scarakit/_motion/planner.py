@@ -8,7 +8,7 @@ import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
-from scarakit._geometry import Array, Indices, Vector, show
+from scarakit._geometry import TURN, Array, Indices, Vector, show
 from scarakit._motion.blends import round_corners
 from scarakit._motion.checks import checked_number, checked_point, checked_speed
 from scarakit._motion.fitting import Impassable, JointPath
@@ -112,7 +112,7 @@ class _Planner:
             goal = arm._joint_values(move.to, "the target") + (self._q if move.relative else 0)
             self._append(joint_leg(arm, self._q, _within_limits(arm, goal), speed, self._rates))
         elif isinstance(move, Go):
-            goal = self._solve(self._target(move), move.elbow)
+            goal = self._goal(move)
             self._append(joint_leg(arm, self._q, goal, speed, self._rates))
         elif isinstance(move, Jump):
             self._jump(move, speed)
@@ -141,6 +141,18 @@ class _Planner:
         here[: len(given)] = given + (here[: len(given)] if move.relative else 0)
         return here
 
+    def _goal(self, move: Go | Jump) -> Array:
+        """A relative yaw is turned in full, not the short way round."""
+        arm, target = self._arm, self._target(move)
+        goal = self._solve(target, move.elbow)
+        if move.relative and len(move.to) == 4 and arm._wrist is not None:
+            step = np.eye(len(goal))[arm._wrist]
+            now, turned = arm.forward_many([goal, goal + TURN * step])[:, 3]
+            goal = _within_limits(
+                arm, goal + TURN * step * round((target[3] - now) / (turned - now))
+            )
+        return goal
+
     def _solve(self, pose: Array, elbow: str | None, seed: Array | None = None) -> Array:
         arm, seed = self._arm, self._q if seed is None else seed
         try:
@@ -155,7 +167,7 @@ class _Planner:
         height = checked_number(move.height, "height", 0)
         clear = height if move.clear is None else checked_number(move.clear, "clear", 0, height)
         ends = np.array([arm.forward(self._q), self._target(move)])
-        goal = self._solve(ends[1], move.elbow)
+        goal = self._goal(move)
         up = np.append(arm.plane[:, 2], 0.0)
         lifts = (ends @ up).max() + height - ends @ up
         tops = ends + lifts[:, None] * up
@@ -210,10 +222,14 @@ class _Planner:
 
     def _notes(self) -> list[str]:
         notes = list(self._program.notes)
+        switches = [move.on for move in self._moves if isinstance(move, Tool)]
+        if switches and switches[-1]:
+            notes.append("the program ends with the tool on, and it stays on")
         if self._slowed:
             speed, index, q = min(self._slowed, key=lambda found: found[:2])
             notes.append(
                 "slowed below the set speed where the joints need it; "
-                f"most at {show(self._arm.forward(q)[:3])} in {place_of(self._moves, index)}, to {speed:.3g} m/s"
+                f"most at {show(self._arm.forward(q)[:3])} in {place_of(self._moves, index)}, "
+                f"to {speed:.3g} m/s"
             )
         return notes

@@ -24,5 +24,5 @@ def write_table(
         for times, positions, velocities, *rest in blocks:
             paired = np.stack([positions, velocities], axis=2).reshape(len(times), -1)
             poses = arm.forward_many(np.asarray(positions, float))
-            table = np.column_stack([times, paired, poses, *rest]) + 0.0
+            table = np.column_stack([times, paired, poses, *rest]).astype(float) + 0.0  # no -0
             file.writelines(row % tuple(values) for values in table.tolist())

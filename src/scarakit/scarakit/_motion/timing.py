@@ -6,6 +6,7 @@ check of the result tightens the bounds wherever a limit is still passed.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -35,7 +36,7 @@ def time_path(spline: Piecewise, stop: Mask, ceiling: Array, rates: Rates) -> It
     """`ceiling` bounds each piece's speed along the path. A long path is timed in parts."""
     stops = np.flatnonzero(stop)
     cuts = stops[np.append(np.diff(stops[:-1] // BLOCK, prepend=-1) > 0, True)].tolist()
-    for first, last in zip(cuts, cuts[1:], strict=False):
+    for first, last in itertools.pairwise(cuts):
         timer = _Timer(spline.part(first, last), stop[first : last + 1], ceiling[first:last], rates)
         with np.errstate(divide="ignore", over="ignore"):
             timing = timer.run()
@@ -73,7 +74,6 @@ class _Timer:
             np.maximum.at(slowing, self._run[excess.piece], excess.slowing)
             if (slowing <= enough).all() or round_ == _ROUNDS - 1:
                 break
-            del timing
             self._tighten(
                 excess.only((slowing > enough)[self._run[excess.piece]]), both=round_ >= 2
             )
@@ -109,7 +109,7 @@ class _Timer:
             self._push *= 4  # braking against the path's own bend can exceed a joint's share
 
     def _share_push(self) -> None:
-        """The average carries a push round a corner, where a much weaker joint may have to give it."""
+        """The average carries a push round a corner, where a weaker joint may have to give it."""
         if self._push.max() > 2 * self._push.min():
             radii = self._within_window(np.minimum(self.top, self._ceiling), slice(None))
             self._push = np.minimum(
@@ -154,7 +154,8 @@ class _Timer:
     def _within_window(self, speed: Array, piece: Indices | slice) -> Array:
         """How far along the path the average reaches, to either side."""
         window = self._windows[self._run[piece]]
-        return (speed + self._push[piece] * window / 4) * window / 2
+        reach: Array = (speed + self._push[piece] * window / 4) * window / 2
+        return reach
 
 
 def _slowed(timing: Piecewise, firsts: Indices, slowing: Array) -> Piecewise:

@@ -10,7 +10,7 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, require
 from scarakit._files.text import PathLike, whole_file
-from scarakit._geometry import Array, norms
+from scarakit._geometry import Array, Mask, norms
 from scarakit._motion.trajectory import Samples, Trajectory
 from scarakit._scara.scara import Scara
 
@@ -62,14 +62,15 @@ def plot_motion(
     points = _in_plane(arm, planned.positions)
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(13, 8), layout="constrained")
-        top, bottom = figure.subfigures(2, 1, height_ratios=(1.9, 1))
+        rows = figure.add_gridspec(2, height_ratios=(1.9, 1))
+        top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
         overview, closeup = top.subplots(1, 2)
         speeds, tool, last = bottom.subplots(1, 3)
         name = Path(title).name
         figure.suptitle(
             f"{name}: {trajectory.length:.3f} m in {trajectory.duration:.3f} s", fontsize=13
         )
-        _draw_workspace(overview, arm, planned.positions[0], points)
+        _draw_workspace(overview, arm, planned.positions[0], points, _working(planned))
         _draw_path(closeup, arm, planned, points, measured)
         _draw_joint_speeds(speeds, arm, measured or planned)
         speed = norms(np.gradient(points, planned.times, axis=0)) / 1000
@@ -84,12 +85,22 @@ def plot_motion(
             figure.savefig(draft, dpi=110)
 
 
+def _working(planned: Samples) -> Mask:
+    """Where the tool is on; everywhere, if it never is."""
+    return planned.tool if planned.tool.any() else ~planned.tool
+
+
+def _only(points: Array, shown: Mask) -> Array:
+    """x and y, with gaps."""
+    return np.where(shown[:, None], points[:, :2], np.nan)
+
+
 def _in_plane(arm: Arm, positions: Array) -> Array:
     """In millimetres."""
     return 1000 * arm.forward_many(positions)[:, :3] @ arm.plane
 
 
-def _draw_workspace(axes: Axes, arm: Arm, start: Array, points: Array) -> None:
+def _draw_workspace(axes: Axes, arm: Arm, start: Array, points: Array, working: Mask) -> None:
     for index, outline in enumerate(arm.workspace() if isinstance(arm, Scara) else []):
         flat = 1000 * outline @ arm.plane[:, :2]
         axes.fill(
@@ -103,29 +114,33 @@ def _draw_workspace(axes: Axes, arm: Arm, start: Array, points: Array) -> None:
         *skeleton.T, color=_GREY, linewidth=9, solid_capstyle="round", label="arm, at the start"
     )
     axes.plot(*skeleton.T, "o", color="white", markeredgecolor="#3c4043", markersize=6)
-    axes.plot(*points[:, :2].T, color=_BLUE, linewidth=1.2, label="path")
+    axes.plot(*points[:, :2].T, color=_BLUE, linewidth=0.6, alpha=0.35)
+    axes.plot(*_only(points, working).T, color=_BLUE, linewidth=1.4, label="path")
     _finish_map(axes, "From above")
 
 
 def _draw_path(
     axes: Axes, arm: Arm, planned: Samples, points: Array, measured: Measured | None
 ) -> None:
-    working = planned.tool if planned.tool.any() else np.ones(len(points), bool)
+    working = _working(planned)
     width = 3.5 if measured and planned.times[-1] < 30 else 1.4
     if not working.all():
         idle = ~(working & np.roll(working, 1) & np.roll(working, -1))
-        travel = np.where(idle[:, None], points[:, :2], np.nan)
+        travel = _only(points, idle)
         axes.plot(*travel.T, color=_GREY, linewidth=0.9, linestyle="--", label="planned, tool off")
     label = "planned, tool on" if planned.tool.any() else "planned"
     axes.plot(
-        *np.where(working[:, None], points[:, :2], np.nan).T,
+        *_only(points, working).T,
         color=_BLUE,
         linewidth=width,
         label=label,
     )
     if measured:
-        seen = _in_plane(arm, measured.positions[:: 1 + len(measured.times) // _MOST_SAMPLES])
-        axes.plot(*seen[:, :2].T, color=_ORANGE, linewidth=width / 3, label="measured")
+        every = slice(None, None, 1 + len(measured.times) // _MOST_SAMPLES)
+        seen = _in_plane(arm, measured.positions[every])
+        cutting = np.interp(measured.times[every], planned.times, working) > 0.5
+        axes.plot(*seen[:, :2].T, color=_ORANGE, linewidth=width / 3, alpha=0.25)
+        axes.plot(*_only(seen, cutting).T, color=_ORANGE, linewidth=width / 3, label="measured")
     axes.plot(*points[0, :2], "o", color="#3c4043", markersize=5, label="start")
     if (
         planned.tool.any()

@@ -70,11 +70,11 @@ class _Reader:
         self.notes: list[str] = []
 
     def size(self, steps: Entry) -> int:
-        """How many moves a list makes, without making them. Each round of a repeat counts as one."""
+        """How many moves a list makes, without making them. An empty round counts as one."""
         total = 0
         for kind, body in map(_step, steps.items()):
             total += (
-                self._rounds(body) * max(self.size(body.mapping()["moves"]), 1)
+                1 + self._rounds(body) * max(self.size(body.mapping()["moves"]), 1)
                 if kind == "repeat"
                 else 1
             )

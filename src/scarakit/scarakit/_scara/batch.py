@@ -24,7 +24,8 @@ def forward(arm: Layout, qs: Array) -> Array:
 
 
 def yaw_of(arm: Layout, qs: Array) -> Array:
-    return arm.yaw0 + qs @ np.array(arm.yaw_gains)
+    yaws: Array = arm.yaw0 + qs @ np.array(arm.yaw_gains)
+    return yaws
 
 
 class Triangles:

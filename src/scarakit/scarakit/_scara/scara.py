@@ -53,7 +53,7 @@ class Scara(Arm):
     def forward_many(self, qs: Array | Sequence[Vector]) -> Array:
         rows = as_rows(qs, "the joint values", self._count)
         with np.errstate(invalid="ignore"):
-            poses = (batch if self._solver.exact else tilted).forward(self._layout, rows)
+            poses: Array = (batch if self._solver.exact else tilted).forward(self._layout, rows)
         if not self._upright:
             poses[:, :3] = poses[:, :3] @ self.plane.T
         return poses
@@ -119,8 +119,8 @@ class Scara(Arm):
     def _solutions(
         self, pose: Vector | Array, seed: Vector | None, elbow: str | None
     ) -> list[tuple[float, float, list[float]]]:
-        near = self.home.tolist() if seed is None else _floats(seed, self._count)
-        near = near or self._joint_values(near if seed is None else seed, "the seed").tolist()
+        seed = self.home if seed is None else seed
+        near = _floats(seed, self._count) or self._joint_values(seed, "the seed").tolist()
         given = target = _floats(pose, 4) or self._complete(pose, near)
         if not self._upright:
             target = [*(np.array(given[:3]) @ self.plane).tolist(), given[3]]
@@ -230,7 +230,7 @@ def _floats(values: Any, count: int) -> list[float] | None:
     """The quick way for well-formed input; None sends the caller to the checks that say why not."""
     try:
         numbers: list[float] = values.tolist() if type(values) is np.ndarray else [*values]
-        return numbers if len(numbers) == count and math.isfinite(math.hypot(*numbers)) else None
+        return numbers if len(numbers) == count and math.hypot(*numbers) < 1e100 else None
     except (TypeError, OverflowError):
         return None
 

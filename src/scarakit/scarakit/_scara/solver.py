@@ -97,7 +97,8 @@ class Solver:
             better = valid & (distance < least)
             least = np.where(better, distance, least)
             best = np.where(better, qs.T, best.T).T
-        return np.clip(best, self.lower, self.upper)
+        np.clip(best, self.lower, self.upper, out=best)
+        return best
 
     def unlimited(
         self, poses: Array, side: float, seeds: Array, triangles: batch.Triangles | None = None

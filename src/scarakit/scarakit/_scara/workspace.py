@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Mapping
 
@@ -52,7 +53,7 @@ def outlines(arm: Layout, lower: Array, upper: Array) -> list[Array]:
     bends = _telling_bends(arm, lower, upper)
     steps = np.linspace(0, 4, 4 * 90 + 1)
     found = []
-    for low, high in zip(bends, bends[1:], strict=False):
+    for low, high in itertools.pairwise(bends):
         swing = np.interp(steps, range(5), [first, last, last, first, first])
         outer = swing + np.interp(steps, range(5), [low, low, high, high, low])
         x = arm.x0 + arm.a1 * np.cos(swing) + arm.a2 * np.cos(outer)

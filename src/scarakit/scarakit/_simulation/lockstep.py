@@ -106,9 +106,11 @@ def simulate(
     )
     if not gain:
         settings.max_following_error = settings.goal_tolerance = math.inf
-    faults = {"delay": delay, "lag": lag, "noise": noise}
     mock = MockSettings(
-        rate, *(checked_number(value, name, 0, 10) for name, value in faults.items())
+        rate,
+        checked_number(delay, "the delay", 0, 10),
+        checked_number(lag, "the lag", 0, 10),
+        checked_number(noise, "the noise", 0, 10),
     )
     mock.command_timeout += 1 / rate
     trajectory = (

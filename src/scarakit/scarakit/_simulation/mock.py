@@ -53,9 +53,7 @@ class MockArm:
         self._advance(now)
         silence = now - self._last_command
         for joint in self._joints:
-            if 0 < settings.command_timeout < silence:
-                joint.wanted, joint.target = 0.0, None
-            elif joint.target is not None and silence > 1.5 * self._interval:
+            if joint.target is not None and silence > 1.5 * self._interval:
                 joint.aim(joint.target, self._interval, settings.enforce_limits)
             joint.budget = joint.acceleration * max(now - self._last_reading, 0.0)
             joint.respond(settings.enforce_limits)
@@ -91,6 +89,17 @@ class MockArm:
             joint.respond(limited)
 
     def _integrate(self, time: float) -> None:
+        """The watchdog bites when it is due, even if this process was not running then."""
+        due = self._last_command + (self._settings.command_timeout or math.inf)
+        if self._time <= due < time:
+            self._move(due)
+            for joint in self._joints:
+                joint.wanted, joint.target = 0.0, None
+                joint.budget += joint.acceleration * max(time - due - 1 / self._settings.rate, 0.0)
+                joint.respond(self._settings.enforce_limits)
+        self._move(time)
+
+    def _move(self, time: float) -> None:
         step, settings = time - self._time, self._settings
         if step > 0:
             self._time = time
