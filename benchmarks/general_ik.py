@@ -38,10 +38,11 @@ HANDS_AND_FEET = (
 
 
 class Robot:
-    """A robot of example-robot-data, with random targets for some links. q is in our order."""
+    """A robot of example-robot-data, or a file, with random targets. q is in our order."""
 
     def __init__(self, file, links, count):
-        self.urdf = str(next(f for f in files("example-robot-data") if f.name == file).locate())
+        named = (f.locate() for f in files("example-robot-data") if f.name == file)
+        self.urdf = str(next(named, file))
         self.links = links
         self.body = body = scarakit.Body.load(self.urdf)
         self.model = pin.buildModelFromUrdf(self.urdf)

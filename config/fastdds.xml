@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Receive data by UDP, not by shared memory. When a process that reads shared memory is killed,
-     Fast DDS can block everyone who writes to it for a second, which stalls the control loop.
+<!-- Receive data by UDP, not by shared memory. When a process that uses shared memory is killed,
+     Fast DDS can block the others that share a port with it, which stalls the control loop.
      The nodes use this profile unless the environment names another. -->
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <profiles>

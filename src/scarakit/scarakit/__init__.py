@@ -17,7 +17,7 @@ _MODULES = {
     "_arm.arm": "Arm Solution",
     "_scara.scara": "Scara",
     "_motion.moves": "Program Joints Go Jump Line Arc Circle Spline Bezier Tool Wait",
-    "_motion.trajectory": "Trajectory",
+    "_motion.trajectory": "Trajectory Samples",
     "_motion.planner": "plan",
     "_simulation.lockstep": "simulate Simulation",
     "_programs.placement": "Placement",

@@ -146,7 +146,7 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
     leaving = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: leaving.set())
-    _prefer_udp()
+    prefer_udp()
     try:
         # rclpy's own handlers would close the publishers before a node could brake.
         rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
@@ -171,7 +171,7 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
     return 0
 
 
-def _prefer_udp() -> None:
+def prefer_udp() -> None:
     """config/fastdds.xml says why."""
     settings = (
         "FASTDDS_DEFAULT_PROFILES_FILE",

@@ -14,6 +14,7 @@ from scarakit._cli.options import number, positive
 from scarakit._errors import ScarakitError
 from scarakit._geometry import show
 from scarakit_nodes._client import Client
+from scarakit_nodes._node import prefer_udp
 
 
 def main() -> int:
@@ -26,6 +27,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=positive, default=1.0, help="default: 1")
     parser.add_argument("--namespace", default="", help="the arm's")
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    prefer_udp()
     message = TwistStamped()
     message.header.frame_id = args.frame
     linear = message.twist.linear

@@ -13,6 +13,7 @@ from scarakit._cli.program_options import add_program_options, placement_of, pro
 from scarakit._control.settings import Code
 from scarakit._errors import ScarakitError
 from scarakit_nodes._client import Client, RequestFailed
+from scarakit_nodes._node import prefer_udp
 
 
 def main() -> int:
@@ -27,6 +28,7 @@ def main() -> int:
     )
     add_program_options(parser)
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    prefer_udp()
     try:
         with (
             Client(args.namespace, timeout=args.timeout) as client,

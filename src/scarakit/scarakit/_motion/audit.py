@@ -46,7 +46,10 @@ def audit(
     for first in range(0, timing.count, BLOCK):
         part = timing.part(first, first + BLOCK)
         crossed = np.searchsorted(path.breaks, part(part.breaks[[0, -1]])[0])
-        crossings = part.place_of(path.breaks[crossed[0] : crossed[1]], halvings=12)
+        knots = path.breaks[crossed[0] : crossed[1]]
+        # Finely enough to tell the shortest piece of the path within the longest of the timing.
+        ratio = np.diff(part.coefficients[0]).max(initial=1e-9) / np.diff(knots).min(initial=1.0)
+        crossings = part.place_of(knots, halvings=int(np.clip(np.log2(ratio) + 5, 5, 30)))
         times = np.sort(np.concatenate([part.breaks, crossings]), kind="stable")
         spans = np.flatnonzero(np.diff(times) > 1e-7)
         middles = (times[spans] + times[spans + 1]) / 2

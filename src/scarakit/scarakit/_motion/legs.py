@@ -95,7 +95,7 @@ def fit_course(arm: Arm, course: Course, start: Array) -> JointPath:
 
 
 def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
-    fineness = np.where(course.speed > _FAST * reach, 4.0, 1.0)
+    fineness = np.where(course.speed > _FAST * reach, 3.0, 1.0)
     # A line that is longer than any arm's reach needs no more knots to be refused.
     lengths = np.minimum(np.diff(course.marks), 8 * reach * (1 + course.turning))
     counts = np.maximum(lengths * fineness * (64 / reach), course.turning * 5)

@@ -98,7 +98,10 @@ def _sweep(x: Array, on_start: Array, on_end: Array) -> None:
 def _in_time(grid: Grid, x: Array) -> tuple[Piecewise, Mask]:
     places, stop = grid.knots, grid.stop
     widths = np.diff(places)
-    slack = np.flatnonzero(np.minimum(x[:-1], x[1:]) < 0.996 * grid.cap)
+    # Only an interval that is below its cap, and long enough to gain speed in, can save time.
+    gain = 2 * widths * grid.push[grid.piece]
+    roomy = (gain > 0.4 * np.maximum(x[:-1], x[1:])) & (np.abs(np.diff(x)) < 0.6 * gain)
+    slack = np.flatnonzero((np.minimum(x[:-1], x[1:]) < 0.996 * grid.cap) & (roomy | grid.cruising))
     found = [_peaks(grid, x, widths, slack[i : i + BLOCK]) for i in range(0, len(slack), BLOCK)]
     if found:
         after, extra_places, extra_x = (np.concatenate(part) for part in zip(*found, strict=True))

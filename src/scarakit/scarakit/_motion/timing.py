@@ -20,7 +20,10 @@ from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.smoothing import lowest_over, smooth, widen
 
 _ROUNDS = 6
-_SLOW_WHOLE = 1.03  # a run that holds no set speed is slowed as a whole if this is enough
+# A run that holds no set speed is slowed as a whole, if that takes no more than this factor. Another
+# round would win some of it back on a long run, and next to nothing on a short one.
+_SLOW_LONG, _SLOW_SHORT = 1.02, 1.07
+_SHORT = 400  # pieces
 _STEADY_JERK = 0.8  # the share of the jerk limit that a path's own shape may take
 
 
@@ -61,7 +64,9 @@ class _Timer:
     def run(self) -> Piecewise:
         self._set_bounds()
         holding = np.maximum.reduceat(self.top / self._ceiling, self._stops[:-1]) >= 1
-        enough = np.where(holding, 1.0, _SLOW_WHOLE)
+        enough = np.where(
+            holding, 1.0, np.where(np.diff(self._stops) > _SHORT, _SLOW_LONG, _SLOW_SHORT)
+        )
         for round_ in range(_ROUNDS):
             timing, stop = fastest(self._grid())
             firsts = np.flatnonzero(stop[:-1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import atan2, ceil, cos, hypot, sin, sqrt, tau
+from math import atan2, ceil, cos, hypot, pi, sin, sqrt, tau
 from operator import mul
 
 from scarakit._scara.recognition import Layout
@@ -13,16 +13,17 @@ ROUNDING = 1e-15  # m; a point this near full stretch or full fold is on it
 
 
 def forward(arm: Layout, q: Sequence[float]) -> tuple[float, float, float, float]:
-    swing = arm.swing0 + arm.shoulder_sign * q[arm.shoulder]
-    outer = swing + arm.bend0 + arm.elbow_sign * q[arm.elbow]
+    i, j, k, m, sign1, sign2, gain, g1, g2, g4 = arm.terms
+    q1, q2 = q[i], q[j]
+    swing = arm.swing0 + sign1 * q1
+    outer = swing + arm.bend0 + sign2 * q2
     x = arm.x0 + arm.a1 * cos(swing) + arm.a2 * cos(outer)
     y = arm.y0 + arm.a1 * sin(swing) + arm.a2 * sin(outer)
-    z = arm.z0 if arm.slide is None else arm.z0 + arm.slide_gain * q[arm.slide]
-    yaw = sum(map(mul, arm.yaw_gains, q), arm.yaw0)
+    yaw = arm.yaw0 + g1 * q1 + g2 * q2 + g4 * q[m]
     if arm.a3:
         x += arm.a3 * cos(yaw + arm.offset0)
         y += arm.a3 * sin(yaw + arm.offset0)
-    return x, y, z, yaw
+    return x, y, arm.z0 + gain * q[k], yaw
 
 
 def wrist_point(arm: Layout, x: float, y: float, yaw: float) -> tuple[float, float]:
@@ -50,7 +51,8 @@ def triangle(a1: float, a2: float, x: float, y: float) -> tuple[float, float] | 
 
 def nearest_turn(angle: float, seed: float, lower: float, upper: float) -> float | None:
     """The whole-turn equivalent of `angle` within the limits that is nearest `seed`."""
-    angle += tau * round((seed - angle) / tau)
+    if not -pi <= seed - angle <= pi:
+        angle += tau * round((seed - angle) / tau)
     if lower <= angle <= upper:
         return angle
     if angle > upper:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -64,6 +64,16 @@ class Layout:
     elbow_sign: float
     slide_gain: float
     yaw_gains: tuple[float, ...]
+    # The four joints' indices, the signs, and the gains on height and yaw, to unpack in one step.
+    # A joint that the arm lacks has no gain.
+    terms: tuple[int, int, int, int, float, float, float, float, float, float] = field(init=False)
+
+    def __post_init__(self) -> None:
+        gains = self.yaw_gains
+        joints = self.shoulder, self.elbow, self.slide or 0, self.wrist or 0
+        turning = gains[self.shoulder], gains[self.elbow], gains[self.wrist] if self.wrist else 0.0
+        signs = self.shoulder_sign, self.elbow_sign, self.slide_gain
+        object.__setattr__(self, "terms", (*joints, *signs, *turning))
 
 
 def recognise(setup: Setup) -> Layout:
@@ -191,6 +201,6 @@ def _layout(plane: Array, axes: list[Axis], tool: Array, count: int) -> Layout:
         offset0=beyond0 - yaw0,
         shoulder_sign=shoulder.sign,
         elbow_sign=elbow.sign,
-        slide_gain=slide_gain,
+        slide_gain=float(slide_gain),
         yaw_gains=tuple(yaw_gains),
     )

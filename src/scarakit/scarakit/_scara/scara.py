@@ -19,6 +19,7 @@ from scarakit._scara.refusals import SIDE_NAMES, why_not
 from scarakit._scara.solver import Solver
 
 _SIDES = {None: (1.0, -1.0), "right": (1.0,), "left": (-1.0,)}
+_new = tuple.__new__  # a third of the time of Pose's own constructor
 _BLOCK = 8192  # poses at a time, so that a batch stays in the processor's cache
 _TILT_TOLERANCE = 2e-3  # rad; lets 3.14 stand for pi
 _STRAIGHT = 1e-7  # the sine of a bend that is on neither side
@@ -45,10 +46,15 @@ class Scara(Arm):
         self.home = workspace.home_pose(layout, self.lower, self.upper, start)
 
     def forward(self, q: Vector) -> Pose:
-        values = _floats(q, self._count) or self._joint_values(q).tolist()
-        if self._plain:
-            return tuple.__new__(Pose, formulas.forward(self._layout, values))
-        return Pose(*self.forward_many([values])[0].tolist())
+        try:  # the quick way, in which a value that is no finite number shows in the result
+            values = q.tolist() if type(q) is np.ndarray else q
+            if self._plain and len(values) == self._count:
+                pose = formulas.forward(self._layout, values)
+                if -1e9 < pose[2] + pose[3] < 1e9:
+                    return _new(Pose, pose)
+        except (TypeError, ValueError, LookupError, OverflowError):
+            pass
+        return Pose(*self.forward_many(self._joint_values(q)[None])[0].tolist())
 
     def forward_many(self, qs: Array | Sequence[Vector]) -> Array:
         rows = as_rows(qs, "the joint values", self._count)
@@ -59,7 +65,7 @@ class Scara(Arm):
         return poses
 
     def inverse(self, pose: Vector, seed: Vector | None = None, elbow: str | None = None) -> Array:
-        return np.array(max(self._solutions(pose, seed, elbow), key=_preference)[2])
+        return np.array(min(self._solutions(pose, seed, elbow))[2])
 
     def inverse_all(self, pose: Vector | Array, seed: Vector | None = None) -> list[Solution]:
         try:
@@ -113,7 +119,7 @@ class Scara(Arm):
     def _solve(
         self, pose: Vector | Array, seed: Vector | None, elbow: str | None
     ) -> list[Solution]:
-        found = sorted(self._solutions(pose, seed, elbow), key=_preference, reverse=True)
+        found = sorted(self._solutions(pose, seed, elbow))
         return [Solution(np.array(q), SIDE_NAMES[side]) for _, side, q in found]
 
     def _solutions(
@@ -240,8 +246,3 @@ def _sides(elbow: str | None) -> tuple[float, ...]:
         return _SIDES[elbow]
     except (KeyError, TypeError):
         raise InputError(unknown_name("elbow", str(elbow), ("right", "left"))) from None
-
-
-def _preference(solution: tuple[float, float, list[float]]) -> float:
-    """Nearest first; the right elbow where both are as near."""
-    return 1e-12 * solution[1] - solution[0]

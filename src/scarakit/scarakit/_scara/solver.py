@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from operator import mul
+from math import atan2, dist, isnan
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from scarakit._scara.formulas import ROUNDING, SLACK, nearest_turn, triangle, wr
 from scarakit._scara.recognition import Layout
 
 _PARALLEL = 1e-13  # rad; below this tilt the closed form is exact to rounding
+_TIE = 1e-12  # the right elbow comes first where both are as near
 _HEIGHT_TOLERANCE = 1e-6  # m, for an arm without a slide
 
 
@@ -26,6 +26,10 @@ class Solver:
         self.lower: list[float] = lower.tolist()
         self.upper: list[float] = upper.tolist()
         self.turning = [i for i in (layout.shoulder, layout.elbow, layout.wrist) if i is not None]
+        ends = self.lower, self.upper
+        self._ranges = [
+            end[i] for i in (layout.shoulder, layout.elbow, layout.wrist or 0) for end in ends
+        ]
         size = layout.a1 + layout.a2 + layout.a3
         self.height_tolerance = _HEIGHT_TOLERANCE + 4 * layout.tilt * size
 
@@ -37,41 +41,40 @@ class Solver:
             poses = np.array([pose])
             rows = [(side, self.many(poses, np.array(seed), [side])) for side in sides]
             return [
-                (math.dist(qs[0], seed) + self._height_penalty(qs, poses)[0], side, qs[0].tolist())
+                (
+                    dist(qs[0], seed) - _TIE * side + self._height_penalty(qs, poses)[0],
+                    side,
+                    qs[0].tolist(),
+                )
                 for side, qs in rows
-                if not math.isnan(qs[0, 0])
+                if not isnan(qs[0, 0])
             ]
-        arm, lower, upper = self.layout, self.lower, self.upper
+        arm = self.layout
+        i, j, _, m, sign1, sign2, _, g1, g2, g4 = arm.terms
         x, y, z, yaw = pose
         x, y = wrist_point(arm, x, y, yaw)
-        angles = triangle(arm.a1, arm.a2, x, y)
-        template = self._at_height(z)
+        angles, template = triangle(arm.a1, arm.a2, x, y), self._at_height(z)
         if angles is None or template is None:
             return []
         bend, lead = angles
-        bearing = math.atan2(y, x) - arm.swing0
-        on_axis = abs(x) + abs(y) <= ROUNDING
-        i, j, k = arm.shoulder, arm.elbow, arm.wrist
+        low1, high1, low2, high2, low4, high4 = self._ranges
+        bearing = atan2(y, x) - arm.swing0
+        if -ROUNDING <= x <= ROUNDING and -ROUNDING <= y <= ROUNDING:  # any shoulder angle will do
+            bearing, lead = sign1 * min(max(seed[i], low1), high1), 0.0
         found = []
         for side in sides:
-            swing = arm.shoulder_sign * (bearing - side * lead)
-            if on_axis:
-                swing = min(max(seed[i], lower[i]), upper[i])
-            shoulder = nearest_turn(swing, seed[i], lower[i], upper[i])
-            elbow = nearest_turn(
-                arm.elbow_sign * (side * bend - arm.bend0), seed[j], lower[j], upper[j]
-            )
-            if shoulder is None or elbow is None:
+            q1 = nearest_turn(sign1 * (bearing - side * lead), seed[i], low1, high1)
+            q2 = nearest_turn(sign2 * (side * bend - arm.bend0), seed[j], low2, high2)
+            if q1 is None or q2 is None:
                 continue
             q = template.copy()
-            q[i], q[j] = shoulder, elbow
-            if k is not None:
-                rest = arm.yaw_gains[k] * (yaw - sum(map(mul, arm.yaw_gains, q), arm.yaw0))
-                wrist = nearest_turn(rest, seed[k], lower[k], upper[k])
-                if wrist is None:
+            q[i], q[j] = q1, q2
+            if g4:
+                q4 = nearest_turn(g4 * (yaw - arm.yaw0 - g1 * q1 - g2 * q2), seed[m], low4, high4)
+                if q4 is None:
                     continue
-                q[k] = wrist
-            found.append((math.dist(q, seed), side, q))
+                q[m] = q4
+            found.append((dist(q, seed) - _TIE * side, side, q))
         return found
 
     def many(self, poses: Array, seeds: Array, sides: Sequence[float]) -> Array:
@@ -143,4 +146,5 @@ class Solver:
         q[i] = value = (z - arm.z0) / arm.slide_gain
         if not self.lower[i] <= value <= self.upper[i]:
             q[i] = min(max(value, self.lower[i]), self.upper[i])
-        return q if abs(q[i] - value) <= SLACK else None
+            return q if abs(q[i] - value) <= SLACK else None
+        return q

@@ -1,0 +1,183 @@
+"""The shipped arm with its wrist: IK, forward kinematics, a controller step, and the command's start."""
+
+import math
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import ikpy.chain
+import numpy as np
+import pinocchio as pin
+
+import scarakit
+from general_ik import Robot, toolbox, trac_ik
+from measure import Row, duration, median_seconds
+from scarakit._body.description import shipped_description
+from scarakit._control.measurement import Measurement
+from scarakit._control.settings import Settings
+from scarakit._simulation.lockstep import Rig
+from scarakit._simulation.mock import MockSettings
+
+POSES = 2000
+BATCH = 100_000
+
+
+def run() -> Iterator[Row]:
+    arm = scarakit.Scara.load(wrist=True)
+    with tempfile.TemporaryDirectory() as folder:
+        urdf = Path(folder, "scara.urdf")
+        urdf.write_text(shipped_description(wrist=True))
+        robot = Robot(urdf, ["tool0"], POSES)
+        robot.seed = arm.home
+        yield from inverse(arm, robot)
+        yield forward(arm, robot)
+    yield controller_step(arm)
+    yield start_up()
+
+
+def timed_each(solve, targets):
+    """The answers, and the median time of one."""
+    answers, seconds = [], []
+    for target in targets:
+        began = time.perf_counter()
+        answers.append(solve(target))
+        seconds.append(time.perf_counter() - began)
+    return answers, statistics.median(seconds)
+
+
+def ikpy_solver(robot):
+    with warnings.catch_warnings(action="ignore"):
+        chain = ikpy.chain.Chain.from_urdf_file(robot.urdf, base_elements=["base_link"])
+    chain.active_links_mask = moving = np.array(
+        [link.joint_type != "fixed" for link in chain.links]
+    )
+    seed = np.zeros(len(moving))
+    seed[moving] = robot.seed
+    return lambda targets: chain.inverse_kinematics_frame(targets[0], seed, orientation_mode="all")[
+        moving
+    ]
+
+
+def inverse(arm, robot):
+    poses = np.array([[*m[:3, 3], math.atan2(m[1, 0], m[0, 0])] for (m,) in robot.targets])
+    peers = {
+        "ik_LM": (toolbox(robot, "base_link", "tool0"), POSES),
+        "TRAC-IK": (trac_ik(robot, "base_link", "tool0"), POSES),
+        "ikpy": (ikpy_solver(robot), 60),
+    }
+    results = {}
+    for name, (solve, count) in peers.items():
+        answers, seconds = timed_each(solve, robot.targets[:count])
+        results[name] = np.mean(list(map(robot.solves, answers, robot.targets))), seconds
+    fastest = min(results, key=lambda name: results[name][1])
+    # Ours and the fastest peer again, in turns, as the machine's speed drifts.
+    pairs = []
+    for _ in range(7):
+        answers, ours = timed_each(lambda pose: arm.inverse(pose, robot.seed), poses)
+        pairs.append((ours, timed_each(peers[fastest][0], robot.targets)[1]))
+    ours, peer = np.median(pairs, axis=0)
+    results[fastest] = results[fastest][0], peer
+    listed = "; ".join(
+        f"{name} {share:.1%} in {duration(t)}" for name, (share, t) in results.items()
+    )
+    share = robot.share(answers)
+    yield Row(
+        "one IK call",
+        f"{share:.1%} in {duration(ours)}",
+        listed,
+        f"{peer / ours:.1f} times as fast",
+        "100%, 6 times",
+        share == 1 and peer / ours >= 6,
+    )
+
+    many = np.tile(poses, (BATCH // POSES, 1))
+    share = robot.share(arm.inverse_many(many, robot.seed)[-POSES:])
+    each = median_seconds({"ours": lambda: arm.inverse_many(many, robot.seed)})["ours"] / BATCH
+    yield Row(
+        "batch IK, for each pose",
+        f"{share:.1%} in {each * 1e9:.0f} ns",
+        f"{fastest} {duration(peer)}",
+        f"{peer / each:.0f} times as fast",
+        "150 times",
+        share == 1 and peer / each >= 150,
+    )
+
+
+def forward(arm, robot):
+    model, data = robot.model, robot.data
+    frame = model.getFrameId("tool0", pin.BODY)
+    qs = list(np.random.default_rng(0).uniform(arm.lower, arm.upper, (5000, 4)))
+
+    def pinocchio(q):
+        pin.forwardKinematics(model, data, q)
+        return pin.updateFramePlacement(model, data, frame)
+
+    assert max(math.dist(arm.forward(q)[:3], pinocchio(q).translation) for q in qs) < 1e-12
+    rivals = {"ours": arm.forward, "peer": pinocchio}
+    times = median_seconds(
+        {n: lambda f=f: all(f(q) is not None for q in qs) for n, f in rivals.items()}, 21
+    )
+    ours, peer = times["ours"] / len(qs), times["peer"] / len(qs)
+    return Row(
+        "one forward call",
+        duration(ours),
+        f"Pinocchio {duration(peer)}",
+        f"{ours / peer:.2f}",
+        "at most 1",
+        ours <= peer,
+    )
+
+
+def controller_step(arm):
+    start = arm.inverse((0.33, 0, 0.15, 0), elbow="right")
+    rig = Rig(arm, start, Settings(rate=1000), MockSettings(rate=1000))
+    circle = scarakit.Circle((0.27, 0), turns=5, speed=0.25)
+    motion = rig.start(scarakit.plan(arm, [circle], start=start, reserve=0.15))
+    step, seconds = rig.controller.step, []
+
+    def timed_step(measurement: Measurement, now: float):
+        began = time.perf_counter()
+        command = step(measurement, now)
+        seconds.append(time.perf_counter() - began)
+        return command
+
+    rig.controller.step = timed_step
+    while motion.outcome is None:
+        rig.step()
+    assert motion.tracker.largest_error < 1e-6
+    median = statistics.median(seconds)
+    return Row(
+        "one controller step while tracking",
+        duration(median),
+        "a period of 1 ms",
+        f"{median / 1e-3:.1%}",
+        "at most 5%",
+        median <= 50e-6,
+    )
+
+
+def start_up():
+    def process(*words):
+        return lambda: (
+            subprocess.run([sys.executable, *words], check=True, capture_output=True).stdout
+        )
+
+    ours = process(
+        str(Path(sys.executable).with_name("scarakit")), "ik", "0.3", "0.1", "0.15", "--wrist"
+    )
+    assert b"1.330392" in ours()
+    times = median_seconds({"ours": ours, "peer": process("-c", "import numpy")}, 15)
+    ratio = times["ours"] / times["peer"]
+    return Row(
+        "`scarakit ik`, start to exit",
+        duration(times["ours"]),
+        f"`import numpy` {duration(times['peer'])}",
+        f"{ratio:.2f}",
+        "at most 3",
+        ratio <= 3,
+    )

@@ -1,0 +1,131 @@
+"""Planning beside TOPP-RA, and how it scales with the length of a drawing."""
+
+import copy
+import math
+import multiprocessing
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import scarakit
+from measure import Row, duration, median_seconds
+
+GRID = 400
+Z = 0.15
+SHAPES = {
+    "line": (scarakit.Line((0.25, 0.15, Z)), lambda u: (0.25 + 0 * u, 0.3 * u - 0.15)),
+    "circle": (
+        scarakit.Circle((0.27, 0)),
+        lambda u: (0.27 + 0.06 * np.cos(math.tau * u), 0.06 * np.sin(math.tau * u)),
+    ),
+}
+
+
+def run() -> Iterator[Row]:
+    arm = scarakit.Scara.load()
+    for name in SHAPES:
+        yield from beside_toppra(arm, name)
+    jumps = [scarakit.Jump((0.25, y, Z), 0.025, clear=0.010, speed=math.inf) for y in (0.15, -0.15)]
+    cycle = checked(scarakit.plan(arm, jumps, start=arm.inverse((0.25, -0.15, Z), elbow="right")))
+    yield Row(
+        "the 25/300/25 mm round trip", f"{cycle:.3f} s", target="at most 0.75 s", met=cycle <= 0.75
+    )
+    for kind in ("curve", "zigzag"):
+        yield scaling(kind)
+
+
+def checked(trajectory, seconds=60.0):
+    """Its duration, once finite differences have shown its start to be within the limits."""
+    arm = trajectory.arm
+    positions = trajectory.sample(
+        np.arange(-3, 1000 * min(trajectory.duration, seconds) + 4) / 1000
+    ).positions
+    for order, limit in enumerate((arm.max_speed, arm.max_acceleration, arm.max_jerk), 1):
+        assert (np.abs(np.diff(positions, order, axis=0)) * 1000**order <= 1.01 * limit).all()
+    return trajectory.duration
+
+
+def beside_toppra(arm, name):
+    import toppra
+
+    move, shape = SHAPES[name]
+    u = np.linspace(0, 1, GRID)
+    waypoints = arm.inverse_many(np.column_stack([*shape(u), np.full(GRID, Z)]), elbow="right")
+    program = scarakit.Program([move], start=waypoints[0], speed=math.inf)
+
+    def peer():
+        constraints = [
+            toppra.constraint.JointVelocityConstraint(arm.max_speed),
+            toppra.constraint.JointAccelerationConstraint(arm.max_acceleration),
+        ]
+        path = toppra.SplineInterpolator(u, waypoints)
+        solver = toppra.algorithm.TOPPRA(
+            constraints, path, gridpoints=u, parametrizer="ParametrizeConstAccel"
+        )
+        return solver.compute_trajectory().duration
+
+    unlimited = copy.copy(arm)
+    unlimited.max_jerk = arm.max_jerk * math.inf
+    for label, own, allowed in (("without", unlimited, 1.02), ("with", arm, 1.20)):
+        ours, best = checked(scarakit.plan(own, program)), peer()
+        yield Row(
+            f"the {name}'s duration, {label} jerk limits",
+            f"{ours:.4f} s",
+            f"TOPP-RA {best:.4f} s",
+            f"{ours / best:.3f}",
+            f"at most {allowed:.2f}",
+            ours / best <= allowed,
+        )
+    times = median_seconds({"ours": lambda: scarakit.plan(arm, program), "peer": peer}, 41)
+    ratio = times["ours"] / times["peer"]
+    yield Row(
+        f"planning the {name}, with jerk limits",
+        duration(times["ours"]),
+        f"TOPP-RA {duration(times['peer'])}",
+        f"{ratio:.2f}",
+        "at most 0.33",
+        ratio <= 1 / 3,
+    )
+
+
+def gcode(kind, count):
+    """A wavy spiral of 0.5 mm lines, or a zigzag whose every corner is sharp."""
+    i = np.arange(count + 1)
+    radius, angle = (
+        (50 + 10 * np.sin(0.013 * i), 0.01 * i) if kind == "curve" else (50 + i % 2, 0.02 * i)
+    )
+    lines = [
+        f"G1 X{x:.4f} Y{y:.4f}"
+        for x, y in zip(280 + radius * np.cos(angle), radius * np.sin(angle), strict=True)
+    ]
+    return "\n".join(["G21 G90 G64 F6000", f"G0{lines[0][2:]} Z150", "M3", *lines[1:], "M5"])
+
+
+def read_and_plan(kind, count):
+    arm, text = scarakit.Scara.load(), gcode(kind, count)
+    began = time.perf_counter()
+    trajectory = scarakit.plan(arm, scarakit.parse_program(text, arm, format="gcode"))
+    seconds = time.perf_counter() - began
+    status = Path("/proc/self/status").read_text()
+    checked(trajectory)
+    return seconds, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def scaling(kind):
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        runs = [
+            [pool.apply(read_and_plan, (kind, count)) for count in (10_000, 100_000)]
+            for _ in range(3)
+        ]
+    (small, _), (large, megabytes) = np.median(runs, axis=0)
+    met = large / small <= 12 and large < 60 and megabytes < 500
+    return Row(
+        f"100,000 lines of G-code, a {kind}",
+        f"{duration(large)}, {megabytes:.0f} MB",
+        f"10,000 lines {duration(small)}",
+        f"{large / small:.1f}",
+        "at most 12; 60 s; 500 MB",
+        met,
+    )
