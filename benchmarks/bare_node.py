@@ -1,11 +1,10 @@
 """Nodes that pass the stack's messages and compute nothing: the floor for its cost."""
 
-import contextlib
 import sys
 
 import rclpy
 from geometry_msgs.msg import PoseStamped
-from rclpy.executors import ExternalShutdownException
+from rclpy.signals import SignalHandlerOptions
 from scarakit_msgs.msg import IKSolution
 from scarakit_msgs.srv import SolveIK
 from sensor_msgs.msg import JointState
@@ -16,7 +15,7 @@ COMMANDS = "forward_velocity_controller/commands"
 
 
 def main(role: str, rate: float) -> None:
-    rclpy.init()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # SIGTERM just ends it
     node = rclpy.create_node(role)
     if role == "mock_hardware":
         state = JointState(name=NAMES, position=[0.0] * 4, velocity=[0.0] * 4)
@@ -41,8 +40,7 @@ def main(role: str, rate: float) -> None:
     elif role == "inverse_kinematics":
         reply = SolveIK.Response(joint_names=NAMES, solutions=[IKSolution(positions=[0.0] * 4)] * 2)
         node.create_service(SolveIK, "~/solve", lambda *_: reply)
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(node)
+    rclpy.spin(node)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -117,16 +118,18 @@ def forward(arm, robot):
         pin.forwardKinematics(model, data, q)
         return pin.updateFramePlacement(model, data, frame)
 
+    def pinocchio_position(q):
+        pin.forwardKinematics(model, data, q)
+        return pin.updateFramePlacement(model, data, frame).translation
+
     assert max(math.dist(arm.forward(q)[:3], pinocchio(q).translation) for q in qs) < 1e-12
-    rivals = {"ours": arm.forward, "peer": pinocchio}
-    times = median_seconds(
-        {n: lambda f=f: all(f(q) is not None for q in qs) for n, f in rivals.items()}, 21
-    )
+    rivals = {"ours": arm.forward, "peer": pinocchio_position, "unread": pinocchio}
+    times = median_seconds({n: lambda f=f: deque(map(f, qs), 0) for n, f in rivals.items()}, 21)
     ours, peer = times["ours"] / len(qs), times["peer"] / len(qs)
     return Row(
         "one forward call",
         duration(ours),
-        f"Pinocchio {duration(peer)}",
+        f"Pinocchio {duration(peer)}; {duration(times['unread'] / len(qs))} without reading the position",
         f"{ours / peer:.2f}",
         "at most 1",
         ours <= peer,

@@ -14,7 +14,7 @@ from measure import Row, duration
 from scarakit_nodes import RequestFailed
 from stacks import ARM, CENTER, ON_CIRCLE, cpu_shares, from_circle, periods, recorded, running
 
-RATES = (250, 500, 1000, 1500, 2000, 3000)
+RATES = (250, 500, 750, 1000, 1500, 2000)
 
 
 def run() -> Iterator[Row]:
@@ -61,7 +61,9 @@ def service():
     pose = request.pose.pose
     pose.position.x, pose.position.y, pose.position.z = 0.3, 0.1, 0.15
     pose.orientation.x, pose.orientation.w = 1.0, 0.0
-    with running() as (_, ours), running(bare=True) as (_, bare):
+    # The mock gives our node its default seed; the other nodes would only crowd the cores.
+    ours_only, bare_only = ("mock_hardware", "inverse_kinematics"), ("inverse_kinematics",)
+    with running(ours_only) as (_, ours), running(bare_only, bare=True) as (_, bare):
         services = {
             c: c._node.create_client(SolveIK, "inverse_kinematics/solve") for c in (ours, bare)
         }

@@ -27,13 +27,13 @@ prefer_udp()  # for this process and the bare nodes too
 
 
 @contextlib.contextmanager
-def running(*, bare=False, **parameters):
+def running(names=NODES, *, bare=False, **parameters):
     """Yields the stack and a client. Our arm stands on the circle."""
     with Stack(
         f"/bench_{os.getpid()}_{next(_numbers)}",
         {"use_shipped_arm": True, "wrist": True} | parameters,
     ) as stack:
-        for name in NODES:
+        for name in names:
             if bare:
                 words = [
                     Path(__file__).with_name("bare_node.py"),
@@ -49,7 +49,7 @@ def running(*, bare=False, **parameters):
                 stack.start(name)
         with Client(stack.namespace, timeout=120) as client:
             time.sleep(4)
-            if not bare:
+            if not bare and names == NODES:
                 client.go(ON_CIRCLE, elbow="right", speed=0.5)
             yield stack, client
 

@@ -8,7 +8,16 @@ PACKAGE = ROOT / "src/scarakit/scarakit"
 # From the bottom up. A layer may import itself and those before it.
 LAYERS = [
     *("_errors", "_compile", "_geometry", "_files", "_body", "_arm", "_scara", "_ik", "_dynamics"),
-    *("_articulated", "_arms", "_motion", "_control", "_simulation", "_programs", "_plots"),
+    *(
+        "_articulated",
+        "_trunk",
+        "_arms",
+        "_motion",
+        "_control",
+        "_simulation",
+        "_programs",
+        "_plots",
+    ),
     *("_view", "_cli", "__init__", "__main__"),
 ]
 

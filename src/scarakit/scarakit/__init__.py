@@ -27,7 +27,7 @@ _MODULES = {
     "_ik.results": "IKResult IKResults Animation",
     "_ik.keyframes": "Keyframe",
     "_ik.serial_arm": "SerialArm",
-    "_dynamics.trunk": "Trunk",
+    "_trunk.trunk": "Trunk",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -8,7 +8,6 @@ from scarakit._body.parts import Joint as Joint
 from scarakit._body.parts import Link as Link
 from scarakit._body.parts import Mimic as Mimic
 from scarakit._body.parts import Shape as Shape
-from scarakit._dynamics.trunk import Trunk as Trunk
 from scarakit._errors import InputError as InputError
 from scarakit._errors import MissingDependency as MissingDependency
 from scarakit._errors import ModelError as ModelError
@@ -48,5 +47,6 @@ from scarakit._programs.placement import Placement as Placement
 from scarakit._scara.scara import Scara as Scara
 from scarakit._simulation.lockstep import Simulation as Simulation
 from scarakit._simulation.lockstep import simulate as simulate
+from scarakit._trunk.trunk import Trunk as Trunk
 
 __version__: str

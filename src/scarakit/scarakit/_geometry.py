@@ -19,6 +19,7 @@ Mask: TypeAlias = "NDArray[np.bool_]"
 Vector: TypeAlias = "Sequence[float] | Array"
 
 TURN = 2 * math.pi
+_IDENTITY = np.eye(4)
 
 
 class Pose(NamedTuple):
@@ -153,7 +154,7 @@ def vector_from_rotation(rotation: Array) -> Array:
 
 def transform(rotation: Array | None = None, position: Vector = (0.0, 0.0, 0.0)) -> Array:
     """A homogeneous 4x4 matrix."""
-    matrix = np.eye(4)
+    matrix = _IDENTITY.copy()
     if rotation is not None:
         matrix[:3, :3] = rotation
     matrix[:3, 3] = position

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,8 @@ from scarakit._control.foreign import Waypoints, waypoints
 from scarakit._control.reference import Piece
 from scarakit._control.settings import Code, Refused
 from scarakit._errors import InputError, ScarakitError, Unreachable
-from scarakit._geometry import Array, as_vector, rotation_from_quaternion, transform
+from scarakit._geometry import Array, rotation_from_quaternion, transform
+from scarakit._motion.checks import LARGEST
 from scarakit._motion.trajectory import Samples
 
 
@@ -66,7 +68,9 @@ def in_order(names: Sequence[str], values: Sequence[float], wanted: Sequence[str
 
 
 def to_matrix(position: Any, orientation: Any | None) -> Array:
-    point = as_vector([position.x, position.y, position.z], "the position", 3)
+    point = position.x, position.y, position.z
+    if not math.hypot(*point) < LARGEST:
+        raise InputError(f"the position must be finite, got {point}")
     if orientation is None:
         return transform(position=point)
     quaternion = [orientation.x, orientation.y, orientation.z, orientation.w]

@@ -42,7 +42,8 @@ class Frames:
         """A PoseStamped in the base frame: 4x4, or only (x, y, z)."""
         pose = message.pose
         given = to_matrix(pose.position, None if position_only else pose.orientation)
-        matrix = self.in_base(message.header.frame_id) @ given
+        frame = message.header.frame_id
+        matrix = given if frame in ("", self._base) else self.in_base(frame) @ given
         return matrix[:3, 3] if position_only else matrix
 
     def twist(self, message: Any) -> tuple[list[float], str]:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
@@ -39,6 +40,20 @@ class BaseNode(Node):  # type: ignore[misc]
         self.leaving = False
         self._clock_now = self.get_clock().now
         self._complained: dict[str, float] = {}
+
+    # rclpy gives every topic two handlers that warn of a mismatched QoS or type, and its executor
+    # visits them all on every wake-up. That costs more than our own work does.
+    def create_publisher(self, *args: Any, **options: Any) -> Any:
+        options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
+        return super().create_publisher(*args, **options)
+
+    def create_subscription(
+        self, kind: Any, topic: str, callback: Any, qos_profile: Any, **options: Any
+    ) -> Any:
+        # A latched topic is the one that a publisher can easily fail to match.
+        callbacks = SubscriptionEventCallbacks(use_default_callbacks=qos_profile is LATCHED)
+        options.setdefault("event_callbacks", callbacks)
+        return super().create_subscription(kind, topic, callback, qos_profile, **options)
 
     def now(self) -> float:
         """In seconds, on the node's clock, which may be simulated."""

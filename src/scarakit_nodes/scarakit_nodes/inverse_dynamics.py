@@ -15,9 +15,9 @@ from scarakit._articulated import Body
 from scarakit._body.description import shipped_description
 from scarakit._control.settings import Code, Refused
 from scarakit._dynamics.duty import split_torques
-from scarakit._dynamics.trunk import Trunk
 from scarakit._errors import InputError, ModelError, ScarakitError
 from scarakit._geometry import Array, as_vector
+from scarakit._trunk.trunk import Trunk
 from scarakit_nodes._conversions import answer, refuse
 from scarakit_nodes._node import DescribedNode, run
 

@@ -20,6 +20,7 @@ from scarakit_nodes._node import ArmNode, run
 class _InverseKinematics(ArmNode):
     def __init__(self) -> None:
         super().__init__("inverse_kinematics")
+        self._messages: list[Any] = []  # used again, as making one takes as long as solving
         self.create_service(SolveIK, "~/solve", self._solve)
 
     def on_arm(self, arm: Arm) -> None:
@@ -36,9 +37,10 @@ class _InverseKinematics(ArmNode):
             )
         except ScarakitError as error:
             return refuse(reply, error)
-        reply.solutions = [
-            IKSolution(positions=array("d", q.tolist()), elbow=side) for q, side in solutions
-        ]
+        self._messages += [IKSolution() for _ in solutions[len(self._messages) :]]
+        for message, (q, side) in zip(self._messages, solutions, strict=False):
+            message.positions, message.elbow = array("d", q.tobytes()), side
+        reply.solutions = self._messages[: len(solutions)]
         return answer(reply)
 
 

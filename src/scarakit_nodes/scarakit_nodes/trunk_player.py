@@ -8,8 +8,8 @@ from geometry_msgs.msg import Vector3
 from scarakit_msgs.msg import TrunkTorques
 from sensor_msgs.msg import JointState
 
-from scarakit._dynamics.trunk import Trunk
-from scarakit._dynamics.trunk_urdf import display_angles, display_names
+from scarakit._trunk.trunk import Trunk
+from scarakit._trunk.trunk_urdf import display_angles, display_names
 from scarakit_nodes._node import BaseNode, run
 
 _PAUSE = 0.5  # s between two plays

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scarakit import Body, InputError, Trunk, Unreachable
-from scarakit._dynamics.reorient import spins_between
-from scarakit._dynamics.spins import Spin, attitudes_along, greatest_tilt
-from scarakit._dynamics.trunk_urdf import display_angles, display_names
+from scarakit._trunk.reorient import spins_between
+from scarakit._trunk.spins import Spin, attitudes_along, greatest_tilt
+from scarakit._trunk.trunk_urdf import display_angles, display_names
 from support import ROOT
 from support.dynamics import Twins, trunk_link, write_trunk
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from scarakit._dynamics.duty import Axis, Demand, Duty
-from scarakit._dynamics.trunk import Trunk
 from scarakit._files.text import spreadsheet_text
 from scarakit._geometry import Array
+from scarakit._trunk.trunk import Trunk
 
 _COLUMNS = ("t", "actuator", "axis", "potential", "kinetic", "total")
 

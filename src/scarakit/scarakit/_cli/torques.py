@@ -22,9 +22,6 @@ from scarakit._cli.torque_arm import arm_demand, body_notes, loaded_body
 from scarakit._cli.torque_report import print_duty, print_rows, print_spins, write_rows
 from scarakit._dynamics.body import EULER_LAGRANGE, METHODS
 from scarakit._dynamics.duty import Demand, Duty
-from scarakit._dynamics.spins import PROFILES
-from scarakit._dynamics.trunk import Trunk, find_trunk
-from scarakit._dynamics.trunk_file import is_trunk
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.text import whole_file
 from scarakit._files.yaml import read_yaml
@@ -33,6 +30,9 @@ from scarakit._motion.planner import plan
 from scarakit._plots.motion import check_picture
 from scarakit._plots.torques import plot_torques
 from scarakit._programs.load import format_of
+from scarakit._trunk.spins import PROFILES
+from scarakit._trunk.trunk import Trunk, find_trunk
+from scarakit._trunk.trunk_file import is_trunk
 
 MAX_ROWS = 5_000_000
 

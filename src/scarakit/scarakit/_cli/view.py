@@ -14,14 +14,14 @@ from scarakit._arm.arm import Arm
 from scarakit._cli.options import add_robot_options, load_arm, warn
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
 from scarakit._cli.torque_arm import arm_demand, loaded_body
-from scarakit._dynamics.trunk import Trunk, find_trunk
-from scarakit._dynamics.trunk_file import is_trunk
 from scarakit._errors import InputError, ModelError, require
 from scarakit._files.shipped import shipped
 from scarakit._files.yaml import read_yaml
 from scarakit._motion.planner import plan
 from scarakit._programs.load import format_of
 from scarakit._programs.poses import SHIPPED_ROBOTS, Robot, load_poses
+from scarakit._trunk.trunk import Trunk, find_trunk
+from scarakit._trunk.trunk_file import is_trunk
 from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
 
 if TYPE_CHECKING:

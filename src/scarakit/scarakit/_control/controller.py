@@ -193,7 +193,7 @@ class Controller:
             return None
         self._guard.anchor(self._guard.positions())
         by_position = self.settings.command_interface == "position"
-        return self._guard.commanded if by_position else self._guard.rates
+        return list(self._guard.commanded) if by_position else self._guard.rates
 
     def pause(self, paused: bool) -> None:
         motion = self.running
@@ -258,8 +258,10 @@ class Controller:
                 self.abort(Code.LOST, f"no state of {name} for {self.settings.state_timeout:g} s")
             return now
         stamp = max(measurement.stamps)
-        joints = zip(*measurement, self._guard.rates, strict=True)
-        self._measured = [q + rate * (stamp - own) for q, own, rate in joints]
+        self._measured = list(measurement.positions)
+        if min(measurement.stamps) < stamp:
+            joints = zip(*measurement, self._guard.rates, strict=True)
+            self._measured = [q + rate * (stamp - own) for q, own, rate in joints]
         if not self._hold.anchored:
             self._hold.anchor(self._measured, now)
         return min(stamp, now)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from operator import sub, truediv
 
 from scarakit._arm.arm import Arm
 from scarakit._control.settings import Settings
@@ -37,32 +38,26 @@ class Guard:
         self.forgive()
 
     def advance(self, elapsed: float, measured: list[float] | None, age: float) -> None:
-        rates, settings = self.rates, self._settings
-        self.commanded = [q + w * elapsed for q, w in zip(self.commanded, rates, strict=True)]
-        self.seen = self.commanded
-        if measured is None:
-            return
-        # The arm may be behind the sum of its commands by as much as a late drive would explain.
-        lag = settings.max_lag
-        fading = 1 - elapsed / (elapsed + 2 * lag)
-        self._recent = [
-            max(abs(w) * lag, r * fading) for w, r in zip(rates, self._recent, strict=True)
-        ]
-        seen = [q + w * age for q, w in zip(measured, rates, strict=True)]
-        leashed = [
-            at - leash if q < at - leash else at + leash if q > at + leash else q
-            for q, at, leash in zip(self.commanded, seen, self._recent, strict=True)
-        ]
-        if settings.command_interface == "position":
-            self.slip = [q - near for q, near in zip(self.commanded, leashed, strict=True)]
-            return
-        # A velocity drive drifts from that sum, so the rest is written off, and slowly forgotten.
-        kept = _SLIP_MEMORY / (_SLIP_MEMORY + elapsed)
-        self.slip = [
-            kept * s + q - near
-            for s, q, near in zip(self.slip, self.commanded, leashed, strict=True)
-        ]
-        self.commanded, self.seen = leashed, seen
+        """The arm may be behind the sum of its commands by as much as a late drive would explain.
+
+        The rest is `slip`. A velocity drive drifts, so its slip is written off and slowly forgotten.
+        """
+        commanded, seen, slip, recent = self.commanded, self.seen, self.slip, self._recent
+        lag, by_position = self._settings.max_lag, self._settings.command_interface == "position"
+        fading, kept = 2 * lag / (elapsed + 2 * lag), _SLIP_MEMORY / (elapsed + _SLIP_MEMORY)
+        for joint, rate in enumerate(self.rates):
+            commanded[joint] = seen[joint] = q = commanded[joint] + rate * elapsed
+            if measured is None:
+                continue
+            leash, earlier = abs(rate) * lag, recent[joint] * fading
+            recent[joint] = leash = leash if leash > earlier else earlier
+            here = measured[joint] + rate * age
+            near = here - leash if q < here - leash else here + leash if q > here + leash else q
+            if by_position:
+                slip[joint] = q - near
+            else:
+                slip[joint] = kept * slip[joint] + q - near
+                commanded[joint], seen[joint] = near, here
 
     def forgive(self) -> None:
         """Forget by how much the arm has failed to follow."""
@@ -70,26 +65,27 @@ class Guard:
 
     def room(self, joint: int, rate: float) -> float:
         """How far this joint may still go in the direction of `rate`."""
+        a, b = self.commanded[joint], self.seen[joint]
         if rate > 0:
-            return self.upper[joint] - max(self.commanded[joint], self.seen[joint])
-        return min(self.commanded[joint], self.seen[joint]) - self.lower[joint]
+            return self.upper[joint] - (a if a > b else b)
+        return (a if a < b else b) - self.lower[joint]
 
     def limit(self, wanted: list[float], elapsed: float) -> list[float]:
         """Scale the command as a whole, which keeps its direction, and brake before each end."""
         period, last = 1 / self._settings.rate, self.rates
-        excess = max([abs(w) / top for w, top in zip(wanted, self.speed, strict=True)])
-        if not excess <= 1:
-            wanted = [w / excess if math.isfinite(excess) else 0.0 for w in wanted]
         if not math.isfinite(sum(wanted)):
             wanted = [0.0] * len(wanted)
-        jolt = max(
-            [abs(w - v) / a for w, v, a in zip(wanted, last, self.acceleration, strict=True)]
-        )
+        excess = max(map(abs, map(truediv, wanted, self.speed)))
+        if excess > 1:
+            wanted = [w / excess for w in wanted]
+        jolt = max(map(abs, map(truediv, map(sub, wanted, last), self.acceleration)))
         if jolt > elapsed:
             wanted = [v + (w - v) * elapsed / jolt for w, v in zip(wanted, last, strict=True)]
-        for joint, (rate, braking) in enumerate(zip(wanted, self.acceleration, strict=True)):
-            room = self.room(joint, rate)
-            if rate and rate * rate / braking + abs(rate) * period > room:
+        for joint, rate in enumerate(wanted):
+            if not rate:
+                continue
+            room, braking = self.room(joint, rate), self.acceleration[joint]
+            if rate * rate / braking + abs(rate) * period > room:
                 allowed = min(
                     stopping_speed(room, 0.98 * braking, period / 2), max(room, 0) / period
                 )

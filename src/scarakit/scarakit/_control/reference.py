@@ -123,13 +123,14 @@ class Reference:
         for breaks, coefficients, _ in self._parts:  # noqa: B007
             if time <= breaks[-1]:
                 break
-        time = min(max(time, breaks[0]), breaks[-1])
-        piece = min(bisect_right(breaks, time), len(breaks) - 1) - 1
+        if not breaks[0] <= time <= breaks[-1]:
+            time = min(max(time, breaks[0]), breaks[-1])
+        piece = bisect_right(breaks, time, 1, len(breaks) - 1) - 1
         x = time - breaks[piece]
-        terms = coefficients[piece]
-        if terms.shape[1] == 4:
-            return [a + x * (b + x * (c + x * d)) for a, b, c, d in terms.tolist()]
-        values: list[float] = (terms @ x ** np.arange(terms.shape[1])).tolist()
+        rows = coefficients[piece].tolist()
+        if len(rows[0]) == 4:
+            return [a + x * (b + x * (c + x * d)) for a, b, c, d in rows]
+        values: list[float] = (coefficients[piece] @ x ** np.arange(len(rows[0]))).tolist()
         return values
 
     def over(self, times: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from operator import add, sub
 
 from scarakit._arm.arm import Arm
 from scarakit._control.pace import Pace
@@ -25,7 +26,8 @@ class Tracker:
         self._arm, self._settings = arm, settings
         self.reference = reference
         self.pace = Pace(arm, reference, settings.speed_scale)
-        self.time = 0.0
+        self.time = 0.0  # where on the reference the commands are
+        self.arm_time = 0.0  # and where the arm is due, which is later by its latency
         self.error = self.largest_error = 0.0
         self._recent_speed = 0.0
         self._history = deque([(now, 0.0)], maxlen=1024)  # the reference's time at each step
@@ -45,6 +47,7 @@ class Tracker:
         if self._begun or self._before:  # from rest, the clock starts with the first command
             self.time = min(self.time + self.pace.rate * elapsed, self.reference.available)
         self._begun = True
+        self.arm_time = self.time
         self._history.append((now, self.time))
         self.reference.forget_before(self.time - 1.0)
         self.pace.step(self.time, wanted_rate, 1 / self._settings.rate)
@@ -54,12 +57,12 @@ class Tracker:
         rate = self._settings.rate
         here = self.reference.at(self.time)
         then = self.reference.at(self.time + self.pace.rate / rate)
-        pairs = list(zip(here, then, strict=True))
-        return [(a + b) / 2 for a, b in pairs], [(b - a) * rate for a, b in pairs]
+        return [q / 2 for q in map(add, here, then)], [q * rate for q in map(sub, then, here)]
 
     def command(self, measured: list[float], stamp: float, latency: float) -> list[float]:
         """The joint rates for the coming period. The feed-forward leads the arm by `latency`."""
         self._latency = latency
+        self.arm_time = self._time_at(self._history[-1][0] - latency)
         stamp -= latency
         arm, gain = self._arm, self._settings.gain
         middle, planned = self.feed_forward()
@@ -72,18 +75,13 @@ class Tracker:
         self._compared = target, measured
         if gain:
             velocity = [v + gain * e for v, e in zip(velocity, error, strict=True)]
-            ahead = [q + m - t for q, m, t in zip(measured, middle, target, strict=True)]
+            ahead = list(map(add, measured, map(sub, middle, target)))
             rates = arm._joint_rates(ahead, velocity)
         else:  # the textbook law, with J at the measured angles
             rates = arm._joint_rates(measured, velocity)
         if rates is None:  # the same law in joint space, where J has no useful inverse
             return [w + gain * (t - q) for w, t, q in zip(planned, target, measured, strict=True)]
         return rates
-
-    @property
-    def arm_time(self) -> float:
-        """Where on the reference the arm is due now; `time` is where the commands are."""
-        return self._time_at(self._history[-1][0] - self._latency)
 
     def joint_errors(self) -> list[float]:
         return [target - measured for target, measured in zip(*self._compared, strict=True)]

@@ -1,1 +1,1 @@
-"""Rigid-body dynamics on the body model, and trunk robots."""
+"""Rigid-body dynamics on the body model."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from cmath import rect
 from collections.abc import Sequence
-from math import atan2, ceil, cos, hypot, pi, sin, sqrt, tau
+from math import atan2, ceil, cos, hypot, nan, pi, remainder, sin, sqrt, tau
 from operator import mul
 
 from scarakit._scara.recognition import Layout
@@ -13,17 +14,17 @@ ROUNDING = 1e-15  # m; a point this near full stretch or full fold is on it
 
 
 def forward(arm: Layout, q: Sequence[float]) -> tuple[float, float, float, float]:
-    i, j, k, m, sign1, sign2, gain, g1, g2, g4 = arm.terms
-    q1, q2 = q[i], q[j]
-    swing = arm.swing0 + sign1 * q1
-    outer = swing + arm.bend0 + sign2 * q2
-    x = arm.x0 + arm.a1 * cos(swing) + arm.a2 * cos(outer)
-    y = arm.y0 + arm.a1 * sin(swing) + arm.a2 * sin(outer)
-    yaw = arm.yaw0 + g1 * q1 + g2 * q2 + g4 * q[m]
-    if arm.a3:
-        x += arm.a3 * cos(yaw + arm.offset0)
-        y += arm.a3 * sin(yaw + arm.offset0)
-    return x, y, arm.z0 + gain * q[k], yaw
+    """Points are complex numbers here: rect(a, angle) is (a cos(angle), a sin(angle))."""
+    q1, q2 = q[arm.shoulder], q[arm.elbow]
+    swing = arm.swing0 + arm.shoulder_sign * q1
+    point = rect(arm.a1, swing) + rect(arm.a2, swing + arm.bend0 + arm.elbow_sign * q2)
+    z = arm.z0 if arm.slide is None else arm.z0 + arm.slide_gain * q[arm.slide]
+    yaw = arm.yaw0 + arm.yaw_by_shoulder * q1 + arm.yaw_by_elbow * q2
+    if arm.wrist is not None:
+        yaw += arm.yaw_by_wrist * q[arm.wrist]
+        if arm.a3:
+            point += rect(arm.a3, yaw + arm.offset0)
+    return arm.x0 + point.real, arm.y0 + point.imag, z, yaw
 
 
 def wrist_point(arm: Layout, x: float, y: float, yaw: float) -> tuple[float, float]:
@@ -46,20 +47,22 @@ def triangle(a1: float, a2: float, x: float, y: float) -> tuple[float, float] | 
         return None
     outer = sqrt(to_stretch * (a1 + a2 + r)) if to_stretch > ROUNDING else 0.0
     inner = sqrt(to_fold * (r + abs(a1 - a2))) if to_fold > ROUNDING else 0.0
-    return 2 * atan2(outer, inner), atan2(outer * inner, r * r + (a1 - a2) * (a1 + a2))
+    return 2.0 * atan2(outer, inner), atan2(outer * inner, r * r + (a1 - a2) * (a1 + a2))
 
 
-def nearest_turn(angle: float, seed: float, lower: float, upper: float) -> float | None:
-    """The whole-turn equivalent of `angle` within the limits that is nearest `seed`."""
-    if not -pi <= seed - angle <= pi:
-        angle += tau * round((seed - angle) / tau)
+def nearest_turn(angle: float, seed: float, lower: float, upper: float) -> float:
+    """The whole-turn equivalent of `angle` within the limits that is nearest `seed`, or NaN."""
+    if abs(seed - angle) > pi:
+        angle = seed + remainder(angle - seed, tau)
     if lower <= angle <= upper:
         return angle
+    if upper + SLACK < angle < lower - SLACK + tau or upper + SLACK - tau < angle < lower - SLACK:
+        return nan  # in the gap that the joint's range leaves of a turn
     if angle > upper:
         angle -= tau * ceil((angle - upper - SLACK) / tau)
     else:
         angle += tau * ceil((lower - angle - SLACK) / tau)
-    return min(max(angle, lower), upper) if lower - SLACK <= angle <= upper + SLACK else None
+    return min(max(angle, lower), upper) if lower - SLACK <= angle <= upper + SLACK else nan
 
 
 def bend_of(arm: Layout, q: Sequence[float]) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -64,16 +64,9 @@ class Layout:
     elbow_sign: float
     slide_gain: float
     yaw_gains: tuple[float, ...]
-    # The four joints' indices, the signs, and the gains on height and yaw, to unpack in one step.
-    # A joint that the arm lacks has no gain.
-    terms: tuple[int, int, int, int, float, float, float, float, float, float] = field(init=False)
-
-    def __post_init__(self) -> None:
-        gains = self.yaw_gains
-        joints = self.shoulder, self.elbow, self.slide or 0, self.wrist or 0
-        turning = gains[self.shoulder], gains[self.elbow], gains[self.wrist] if self.wrist else 0.0
-        signs = self.shoulder_sign, self.elbow_sign, self.slide_gain
-        object.__setattr__(self, "terms", (*joints, *signs, *turning))
+    yaw_by_shoulder: float  # the same gains by name, as the scalar forms are quicker so
+    yaw_by_elbow: float
+    yaw_by_wrist: float
 
 
 def recognise(setup: Setup) -> Layout:
@@ -203,4 +196,7 @@ def _layout(plane: Array, axes: list[Axis], tool: Array, count: int) -> Layout:
         elbow_sign=elbow.sign,
         slide_gain=float(slide_gain),
         yaw_gains=tuple(yaw_gains),
+        yaw_by_shoulder=yaw_gains[shoulder.index],
+        yaw_by_elbow=yaw_gains[elbow.index],
+        yaw_by_wrist=yaw_gains[wrists[0].index] if wrists else 0.0,
     )

@@ -58,7 +58,7 @@ def _limit(arm: Arm, solver: Solver, pose: Sequence[float], side: float) -> str:
         if i == layout.slide:
             if not lower <= value <= upper:
                 return arm._limit_passed(i, value)
-        elif upper - lower < TURN and nearest_turn(value, value, lower, upper) is None:
+        elif upper - lower < TURN and math.isnan(nearest_turn(value, value, lower, upper)):
             middle = (lower + upper) / 2
             return arm._limit_passed(i, middle + float(wrap(np.array(value - middle))))
     return ""

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from scarakit._arm.arm import Arm, Jog, OffPath, Solution
 from scarakit._arm.setup import Setup
@@ -18,8 +19,10 @@ from scarakit._scara.recognition import recognise
 from scarakit._scara.refusals import SIDE_NAMES, why_not
 from scarakit._scara.solver import Solver
 
-_SIDES = {None: (1.0, -1.0), "right": (1.0,), "left": (-1.0,)}
-_new = tuple.__new__  # a third of the time of Pose's own constructor
+_BOTH = (1.0, -1.0)
+_SIDES = {None: _BOTH, "right": (1.0,), "left": (-1.0,)}
+# At a microsecond a call, each look-up shows, and Pose's own constructor would double the time.
+_new, _forward = tuple.__new__, formulas.forward
 _BLOCK = 8192  # poses at a time, so that a batch stays in the processor's cache
 _TILT_TOLERANCE = 2e-3  # rad; lets 3.14 stand for pi
 _STRAIGHT = 1e-7  # the sine of a bend that is on neither side
@@ -37,6 +40,7 @@ class Scara(Arm):
         self._count = len(self.joint_names)
         self._upright = np.array_equal(layout.plane, np.eye(3))
         self._plain = self._upright and self._solver.exact
+        self._plain_count = self._count if self._plain else -1
         self._slide, self._wrist = layout.slide, layout.wrist
         self.plane = layout.plane
         self.a1, self.a2 = layout.a1, layout.a2
@@ -47,9 +51,9 @@ class Scara(Arm):
 
     def forward(self, q: Vector) -> Pose:
         try:  # the quick way, in which a value that is no finite number shows in the result
-            values = q.tolist() if type(q) is np.ndarray else q
-            if self._plain and len(values) == self._count:
-                pose = formulas.forward(self._layout, values)
+            values = q.tolist() if type(q) is ndarray else q
+            if len(values) == self._plain_count:
+                pose = _forward(self._layout, values)
                 if -1e9 < pose[2] + pose[3] < 1e9:
                     return _new(Pose, pose)
         except (TypeError, ValueError, LookupError, OverflowError):
@@ -65,7 +69,7 @@ class Scara(Arm):
         return poses
 
     def inverse(self, pose: Vector, seed: Vector | None = None, elbow: str | None = None) -> Array:
-        return np.array(min(self._solutions(pose, seed, elbow))[2])
+        return np.array(self._solutions(pose, seed, elbow, True)[-1][2])
 
     def inverse_all(self, pose: Vector | Array, seed: Vector | None = None) -> list[Solution]:
         try:
@@ -119,19 +123,19 @@ class Scara(Arm):
     def _solve(
         self, pose: Vector | Array, seed: Vector | None, elbow: str | None
     ) -> list[Solution]:
-        found = sorted(self._solutions(pose, seed, elbow))
+        found = sorted(self._solutions(pose, seed, elbow, False))
         return [Solution(np.array(q), SIDE_NAMES[side]) for _, side, q in found]
 
     def _solutions(
-        self, pose: Vector | Array, seed: Vector | None, elbow: str | None
+        self, pose: Vector | Array, seed: Vector | None, elbow: str | None, nearest: bool
     ) -> list[tuple[float, float, list[float]]]:
         seed = self.home if seed is None else seed
         near = _floats(seed, self._count) or self._joint_values(seed, "the seed").tolist()
         given = target = _floats(pose, 4) or self._complete(pose, near)
         if not self._upright:
             target = [*(np.array(given[:3]) @ self.plane).tolist(), given[3]]
-        sides = _sides(elbow)
-        found = self._solver.one(target, near, sides)
+        sides = _BOTH if elbow is None else _sides(elbow)
+        found = self._solver.one(target, near, sides, nearest)
         if not found:
             reason = why_not(self, self._solver, target, sides)
             raise Unreachable(f"cannot reach {show(given[:3], 6)}: {reason}")
@@ -141,7 +145,8 @@ class Scara(Arm):
         """x, y, z and yaw from any form of a pose."""
         values = as_array(pose, "the pose")
         if values.shape == (4, 4):
-            as_vector(values.ravel(), "the pose", 16)
+            if not _floats(values.ravel(), 16):
+                raise InputError("the pose must be finite")
             return [*values[:3, 3].tolist(), self._yaw_of(values[:3, :3])]
         numbers: list[float] = as_vector(values, "the pose (x, y, z[, yaw])", 3, 4).tolist()
         return numbers if len(numbers) == 4 else [*numbers, self.forward(seed).yaw]
@@ -149,16 +154,20 @@ class Scara(Arm):
     def _yaw_of(self, rotation: Array) -> float:
         """The yaw of an orientation, which must not tilt the tool."""
         layout = self._layout
-        at_zero = self.plane.T @ self.matrix(np.zeros(self._count))[:3, :3]
-        turn = self.plane.T @ rotation @ at_zero.T
-        tilt = math.atan2(math.hypot(turn[0, 2], turn[1, 2]), turn[2, 2])
+        (x, up_x), (y, up_y), (_, up_z) = (self.plane.T @ rotation @ self._pointer_and_up).tolist()
+        tilt = math.atan2(math.hypot(up_x, up_y), up_z)
         if tilt > _TILT_TOLERANCE + 6 * layout.tilt:
             raise Unreachable(
                 f"the pose has a tilt of {math.degrees(tilt):.3g} deg from the tool's own "
                 "direction, and a SCARA can only turn its tool about its axes"
             )
-        x, y, _ = turn @ layout.pointer
         return math.atan2(y, x)
+
+    @cached_property
+    def _pointer_and_up(self) -> Array:
+        """As columns, in the tool's own frame."""
+        in_plane = np.column_stack([self._layout.pointer, [0.0, 0.0, 1.0]])
+        return self.matrix(np.zeros(self._count))[:3, :3].T @ self.plane @ in_plane
 
     def _follow(self, poses: Array, start: Array, origin: Array) -> Array:
         if not self._upright:
@@ -235,7 +244,7 @@ class Scara(Arm):
 def _floats(values: Any, count: int) -> list[float] | None:
     """The quick way for well-formed input; None sends the caller to the checks that say why not."""
     try:
-        numbers: list[float] = values.tolist() if type(values) is np.ndarray else [*values]
+        numbers: list[float] = values.tolist() if type(values) is ndarray else [*values]
         return numbers if len(numbers) == count and math.hypot(*numbers) < 1e100 else None
     except (TypeError, OverflowError):
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import atan2, dist, isnan
+from math import atan2, dist, hypot, inf, isnan, pi
 
 import numpy as np
 
@@ -34,48 +34,58 @@ class Solver:
         self.height_tolerance = _HEIGHT_TOLERANCE + 4 * layout.tilt * size
 
     def one(
-        self, pose: Sequence[float], seed: list[float], sides: Sequence[float]
+        self, pose: Sequence[float], seed: list[float], sides: Sequence[float], nearest: bool
     ) -> list[tuple[float, float, list[float]]]:
-        """For each side that has a solution: its distance from the seed, the side, and q."""
+        """For each side that has a solution: its distance from the seed, the side, and q.
+
+        With `nearest`, the last one is the nearest, and those that cannot be may be left out.
+        """
         if not self.exact:
-            poses = np.array([pose])
-            rows = [(side, self.many(poses, np.array(seed), [side])) for side in sides]
-            return [
-                (
-                    dist(qs[0], seed) - _TIE * side + self._height_penalty(qs, poses)[0],
-                    side,
-                    qs[0].tolist(),
-                )
-                for side, qs in rows
-                if not isnan(qs[0, 0])
-            ]
+            return self._one_refined(pose, seed, sides)
         arm = self.layout
-        i, j, _, m, sign1, sign2, _, g1, g2, g4 = arm.terms
         x, y, z, yaw = pose
-        x, y = wrist_point(arm, x, y, yaw)
+        x, y = wrist_point(arm, x, y, yaw) if arm.a3 else (x - arm.x0, y - arm.y0)
         angles, template = triangle(arm.a1, arm.a2, x, y), self._at_height(z)
         if angles is None or template is None:
             return []
         bend, lead = angles
+        i, j, m = arm.shoulder, arm.elbow, arm.wrist
         low1, high1, low2, high2, low4, high4 = self._ranges
         bearing = atan2(y, x) - arm.swing0
         if -ROUNDING <= x <= ROUNDING and -ROUNDING <= y <= ROUNDING:  # any shoulder angle will do
-            bearing, lead = sign1 * min(max(seed[i], low1), high1), 0.0
-        found = []
+            bearing, lead = arm.shoulder_sign * min(max(seed[i], low1), high1), 0.0
+        found, least = [], inf
         for side in sides:
-            q1 = nearest_turn(sign1 * (bearing - side * lead), seed[i], low1, high1)
-            q2 = nearest_turn(sign2 * (side * bend - arm.bend0), seed[j], low2, high2)
-            if q1 is None or q2 is None:
+            # Most angles need no whole turn, and the test for that costs less than the call.
+            q1 = arm.shoulder_sign * (bearing - side * lead)
+            if not (low1 <= q1 <= high1 and -pi <= q1 - seed[i] <= pi):
+                q1 = nearest_turn(q1, seed[i], low1, high1)
+            q2 = arm.elbow_sign * (side * bend - arm.bend0)
+            if not (low2 <= q2 <= high2 and -pi <= q2 - seed[j] <= pi):
+                q2 = nearest_turn(q2, seed[j], low2, high2)
+            if not hypot(q1 - seed[i], q2 - seed[j]) < least:  # also where one of them is NaN
                 continue
-            q = template.copy()
+            q = [*template]
             q[i], q[j] = q1, q2
-            if g4:
-                q4 = nearest_turn(g4 * (yaw - arm.yaw0 - g1 * q1 - g2 * q2), seed[m], low4, high4)
-                if q4 is None:
-                    continue
-                q[m] = q4
-            found.append((dist(q, seed) - _TIE * side, side, q))
+            if m is not None:
+                rest = yaw - arm.yaw0 - arm.yaw_by_shoulder * q1 - arm.yaw_by_elbow * q2
+                q[m] = nearest_turn(arm.yaw_by_wrist * rest, seed[m], low4, high4)
+            distance = dist(q, seed) - _TIE * side
+            if distance < least:
+                found.append((distance, side, q))
+                least = distance if nearest else inf
         return found
+
+    def _one_refined(
+        self, pose: Sequence[float], seed: list[float], sides: Sequence[float]
+    ) -> list[tuple[float, float, list[float]]]:
+        poses, found = np.array([pose]), []
+        for side in sides:
+            qs = self.many(poses, np.array(seed), [side])
+            distance = dist(qs[0], seed) - _TIE * side + self._height_penalty(qs, poses)[0]
+            if not isnan(distance):
+                found.append((distance, side, qs[0].tolist()))
+        return sorted(found, reverse=True)
 
     def many(self, poses: Array, seeds: Array, sides: Sequence[float]) -> Array:
         """The solution nearest its seed for each pose; a row of NaN where there is none."""

@@ -16,10 +16,10 @@ from scarakit._view.goals import label_of, point_of
 
 if TYPE_CHECKING:
     from scarakit._dynamics.duty import Demand
-    from scarakit._dynamics.trunk import Trunk
     from scarakit._ik.results import Animation
     from scarakit._motion.trajectory import Trajectory
     from scarakit._programs.poses import PoseFile
+    from scarakit._trunk.trunk import Trunk
 
 _TRACE_RATE = 200.0
 _MOST_TRACE_POINTS = 100_000

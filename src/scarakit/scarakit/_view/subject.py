@@ -12,13 +12,13 @@ import yaml
 
 from scarakit._articulated import Body
 from scarakit._body.parts import Shape
-from scarakit._dynamics.trunk import Trunk
-from scarakit._dynamics.trunk_urdf import display_angles, write_urdf
 from scarakit._geometry import Array, transform
 from scarakit._ik.body import TOLERANCE
 from scarakit._ik.goals import Goal, PositionGoal
 from scarakit._programs.poses import PoseFile, Robot
 from scarakit._programs.poses_writer import poses_text
+from scarakit._trunk.trunk import Trunk
+from scarakit._trunk.trunk_urdf import display_angles, write_urdf
 from scarakit._view.figure import upright_along
 from scarakit._view.goals import first_goals
 from scarakit._view.motions import Motion, of_keyframes, of_trunk

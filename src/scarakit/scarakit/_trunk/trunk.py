@@ -14,16 +14,16 @@ from scarakit._body.parts import Joint, Link
 from scarakit._dynamics.body import EULER_LAGRANGE
 from scarakit._dynamics.duty import Axis, Demand, Torques, split_torques
 from scarakit._dynamics.potential import rotations_from_quaternions
-from scarakit._dynamics.reorient import spins_between, timed
-from scarakit._dynamics.spins import AXES, PROFILES, Schedule, greatest_tilt
-from scarakit._dynamics.trunk_file import LONGEST, SHORTEST, TrunkLink, read_trunk
-from scarakit._dynamics.trunk_urdf import write_urdf
 from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
 from scarakit._files.yaml import read_yaml
 from scarakit._geometry import Array, Vector, as_array, as_vector, show, transform
 from scarakit._ik.goals import PoseGoal, PositionGoal
+from scarakit._trunk.reorient import spins_between, timed
+from scarakit._trunk.spins import AXES, PROFILES, Schedule, greatest_tilt
+from scarakit._trunk.trunk_file import LONGEST, SHORTEST, TrunkLink, read_trunk
+from scarakit._trunk.trunk_urdf import write_urdf
 
 _TILT_TOLERANCE = 1e-6  # rad; spins to the very limit may be written down with rounded angles
 _AIMED_AT, _CLOSE_ENOUGH = 1e-9, 1e-6  # m and rad, at the tip

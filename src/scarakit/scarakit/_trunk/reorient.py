@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scarakit._dynamics.spins import AXES, Spin, greatest_tilt
 from scarakit._geometry import Array, rotation_about, rotation_from_quaternion, rpy_from_rotation
+from scarakit._trunk.spins import AXES, Spin, greatest_tilt
 
 _NEGLIGIBLE = 1e-9  # rad
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from scarakit._body.parts import Inertial, Shape
 from scarakit._dynamics import inertia
-from scarakit._dynamics.spins import AXES, PROFILES, Spin, attitudes_along
 from scarakit._files.yaml import Entry
 from scarakit._geometry import Array, rotation_about, transform
+from scarakit._trunk.spins import AXES, PROFILES, Spin, attitudes_along
 
 MAX_LINKS = 1000
 MAX_SPINS = 10_000  # in a whole trunk

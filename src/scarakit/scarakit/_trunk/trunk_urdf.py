@@ -11,7 +11,6 @@ import numpy as np
 
 from scarakit._body.model import Model
 from scarakit._body.parts import Joint, Link, Shape
-from scarakit._dynamics.spins import AXES
 from scarakit._geometry import (
     Array,
     Vector,
@@ -20,6 +19,7 @@ from scarakit._geometry import (
     rpy_from_rotation,
     transform,
 )
+from scarakit._trunk.spins import AXES
 
 WORLD = "world"
 

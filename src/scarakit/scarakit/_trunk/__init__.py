@@ -1,0 +1,1 @@
+"""Trunk robots with spherical actuators: their files, spins, IK and torques."""
