@@ -19,7 +19,10 @@ def run() -> Iterator[Row]:
     text = "\n".join([f"G21 G90 G64 F{SPEED * 60_000:g}", "G0 X330 Y0 Z150", "M3", *lines, "M5"])
     samples = []
     # A shared machine may stall once in ten minutes, which is not what this measures.
-    with running(state_timeout=1.0, generator_timeout=2.0, max_following_error=0.1) as (stack, client):
+    with running(state_timeout=1.0, generator_timeout=2.0, max_following_error=0.1) as (
+        stack,
+        client,
+    ):
         nodes = [psutil.Process(process.pid) for process in stack.processes.values()]
 
         def sample(feedback):

@@ -1,4 +1,4 @@
-"""The shipped arm with its wrist: IK, forward kinematics, a controller step, and the command's start."""
+"""The shipped arm with its wrist: IK, forward kinematics, a controller step, and start-up."""
 
 import math
 import statistics
@@ -129,7 +129,8 @@ def forward(arm, robot):
     return Row(
         "one forward call",
         duration(ours),
-        f"Pinocchio {duration(peer)}; {duration(times['unread'] / len(qs))} without reading the position",
+        f"Pinocchio {duration(peer)}; "
+        f"{duration(times['unread'] / len(qs))} without reading the position",
         f"{ours / peer:.2f}",
         "at most 1",
         ours <= peer,

@@ -25,7 +25,9 @@ joint_limits:
     max_acceleration: 9
     has_deceleration_limits: true
     max_deceleration: -5.0
-  q2: {has_velocity_limits: false, max_velocity: 1, has_acceleration_limits: false, max_acceleration: 0}
+  q2:
+    {has_velocity_limits: false, max_velocity: 1,
+     has_acceleration_limits: false, max_acceleration: 0}
   q3: {min_position: -1e-1, max_position: 5, has_jerk_limits: true, max_jerk: 70}
   q4: {has_soft_limits: true, soft_lower_limit: -1, soft_upper_limit: !degrees 90}
   finger: {has_velocity_limits: true, max_velocity: 1}

@@ -76,7 +76,7 @@ class JointInbox(JointReader):
         self._inbox = Inbox(node, JointState, "joint_states", best_effort(128))
         self._names = set(arm.joint_names)
 
-    def refresh(self, now: float) -> None:
+    def refresh(self, now: float | None = None) -> None:
         """Only the newest messages that cover every joint are decoded."""
         needed, missing = [], self._names
         for raw in reversed(list(self._inbox.take(raw=True))):
@@ -86,10 +86,10 @@ class JointInbox(JointReader):
             if not missing:
                 break
         for message in reversed(needed):
-            self.take(message, now)
+            self.take(message, self._node.now() if now is None else now)
 
     def positions(self) -> list[float] | None:
         """Where the arm was last seen; None until every joint has been."""
-        self.refresh(self._node.now())
+        self.refresh()
         measurement = self.states.measurement()
         return list(measurement.positions) if measurement else None

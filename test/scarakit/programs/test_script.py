@@ -84,7 +84,8 @@ def test_the_work_frame_moves_and_turns_points_and_only_turns_steps():
 
 
 def test_repeats_nest_and_aliases_are_followed():
-    text = "moves: [&on {tool: yes}, repeat: {times: 2, moves: [*on, repeat: {times: 2, moves: [line: [1, 2, 3]]}]}]"
+    inner = "repeat: {times: 2, moves: [line: [1, 2, 3]]}"
+    text = f"moves: [&on {{tool: yes}}, repeat: {{times: 2, moves: [*on, {inner}]}}]"
     assert [type(move) for move in moves_of(text)] == [Tool, Tool, Line, Line, Tool, Line, Line]
 
 

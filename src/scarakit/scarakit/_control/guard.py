@@ -40,7 +40,7 @@ class Guard:
     def advance(self, elapsed: float, measured: list[float] | None, age: float) -> None:
         """The arm may be behind the sum of its commands by as much as a late drive would explain.
 
-        The rest is `slip`. A velocity drive drifts, so its slip is written off and slowly forgotten.
+        The rest is `slip`. A velocity drive drifts, so its slip is written off, and fades.
         """
         commanded, seen, slip, recent = self.commanded, self.seen, self.slip, self._recent
         lag, by_position = self._settings.max_lag, self._settings.command_interface == "position"

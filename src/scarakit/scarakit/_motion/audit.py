@@ -45,7 +45,8 @@ def audit(
     found = []
     for first in range(0, timing.count, BLOCK):
         part = timing.part(first, first + BLOCK)
-        crossed = np.searchsorted(path.breaks, part(part.breaks[[0, -1]])[0])
+        places = np.append(timing.coefficients[0, first : first + BLOCK + 1], path.end)
+        crossed = np.searchsorted(path.breaks, places[[0, part.count]])
         knots = path.breaks[crossed[0] : crossed[1]]
         # Finely enough to tell the shortest piece of the path within the longest of the timing.
         ratio = np.diff(part.coefficients[0]).max(initial=1e-9) / np.diff(knots).min(initial=1.0)
@@ -74,22 +75,19 @@ def _excess(
     c1, c2, c3 = path.coefficients[1:, :, piece][:, joints, None]
     start = path.breaks[piece]
     offset = np.minimum(np.maximum(place, start), path.breaks[piece + 1]) - start
-    bend = 2 * c2 + 6 * c3 * offset
+    twist = 6 * c3
+    bend = 2 * c2 + twist * offset
     slope = c1 + (c2 + bend / 2) * offset
-    steady = [slope * v, bend * (v * v), 6 * c3 * (v * v * v)]
-    rates = [steady[0], steady[1] + slope * a, steady[2] + bend * (3 * v * a) + slope * j]
+    steady = np.array([slope * v, bend * (v * v), twist * (v * v * v)])
+    rates = steady.copy()
+    rates[1] += slope * a
+    rates[2] += bend * (3 * v * a) + slope * j
 
-    def shares_of(values: list[Array]) -> Array:
-        largest: Array = (np.array([np.abs(value).max(axis=1) for value in values]) / limits).max(
-            axis=1
-        )
-        return largest
-
-    shares, speed = shares_of(rates), v.max(axis=0)
+    shares, speed = (np.abs(rates).max(axis=2) / limits).max(axis=1), v.max(axis=0)
     shares[0] = np.maximum(shares[0], speed / ceiling)
     over = np.flatnonzero(shares.max(axis=0) > _ACCEPTED)
     shares = shares[:, over]
-    by_shape = shares_of([value[..., over] for value in steady]) > 0.5 * shares
+    by_shape = (np.abs(steady[..., over]).max(axis=2) / limits).max(axis=1) > 0.5 * shares
     by_shape[0] = True
     by_shape &= shares > _ACCEPTED
     slowing = (shares**_ROOTS).max(axis=0)

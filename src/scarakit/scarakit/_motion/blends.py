@@ -40,6 +40,11 @@ def round_corners(stroke: Stroke, jerk: float) -> Course:
     `jerk` is roughly the most that the tool can take.
     """
     count = len(stroke.length)
+    if count == 1:  # there is no corner
+        spans = np.array([0]), np.zeros(1), np.ones(1), np.append(0.0, stroke.length)
+        return Course(
+            stroke.curves, *spans, stroke.turning, stroke.move, stroke.speed, np.ones(2, bool)
+        )
     angles, gaps = _corners(stroke)
     wanted = (stroke.blend[:-1] > 0) | _pays_to_cut(stroke, angles, jerk)
     bent = (angles > 1e-7) | (stroke.turning[:-1] + stroke.turning[1:] > 0)
@@ -89,8 +94,6 @@ def round_corners(stroke: Stroke, jerk: float) -> Course:
 def _corners(stroke: Stroke) -> tuple[Array, Array]:
     """The angle between each curve and the next, and the gap that a tangent yaw leaves there."""
     before = np.arange(len(stroke.length) - 1)
-    if not len(before):
-        return np.empty(0), np.empty(0)
     step = np.where(stroke.turning > 0, 1e-5 / np.maximum(stroke.turning, 1), 0.5)
     poses = stroke.curves.poses
     end, start = poses(before, np.ones(len(before))), poses(before + 1, np.zeros(len(before)))

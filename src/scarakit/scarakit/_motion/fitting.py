@@ -196,13 +196,14 @@ def _slopes_by_joint(pieces: _Pieces) -> tuple[Array, Array]:
 def _check_between_knots(spline: Piecewise, places: Array, bounds: Bounds) -> None:
     """A joint may turn round beyond its limit between two samples."""
     widths = np.diff(spline.breaks)
-    near = np.zeros(spline.count, bool)
-    for joint, (c0, c1, c2, c3) in enumerate(spline.coefficients.transpose(1, 0, 2)):
-        most = (np.abs(c1) + (np.abs(c2) + np.abs(c3) * widths) * widths) * widths - OVERSHOOT
-        near |= (c0 - most < bounds.lower[joint]) | (c0 + most > bounds.upper[joint])
-    pieces = np.flatnonzero(near)
-    for first in range(0, len(pieces), _BLOCK):
-        own = pieces[first : first + _BLOCK]
+    for first in range(0, spline.count, _BLOCK):
+        block = spline.coefficients[..., first : first + _BLOCK]
+        (c1, c2, c3), width = np.abs(block[1:]), widths[first : first + _BLOCK]
+        room = np.minimum(block[0] - bounds.lower[:, None], bounds.upper[:, None] - block[0])
+        near = (c1 + (c2 + c3 * width) * width) * width > room + OVERSHOOT
+        own = first + np.flatnonzero(near.any(axis=0))
+        if not len(own):
+            continue
         inside = spline.breaks[own, None] + widths[own, None] * np.linspace(0, 1, 33)
         qs = spline(inside.ravel())[0].T
         # What the spline's own ripple adds is clipped off the trajectory.

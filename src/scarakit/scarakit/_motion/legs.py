@@ -35,7 +35,9 @@ class Leg:
 
     @property
     def end(self) -> Array:
-        return self.path(self.path.breaks[-1:])[0][:, 0]
+        terms, breaks = self.path.coefficients[..., -1], self.path.breaks
+        end: Array = (breaks[-1] - breaks[-2]) ** np.arange(len(terms)) @ terms
+        return end
 
     def sample(self, times: Array) -> tuple[Array, Array, Array]:
         """Positions, velocities and accelerations, each (joints, n)."""

@@ -58,12 +58,13 @@ class Piecewise:
         offsets = places - self.breaks[pieces]
         terms = list(self.coefficients.take(pieces, axis=-1))
         found: list[Array] = []
-        for _ in range(orders):
+        for order in range(orders):
+            if order:
+                terms = terms[1:2] + [power * term for power, term in enumerate(terms[2:], 2)]
             value = terms[-1] if terms else np.zeros_like(found[-1])
             for term in terms[-2::-1]:
                 value = value * offsets + term
             found.append(value)
-            terms = [power * term if power > 1 else term for power, term in enumerate(terms)][1:]
         return found
 
     def part(self, first: int, last: int) -> Piecewise:
@@ -109,15 +110,15 @@ def spline_slopes(
 def _solve_tridiagonal(below: Array, above: Array, known: Array) -> Array:
     """Parallel cyclic reduction, for a unit diagonal and |below| + |above| <= 1/2.
 
-    Each round squares what is left off the diagonal, so after six it is below rounding.
+    Each round squares what is left off the diagonal, so after five it is negligible.
     """
-    for step in (1, 2, 4, 8, 16, 32):
+    for step in (1, 2, 4, 8, 16):
         if step >= len(below):
             break
         back, ahead = below[step:], above[:-step]
-        diagonal = np.ones(len(below))
-        diagonal[step:] -= back * ahead
-        diagonal[:-step] -= back * ahead
+        diagonal, coupling = np.ones(len(below)), back * ahead
+        diagonal[step:] -= coupling
+        diagonal[:-step] -= coupling
         reduced = known.copy()
         reduced[..., step:] -= back * known[..., :-step]
         reduced[..., :-step] -= ahead * known[..., step:]

@@ -16,6 +16,7 @@ _BLOCK = 16384
 
 def smooth(timing: Piecewise, stop: Mask, windows: Array) -> tuple[Piecewise, Indices]:
     """Average each run between two stops over its window. Also returns each run's first piece."""
+    timing = Piecewise(timing.breaks, timing.coefficients[:3])  # it has no cubic terms
     stops = np.flatnonzero(stop)
     runs = np.cumsum(stop[:-1]) - 1
     begins, ends = timing.breaks[stops[:-1]], timing.breaks[stops[1:]]

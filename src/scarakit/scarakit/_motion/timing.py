@@ -20,8 +20,8 @@ from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.smoothing import lowest_over, smooth, widen
 
 _ROUNDS = 6
-# A run that holds no set speed is slowed as a whole, if that takes no more than this factor. Another
-# round would win some of it back on a long run, and next to nothing on a short one.
+# A run that holds no set speed is slowed as a whole, if that takes no more than this factor.
+# Another round would win some of it back on a long run, and next to nothing on a short one.
 _SLOW_LONG, _SLOW_SHORT = 1.02, 1.07
 _SHORT = 400  # pieces
 _STEADY_JERK = 0.8  # the share of the jerk limit that a path's own shape may take
@@ -115,7 +115,7 @@ class _Timer:
 
     def _share_push(self) -> None:
         """The average carries a push round a corner, where a weaker joint may have to give it."""
-        if self._push.max() > 2 * self._push.min():
+        if self._push.max() > 4 * self._push.min():
             radii = self._within_window(np.minimum(self.top, self._ceiling), slice(None))
             self._push = np.minimum(
                 self._push, 2 * widen(self._spline.breaks, self._push, radii, self._stops)

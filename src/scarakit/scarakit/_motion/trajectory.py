@@ -48,7 +48,7 @@ class Trajectory:
         switches = [(i, move.on) for i, move in enumerate(program.moves) if isinstance(move, Tool)]
         self._switch_times = np.minimum(times[[index for index, _ in switches]], self.duration)
         self._switch_states = np.array([state for _, state in switches], bool)
-        start = legs[0].sample(np.zeros(1))[0][:, 0]
+        start = legs[0].path.coefficients[0, :, 0]
         self._range = np.minimum(arm.lower, start), np.maximum(arm.upper, start)
 
     def sample(self, times: Vector) -> Samples:

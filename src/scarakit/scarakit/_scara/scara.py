@@ -51,7 +51,7 @@ class Scara(Arm):
 
     def forward(self, q: Vector) -> Pose:
         try:  # the quick way, in which a value that is no finite number shows in the result
-            values = q.tolist() if type(q) is ndarray else q
+            values: Any = q.tolist() if type(q) is ndarray else q
             if len(values) == self._plain_count:
                 pose = _forward(self._layout, values)
                 if -1e9 < pose[2] + pose[3] < 1e9:
@@ -167,7 +167,8 @@ class Scara(Arm):
     def _pointer_and_up(self) -> Array:
         """As columns, in the tool's own frame."""
         in_plane = np.column_stack([self._layout.pointer, [0.0, 0.0, 1.0]])
-        return self.matrix(np.zeros(self._count))[:3, :3].T @ self.plane @ in_plane
+        columns: Array = self.matrix(np.zeros(self._count))[:3, :3].T @ self.plane @ in_plane
+        return columns
 
     def _follow(self, poses: Array, start: Array, origin: Array) -> Array:
         if not self._upright:
