@@ -1,18 +1,9 @@
 """Shows a pose file in RViz, and serves goals on its body at body_ik/solve."""
 
-from pathlib import Path
-
-from ament_index_python.packages import get_package_share_directory
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
-from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration
-from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
+from launch.actions import Shutdown
 
 from scarakit._body.description import read_description
-
-CONFIG = Path(get_package_share_directory("scarakit_bringup"), "config")
+from scarakit_nodes._launch import CONFIG, describe, flag, node
 
 ARGUMENTS = {
     "file": (
@@ -27,8 +18,7 @@ ARGUMENTS = {
 }
 
 
-def nodes(context):
-    given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+def actions(given):
     file = given["file"] or ("" if given["urdf"] else "walk")
     example = CONFIG / "poses" / f"{file}.yaml"
     texts = {
@@ -38,29 +28,11 @@ def nodes(context):
         "limits": given["limits"],
         "frame": "world",
     }
-    solver = Node(
-        package="scarakit_nodes",
-        executable="body_ik",
-        namespace=given["namespace"],
-        parameters=[
-            {key: ParameterValue(text, value_type=str) for key, text in texts.items() if text}
-        ],
-        output="screen",
-        on_exit=Shutdown(),
-    )
-    viewer = Node(
-        package="rviz2",
-        executable="rviz2",
-        namespace=given["namespace"],
-        arguments=["-d", str(CONFIG / "pose.rviz")],
-        condition=IfCondition(LaunchConfiguration("gui")),
-    )
-    return [solver, viewer]
+    found = [node("scarakit_nodes", "body_ik", given, texts, on_exit=Shutdown())]
+    if flag(given, "gui"):
+        found.append(node("rviz2", "rviz2", given, {}, arguments=["-d", str(CONFIG / "pose.rviz")]))
+    return found
 
 
 def generate_launch_description():
-    declared = [
-        DeclareLaunchArgument(name, default_value=default, description=about)
-        for name, (default, about) in ARGUMENTS.items()
-    ]
-    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
+    return describe(ARGUMENTS, actions)

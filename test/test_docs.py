@@ -15,6 +15,7 @@ import time
 
 import pytest
 
+from scarakit._body.description import shipped_description
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,7 +49,7 @@ def run(blocks):
 
 
 @contextlib.contextmanager
-def stack(*more):
+def stack(**more):
     pytest.importorskip("rclpy")
     from scarakit_nodes._stack import NODES, Stack
     from support.ros import PATIENT
@@ -56,15 +57,9 @@ def stack(*more):
     with Stack(shared={"use_shipped_arm": True} | PATIENT) as running:
         for name in NODES:
             running.start(name)
-        for name in more:
-            running.start(name, robot_description=shipped_urdf())
+        for name, parameters in more.items():
+            running.start(name, **parameters)
         yield
-
-
-def shipped_urdf():
-    from scarakit._body.description import shipped_description
-
-    return shipped_description()
 
 
 @pages_with("")
@@ -97,7 +92,11 @@ def test_examples_for_a_full_ros_2_run(blocks, folder, tmp_path):
             process.send_signal(signal.SIGINT)
             process.wait(60)
     if others := [block for block in blocks if block[1] not in launches]:
-        with stack("inverse_dynamics"):
+        services = {
+            "inverse_dynamics": {"robot_description": shipped_description()},
+            "body_ik": {"pose_file": "config/poses/reach.yaml"},
+        }
+        with stack(**{name: given for name, given in services.items() if name in str(others)}):
             run([("bash", "python -m scarakit_nodes.jog --seconds 0.1"), *others])
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit import Bezier, Circle, Go, Line, Placement, Tool
-from scarakit._programs.drawing import drawing_program
+from scarakit._drawings.drawing import drawing_program
 from support.robots import shipped_arm
 
 ORIGIN = (0.25, 0.0, 0.15)

@@ -20,7 +20,7 @@ _MODULES = {
     "_motion.trajectory": "Trajectory Samples",
     "_motion.planner": "plan",
     "_simulation.lockstep": "simulate Simulation",
-    "_programs.placement": "Placement",
+    "_drawings.placement": "Placement",
     "_programs.load": "load_program parse_program",
     "_articulated": "Body",
     "_ik.goals": "PositionGoal OrientationGoal PoseGoal AlignGoal LookAtGoal PoleGoal PostureGoal",

@@ -8,6 +8,7 @@ from scarakit._body.parts import Joint as Joint
 from scarakit._body.parts import Link as Link
 from scarakit._body.parts import Mimic as Mimic
 from scarakit._body.parts import Shape as Shape
+from scarakit._drawings.placement import Placement as Placement
 from scarakit._errors import InputError as InputError
 from scarakit._errors import MissingDependency as MissingDependency
 from scarakit._errors import ModelError as ModelError
@@ -43,7 +44,6 @@ from scarakit._motion.trajectory import Samples as Samples
 from scarakit._motion.trajectory import Trajectory as Trajectory
 from scarakit._programs.load import load_program as load_program
 from scarakit._programs.load import parse_program as parse_program
-from scarakit._programs.placement import Placement as Placement
 from scarakit._scara.scara import Scara as Scara
 from scarakit._simulation.lockstep import Simulation as Simulation
 from scarakit._simulation.lockstep import simulate as simulate

@@ -25,11 +25,11 @@ from std_srvs.srv import Trigger
 from unique_identifier_msgs.msg import UUID
 
 from scarakit._control.settings import Code
+from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError, ScarakitError
 from scarakit._files.text import PathLike, read_text
 from scarakit._geometry import Pose, Vector, as_vector
 from scarakit._programs.load import format_of
-from scarakit._programs.placement import Placement
 from scarakit_nodes._tasks import placement_message
 
 _ASK_AGAIN = 3.0  # s

@@ -7,11 +7,11 @@ from typing import Any
 from scarakit_msgs import msg
 
 from scarakit._arm.arm import Arm
+from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError
 from scarakit._motion import moves
 from scarakit._motion.moves import DEFAULT_SPEED, Move, Program
 from scarakit._programs.load import parse_program
-from scarakit._programs.placement import Placement
 
 
 def program_of(task: Any, arm: Arm) -> Program:

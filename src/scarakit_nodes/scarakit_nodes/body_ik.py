@@ -19,8 +19,8 @@ from scarakit._geometry import Array
 from scarakit._ik.body import TOLERANCE
 from scarakit._ik.goals import Goal, PostureGoal
 from scarakit._ik.results import Animation
-from scarakit._programs.poses import PoseFile, load_poses
-from scarakit._programs.poses_report import worst_miss
+from scarakit._poses.reader import PoseFile, load_poses
+from scarakit._poses.report import worst_miss
 from scarakit_nodes._body_goals import from_goals
 from scarakit_nodes._body_markers import Markers
 from scarakit_nodes._conversions import answer, refuse

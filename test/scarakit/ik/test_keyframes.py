@@ -5,7 +5,7 @@ import pytest
 import scarakit
 from scarakit import AlignGoal, InputError, Joint, Keyframe, OrientationGoal, PositionGoal
 from scarakit._geometry import rotation_from_rpy
-from scarakit._programs.poses import load_poses
+from scarakit._poses.reader import load_poses
 from support import ROOT, bodies
 
 SLIDE = scarakit.Body([Joint("j", "prismatic", "a", "b")])

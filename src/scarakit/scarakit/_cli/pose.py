@@ -16,9 +16,9 @@ from scarakit._geometry import show
 from scarakit._ik.results import Animation
 from scarakit._ik.values import by_name
 from scarakit._plots.body import check_format, save_picture
-from scarakit._programs.poses import PoseFile, load_poses
-from scarakit._programs.poses_report import label, show_error, worst_miss
-from scarakit._programs.poses_writer import write_frames
+from scarakit._poses.reader import PoseFile, load_poses
+from scarakit._poses.report import label, show_error, worst_miss
+from scarakit._poses.writer import write_frames
 
 _QUIET_SECONDS = 5.0
 

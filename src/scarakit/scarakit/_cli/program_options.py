@@ -10,9 +10,9 @@ from contextlib import contextmanager
 
 from scarakit._arm.arm import Arm
 from scarakit._cli.options import non_negative, number, positive
+from scarakit._drawings.placement import UNITS, Placement
 from scarakit._motion.moves import Program
 from scarakit._programs.load import FORMATS, load_program
-from scarakit._programs.placement import UNITS, Placement
 
 
 def add_program_options(parser: argparse.ArgumentParser) -> None:

@@ -18,8 +18,8 @@ from scarakit._errors import InputError, ModelError, require
 from scarakit._files.shipped import shipped
 from scarakit._files.yaml import read_yaml
 from scarakit._motion.planner import plan
+from scarakit._poses.reader import SHIPPED_ROBOTS, Robot, load_poses
 from scarakit._programs.load import format_of
-from scarakit._programs.poses import SHIPPED_ROBOTS, Robot, load_poses
 from scarakit._trunk.trunk import Trunk, find_trunk
 from scarakit._trunk.trunk_file import is_trunk
 from scarakit._view import DEFAULT_HOST, DEFAULT_PORT

@@ -1,1 +1,1 @@
-"""Programs and drawings: YAML, G-code, SVG and CSV files to moves."""
+"""YAML programs, and the one way in for every kind of program file."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 
 from scarakit._arm.arm import Arm
+from scarakit._drawings.drawing import SUFFIXES, drawing_program
+from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError, unknown_name
 from scarakit._files.text import PathLike, clean_text, read_text
 from scarakit._motion.checks import checked_speed
 from scarakit._motion.moves import Program
-from scarakit._programs.drawing import SUFFIXES, drawing_program
-from scarakit._programs.placement import Placement
 from scarakit._programs.script import script_program
 
 _FORMATS_BY_SUFFIX = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", **SUFFIXES}

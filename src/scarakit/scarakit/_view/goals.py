@@ -23,7 +23,7 @@ from scarakit._ik.goals import (
     PositionGoal,
 )
 from scarakit._ik.limbs import limb_ends
-from scarakit._programs.poses_goals import KIND_NAMES, KINDS
+from scarakit._poses.goals import KIND_NAMES, KINDS
 from scarakit._view.figure import moved, upright_along
 
 Poses = dict[str, Array]

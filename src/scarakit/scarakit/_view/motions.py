@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from scarakit._dynamics.duty import Demand
     from scarakit._ik.results import Animation
     from scarakit._motion.trajectory import Trajectory
-    from scarakit._programs.poses import PoseFile
+    from scarakit._poses.reader import PoseFile
     from scarakit._trunk.trunk import Trunk
 
 _TRACE_RATE = 200.0

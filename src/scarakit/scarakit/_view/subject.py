@@ -15,8 +15,8 @@ from scarakit._body.parts import Shape
 from scarakit._geometry import Array, transform
 from scarakit._ik.body import TOLERANCE
 from scarakit._ik.goals import Goal, PositionGoal
-from scarakit._programs.poses import PoseFile, Robot
-from scarakit._programs.poses_writer import poses_text
+from scarakit._poses.reader import PoseFile, Robot
+from scarakit._poses.writer import poses_text
 from scarakit._trunk.trunk import Trunk
 from scarakit._trunk.trunk_urdf import display_angles, write_urdf
 from scarakit._view.figure import upright_along

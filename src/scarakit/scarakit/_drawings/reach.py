@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._arm.arm import Arm, OffPath
+from scarakit._drawings.sketch import Sketch
 from scarakit._errors import Unreachable
 from scarakit._geometry import Array, Indices, Mask
-from scarakit._programs.sketch import Sketch
 
 # What a place that is chosen for the user leaves to spare.
 SINGULARITY_MARGIN = 0.2  # of Arm.singularity_distance

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from scarakit._drawings.sketch import CIRCLE, RAPID, SAME_POINT, WAIT, Sketch
 from scarakit._errors import Unreachable
 from scarakit._geometry import Mask, norms
-from scarakit._programs.sketch import CIRCLE, RAPID, SAME_POINT, WAIT, Sketch
 
 
 def settle_tool(sketch: Sketch, source: str, switched: bool, can_lift: bool) -> None:

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import scarakit
-from scarakit._programs.poses import Robot, load_poses
-from scarakit._programs.poses_writer import write_poses
+from scarakit._poses.reader import Robot, load_poses
+from scarakit._poses.writer import poses_text
 from support import ROOT, bodies, command
 
 EXAMPLES = ROOT / "config/poses"
@@ -87,7 +87,7 @@ def test_a_robot_is_found_beside_the_file_and_drawn_without_visuals(pose, tmp_pa
 def test_a_written_file_gives_the_same_pose(tmp_path, name):
     poses = load_poses(EXAMPLES / name)
     q = poses.solve().q[0]
-    write_poses(tmp_path / name, poses.body, poses.goals, q, poses.robot)
+    (tmp_path / name).write_text(poses_text(poses.body, poses.goals, q, poses.robot, tmp_path))
     again = load_poses(tmp_path / name)
     for ours, theirs in zip(poses.goals, again.goals, strict=True):
         np.testing.assert_allclose(ours._rows, theirs._rows, atol=1e-9)
@@ -98,7 +98,9 @@ def test_odd_names_survive_writing(tmp_path):
     urdf = tmp_path / "humanoid"
     urdf.write_text(bodies.ur5_urdf().replace('"tool0"', '"null"').replace('"j1"', '"a: [b"'))
     robot, goal = Robot(urdf), scarakit.OrientationGoal("null", (0, 0, 1, 0), weight=2)
-    write_poses(tmp_path / "p.yaml", robot.load(), [goal], {"a: [b": 1.0}, robot)
+    (tmp_path / "p.yaml").write_text(
+        poses_text(robot.load(), [goal], {"a: [b": 1.0}, robot, tmp_path)
+    )
     poses = load_poses(tmp_path / "p.yaml")
     assert (poses.goals[0].link, poses.goals[0].weight, poses.seed[0]) == ("null", 2, 1)
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
+from scarakit._drawings.sketch import MAX_LINE, lines_of
 from scarakit._errors import InputError
 from scarakit._files.text import parse_number
-from scarakit._programs.sketch import MAX_LINE, lines_of
 
 SEPARATORS = (";", "\t", "|", ",", " ")
 

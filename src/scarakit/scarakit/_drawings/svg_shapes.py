@@ -13,10 +13,10 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 from xml.etree.ElementTree import Element
 
+from scarakit._drawings.placement import UNITS
+from scarakit._drawings.sketch import MAX_NUMBER
 from scarakit._errors import InputError, require
 from scarakit._files.text import parse_number
-from scarakit._programs.placement import UNITS
-from scarakit._programs.sketch import MAX_NUMBER
 
 Matrix: TypeAlias = Any  # of svgelements
 Size: TypeAlias = tuple[float, float]

@@ -6,14 +6,12 @@ import contextlib
 import math
 import re
 
-from scarakit._errors import InputError
-from scarakit._motion.moves import MAX_MOVES
-from scarakit._programs import gcode_words as codes
-from scarakit._programs.gcode_arcs import bends, center_by_radius
-from scarakit._programs.gcode_tool import settle_tool
-from scarakit._programs.gcode_words import BadLine, Block, parse_block
-from scarakit._programs.placement import UNITS, Placement
-from scarakit._programs.sketch import (
+from scarakit._drawings import gcode_words as codes
+from scarakit._drawings.gcode_arcs import bends, center_by_radius
+from scarakit._drawings.gcode_tool import settle_tool
+from scarakit._drawings.gcode_words import BadLine, Block, parse_block
+from scarakit._drawings.placement import UNITS, Placement
+from scarakit._drawings.sketch import (
     CIRCLE,
     LINE,
     RAPID,
@@ -26,6 +24,8 @@ from scarakit._programs.sketch import (
     too_many,
     unused_units,
 )
+from scarakit._errors import InputError
+from scarakit._motion.moves import MAX_MOVES
 
 MAX_TURNS = 10_000
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from scarakit._drawings.placement import UNITS, unit_named
+from scarakit._drawings.sketch import listed
+from scarakit._drawings.table import SEPARATORS, OpenQuote, number_in, rows_of
 from scarakit._errors import InputError
-from scarakit._programs.placement import UNITS, unit_named
-from scarakit._programs.sketch import listed
-from scarakit._programs.table import SEPARATORS, OpenQuote, number_in, rows_of
 
 MAX_TITLE_ROWS = 100
 

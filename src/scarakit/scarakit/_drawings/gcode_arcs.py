@@ -6,9 +6,9 @@ import cmath
 import math
 from typing import NamedTuple
 
+from scarakit._drawings.gcode_words import BadLine
+from scarakit._drawings.sketch import SAME_POINT
 from scarakit._geometry import TURN
-from scarakit._programs.gcode_words import BadLine
-from scarakit._programs.sketch import SAME_POINT
 
 _RELATIVE_SLACK = 1e-3
 

@@ -11,12 +11,12 @@ from itertools import islice
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from scarakit._drawings import svg_shapes as shapes
+from scarakit._drawings.sketch import too_many
+from scarakit._drawings.svg_shapes import BadElement, Matrix, Size
+from scarakit._drawings.svg_style import Styles
 from scarakit._errors import InputError
 from scarakit._files.text import MAX_FILE_BYTES, MAX_NESTING, parse_number
-from scarakit._programs import svg_shapes as shapes
-from scarakit._programs.sketch import too_many
-from scarakit._programs.svg_shapes import BadElement, Matrix, Size
-from scarakit._programs.svg_style import Styles
 
 # Each counts every use of an element.
 MAX_ELEMENTS = 200_000

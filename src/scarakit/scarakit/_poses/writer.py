@@ -6,7 +6,6 @@ import csv
 import os
 from collections.abc import Iterable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,8 @@ from scarakit._geometry import quaternion_from_rotation
 from scarakit._ik.goals import Goal, JointValues, OrientationGoal, PoseGoal, PostureGoal
 from scarakit._ik.results import Animation
 from scarakit._ik.values import by_name, joint_values, value_names
-from scarakit._programs.poses import SHIPPED_ROBOTS, Robot
-from scarakit._programs.poses_goals import KIND_NAMES
+from scarakit._poses.goals import KIND_NAMES
+from scarakit._poses.reader import SHIPPED_ROBOTS, Robot
 
 
 def poses_text(
@@ -37,19 +36,6 @@ def poses_text(
     return yaml.safe_dump(
         _plain(document), sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
     )
-
-
-def write_poses(
-    path: PathLike,
-    body: Model,
-    goals: Iterable[Goal],
-    seed: JointValues | None = None,
-    robot: Robot | None = None,
-) -> None:
-    """With the solved q as `seed`, solving the file gives the same pose again."""
-    text = poses_text(body, goals, seed, robot, Path(path).resolve().parent)
-    with whole_file(path) as draft:
-        draft.write_text(text, encoding="utf-8")
 
 
 def write_frames(path: PathLike, body: Model, frames: Animation) -> None:

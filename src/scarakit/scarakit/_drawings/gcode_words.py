@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from scarakit._drawings.sketch import MAX_LINE, MAX_NUMBER
 from scarakit._errors import InputError
-from scarakit._programs.sketch import MAX_LINE, MAX_NUMBER
 
 MOTIONS = (0, 1, 2, 3)
 TO_MACHINE_POSITION = (28, 30, 53)

@@ -7,11 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scarakit._errors import InputError
-from scarakit._geometry import TURN
-from scarakit._motion.moves import MAX_MOVES
-from scarakit._programs.placement import UNITS, Placement
-from scarakit._programs.sketch import (
+from scarakit._drawings.placement import UNITS, Placement
+from scarakit._drawings.sketch import (
     LINE,
     MAX_NUMBER,
     WAIT,
@@ -21,8 +18,11 @@ from scarakit._programs.sketch import (
     too_many,
     unused_units,
 )
-from scarakit._programs.table import decimal_mark, number_in, rows_of
-from scarakit._programs.waypoint_columns import Layout, find_layout
+from scarakit._drawings.table import decimal_mark, number_in, rows_of
+from scarakit._drawings.waypoint_columns import Layout, find_layout
+from scarakit._errors import InputError
+from scarakit._geometry import TURN
+from scarakit._motion.moves import MAX_MOVES
 
 _STATES = {
     **dict.fromkeys(("true", "on", "yes", "down"), 1.0),

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from scarakit._drawings.placement import UNITS, Placement
 from scarakit._errors import InputError
 from scarakit._geometry import Array, Indices, Mask, norms
 from scarakit._motion.moves import MAX_MOVES
-from scarakit._programs.placement import UNITS, Placement
 
 # The kinds of step. A RAPID is a line that only gets somewhere. A RAISED line ends above its point,
 # by a lift that does not grow with the drawing.

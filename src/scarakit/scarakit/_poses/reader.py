@@ -18,7 +18,7 @@ from scarakit._ik.body import DEFAULT_RATE, TOLERANCE
 from scarakit._ik.goals import Goal
 from scarakit._ik.keyframes import Keyframe, Timeline
 from scarakit._ik.results import Animation
-from scarakit._programs.poses_goals import GoalReader, blamed_on
+from scarakit._poses.goals import GoalReader, blamed_on
 
 SHIPPED_ROBOTS = ("humanoid", "scara", "trunk")
 

@@ -9,7 +9,7 @@ import numpy as np
 from scarakit._geometry import Array
 from scarakit._ik.goals import Goal, LinkGoal
 from scarakit._ik.results import Animation
-from scarakit._programs.poses_goals import KIND_NAMES
+from scarakit._poses.goals import KIND_NAMES
 
 
 def label(goal: Goal) -> tuple[str, str]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from scarakit._drawings.fit import fit_about, fit_anywhere, place_near_home
+from scarakit._drawings.placement import Placement
+from scarakit._drawings.reach import Fault, Reach, Spot, Trace
+from scarakit._drawings.sketch import SAME_POINT, Sketch
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, norms
-from scarakit._programs.fit import fit_about, fit_anywhere, place_near_home
-from scarakit._programs.placement import Placement
-from scarakit._programs.reach import Fault, Reach, Spot, Trace
-from scarakit._programs.sketch import SAME_POINT, Sketch
 
 _NEAR_BASE = 0.15  # of the reach
 

@@ -7,11 +7,9 @@ import math
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from scarakit._errors import InputError
-from scarakit._files.xml import parse_xml
-from scarakit._programs import svg_shapes as shapes
-from scarakit._programs.placement import UNITS, Placement
-from scarakit._programs.sketch import (
+from scarakit._drawings import svg_shapes as shapes
+from scarakit._drawings.placement import UNITS, Placement
+from scarakit._drawings.sketch import (
     BEZIER,
     CIRCLE,
     LINE,
@@ -24,8 +22,10 @@ from scarakit._programs.sketch import (
     too_many,
     unused_units,
 )
-from scarakit._programs.svg_shapes import BadElement, Size
-from scarakit._programs.svg_tree import MAX_ELEMENTS, Outline, outlines, tag_of
+from scarakit._drawings.svg_shapes import BadElement, Size
+from scarakit._drawings.svg_tree import MAX_ELEMENTS, Outline, outlines, tag_of
+from scarakit._errors import InputError
+from scarakit._files.xml import parse_xml
 
 # A Bezier curve over this angle leaves its ellipse by under 4e-7 of the radius.
 _BEZIER_ANGLE = math.pi / 6

@@ -9,6 +9,13 @@ from typing import Any
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._drawings.gcode import read_gcode
+from scarakit._drawings.placement import DEFAULT_LIFT, DEFAULT_TOLERANCE, Placement
+from scarakit._drawings.placing import choose_spot
+from scarakit._drawings.reach import Reach, Spot
+from scarakit._drawings.sketch import BEZIER, CIRCLE, RAISED, SAME_POINT, WAIT, Sketch, too_many
+from scarakit._drawings.svg import read_svg
+from scarakit._drawings.waypoints import read_waypoints
 from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._files.text import clean_text
 from scarakit._geometry import TURN, Array, norms
@@ -24,13 +31,6 @@ from scarakit._motion.moves import (
     Tool,
     Wait,
 )
-from scarakit._programs.gcode import read_gcode
-from scarakit._programs.placement import DEFAULT_LIFT, DEFAULT_TOLERANCE, Placement
-from scarakit._programs.placing import choose_spot
-from scarakit._programs.reach import Reach, Spot
-from scarakit._programs.sketch import BEZIER, CIRCLE, RAISED, SAME_POINT, WAIT, Sketch, too_many
-from scarakit._programs.svg import read_svg
-from scarakit._programs.waypoints import read_waypoints
 
 SUFFIXES = {
     **dict.fromkeys((".gcode", ".gco", ".gc", ".g", ".nc", ".ngc", ".tap", ".cnc"), "gcode"),

@@ -12,8 +12,8 @@ from functools import partial
 
 import numpy as np
 
+from scarakit._drawings.reach import Reach, Spot, Trace
 from scarakit._geometry import TURN, Array, norms
-from scarakit._programs.reach import Reach, Spot, Trace
 
 _SPARE = 0.998  # for what lies between the samples
 _SCAN = 0.96  # from one trial scale to the next; about a fixed zero, few scales may fit

@@ -1,0 +1,1 @@
+"""G-code, SVG and CSV drawings: read, placed within reach, and turned into moves."""

@@ -1,0 +1,1 @@
+"""Pose files: goals or keyframes on any body."""
