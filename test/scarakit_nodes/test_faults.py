@@ -2,6 +2,7 @@
 
 import math
 import signal
+import threading
 
 import numpy as np
 import pytest
@@ -182,3 +183,25 @@ def test_a_flood_of_huge_twists_stops_at_the_limit(arm):
         lambda: [twists.publish(message) for _ in range(50)],
     )
     assert "d3 is at its upper limit" in {status.message for status in arm.statuses}
+
+
+def test_of_two_clients_at_once_each_gets_an_answer(arm):
+    outcomes = []
+
+    def drive(goal):
+        with Client(arm.stack.namespace, timeout=60) as client:
+            client.pose()
+            together.wait()
+            try:
+                client.line(goal)
+                outcomes.append(Code.OK)
+            except RequestFailed as failure:
+                outcomes.append(failure.code)
+
+    together = threading.Barrier(2)
+    threads = [threading.Thread(target=drive, args=[(0.3, y, 0.1)]) for y in (0, 0.05)]
+    for thread in threads:
+        thread.start()
+    arm.probe.wait(lambda: len(outcomes) == 2)
+    assert Code.OK in outcomes
+    assert set(outcomes) <= {Code.OK, Code.BUSY}

@@ -4,7 +4,6 @@ import math
 import signal
 import subprocess
 import sys
-import threading
 
 import numpy as np
 import pytest
@@ -296,28 +295,6 @@ def test_the_client_moves_stops_and_raises(arm):
             client.run(HOME)
         assert failure.value.code == Code.STOPPED
         client.reset()
-
-
-def test_of_two_clients_at_once_each_gets_an_answer(arm):
-    outcomes = []
-
-    def drive(goal):
-        with Client(arm.stack.namespace, timeout=60) as client:
-            client.pose()
-            together.wait()
-            try:
-                client.line(goal)
-                outcomes.append(Code.OK)
-            except RequestFailed as failure:
-                outcomes.append(failure.code)
-
-    together = threading.Barrier(2)
-    threads = [threading.Thread(target=drive, args=[(0.3, y, 0.1)]) for y in (0, 0.05)]
-    for thread in threads:
-        thread.start()
-    arm.probe.wait(lambda: len(outcomes) == 2)
-    assert Code.OK in outcomes
-    assert set(outcomes) <= {Code.OK, Code.BUSY}
 
 
 def executable(arm, name, *words):

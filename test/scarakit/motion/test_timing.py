@@ -93,3 +93,11 @@ def test_velocities_and_accelerations_are_the_positions_derivatives():
     assert (after.velocities - before.velocities) / 2e-6 == pytest.approx(
         now.accelerations, abs=0.05
     )
+
+
+def test_progress_rises_during_one_long_stroke():
+    shares, steps = [], [Line((0.0001, y, 0), relative=True, blend=1e-3) for y in (1e-4, -1e-4)]
+    plan(shipped_arm(), [Joints((0, 2, 0.1)), *steps * 700], progress=shares.append)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    assert any(0.1 < share < 0.9 for share in shares)

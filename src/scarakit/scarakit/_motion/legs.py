@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,8 +88,11 @@ def joint_leg(arm: Arm, start: Array, end: Array, speed: float, rates: Rates) ->
     ]
 
 
-def fit_course(arm: Arm, course: Course, start: Array) -> JointPath:
+def fit_course(
+    arm: Arm, course: Course, start: Array, progress: Callable[[float], None]
+) -> JointPath:
     def sampler(places: Array, first: Array) -> tuple[Array, Array]:
+        progress(places[0] / course.marks[-1])
         poses = course.poses(places)
         return poses, arm._follow(poses, first, start)
 

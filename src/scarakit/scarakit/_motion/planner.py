@@ -87,7 +87,7 @@ class _Planner:
             for index, move in enumerate(self._moves):
                 if not isinstance(move, PathMove | Tool):
                     self._finish_stroke()
-                    self._progress(index / len(self._moves))
+                    self._report(index)
                 self._index = index
                 own = move.speed if isinstance(move, Travel) else None
                 self._add(move, default if own is None else checked_speed(own))
@@ -99,6 +99,9 @@ class _Planner:
         times = np.maximum.accumulate(np.append(0.0, self._ends))
         legs = self._legs or [still(self._start, 0.0)]
         return Trajectory(self._arm, self._program, legs, times, self._notes())
+
+    def _report(self, moves_done: float) -> None:
+        self._progress(float(moves_done) / len(self._moves))
 
     def _add(self, move: Move, speed: float) -> None:
         arm = self._arm
@@ -191,8 +194,14 @@ class _Planner:
             return
         course = round_corners(stroke, float((self._rates.jerk * self._arm._levers).min()))
         del stroke
+        first, last = course.move[[0, -1]].tolist()
         try:
-            path = fit_course(self._arm, course, self._q)
+            path = fit_course(
+                self._arm,
+                course,
+                self._q,
+                lambda share: self._report(first + share * (last - first) / 2),
+            )
         except Impassable as refusal:
             place = np.array([refusal.place])
             self._index = int(course.move[course.span_at(place)[0]])
@@ -218,7 +227,7 @@ class _Planner:
                 worst = slow[np.argmin(allowed[slow])]
                 move = moves[np.searchsorted(ends, leg.path.breaks[worst], side="right")]
                 self._slowed.append((allowed[worst], int(move), leg.path.coefficients[0, :, worst]))
-            self._progress(self._index / len(self._moves))
+            self._report((self._index + int(moves[-1])) / 2)  # fitting counted as the first half
 
     def _notes(self) -> list[str]:
         notes = list(self._program.notes)
