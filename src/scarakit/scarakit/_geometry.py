@@ -46,7 +46,7 @@ def as_vector(values: Any, what: str, *lengths: int) -> Array:
         got = len(vector) if vector.ndim == 1 else f"the shape {vector.shape}"
         raise InputError(f"{what} needs {' or '.join(map(str, lengths))} numbers, got {got}")
     if not (np.abs(vector) < 1e99).all():
-        raise InputError(f"{what} must be finite, got {vector.tolist()}")
+        raise InputError(f"{what} must be finite and within 1e99, got {vector.tolist()}")
     return vector
 
 

@@ -52,9 +52,13 @@ def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
         ControllerStatus, "velocity_controller/status", statuses.append, 10
     )
     publisher = client._node.create_publisher(TwistStamped, "cmd_twist", 1)
-    client._wait(
-        lambda: bool(statuses and publisher.get_subscription_count()), "no velocity_controller"
-    )
+
+    def ready() -> bool:
+        return bool(
+            statuses and statuses[-1].state != "waiting" and publisher.get_subscription_count()
+        )
+
+    client._wait(ready, "velocity_controller is not ready")
     before = statuses[-1].message
     end = time.monotonic() + seconds
     while time.monotonic() < end:
