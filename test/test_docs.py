@@ -97,7 +97,17 @@ def test_examples_for_a_full_ros_2_run(blocks, folder, tmp_path):
             "body_ik": {"pose_file": "config/poses/reach.yaml"},
         }
         with stack(**{name: given for name, given in services.items() if name in str(others)}):
-            run([("bash", "python -m scarakit_nodes.jog --seconds 0.1"), *others])
+            discovered = "until ros2 node list | grep -q velocity_controller; do sleep 0.5; done"
+            try:
+                run(
+                    [
+                        ("bash", "python -m scarakit_nodes.jog --seconds 0.1"),
+                        ("bash", discovered),
+                        *others,
+                    ]
+                )
+            finally:
+                subprocess.run(["ros2", "daemon", "stop"], check=True)
 
 
 @pages_with("clone")
