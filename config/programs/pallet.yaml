@@ -12,13 +12,13 @@ pallets:
     layer_height: 0.015
 moves:
   - go: {to: {point: feeder, offset: [0, 0, 0.04]}}
+  - line: feeder
   - repeat:
       over: tray
       moves:
-        - jump: {to: feeder, height: 0.04, clear: 0.02}
         - tool: true
         - wait: 0.05
         - jump: {to: tray, height: 0.04, clear: 0.02}
         - tool: false
         - wait: 0.05
-  - line: {by: [0, 0, 0.04]}
+        - jump: {to: feeder, height: 0.04, clear: 0.02}
