@@ -341,6 +341,8 @@ def test_ctrl_c_cancels_a_program_and_waits_for_standstill(arm, tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=60)[0] == "interrupted\n"
     assert process.returncode == 130
+    arm.wait_for("moving", "braking", "holding")
+    assert arm.statuses[-1].state == "holding"
     assert arm.stays_still()
 
 

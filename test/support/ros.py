@@ -188,7 +188,9 @@ class LiveArm:
         return np.array(self.states[-1].position)
 
     def stays_still(self, seconds=0.3):
+        """Once it stands: on a busy machine, the mock acts on the last commands late."""
         self.position()
+        self.probe.wait(lambda: max(map(abs, self.states[-1].velocity), default=1) < 1e-6)
         since = len(self.states) - 1
         self.probe.spin(seconds)
         self.position()
