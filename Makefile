@@ -12,19 +12,19 @@ sim:
 	@$(RUN) exec python scripts/sim.py
 
 test:
-	@scripts/setup view test
+	@scripts/setup view physics test
 	@$(RUN) python -m pytest $(ARGS)
 
 lint:
-	@scripts/setup view test
+	@scripts/setup view physics test
 	@$(RUN) ruff check . && ruff format --check . && mypy
 
 bench:
-	@scripts/setup view test bench
+	@scripts/setup view physics test bench
 	@$(RUN) python benchmarks/run.py $(ARGS)
 
 setup:
-	@scripts/setup view
+	@scripts/setup view physics
 
 clean:
 	rm -rf .venv .colcon out

@@ -14,12 +14,12 @@ from pathlib import Path
 import ikpy.chain
 import numpy as np
 import pinocchio as pin
+from scarakit._control.measurement import Measurement
 
 import scarakit
 from general_ik import Robot, toolbox, trac_ik
 from measure import Row, duration, median_seconds
 from scarakit._body.description import shipped_description
-from scarakit._control.measurement import Measurement
 from scarakit._control.settings import Settings
 from scarakit._simulation.lockstep import Rig
 from scarakit._simulation.mock import MockSettings

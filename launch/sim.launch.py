@@ -7,6 +7,7 @@ from scarakit_nodes._stack import NODES
 
 ARGUMENTS = {
     **STACK,
+    "physics": ("", "true moves the URDF's masses in MuJoCo, instead of an ideal arm."),
     "program": ("", "A program or drawing to run once the stack is up."),
     "program_args": ("", "Options for it, such as '--fit --speed 0.05'."),
 }

@@ -11,7 +11,7 @@ import yaml
 from scarakit import InputError, ModelError, Scara
 from scarakit._body.description import shipped_description
 from scarakit._control.settings import Settings
-from scarakit._simulation.mock import MockSettings
+from scarakit._simulation.settings import MockSettings
 from support import ROOT
 from support.robots import four_joint_urdf, shipped_arm
 

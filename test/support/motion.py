@@ -18,6 +18,10 @@ def assert_within_limits(trajectory):
     arm = trajectory.arm
     positions = trajectory.sample(trajectory.times(1000)).positions
     assert ((arm.lower <= positions) & (positions <= arm.upper)).all()
+    # `sample` takes off the fit's ripple at a joint's end, so the legs are judged themselves too.
+    for leg in trajectory._legs:
+        fitted = leg.sample(np.linspace(0, leg.duration, 200))[0].T
+        assert ((arm.lower - 1e-6 <= fitted) & (fitted <= arm.upper + 1e-6)).all()
     assert max(limit_shares(arm, positions, 1000)) <= 1.01
 
 

@@ -1,48 +1,87 @@
-"""The controller on a mock arm that enforces nothing, so that the tests prove the controller."""
+"""The controller on a mock drive that enforces nothing, with the judge watching every command."""
 
 import numpy as np
 
-from scarakit import Program, plan
-from scarakit._control.settings import Settings
-from scarakit._motion.limits import LIVE_RESERVE
-from scarakit._simulation.lockstep import Rig
-from scarakit._simulation.mock import MockSettings
-from support.motion import limit_shares
+from scarakit import Controller, MockDrive, Program, plan
+from scarakit._control.handover import Handover
+from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._sources.foreign import waypoints
+from support.judge import Judge
 from support.robots import shipped_arm
 
 
-class Bench(Rig):
-    """Records every position and command."""
+class Bench:
+    """`track` has the arm's true positions in each cycle, and `commands` what it was sent."""
 
-    def __init__(self, arm=None, start=None, mock=None, **settings):
+    def __init__(self, arm=None, start=None, mock=None, interface="velocity", **settings):
         self.arm = arm or shipped_arm()
-        self.track, self.commands = [], []
-        free = MockSettings(enforce_limits=False, command_timeout=0, **(mock or {}))
-        super().__init__(
-            self.arm, self.arm.home if start is None else start, Settings(**settings), free
-        )
+        self.controller = Controller(self.arm, interface, **settings)
+        self.rate = self.controller.settings.rate
+        free = {"enforce_limits": False, "command_timeout": 0, "rate": self.rate}
+        self.drive = MockDrive(self.arm, interface, start=start, **free | (mock or {}))
+        self.faults = self.drive.settings
+        self.judge = Judge(self.arm, self.rate, interface, lambda q: self.arm.forward(q)[:3])
+        self.track, self.commands, self.cycles = [], [], 0
+        self.step()
 
-    def step(self, **passing):
-        super().step(**passing)
-        self.track.append(self.positions)
-        self.commands.append(self.command)
+    @property
+    def time(self):
+        return self.cycles / self.rate
+
+    @property
+    def positions(self):
+        return self.track[-1]
+
+    @property
+    def command(self):
+        return self.commands[-1]
+
+    def step(self, *, measured=True):
+        self.cycles += 1
+        reading = self.drive.read(self.time)
+        command = self.controller.step(reading if measured else None, self.time)
+        if self.judge:
+            self.judge.take(command)
+        if command is not None:
+            self.drive.write(command, self.time)
+        self.track.append(self.drive.positions)
+        self.commands.append(command)
 
     def run(self, seconds, **passing):
-        for _ in range(round(seconds * self.controller.settings.rate)):
+        for _ in range(round(seconds * self.rate)):
             self.step(**passing)
 
-    def jog(self, values, seconds, kind="base"):
+    def request(self, call, *arguments):
+        """A request at rest may take the arm over, so the judge starts anew where it does."""
+        resting = self.controller.at_rest
+        result = call(*arguments)
+        if resting and self.judge and not self.controller.at_rest:
+            self.judge.restart(self.controller._filter.position)
+        return result
+
+    def jog(self, values, seconds, frame="base"):
         """Returns the tool's points meanwhile."""
         first = len(self.track)
-        values = list(values) if kind == "joints" else [*values, 0, 0, 0][:6]
-        for _ in range(round(seconds * self.controller.settings.rate)):
-            self.controller.jog(values, kind, self.time, self.time)
+        for _ in range(round(seconds * self.rate)):
+            self.request(self.controller.jog, values, frame)
             self.step()
         return self.points(first)
 
+    def start(self, trajectory):
+        self.trajectory = trajectory
+        return self.request(self.controller.follow, trajectory)
+
     def move(self, *moves, speed=0.25):
-        program = Program(moves, speed=speed)
-        return self.start(plan(self.arm, program, start=self.positions, reserve=LIVE_RESERVE))
+        program, start = Program(moves, speed=speed), self.controller.start()
+        return self.start(plan(self.arm, program, start=start, reserve=LIVE_RESERVE))
+
+    def follow(self, *points, names=None, delay=0.0):
+        """Anyone's trajectory. A point is a time, positions, and perhaps their derivatives."""
+        full = [(*point, [], [])[:4] for point in points]
+        given = waypoints(self.arm, names or self.arm.joint_names, delay, full)
+        handover = Handover(self.controller, given, None)
+        handover.prepare()
+        return self.request(handover.complete)
 
     def finish(self, motion, **passing):
         deadline = self.time + 120
@@ -54,10 +93,9 @@ class Bench(Rig):
     def points(self, first=0):
         return self.arm.forward_many(self.track[first:])[:, :3]
 
-    def shares(self):
-        """Of the speed, acceleration and jerk limits. The arm must be at rest."""
-        self.run(0.02)
-        return limit_shares(self.arm, np.array(self.track), self.controller.settings.rate)
+    def travel(self, first):
+        """The length of the tool's way since this cycle."""
+        return np.linalg.norm(np.diff(self.points(first), axis=0), axis=1).sum()
 
     def within_range(self, slack=1e-9):
         track = np.array(self.track)

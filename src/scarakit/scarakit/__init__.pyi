@@ -8,6 +8,13 @@ from scarakit._body.parts import Joint as Joint
 from scarakit._body.parts import Link as Link
 from scarakit._body.parts import Mimic as Mimic
 from scarakit._body.parts import Shape as Shape
+from scarakit._control.controller import Controller as Controller
+from scarakit._control.drive import Drive as Drive
+from scarakit._control.drive import DriveState as DriveState
+from scarakit._control.motion import Motion as Motion
+from scarakit._control.outcome import Code as Code
+from scarakit._control.outcome import MoveResult as MoveResult
+from scarakit._control.outcome import RequestFailed as RequestFailed
 from scarakit._drawings.placement import Placement as Placement
 from scarakit._errors import InputError as InputError
 from scarakit._errors import MissingDependency as MissingDependency
@@ -44,9 +51,12 @@ from scarakit._motion.trajectory import Samples as Samples
 from scarakit._motion.trajectory import Trajectory as Trajectory
 from scarakit._programs.load import load_program as load_program
 from scarakit._programs.load import parse_program as parse_program
+from scarakit._robot.robot import MoveHandle as MoveHandle
+from scarakit._robot.robot import Robot as Robot
 from scarakit._scara.scara import Scara as Scara
 from scarakit._simulation.lockstep import Simulation as Simulation
 from scarakit._simulation.lockstep import simulate as simulate
+from scarakit._simulation.mock import MockDrive as MockDrive
 from scarakit._trunk.trunk import Trunk as Trunk
 
 __version__: str

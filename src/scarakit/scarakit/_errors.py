@@ -38,10 +38,12 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
     return f"unknown {what} {name[:80]!r}; {hint}(valid: {listed or 'none'})"
 
 
-def require(module: str, purpose: str) -> ModuleType:
+def require(module: str, purpose: str, extra: str = "") -> ModuleType:
     """Import an optional package, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
-        raise MissingDependency(f"{purpose} needs {package}: pip install {package}") from error
+        also = f", which is scarakit's extra {extra!r}" if extra else ""
+        message = f"{purpose} needs {package}{also}: pip install {package}"
+        raise MissingDependency(message) from error

@@ -1,13 +1,14 @@
 # PRIVATE, may change in any release: from path_generator to velocity_controller.
-# Sent at a steady rate during a move, with or without samples, as a sign of life.
+# Sent at a steady rate during a move, with or without points, as a sign of life.
 builtin_interfaces/Time stamp
 builtin_interfaces/Time requested   # a stop since then also ends this move
 uint64 move
 string model          # the fingerprint of the arm that it was planned for
 bool cancel
-float64[] times       # from the move's start; a piece starts on the last sample of the one before
-float64[] positions   # one row of joints for each time
-float64[] velocities
+float64[] start       # the joints at point 0
+uint64 first          # the number of this piece's first point; points are a millisecond apart
+float64[] positions   # one row of joints for each point
+bool last             # the move ends with this piece
 float64[] switch_times
 bool[] switch_states
-float64 duration      # of the whole move
+float64[] waits       # the start and the end of each

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import rclpy
 from rclpy.action import ActionClient
@@ -24,29 +24,17 @@ from scarakit_msgs.srv import ComputeFK
 from std_srvs.srv import Trigger
 from unique_identifier_msgs.msg import UUID
 
-from scarakit._control.settings import Code
+from scarakit._control.outcome import Code, MoveResult, RequestFailed
 from scarakit._drawings.placement import Placement
-from scarakit._errors import InputError, ScarakitError
+from scarakit._errors import InputError
 from scarakit._files.text import PathLike, read_text
 from scarakit._geometry import Pose, Vector, as_vector
-from scarakit._programs.load import format_of
+from scarakit._programs.load import format_of, is_text
 from scarakit_nodes._tasks import placement_message
 
+__all__ = ["Client", "MoveResult", "RequestFailed"]
+
 _ASK_AGAIN = 3.0  # s
-
-
-class RequestFailed(ScarakitError):
-    """The stack refused, aborted, or did not answer. `code` is one of scarakit_msgs/Code."""
-
-    def __init__(self, code: int, message: str):
-        super().__init__(message)
-        self.code = int(code)
-
-
-class MoveResult(NamedTuple):
-    message: str
-    duration: float  # s, as planned
-    max_error: float  # m, the largest following error
 
 
 class Client:
@@ -74,7 +62,7 @@ class Client:
         self._forward = self._node.create_client(ComputeFK, "forward_kinematics/compute")
         self._triggers = {
             name: self._node.create_client(Trigger, f"velocity_controller/{name}")
-            for name in ("stop", "reset", "pause", "resume")
+            for name in ("stop", "reset", "pause", "resume", "trust_readings")
         }
 
     def __enter__(self) -> Client:
@@ -130,12 +118,8 @@ class Client:
         feedback: Callable[[Any], None] | None = None,
     ) -> MoveResult:
         """A program or drawing: a file, or text of several lines or with braces."""
-        if (
-            isinstance(program, str)
-            and {"\n", "{", "<"} & set(program)
-            and not os.path.isfile(program)
-        ):
-            text, kind = program, format or "yaml"
+        if is_text(program):
+            text, kind = str(program), format or "yaml"
         else:
             text, kind = read_text(Path(program)), format or format_of(program)
         goal = Move.Goal(
@@ -166,6 +150,10 @@ class Client:
 
     def resume(self) -> None:
         self._trigger("resume")
+
+    def trust_readings(self) -> None:
+        """Vouch for readings that have jumped: the next request starts from them."""
+        self._trigger("trust_readings")
 
     def _trigger(self, name: str) -> None:
         reply = self._call(self._triggers[name], Trigger.Request())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,13 +15,13 @@ from scarakit_msgs.msg import Reference
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from scarakit._arm.arm import Arm
-from scarakit._control.foreign import Waypoints, waypoints
-from scarakit._control.reference import Piece
-from scarakit._control.settings import Code, Refused
-from scarakit._errors import InputError, ScarakitError, Unreachable
+from scarakit._control.outcome import Code, RequestFailed, code_of
+from scarakit._errors import InputError, ScarakitError
 from scarakit._geometry import Array, rotation_from_quaternion, transform
 from scarakit._motion.checks import LARGEST
 from scarakit._motion.trajectory import Samples
+from scarakit._sources.foreign import Waypoints, waypoints
+from scarakit._sources.reference import Piece
 
 
 def seconds(stamp: Any) -> float:
@@ -31,12 +32,6 @@ def set_stamp(stamp: Any, time: float) -> Any:
     """Fill in a Time or a Duration."""
     stamp.sec, stamp.nanosec = divmod(round(time * 1e9), 10**9)
     return stamp
-
-
-def code_of(error: ScarakitError) -> Code:
-    if isinstance(error, Refused):
-        return error.code
-    return Code.UNREACHABLE if isinstance(error, Unreachable) else Code.BAD_INPUT
 
 
 def answer(reply: Any, code: Code = Code.OK, message: str = "") -> Any:
@@ -51,7 +46,7 @@ def refuse(reply: Any, error: ScarakitError) -> Any:
 
 def known(arm: Arm | None) -> Arm:
     if arm is None:
-        raise Refused(Code.NOT_READY, "the node is waiting for robot_description")
+        raise RequestFailed(Code.NOT_READY, "the node is waiting for robot_description")
     return arm
 
 
@@ -121,24 +116,21 @@ def to_reference(piece: Piece | None) -> Any:
     if piece is None:
         return Reference()
     return Reference(
-        times=piece.times.tolist(),
-        positions=piece.positions.ravel().tolist(),
-        velocities=piece.velocities.ravel().tolist(),
+        first=piece.first,
+        positions=array("d", piece.points.tobytes()),
+        last=piece.last,
         switch_times=[time for time, _ in piece.switches],
         switch_states=[state for _, state in piece.switches],
-        duration=piece.duration,
+        waits=[time for wait in piece.waits for time in wait],
     )
 
 
-def from_reference(message: Any) -> Piece | None:
-    count = len(message.times)
-    if not count:
+def from_reference(message: Any, joints: int) -> Piece | None:
+    if not message.positions:
         return None
-    positions, velocities = (
-        np.array(values)
-        if len(values) % count
-        else np.reshape(values, (count, len(values) // count))
-        for values in (message.positions, message.velocities)
-    )
+    points = np.array(message.positions)
+    if len(points) % joints == 0:  # else the check of the piece refuses it
+        points = points.reshape(-1, joints)
     switches = list(zip(message.switch_times, message.switch_states, strict=False))
-    return Piece(np.array(message.times), positions, velocities, switches, message.duration)
+    waits = list(zip(message.waits[::2], message.waits[1::2], strict=False))
+    return Piece(message.first, points, message.last, switches, waits)

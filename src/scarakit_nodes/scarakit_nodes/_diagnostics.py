@@ -5,7 +5,6 @@ from __future__ import annotations
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from scarakit._control.controller import Controller
-from scarakit._control.measurement import JointStates
 from scarakit_nodes._conversions import set_stamp
 from scarakit_nodes._node import BaseNode
 
@@ -14,8 +13,8 @@ _LATE = 1.5  # periods between two cycles
 
 
 class Diagnostics:
-    def __init__(self, node: BaseNode, controller: Controller, states: JointStates):
-        self._node, self._controller, self._states = node, controller, states
+    def __init__(self, node: BaseNode, controller: Controller):
+        self._node, self._controller = node, controller
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._since = self._last = node.now()
         self._cycles = self._late = 0
@@ -25,27 +24,31 @@ class Diagnostics:
         """Call it in every cycle."""
         self._late += (now - self._last) * self._controller.settings.rate > _LATE
         self._cycles, self._last = self._cycles + 1, now
-        if motion := self._controller.running:
-            self._error = max(self._error, motion.tracker.error)
+        if motion := self._controller._running:
+            self._error = max(self._error, motion.error)
         if not 0 <= now - self._since < _PERIOD:
             self._publish(now, self._cycles / abs(now - self._since))
             self._since, self._cycles, self._error = now, 0, 0.0
 
     def _publish(self, now: float, rate: float) -> None:
         controller, name = self._controller, self._node.get_fully_qualified_name()
-        stale = ", ".join(self._states.older_than(now - controller.settings.state_timeout))
+        stale = ", ".join(controller._sensor.stale(now))
         level, message = DiagnosticStatus.OK, controller.state
         if stale:
             level, message = DiagnosticStatus.ERROR, f"no recent state of {stale}"
+        elif not controller._sensor.fresh:
+            level, message = DiagnosticStatus.ERROR, controller._sensor.silence
+        elif controller.at_rest and (doubt := controller._takeover.doubt):
+            level, message = DiagnosticStatus.ERROR, doubt
         elif rate < 0.9 * controller.settings.rate:
             level, message = DiagnosticStatus.WARN, f"the loop runs at only {rate:.0f} Hz"
-        elif controller.stopped:
+        elif controller.state == "stopped":
             level = DiagnosticStatus.WARN
         values = {
             "loop rate (Hz)": f"{rate:.1f}",
             "late cycles": str(self._late),
             "following error (m)": f"{self._error:.6f}",
-            "latency (s)": f"{controller.latency.seconds:.5f}",
+            "latency (s)": f"{controller.latency:.5f}",
             "stale inputs": stale,
         }
         status = DiagnosticStatus(

@@ -6,6 +6,7 @@ cycle, or once for a request, costs nothing in between, and no flood can keep it
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +16,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from scarakit._arm.arm import Arm
-from scarakit._control.measurement import JointStates
+from scarakit._control.sensing.joint_states import JointStates
 from scarakit._errors import InputError
 from scarakit_nodes._conversions import seconds
 from scarakit_nodes._node import BaseNode
@@ -52,15 +53,17 @@ class Inbox:
 class JointReader:
     """Keeps an arm's joint states from `joint_states` messages."""
 
-    def __init__(self, node: BaseNode, arm: Arm):
-        self._node = node
+    def __init__(self, node: BaseNode, arm: Arm, *, own_clock: bool = False):
+        """With `own_clock`, a stamp from the future stays as it is, for the controller to judge."""
+        self._node, self._own_clock, self._now = node, own_clock, -math.inf
         self.states = JointStates(arm.joint_names)
 
     def take(self, message: Any, now: float) -> bool:
         """Returns whether the message had news of our joints."""
-        if now < max(self.states.stamps):  # the clock has jumped back
+        if now < self._now:  # the clock has jumped back
             self.states.clear()
-        stamp = min(seconds(message.header.stamp) or now, now)
+        self._now, stamp = now, seconds(message.header.stamp) or now
+        stamp = stamp if self._own_clock else min(stamp, now)
         try:
             return self.states.update(message.name, message.position, message.velocity, stamp)
         except InputError as error:
@@ -71,8 +74,8 @@ class JointReader:
 class JointInbox(JointReader):
     """Reads `joint_states` on demand."""
 
-    def __init__(self, node: BaseNode, arm: Arm):
-        super().__init__(node, arm)
+    def __init__(self, node: BaseNode, arm: Arm, *, own_clock: bool = False):
+        super().__init__(node, arm, own_clock=own_clock)
         self._inbox = Inbox(node, JointState, "joint_states", best_effort(128))
         self._names = set(arm.joint_names)
 
@@ -91,5 +94,5 @@ class JointInbox(JointReader):
     def positions(self) -> list[float] | None:
         """Where the arm was last seen; None until every joint has been."""
         self.refresh()
-        measurement = self.states.measurement()
+        measurement = self.states.reading()
         return list(measurement.positions) if measurement else None

@@ -9,13 +9,13 @@ import numpy as np
 from scarakit_msgs.action import Move
 
 from scarakit._arm.arm import Arm
-from scarakit._control.settings import Code, Outcome, Refused
+from scarakit._control.outcome import Code, Outcome, RequestFailed, code_of
 from scarakit._errors import ScarakitError
-from scarakit._motion.limits import LIVE_RESERVE
+from scarakit._limits.constraints import LIVE_RESERVE
 from scarakit._motion.moves import Program
 from scarakit._motion.planner import plan
 from scarakit._motion.trajectory import Trajectory
-from scarakit_nodes._conversions import answer, code_of, to_path, tool_pose
+from scarakit_nodes._conversions import answer, to_path, tool_pose
 from scarakit_nodes._link import Sender
 from scarakit_nodes._node import BaseNode
 from scarakit_nodes._work import Work
@@ -25,7 +25,7 @@ _PATH_POINTS = 2000
 
 
 class Job:
-    """`standing` gives the arm and its joint values once the stack is ready, or raises Refused."""
+    """`standing` gives the arm and its joint values once the stack is ready, or raises."""
 
     def __init__(
         self,
@@ -84,11 +84,7 @@ class Job:
         trajectory, report = self._trajectory, self._sender.report
         if trajectory is None:
             return answer(Move.Result(), *outcome)
-        message = outcome.message
-        if outcome.code == Code.OK:
-            message = "; ".join([message, *trajectory.notes])
-        elif report.elapsed:
-            message += f", at {report.elapsed:.2f} s in {trajectory._place_at(report.elapsed)}"
+        message = trajectory._report(outcome.message, outcome.code == Code.OK, report.elapsed)
         return answer(
             Move.Result(duration=trajectory.duration, max_error=report.max_error),
             outcome.code,
@@ -99,7 +95,7 @@ class Job:
         def progress(share: float) -> None:
             self._planned = float(share)
             if self.cancel:
-                raise Refused(*self.cancel)
+                raise RequestFailed(*self.cancel)
 
         trajectory = plan(
             arm, self._program(arm, q), start=q, reserve=LIVE_RESERVE, progress=progress

@@ -49,7 +49,10 @@ class Jogs:
             for message in inbox.take():
                 try:
                     values, kind = read(message)
-                    self._controller.jog(values, kind, seconds(message.header.stamp) or now, now)
+                    age = now - (seconds(message.header.stamp) or now)
+                    if abs(age) > self._controller.settings.jog_timeout:
+                        raise InputError(f"a jog's stamp is stale: {age:.3g} s from the clock")
+                    self._controller.jog(values, kind)
                     self._refusal = ""
                 except ScarakitError as error:
                     self._refusal, self._refused_at = f"jog refused: {error}", now

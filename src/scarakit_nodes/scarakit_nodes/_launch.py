@@ -115,6 +115,7 @@ def arm_nodes(
     texts = (
         {name: given[name] for name in (*_PASSED_ON, "base")} | fixed | {"robot_description": urdf}
     )
+    texts["physics"] = given.get("physics", "")
     if urdf and not given["urdf"] and not given["limits"]:
         texts["limits"] = str(CONFIG / "joint_limits.yaml")
     if "params_file" in given and not Path(given["params_file"]).is_file():

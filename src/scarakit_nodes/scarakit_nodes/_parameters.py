@@ -43,13 +43,15 @@ class Parameters:
             name, float(default), about, convert, on_change, floating_point_range=[span]
         )
 
-    def flag(self, name: str, default: bool, about: str) -> bool:
+    def flag(
+        self, name: str, default: bool, about: str, on_change: Callable[[bool], None] | None = None
+    ) -> bool:
         def convert(value: Any) -> bool:
             if str(value).lower() not in ("true", "false"):
                 raise InputError(f"expected true or false, got {value!r}")
             return str(value).lower() == "true"
 
-        return self._declare(name, default, about, convert)
+        return self._declare(name, default, about, convert, on_change)
 
     def text(self, name: str, default: str, about: str) -> str:
         return self._declare(name, default, about, str)

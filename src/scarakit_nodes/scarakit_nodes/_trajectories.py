@@ -1,7 +1,12 @@
-"""Anyone's joint trajectories: a topic, and FollowJointTrajectory where control_msgs exists."""
+"""Anyone's joint trajectories: a topic, and FollowJointTrajectory where control_msgs exists.
+
+Decoding and checking a long one takes seconds, so threads do it while the control loop goes on.
+"""
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,27 +19,31 @@ from rclpy.task import Future
 from trajectory_msgs.msg import JointTrajectory
 
 from scarakit._control.controller import Controller
-from scarakit._control.foreign import Waypoints
-from scarakit._control.motion import Motion
-from scarakit._control.settings import Code, Refused
+from scarakit._control.handover import Handover, check_can_follow, running_trajectory
+from scarakit._control.motion import Motion, MoveCourse
+from scarakit._control.outcome import Code, RequestFailed
 from scarakit._errors import ScarakitError
+from scarakit._sources.foreign import Waypoints
 from scarakit_nodes._conversions import from_trajectory, in_order, seconds, set_stamp
-from scarakit_nodes._inbox import Inbox, JointReader
+from scarakit_nodes._inbox import Inbox
 from scarakit_nodes._node import BaseNode
 from scarakit_nodes._work import Work
 
-_FEEDBACK_PERIOD = 0.05
+_FEEDBACK_PERIOD = 0.05  # s
+_Decoded = tuple[Waypoints | None, float | None]  # None for no points, and for no stamp
 
 
 class Trajectories:
-    def __init__(self, node: BaseNode, controller: Controller, joints: JointReader):
-        self._node, self._controller, self._joints = node, controller, joints
+    """Call `poll` in every cycle. `refusal` says why the topic's last trajectory was refused."""
+
+    def __init__(self, node: BaseNode, controller: Controller):
+        self._node, self._controller = node, controller
         self.refusal = ""
         self._goals: list[tuple[Any, Motion, Any]] = []
         self._last_feedback = 0.0
         self._inbox = Inbox(node, JointTrajectory, "~/joint_trajectory", QoSProfile(depth=1))
-        self._decoding: Work[tuple[Waypoints | None, float | None]] | None = None
-        self._stops = controller.stopped_at
+        self._taking = False  # one from the topic
+        self._numbers, self._newest_begun = itertools.count(), -1
         try:
             from control_msgs.action import FollowJointTrajectory
         except ImportError:
@@ -50,112 +59,132 @@ class Trajectories:
         )
 
     def poll(self, now: float) -> None:
-        try:
-            self._poll_topic()
-        except ScarakitError as error:
-            self.refusal = f"trajectory refused: {error}"
-            self._node.complain("joint_trajectory", f"refused: {error}")
+        """Take up a new trajectory from the topic, and serve the action's goals."""
+        for raw in () if self._taking else self._inbox.take(raw=True):
+            self._taking = True
+            self._node.executor.create_task(self._from_topic, raw)
         for goal in list(self._goals):
             handle, motion, done = goal
             if motion.outcome:
                 self._goals.remove(goal)
                 done.set_result(None)
             elif handle.is_cancel_requested:
-                self._controller.abort(Code.CANCELED, "canceled")
+                self._controller.cancel()
             elif abs(now - self._last_feedback) >= _FEEDBACK_PERIOD:
                 self._last_feedback = now
                 self._watch(handle, motion, now)
 
-    def _start(self, given: Waypoints, stamped: float | None) -> Motion:
-        """`stamped` is when the times were counted from, unless they count from the start."""
-        now = self._node.now()
-        if stamped is not None:
-            given = given._replace(times=given.times - (now - stamped))
-        motion = self._controller.follow(given, now)
-        self.refusal = ""
-        return motion
+    async def _from_topic(self, raw: bytes) -> None:
+        def decode() -> _Decoded:
+            message = deserialize_message(raw, JointTrajectory)
+            return self._decode(message) if message.points else (None, None)
 
-    def _decode(self, raw: bytes) -> tuple[Waypoints | None, float | None]:
-        message, now = deserialize_message(raw, JointTrajectory), self._node.now()
-        given = from_trajectory(self._controller.arm, message, now) if message.points else None
+        try:
+            if not await self._start(decode, lambda: False) and running_trajectory(
+                self._controller
+            ):
+                self._controller.cancel("canceled by an empty trajectory")
+        except ScarakitError as error:
+            self.refusal = f"trajectory refused: {error}"
+            self._node.complain("joint_trajectory", f"refused: {error}")
+        finally:
+            self._taking = False
+
+    def _decode(self, message: Any) -> _Decoded:
+        now = self._node.now()
+        given = from_trajectory(self._controller.arm, message, now)
         return given, now if seconds(message.header.stamp) else None
 
-    def _poll_topic(self) -> None:
-        """A long trajectory takes seconds to decode, so a thread does it, one at a time."""
-        controller = self._controller
-        if self._decoding is None:
-            for raw in self._inbox.take(raw=True):
-                self._stops = controller.stopped_at
-                if not (controller.running and controller.running.heard is None):
-                    controller.check_can_follow()
-                self._decoding = Work(self._node, partial(self._decode, raw))
-        elif self._decoding.done.done():
-            work, self._decoding = self._decoding, None
-            given, stamped = work.result()
-            if controller.stopped_at != self._stops:
-                raise Refused(Code.STOPPED, "stopped by ~/stop before it began")
-            if given:
-                self._start(given, stamped)
-            elif controller.running and controller.running.heard is None:
-                controller.abort(Code.CANCELED, "canceled by an empty trajectory")
+    async def _start(
+        self, decode: Callable[[], _Decoded], canceled: Callable[[], bool]
+    ) -> Motion | None:
+        """None for a trajectory without points."""
+        controller, number = self._controller, next(self._numbers)
+        stopped_at = controller._stopped_at
+        check_can_follow(controller)
+        given, stamped = await Work(self._node, decode).finished()
+        if given is None:
+            return None
+        handover = Handover(controller, given, stamped)
+        while True:
+            await Work(self._node, handover.prepare).finished()
+            if controller._stopped_at != stopped_at:
+                raise RequestFailed(Code.STOPPED, "stopped by ~/stop before it began")
+            if canceled():
+                raise RequestFailed(Code.CANCELED, "canceled")
+            if number < self._newest_begun:
+                raise RequestFailed(Code.REPLACED, "replaced by a newer trajectory")
+            if motion := handover.complete():
+                self.refusal, self._newest_begun = "", number
+                return motion
+            handover = handover.again()
 
     async def _execute(self, handle: Any) -> Any:
         kinds, trajectory = self._action.Result, handle.request.trajectory
         try:
-            self._controller.check_can_follow()
-            given = from_trajectory(self._controller.arm, trajectory, self._node.now())
-            motion = self._start(given, None)
+            motion = await self._start(
+                partial(self._decode, trajectory), lambda: handle.is_cancel_requested
+            )
         except ScarakitError as error:
-            handle.abort()
+            _end(handle, succeeded=False)
             code = kinds.OLD_HEADER_TIMESTAMP if "stamp" in str(error) else kinds.INVALID_GOAL
             if sorted(trajectory.joint_names) != sorted(self._controller.arm.joint_names):
                 code = kinds.INVALID_JOINTS
             return kinds(error_code=code, error_string=str(error))
         done = Future()
+        assert motion
         self._goals.append((handle, motion, done))
         await done
         assert motion.outcome
         code, message = motion.outcome
         if code == Code.OK and (passed := self._passed(handle.request.goal_tolerance, motion)):
             code, message = Code.FOLLOWING_ERROR, passed
-        if code == Code.OK:
-            handle.succeed()
-        elif handle.is_cancel_requested:
-            handle.canceled()
-        else:
-            handle.abort()
-        ended = motion.tracker.time >= motion.tracker.reference.duration
+        _end(handle, succeeded=code == Code.OK)
+        ended = _course(motion).arrival is not None
         strayed = kinds.GOAL_TOLERANCE_VIOLATED if ended else kinds.PATH_TOLERANCE_VIOLATED
         codes = {Code.OK: kinds.SUCCESSFUL, Code.FOLLOWING_ERROR: strayed}
         return kinds(error_code=codes.get(code, kinds.INVALID_GOAL), error_string=message)
 
     def _watch(self, handle: Any, motion: Motion, now: float) -> None:
         """Give feedback, and keep the goal's own tolerances, which can only tighten ours."""
-        request, tracker = handle.request, motion.tracker
-        if passed := self._passed(request.path_tolerance, motion):
-            self._controller.abort(Code.FOLLOWING_ERROR, passed)
-        allowed = seconds(request.goal_time_tolerance)
-        if 0 < allowed < tracker.overtime and (
-            passed := self._passed(request.goal_tolerance, motion)
-        ):
-            self._controller.abort(Code.FOLLOWING_ERROR, passed)
-        names, ours = request.trajectory.joint_names, self._controller.arm.joint_names
+        request, course, controller = handle.request, _course(motion), self._controller
+        overtime = now - course.arrival.began if course.arrival else 0.0
+        passed = self._passed(request.path_tolerance, motion)
+        if not passed and 0 < seconds(request.goal_time_tolerance) < overtime:
+            passed = self._passed(request.goal_tolerance, motion)
+        if passed:
+            controller._fault(Code.FOLLOWING_ERROR, passed)
+        names, ours = request.trajectory.joint_names, controller.arm.joint_names
         feedback = self._action.Feedback(joint_names=names)
         set_stamp(feedback.header.stamp, now)
-        set_stamp(feedback.desired.time_from_start, tracker.time)
-        desired, actual = tracker.reference.at(tracker.time), self._joints.states.positions
+        set_stamp(feedback.desired.time_from_start, motion.elapsed)
+        desired, actual = course.playback.point.position, controller._sensor.positions
         feedback.desired.positions = in_order(ours, desired, names)
         feedback.actual.positions = in_order(ours, actual, names)
         feedback.error.positions = in_order(ours, np.subtract(desired, actual).tolist(), names)
         handle.publish_feedback(feedback)
 
     def _passed(self, tolerances: Any, motion: Motion) -> str:
-        errors = dict(
-            zip(self._controller.arm.joint_names, motion.tracker.joint_errors(), strict=True)
-        )
+        controller = self._controller
+        errors = _course(motion).joint_errors(controller._filter.position)
+        by_name = dict(zip(controller.arm.joint_names, errors, strict=True))
         for tolerance in tolerances:
-            if 0 < tolerance.position < (error := abs(errors.get(tolerance.name, 0.0))):
+            if 0 < tolerance.position < (error := abs(by_name.get(tolerance.name, 0.0))):
                 return (
                     f"{tolerance.name} is {error:.3g} off; the goal allows {tolerance.position:g}"
                 )
         return ""
+
+
+def _course(motion: Motion) -> MoveCourse:
+    assert isinstance(motion._course, MoveCourse)
+    return motion._course
+
+
+def _end(handle: Any, *, succeeded: bool) -> None:
+    if succeeded:
+        handle.succeed()
+    elif handle.is_cancel_requested:
+        handle.canceled()
+    else:
+        handle.abort()

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from rclpy.task import Future
 
-from scarakit._control.settings import Code, Refused
+from scarakit._control.outcome import Code, RequestFailed
 from scarakit._errors import ScarakitError
 from scarakit_nodes._node import BaseNode
 
@@ -24,6 +24,11 @@ class Work(Generic[_Result]):
         sys.setswitchinterval(0.0005)  # or each turn of the thread would outlast a control cycle
         threading.Thread(target=self._run, args=(node.executor, work), daemon=True).start()
 
+    async def finished(self) -> _Result:
+        """The result, or the work's error, once there is one."""
+        await self.done
+        return self.result()
+
     def result(self) -> _Result:
         if isinstance(self._outcome, ScarakitError):
             raise self._outcome
@@ -36,6 +41,6 @@ class Work(Generic[_Result]):
             self._outcome = error
         except Exception as error:  # a fault of ours must not leave the client waiting
             traceback.print_exc()
-            self._outcome = Refused(Code.BAD_INPUT, f"the work failed: {error!r}")
+            self._outcome = RequestFailed(Code.BAD_INPUT, f"the work failed: {error!r}")
         self.done.set_result(None)
         executor.wake()

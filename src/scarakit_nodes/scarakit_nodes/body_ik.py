@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
 from scarakit._articulated import Body
-from scarakit._control.settings import Code, Refused
+from scarakit._control.outcome import Code, RequestFailed
 from scarakit._errors import ScarakitError
 from scarakit._geometry import Array
 from scarakit._ik.body import TOLERANCE
@@ -79,7 +79,7 @@ class _BodyIK(DescribedNode):
     def _solve(self, request: Any, reply: Any) -> Any:
         try:
             if self._body is None:
-                raise Refused(Code.NOT_READY, "the node is waiting for robot_description")
+                raise RequestFailed(Code.NOT_READY, "the node is waiting for robot_description")
             reply.joint_names = self._body.joint_names
             goals = from_goals(self._body, request.goals)
             q, reached, errors = self._body.solve(

@@ -14,7 +14,7 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker
 
 from scarakit._arm.arm import Arm
-from scarakit._control.settings import Code, Refused
+from scarakit._control.outcome import Code, RequestFailed
 from scarakit._errors import ScarakitError
 from scarakit._scara.scara import Scara
 from scarakit_nodes._conversions import (
@@ -60,7 +60,7 @@ class _ForwardKinematics(ArmNode):
 
     def _measured(self, message: Any) -> None:
         states, arm = self._joints.states, known(self.arm)
-        if not self._joints.take(message, self.now()) or states.measurement() is None:
+        if not self._joints.take(message, self.now()) or states.reading() is None:
             return
         position, quaternion = arm._placement(states.positions)
         set_stamp(self._pose.header.stamp, max(states.stamps))
@@ -84,10 +84,10 @@ class _ForwardKinematics(ArmNode):
             arm = known(self.arm)
             q = in_order(request.joint_names, request.positions, arm.joint_names)
             if not q:
-                measurement = self._joints.states.measurement()
+                measurement = self._joints.states.reading()
                 if measurement is None:
-                    raise Refused(Code.NOT_READY, "there is no state of every joint yet")
-                q = measurement.positions
+                    raise RequestFailed(Code.NOT_READY, "there is no state of every joint yet")
+                q = list(measurement.positions)
             reply.yaw = arm.forward(q).yaw
         except ScarakitError as error:
             return refuse(reply, error)

@@ -13,7 +13,7 @@ from scarakit_msgs.srv import InverseDynamics
 from scarakit._arm.chain import choose_tool
 from scarakit._articulated import Body
 from scarakit._body.description import shipped_description
-from scarakit._control.settings import Code, Refused
+from scarakit._control.outcome import Code, RequestFailed
 from scarakit._dynamics.duty import split_torques
 from scarakit._errors import InputError, ModelError, ScarakitError
 from scarakit._geometry import Array, as_vector
@@ -55,7 +55,7 @@ class _InverseDynamics(DescribedNode):
     def _compute(self, request: Any, reply: Any) -> Any:
         try:
             if self._body is None:
-                raise Refused(Code.NOT_READY, "the node is waiting for robot_description")
+                raise RequestFailed(Code.NOT_READY, "the node is waiting for robot_description")
             body = self._loaded(self._body, request)
             reply.joint_names = names = request.joint_names or body.joint_names
             if len(set(names)) < len(names):

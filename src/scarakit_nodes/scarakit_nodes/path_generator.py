@@ -20,12 +20,12 @@ from scarakit_msgs.action import Move
 from scarakit_msgs.srv import PlanPath
 
 from scarakit._arm.arm import Arm
-from scarakit._control.foreign import MAX_POINTS
-from scarakit._control.settings import Code, Outcome, Refused
+from scarakit._control.outcome import Code, Outcome, RequestFailed
 from scarakit._errors import InputError, ScarakitError
-from scarakit._motion.limits import LIVE_RESERVE
+from scarakit._limits.constraints import LIVE_RESERVE
 from scarakit._motion.moves import DEFAULT_SPEED, Go, Joints, Program
 from scarakit._motion.planner import plan
+from scarakit._sources.foreign import MAX_POINTS
 from scarakit_nodes._conversions import answer, known, refuse, to_trajectory
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointInbox, best_effort
@@ -36,6 +36,7 @@ from scarakit_nodes._tasks import program_of
 from scarakit_nodes._work import Work
 
 _POINT_RATE = 100.0  # of a JointTrajectory
+_OLDEST_STATE = 1.0  # s, of the joint state that a move is planned from
 _LINGER = 0.3  # s after the last move before the exit, for its result to get out
 
 
@@ -77,17 +78,22 @@ class _PathGenerator(ArmNode):
     def _standing(self) -> tuple[Arm, list[float]]:
         arm = known(self.arm)
         if not self._sender.connected:
-            raise Refused(Code.NOT_READY, "velocity_controller is not running")
+            raise RequestFailed(Code.NOT_READY, "velocity_controller is not running")
+        oldest = min(self._joints.states.stamps)
         q = self._joints.positions()
-        if q is None or self._joints.states.older_than(self.now() - 1.0):
-            raise Refused(Code.NOT_READY, "there is no recent state of every joint")
+        age = self.now() - min(self._joints.states.stamps)
+        if q is None or age > _OLDEST_STATE:
+            problem = "there is no recent state of every joint"
+            if q is not None and min(self._joints.states.stamps) > oldest:  # yet they keep coming
+                problem += f": the drive's clock is {age:.3g} s behind this node's"
+            raise RequestFailed(Code.NOT_READY, problem)
         return arm, q
 
     def _begin(self, program: Callable[[Arm, list[float]], Program], handle: Any) -> Any:
         if self.leaving:
-            raise Refused(Code.STOPPED, "the path generator is shutting down")
+            raise RequestFailed(Code.STOPPED, "the path generator is shutting down")
         if self._running:
-            raise Refused(Code.BUSY, "a move is running, and goes on")
+            raise RequestFailed(Code.BUSY, "a move is running, and goes on")
         done = Future()
         self._running = (
             Job(self, self._sender, self._standing, program, self._paths.publish),
@@ -152,8 +158,7 @@ class _PathGenerator(ArmNode):
         try:
             arm = known(self.arm)
             work = Work(self, partial(_planned, arm, request, self._joints.positions(), reply))
-            await work.done
-            return work.result()
+            return await work.finished()
         except ScarakitError as error:
             return refuse(reply, error)
 
@@ -169,7 +174,7 @@ def _planned(arm: Arm, request: Any, standing: list[float] | None, reply: Any) -
     program = program_of(request, arm)
     start = list(request.start) or standing
     if start is None and program.start is None:
-        raise Refused(Code.NOT_READY, "there is no state of every joint yet; give a start")
+        raise RequestFailed(Code.NOT_READY, "there is no state of every joint yet; give a start")
     # A quintic through the points would overshoot at a step in the acceleration, so there is none.
     ramped = copy.copy(arm)
     ramped.max_jerk = np.where(

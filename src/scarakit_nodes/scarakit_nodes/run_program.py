@@ -10,7 +10,7 @@ from rclpy.utilities import remove_ros_args
 from scarakit._cli.main import Parser
 from scarakit._cli.options import positive
 from scarakit._cli.program_options import add_program_options, placement_of, progress_bar
-from scarakit._control.settings import Code
+from scarakit._control.outcome import Code
 from scarakit._errors import ScarakitError
 from scarakit_nodes._client import Client, RequestFailed
 from scarakit_nodes._node import prefer_udp

@@ -7,6 +7,7 @@ import sys
 import time
 from array import array
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,8 @@ from std_srvs.srv import Trigger
 
 from scarakit._arm.arm import Arm
 from scarakit._control.controller import Controller
-from scarakit._control.settings import Code, Refused
+from scarakit._control.outcome import Code, RequestFailed
+from scarakit._control.settings import Settings
 from scarakit._errors import ModelError, ScarakitError
 from scarakit_nodes._commands import COMMAND_TOPICS, command_order, declare_order
 from scarakit_nodes._conversions import known, set_stamp
@@ -30,13 +32,15 @@ from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._trajectories import Trajectories
 
 _STATUS_PERIOD = 0.1  # s, and at once on a change
+_STOPPED = "stopped by ~/stop"
 _LINGER = 0.1  # s at rest before the exit, for the last commands and results to get out
 
 
 class _VelocityController(ArmNode):
     def __init__(self) -> None:
         super().__init__("velocity_controller")
-        self._settings = declare_settings(self.parameters)
+        self._settings = Settings()
+        self._settings.updated(declare_settings(self.parameters, Settings, self._change))
         self._order_names = declare_order(self.parameters)
         self._real = self.parameters.flag(
             "real_hardware", False, "Refuse assumed speed limits, and warn of velocity commands."
@@ -48,6 +52,7 @@ class _VelocityController(ArmNode):
             "reset": partial(self._set_stopped, False),
             "pause": partial(self._set_paused, True),
             "resume": partial(self._set_paused, False),
+            "trust_readings": lambda: self._ready().trust_readings(),
         }
         for name, action in actions.items():
             self.create_service(Trigger, f"~/{name}", partial(self._trigger, action))
@@ -55,13 +60,17 @@ class _VelocityController(ArmNode):
     def on_arm(self, arm: Arm) -> None:
         self._check_assumptions(arm)
         self._order = command_order(self._order_names, arm)
-        self._controller = controller = Controller(arm, self._settings)
-        controller.stopped = self._stop_early
-        self._joints = JointInbox(self, arm)
+        self._controller = controller = Controller(
+            arm, self._settings.command_interface, **asdict(self._settings)
+        )
+        self._settings = controller.settings
+        if self._stop_early:
+            controller.stop(_STOPPED)
+        self._joints = JointInbox(self, arm, own_clock=True)
         self._jogs = Jogs(self, controller)
         self._moves = Receiver(self, controller)
-        self._trajectories = Trajectories(self, controller, self._joints)
-        self._diagnostics = Diagnostics(self, controller, self._joints.states)
+        self._trajectories = Trajectories(self, controller)
+        self._diagnostics = Diagnostics(self, controller)
         self._command = Float64MultiArray()
         topic = COMMAND_TOPICS[self._settings.command_interface]
         self._commands = self.create_publisher(Float64MultiArray, topic, 1)
@@ -90,10 +99,9 @@ class _VelocityController(ArmNode):
         now, controller = self.now(), self._controller
         self._joints.refresh(now)
         self._jogs.poll(now)
-        self._send(controller.step(self._joints.states.measurement(), now))
+        self._send(controller.step(self._joints.states.reading(), now))
         # What is not urgent comes after the command, so that it cannot make the command late.
         self._moves.poll(now)
-        self._moves.report_end()
         self._trajectories.poll(now)
         self._diagnostics.count(now)
         self._publish_status(now)
@@ -105,21 +113,18 @@ class _VelocityController(ArmNode):
 
     def _publish_status(self, now: float) -> None:
         controller = self._controller
-        message = self._jogs.refusal(now) or controller.message or self._trajectories.refusal
+        problem = controller.message
+        message = self._jogs.refusal(now) or problem or self._trajectories.refusal
         current = controller.state, message, controller.tool
         if current == self._published and 0 <= now - self._published_at < _STATUS_PERIOD:
             return
-        if (
-            controller.message
-            and not self.leaving
-            and (not self._published or message != self._published[1])
-        ):
-            self.complain(controller.state, controller.message)
+        if problem and not self.leaving and (not self._published or message != self._published[1]):
+            self.complain(controller.state, problem)
         self._published, self._published_at = current, now
         self._tool.publish(Bool(data=controller.tool))
         status = ControllerStatus(state=current[0], message=message, tool=controller.tool)
         status.speed_scale = self._settings.speed_scale
-        status.following_error = controller.running.tracker.error if controller.running else 0.0
+        status.following_error = motion.error if (motion := controller._running) else 0.0
         set_stamp(status.stamp, now)
         self._status.publish(status)
 
@@ -133,17 +138,24 @@ class _VelocityController(ArmNode):
 
     def _set_stopped(self, stopped: bool) -> None:
         if self.leaving:
-            raise Refused(Code.STOPPED, "the controller is shutting down")
+            raise RequestFailed(Code.STOPPED, "the controller is shutting down")
         if self.arm is None:
             self._stop_early = stopped
         elif stopped:
-            self._controller.stop("stopped by ~/stop")
+            self._controller.stop(_STOPPED)
         else:
             self._controller.reset()
 
     def _set_paused(self, paused: bool) -> None:
+        controller = self._ready()
+        (controller.pause if paused else controller.resume)()
+
+    def _ready(self) -> Controller:
         known(self.arm)
-        self._controller.pause(paused)
+        return self._controller
+
+    def _change(self, name: str, value: Any) -> None:
+        setattr(self._settings, name, value)
 
     def begin_exit(self) -> None:
         if self.arm:
@@ -162,7 +174,7 @@ class _VelocityController(ArmNode):
         if self.arm is None:
             return
         self.begin_exit()
-        self._send(self._controller.hold())
+        self._send(self._controller._halt())
         self._tool.publish(Bool(data=self._controller.tool))
         with contextlib.suppress(RuntimeError):
             self._commands.wait_for_all_acked(Duration(seconds=0.2))

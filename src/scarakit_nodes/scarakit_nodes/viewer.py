@@ -72,7 +72,7 @@ class _Viewer(ArmNode):
             self._view.planned(np.array([(p.x, p.y, p.z) for p in points]).reshape(-1, 3))
         states = self._joints.states
         for message in self._states.take():
-            if self._joints.take(message, self.now()) and states.measurement():
+            if self._joints.take(message, self.now()) and states.reading():
                 self._view.measured(states.positions, min(states.stamps))
 
 

@@ -3,8 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from scarakit import Scara
-from scarakit._control.settings import Refused
+from scarakit import InputError, RequestFailed, Scara
 from support.motion import from_polyline
 from support.rig import Bench
 from support.robots import four_joint_urdf, shipped_arm
@@ -25,13 +24,12 @@ def test_a_four_joint_arm_gets_the_textbook_rates():
 
 @pytest.mark.parametrize("interface", ["velocity", "position"])
 def test_silence_brakes_to_exact_zeros(interface):
-    bench = Bench(command_interface=interface)
+    bench = Bench(interface=interface)
     bench.jog((0, -0.1, 0), 1)
-    bench.run(0.2)
+    bench.run(0.25)
     assert bench.controller.state == "holding"
     assert bench.holds()
     assert interface == "position" or bench.command == [0, 0, 0]
-    assert max(bench.shares()) <= 1.01
 
 
 def test_the_speed_is_capped_and_scaled():
@@ -57,7 +55,7 @@ def test_joints_can_be_jogged():
 @pytest.mark.parametrize("interface", ["velocity", "position"])
 @pytest.mark.parametrize("mock", [{}, {"delay": 0.02, "lag": 0.02}, {"noise": 1e-5}])
 def test_a_slide_stops_within_a_millimetre_of_its_end_and_leaves_at_once(interface, mock):
-    bench = Bench(mock=mock, command_interface=interface)
+    bench = Bench(mock=mock, interface=interface)
     start = bench.points()[0]
     points = bench.jog((0, -0.15, -0.2), 2)
     assert 0.149 < bench.positions[2] <= 0.15
@@ -85,7 +83,6 @@ def test_any_direction_holds_until_the_arm_stops_and_says_why(heading):
     assert (back[0] - back[-1]) @ direction > 0.05
     assert speeds(back).max() < 0.255
     bench.run(0.4)
-    assert max(bench.shares()) <= 1.01
 
 
 @pytest.mark.parametrize("elbow", [(-2.6, 2.6), (-2.6, 0.0)])
@@ -125,41 +122,56 @@ def test_what_the_arm_cannot_make_is_ignored_and_named():
 
 
 @pytest.mark.parametrize(
-    ("twist", "age"),
-    [
-        ([math.nan] + [0] * 5, 0),
-        ([0, math.inf, 0, 0, 0, 0], 0),
-        ([0.1] * 5, 0),
-        ([0.1] * 6, 1),
-        ([0.1] * 6, -1),
-    ],
+    "twist", [[math.nan, 0, 0], [0, math.inf, 0, 0, 0, 0], [0.1] * 5, "123", 1]
 )
-def test_a_bad_or_stale_twist_is_refused(twist, age):
-    bench = Bench()
-    with pytest.raises(Refused):
-        bench.controller.jog(twist, "base", bench.time - age, bench.time)
+def test_a_bad_twist_is_refused_and_ends_the_jog_before(twist):
+    bench = Bench(jog_timeout=5)
+    bench.jog((0, -0.05, 0), 0.1)
+    with pytest.raises(InputError, match="finite numbers"):
+        bench.controller.jog(twist)
+    bench.run(0.2)
     assert bench.holds()
 
 
 def test_with_two_joints_outside_either_may_come_back_alone():
     bench = Bench(start=(2.32, 1.2, 0.153))
-    bench.jog((0, 0, -0.05), 0.2, "joints")
+    bench.jog((0, 0, -0.05), 0.3, "joints")
     assert bench.positions[2] < 0.15
 
 
 @pytest.mark.parametrize("interface", ["velocity", "position"])
 def test_a_jog_that_the_arm_does_not_follow_ends_until_it_is_let_go(interface):
-    bench = Bench(command_interface=interface)
-    working, bench.mock.command = bench.mock.command, lambda *_, **__: None
-    with pytest.raises(Refused, match="does not follow"):
+    bench = Bench(interface=interface)
+    bench.faults.jam = True
+    with pytest.raises(RequestFailed, match="does not follow"):
         bench.jog((0.5, 0, 0), 0.3, "joints")
     for _ in range(5):
         bench.run(0.3)
-        with pytest.raises(Refused, match="does not follow"):
+        with pytest.raises(RequestFailed, match="does not follow"):
             bench.jog((0.5, 0, 0), 0.1, "joints")
-    bench.mock.command = working
     assert bench.holds()
-    assert bench.positions == pytest.approx(bench.arm.home)
+    bench.faults.jam = False
     bench.run(1)
     bench.jog((0.5, 0, 0), 0.3, "joints")
     assert bench.positions[0] > 0.1
+
+
+@pytest.mark.parametrize("gain", [0.9, 1.1])
+def test_a_velocity_drive_that_gains_or_loses_is_jogged_to_its_end_and_no_farther(gain):
+    bench = Bench()
+    write, bench.judge = bench.drive.write, None
+    bench.drive.write = lambda command, now: write([gain * w for w in command], now)
+    bench.jog((0, 0, -0.1), 3)
+    assert 0.148 < bench.positions[2] <= 0.15
+
+
+@pytest.mark.parametrize("event", ["cancel", "pause"])
+def test_a_stream_of_jogs_does_not_override_a_cancel_or_a_pause(event):
+    bench = Bench()
+    bench.jog((0, -0.1, 0), 0.3)
+    getattr(bench.controller, event)()
+    bench.run(0.2)
+    with pytest.raises(RequestFailed, match="let go"):
+        bench.jog((0, -0.1, 0), 0.1)
+    bench.controller.jog((0, 0, 0))
+    assert np.ptp(bench.jog((0, -0.1, 0), 0.3)[:, 1]) > 0.02

@@ -3,20 +3,19 @@ import math
 import numpy as np
 import pytest
 
-from scarakit import InputError, Scara
-from scarakit._control.measurement import JointStates
-from scarakit._simulation.mock import MockArm, MockSettings
+from scarakit import InputError, MockDrive, Scara
+from scarakit._control.sensing.joint_states import JointStates
 from support.robots import four_joint_urdf, shipped_arm
 
 
 def driven(command, seconds, until=math.inf, arm=None, start=None, positions=False, **settings):
     arm = arm or shipped_arm()
-    mock = MockArm(arm, MockSettings(**settings), start or arm.home.tolist(), 0.0)
+    mock = MockDrive(arm, "position" if positions else "velocity", start=start, **settings)
     track = []
     for cycle in range(round(seconds * 250) + 1):
         track.append(mock.read(cycle / 250)[0])
         if cycle / 250 < until:
-            mock.command(command, cycle / 250, positions=positions)
+            mock.write(command, cycle / 250)
     return np.array(track)
 
 
@@ -55,8 +54,8 @@ def test_limits_and_the_watchdog_can_be_switched_off():
 
 
 def test_the_watchdog_bites_on_time_even_if_the_mock_itself_stalls():
-    mock = MockArm(shipped_arm(), MockSettings(enforce_limits=False), [0, 1.2, 0], 0.0)
-    mock.command((1, 0, 0), 0.0)
+    mock = MockDrive(shipped_arm(), start=[0, 1.2, 0], enforce_limits=False)
+    mock.write((1, 0, 0), 0.0)
     assert mock.read(5.0)[0][0] == pytest.approx(0.1)
 
 
@@ -64,6 +63,53 @@ def test_delay_lag_and_noise_act_as_stated():
     late = driven((1, 0, 0), 0.2, enforce_limits=False, delay=0.03, lag=0.05)
     assert late[-1, 0] == pytest.approx(0.17 - 0.05 * (1 - math.exp(-0.17 / 0.05)))
     assert driven((0, 0, 0), 4, noise=0.001).std(axis=0) == pytest.approx([0.001] * 3, rel=0.1)
+
+
+def test_backlash_loses_its_play_and_coarse_encoders_count():
+    assert driven((1, 0, 0.1), 0.2, enforce_limits=False, backlash=0.02)[-1] == pytest.approx(
+        (0.19, 1.2, 0.04)
+    )
+    counts = driven((0.1, 0, 0.01), 1, encoder_bits=10) / [math.tau, math.tau, 0.15] * 1024
+    assert counts == pytest.approx(counts.round())
+    assert np.ptp(counts, axis=0).round().tolist() == [16, 0, 68]
+
+
+@pytest.mark.parametrize(
+    ("fault", "value", "reads"),
+    [
+        ("jam", True, (0.1, 1.2, 0.04)),
+        ("frozen", True, (0.1, 1.2, 0.04)),
+        ("wrapped", True, (0.2 + math.tau, 1.2, 0.04)),
+        ("zeros", True, (0, 1.2, 0.04)),
+        ("sag", 0.002, (0.2, 1.2, 0.042)),
+    ],
+)
+def test_a_fault_can_begin_at_any_time(fault, value, reads):
+    mock = MockDrive(shipped_arm(), enforce_limits=False, command_timeout=0, faulty_joint="theta1")
+    mock.write((1, 0, 0.1), 0.0)
+    mock.read(0.1)
+    setattr(mock.settings, fault, value)
+    assert mock.read(0.2).positions == pytest.approx(reads)
+    assert mock.positions[0] == pytest.approx(0.1 if fault == "jam" else 0.2)
+
+
+def test_gaps_and_a_skewed_clock():
+    mock = MockDrive(shipped_arm(), gap=0.25, clock_offset=-3)
+    readings = [mock.read(eighth / 8) for eighth in range(5, 10)]
+    assert [r and r.stamp for r in readings] == [-2.375, None, None, -2, -1.875]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"lagg": 1}, "did you mean 'lag'"),
+        ({"lag": -1}, "from 0"),
+        ({"faulty_joint": "x"}, "joint"),
+    ],
+)
+def test_a_bad_setting_is_named(setting, message):
+    with pytest.raises(InputError, match=message):
+        MockDrive(shipped_arm(), **setting)
 
 
 @pytest.mark.parametrize("command", [(1, 0), (math.nan, 0, 0), (0, math.inf, 0)])
@@ -75,12 +121,12 @@ def test_a_bad_command_is_refused(command):
 def test_joint_states_are_merged_by_name_and_only_a_bad_position_is_refused():
     states = JointStates(["a", "b"])
     states.update(["finger", "b"], [math.nan, 2.0], [], 1.0)
-    assert states.measurement() is None
+    assert states.reading() is None
     states.update(["a"], [1.0], [math.nan], 1.5)
     states.update(["b"], [3.0], [], 1.5)
     states.update(["b"], [9.0], [], 1.2)
     for names, positions in ((["b", "a"], [5.0, math.nan]), (["a", "b"], [5.0])):
         with pytest.raises(InputError):
             states.update(names, positions, [], 2.0)
-    assert states.measurement() == ([1.0, 3.0], [1.5, 1.5])
+    assert states.reading() == ([1.0, 3.0], [1.5, 1.5])
     assert states.velocities == [0.0, 2.0]

@@ -1,14 +1,32 @@
+"""Planned moves. The bench's judge asserts the limits in every cycle of every test."""
+
 import math
 
 import numpy as np
 import pytest
 
-from scarakit import Circle, Go, Joints, Line, Program, Tool, Wait, load_program, plan, simulate
-from scarakit._control.controller import Controller
-from scarakit._control.measurement import Measurement
-from scarakit._control.reference import pieces
-from scarakit._control.settings import Code, Refused, Settings
-from scarakit._errors import InputError, Unreachable
+from scarakit import (
+    Circle,
+    Code,
+    Controller,
+    DriveState,
+    Go,
+    InputError,
+    Joints,
+    Line,
+    Program,
+    RequestFailed,
+    Scara,
+    Tool,
+    Unreachable,
+    Wait,
+    load_program,
+    plan,
+    simulate,
+)
+from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._sources.plans import SPACING, PieceCheck, pieces
+from scarakit._sources.reference import Reference
 from support import ROOT
 from support.motion import from_polyline, random_program
 from support.rig import Bench
@@ -48,20 +66,20 @@ def test_the_open_loop_law_drifts():
 def test_the_default_gain_is_stable_at_50_hz_with_delay_and_lag():
     errors = simulated_circle(6, rate=50, delay=0.04, lag=0.03)
     third = len(errors) // 3
-    assert errors.max() < 0.01
+    assert errors.max() < 0.003
     assert errors[third : 2 * third].max() < errors[:third].max() / 2
 
 
 def test_a_gain_that_is_too_high_for_the_delay_aborts_the_move():
-    run = simulate(shipped_arm(), [Circle((0.27, 0.13), turns=5)], gain=80, delay=0.04)
+    run = simulate(shipped_arm(), [Circle((0.27, 0.13), turns=5)], gain=120, delay=0.07, lag=0.07)
     assert not run.success
-    assert "from its reference" in run.message
+    assert "max_lag" in run.message
 
 
 def test_a_late_drive_is_led_by_its_measured_latency():
     bench, motion = circling(mock={"delay": 0.008})
     assert bench.finish(motion).code == Code.OK
-    assert bench.controller.latency.seconds == pytest.approx(0.008, rel=0.05)
+    assert bench.controller.latency == pytest.approx(0.008, rel=0.05)
     assert circle_errors(bench.points()).max() < 1e-4
 
 
@@ -92,7 +110,7 @@ def test_a_noisy_arm_arrives():
 @both_interfaces
 @pytest.mark.parametrize("delay", [0, 0.008, 0.03])
 def test_a_fast_move_to_the_joints_ends_does_not_pass_them(interface, delay):
-    bench = Bench(mock={"delay": delay}, command_interface=interface)
+    bench = Bench(mock={"delay": delay}, interface=interface)
     arm = bench.arm
     assert (
         bench.finish(bench.move(Joints(arm.upper), Joints(arm.lower), speed=math.inf)).code
@@ -106,32 +124,31 @@ def test_a_fast_move_to_the_joints_ends_does_not_pass_them(interface, delay):
 @pytest.mark.parametrize("speed", [0.25, math.inf])
 @pytest.mark.parametrize("when", [0.012, 0.06, 0.3, 0.5])
 def test_a_cancel_brakes_along_the_path_within_the_limits(interface, speed, when):
-    bench, motion = circling(speed, command_interface=interface)
+    bench, motion = circling(speed, interface=interface)
     bench.run(when)
-    bench.controller.abort(Code.CANCELED, "canceled")
+    bench.controller.cancel()
     assert bench.finish(motion).code == Code.CANCELED
     assert bench.time < when + 0.6
     assert circle_errors(bench.points()).max() < 1e-5
-    assert max(bench.shares()) <= 1.01
     assert bench.holds()
-    assert bench.commands[-1] == (
-        [0, 0, 0] if interface == "velocity" else pytest.approx(bench.positions)
-    )
+    assert bench.command == ([0, 0, 0] if interface == "velocity" else None)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_pauses_and_overrides_at_random_keep_the_path_and_the_limits(seed):
     bench, rng = Bench(shipped_arm(True)), np.random.default_rng(seed)
     trajectory = plan(
-        bench.arm, Program(random_program(bench.arm, seed).moves, speed=math.inf), reserve=0.15
+        bench.arm,
+        Program(random_program(bench.arm, seed).moves, speed=math.inf),
+        reserve=LIVE_RESERVE,
     )
     motion, times = bench.start(trajectory), []
     while motion.outcome is None:
-        if rng.random() < 0.03 and not motion.ending:
-            bench.controller.pause(rng.random() < 0.3)
+        if rng.random() < (0.03, 0.3)[seed % 2]:
+            (bench.controller.pause if rng.random() < 0.2 else bench.controller.resume)()
             bench.controller.settings.speed_scale = rng.choice([0.3, 0.7, 1.0])
+        times.append(motion.elapsed)
         bench.step()
-        times.append(motion.tracker.time)
     assert motion.outcome.code == Code.OK
     assert (
         np.abs(
@@ -139,13 +156,12 @@ def test_pauses_and_overrides_at_random_keep_the_path_and_the_limits(seed):
         ).max()
         < 1e-5
     )
-    assert max(bench.shares()) <= 1.01
 
 
 def test_speed_scale_stretches_a_move():
     bench, motion = circling(turns=1, speed_scale=0.5)
     bench.finish(motion)
-    assert bench.time == pytest.approx(2 * motion.tracker.reference.duration, abs=0.03)
+    assert bench.time == pytest.approx(2 * bench.trajectory.duration, abs=0.03)
 
 
 @pytest.mark.parametrize("policy", ["off", "hold"])
@@ -153,15 +169,15 @@ def test_tool_on_stop_covers_pause_and_cancel(policy):
     bench, motion = circling(tool_on_stop=policy)
     controller = bench.controller
     bench.run(0.3)
-    controller.pause(True)
-    bench.run(0.02)
+    controller.pause()
+    bench.run(0.012)
     assert controller.tool, "a laser must burn until the tool stands, or it leaves a gap"
     bench.run(0.5)
     assert (controller.state, controller.tool) == ("paused", policy == "hold")
-    controller.pause(False)
+    controller.resume()
     bench.run(0.1)
     assert controller.tool
-    controller.abort(Code.CANCELED, "canceled")
+    controller.cancel()
     bench.finish(motion)
     assert controller.tool == (policy == "hold")
 
@@ -175,44 +191,44 @@ def test_a_program_that_only_switches_the_tool_succeeds_and_leaves_it_so():
 
 
 @both_interfaces
-@pytest.mark.parametrize(("lost", "message"), [("measured", "no state of"), ("fed", "generator")])
-def test_losing_an_input_brakes_on_the_path_and_aborts(interface, lost, message):
-    bench, motion = circling(math.inf, turns=10, command_interface=interface)
+def test_losing_the_readings_brakes_on_the_path_and_aborts(interface):
+    bench, motion = circling(math.inf, turns=10, interface=interface)
     bench.run(0.4)
-    outcome = bench.finish(motion, **{lost: False})
+    outcome = bench.finish(motion, measured=False)
     assert outcome.code == Code.LOST
-    assert message in outcome.message
+    assert "no state of theta1" in outcome.message
     assert not bench.controller.tool
     assert circle_errors(bench.points()).max() < 1e-4
-    assert max(bench.shares()) <= 1.01
     assert bench.holds()
 
 
 def test_a_reference_that_runs_out_is_waited_for_on_the_path():
-    bench, motion = circling(math.inf, turns=20)
-    bench.run(0.2)
-    rest, bench._pieces = bench._pieces, iter(())
-    bench.run(4)
-    assert bench.controller.state == "paused"
-    bench._pieces = rest
+    bench = Bench(start=ON_CIRCLE)
+    circles = [Circle((0.27, 0), turns=20, speed=math.inf)]
+    coming = pieces(plan(bench.arm, circles, start=ON_CIRCLE, reserve=LIVE_RESERVE), 1000)
+    reference = Reference(bench.arm, ON_CIRCLE.tolist(), SPACING)
+    reference.add(next(coming))
+    motion = bench.request(bench.controller._begin, reference)
+    bench.run(2)
+    assert 0.1 < motion.elapsed < 1
+    assert bench.holds()
+    for piece in coming:
+        reference.add(piece)
     assert bench.finish(motion).code == Code.OK
     assert circle_errors(bench.points()).max() < 1e-5
-    assert max(bench.shares()) <= 1.01
 
 
 def test_a_blocked_arm_aborts_the_move():
     bench, motion = circling()
     bench.run(0.3)
-    bench.mock.command([0, 0, 0], bench.time)
-    bench.mock.command = lambda *_, **__: None
+    bench.faults.jam = True
     assert bench.finish(motion).code == Code.FOLLOWING_ERROR
     assert bench.time < 0.8
     assert bench.commands[-1] == [0, 0, 0]
 
 
 def test_an_arm_that_stops_short_has_not_arrived():
-    bench = Bench()
-    bench.mock.command = lambda *_, **__: None
+    bench = Bench(mock={"jam": True}, gain=0)
     outcome = bench.finish(bench.move(Line((0.002, 0, 0), relative=True)))
     assert outcome.code == Code.FOLLOWING_ERROR
     assert "mm from its goal" in outcome.message
@@ -221,10 +237,10 @@ def test_an_arm_that_stops_short_has_not_arrived():
 @both_interfaces
 @pytest.mark.parametrize("cycles", [125, -50])
 def test_a_stall_or_a_jump_back_in_time_aborts_and_never_restarts_the_arm(interface, cycles):
-    bench, motion = circling(command_interface=interface)
+    bench, motion = circling(interface=interface)
     bench.run(0.5)
-    bench.mock._settings.command_timeout = 0.1
-    bench._cycles += cycles
+    bench.faults.command_timeout, bench.judge = 0.1, None
+    bench.cycles += cycles
     bench.step()
     assert motion.outcome.code == Code.LOST
     assert bench.holds()
@@ -238,7 +254,7 @@ def test_stop_latches_until_reset():
     bench.controller.stop("stopped")
     assert bench.finish(motion).code == Code.STOPPED
     for request in (lambda: bench.jog((0.1, 0, 0), 0.1), lambda: bench.move(Go((0.3, 0, 0.1)))):
-        with pytest.raises(Refused, match="reset"):
+        with pytest.raises(RequestFailed, match="reset"):
             request()
     bench.controller.reset()
     assert bench.finish(bench.move(Go((0.3, 0, 0.1)))).code == Code.OK
@@ -247,28 +263,39 @@ def test_stop_latches_until_reset():
 def test_a_second_move_or_a_jog_is_refused_and_the_move_goes_on():
     bench, motion = circling(turns=1)
     bench.run(0.3)
-    other = next(pieces(plan(bench.arm, [Go((0.3, 0, 0.1))], start=bench.positions)))
+    other = plan(bench.arm, [Go((0.3, 0, 0.1))], start=bench.positions)
     for request in (
-        lambda: bench.controller.begin(other, bench.time),
+        lambda: bench.controller.follow(other),
         lambda: bench.jog((0.1, 0, 0), 0.1),
     ):
-        with pytest.raises(Refused, match="a move is running"):
+        with pytest.raises(RequestFailed, match="a move is running"):
             request()
     assert bench.finish(motion).code == Code.OK
 
 
-def test_a_reference_must_start_at_the_arm_and_be_sound():
-    bench = Bench()
-    piece = next(pieces(plan(bench.arm, [Line((0.3, 0, 0.1), speed=math.inf)])))
+def test_a_plan_must_start_at_the_arm_and_keep_its_present_limits():
+    bench, fast = Bench(Scara.load()), [Line((0.3, 0, 0.1), speed=math.inf)]
+    with pytest.raises(RequestFailed, match="from where the arm stands"):
+        bench.start(plan(bench.arm, fast, start=bench.arm.home + 0.01))
+    trajectory = plan(bench.arm, fast)
+    bench.arm.max_speed[:] /= 4
+    with pytest.raises(Unreachable, match="would need"):
+        bench.start(trajectory)
+    assert bench.holds()
+
+
+def test_a_streamed_piece_must_be_sound():
+    arm = shipped_arm()
+    piece = next(pieces(plan(arm, [Line((0.3, 0, 0.1), speed=math.inf)])))
+    PieceCheck(arm, arm.home)(piece)
     faults = [
-        (piece._replace(positions=piece.positions + 0.01), Refused, "from where the arm stands"),
-        (piece._replace(times=piece.times / 2), Unreachable, "would need"),
-        (piece._replace(positions=piece.positions * math.nan), InputError, "malformed"),
+        (piece._replace(points=piece.points[::2]), Unreachable, "would need"),
+        (piece._replace(first=2), InputError, "out of order"),
+        (piece._replace(points=piece.points * math.nan), InputError, "malformed"),
     ]
     for bad, kind, message in faults:
         with pytest.raises(kind, match=message):
-            bench.controller.begin(bad, bench.time)
-    assert bench.holds()
+            PieceCheck(arm, arm.home)(bad)
 
 
 def test_a_line_from_full_stretch_is_followed():
@@ -277,22 +304,43 @@ def test_a_line_from_full_stretch_is_followed():
     assert from_polyline(bench.points(), [(0.4, 0, 0.15), (0.3, 0.05, 0.15)]).max() < 1e-5
 
 
-def test_positions_start_at_the_measured_arm_and_never_pull_a_restarted_one_back():
-    bench = Bench(start=(0.5, 1.0, 0.1), command_interface="position")
-    assert bench.commands[0] == [0.5, 1.0, 0.1]
+def test_positions_start_at_a_request_and_never_pull_a_restarted_arm_back():
+    bench = Bench(start=(0.5, 1.0, 0.1), interface="position")
+    bench.run(0.5)
+    assert set(bench.commands) == {None}
+    bench.finish(bench.move(Wait(0.1)))
+    bench.run(0.1)
+    assert bench.command == [0.5, 1.0, 0.1]
     bench.run(0.5, measured=False)
-    assert bench.commands[-1] is None
-    bench.mock = Bench(start=(-1.0, 2.0, 0.0)).mock
+    assert bench.command is None
+    bench.drive = Bench(start=(-1.0, 2.0, 0.0), interface="position").drive
     assert bench.holds()
-    assert bench.commands[-1] == [-1.0, 2.0, 0.0]
+    assert bench.command is None
+    bench.finish(bench.move(Wait(0.1)))
+    assert bench.command == [-1.0, 2.0, 0.0]
 
 
 @pytest.mark.parametrize("sag", [0.002, 0.02])
 def test_a_held_arm_that_sags_is_not_walked_along(sag):
-    controller = Controller(shipped_arm(), Settings(command_interface="position"))
-    held = [0.0, 1.2, 0.1]
+    arm, held = shipped_arm(), [0.0, 1.2, 0.1]
+    controller = Controller(arm, "position")
+    controller.step(DriveState(held), 0.0)
+    controller.follow(plan(arm, [Wait(0.1)], start=held))
     for cycle in range(1, 2500):
-        measured = [held[0], held[1], held[2] + sag * (cycle > 1)]
-        held = controller.step(Measurement(measured, [cycle / 250] * 3), cycle / 250) or held
+        sunk = sag * np.clip((cycle - 100) / 100, 0, 1)
+        held = controller.step(DriveState([*held[:2], held[2] + sunk]), cycle / 250) or held
     assert held == [0.0, 1.2, 0.1]
     assert ("not where it was held" in controller.message) == (sag > 0.005)
+
+
+@pytest.mark.parametrize("pace", [0.8, 1.0, 1.3])
+def test_a_velocity_loop_that_runs_unevenly_keeps_the_path(pace):
+    bench, motion = circling()
+    rng, now, points = np.random.default_rng(0), bench.time, []
+    while motion.outcome is None:
+        now += pace * rng.uniform(0.5, 1.5) / 250 + 0.02 * (rng.random() < 0.01)
+        bench.drive.write(bench.controller.step(bench.drive.read(now), now), now)
+        points.append(bench.arm.forward(bench.drive.positions)[:3])
+    assert motion.outcome.code == Code.OK
+    assert now == pytest.approx(bench.trajectory.duration, abs=0.7)
+    assert circle_errors(np.array(points)).max() < 1e-3

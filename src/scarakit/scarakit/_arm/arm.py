@@ -18,12 +18,15 @@ from scarakit._body.urdf import initial_positions, parse_urdf
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
-from scarakit._geometry import Array, Pose, Vector, as_vector, quaternion_from_rotation
+from scarakit._geometry import Array, Mask, Pose, Vector, as_vector, quaternion_from_rotation
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from typing_extensions import Self, Unpack
+
+# m. A joint that only turns the tool counts like one that swings a part of this radius.
+_LEAST_LEVER = 0.1
 
 
 class Solution(NamedTuple):
@@ -55,6 +58,9 @@ class Arm(ABC):
     A kind of arm supplies the abstract methods and sets the attributes listed here. The methods
     that the controller calls in every cycle take and return plain lists, which is several times as
     fast as numpy at this size.
+
+    `lower`, `upper`, `max_speed`, `max_acceleration`, `max_jerk` and `box` are the only place where
+    the limits are held. A change to them holds for every later solution, plan and motion.
     """
 
     home: Array  # the default start pose: within the limits, away from singularity
@@ -69,7 +75,7 @@ class Arm(ABC):
         self._chain = chain = setup.chain
         self.base, self.tool = chain.root, setup.tool
         self.joint_names = chain.joint_names
-        self.lower, self.upper = chain.lower, chain.upper
+        self.lower, self.upper = chain.lower.copy(), chain.upper.copy()
         self.max_speed = setup.speed
         self.max_acceleration = setup.acceleration
         self.max_jerk = setup.jerk
@@ -206,10 +212,53 @@ class Arm(ABC):
         return np.array([1.0 if unit == "m" else self.reach for unit in self._units])
 
     @cached_property
+    def _error_levers(self) -> list[float]:
+        """For each joint, the metres that one unit of its error counts for.
+
+        It is the joint's own lever on the tool, so a wrist is judged less harshly than a shoulder.
+        """
+        spread = np.arange(1, len(self.home) + 1) / len(self.home)
+        poses = [self.home + turn * spread * self._turning for turn in (0.0, -1.0, 1.0, 2.0)]
+        levers = np.max([np.linalg.norm(self.jacobian(q)[:3], axis=0) for q in poses], axis=0)
+        found: list[float] = np.maximum(levers, _LEAST_LEVER).tolist()
+        return found
+
+    @cached_property
+    def _turning(self) -> Array:
+        return np.array([float(unit == "rad") for unit in self._units])
+
+    def _turn(self, travel: Sequence[float]) -> float:
+        """The sum of the turning joints' travels, or of their speeds."""
+        return sum([abs(x) for x, unit in zip(travel, self._units, strict=True) if unit == "rad"])
+
+    @property
+    def _curvature(self) -> Sequence[float]:
+        """For x, y and z: a bound on the tool's second derivative by `_turn`, in m/rad^2."""
+        return [self.reach] * 3
+
+    @cached_property
+    def _axis_gains(self) -> tuple[Array, Mask]:
+        """(3, joints): the most that each joint moves the tool along x, y and z for one unit.
+
+        Also where that is a constant, as for a SCARA's slide. Only those entries have a sign.
+        """
+        gains = np.outer(self._curvature, self._turning) + (1 - self._turning)
+        steady = np.zeros(gains.shape, bool)
+        if self._slide is not None:
+            gains[:, self._slide] = self.jacobian(self.home)[:3, self._slide].round(9)
+            steady[:, self._slide] = True
+        return gains, steady
+
+    @property
     def _fingerprint(self) -> str:
         """Equal for two arms only if a path planned for one is right for the other."""
-        limits = (self.lower, self.upper, self.max_speed, self.max_acceleration, self.max_jerk)
-        numbers = [*limits, self.matrix(self.home), self.jacobian(self.home)]
-        numbers += [] if self.box is None else [self.box]
-        rounded = [(np.round(part, 8) + 0.0).tolist() for part in numbers]
-        return f"{zlib.crc32(repr((type(self).__name__, self.joint_names, rounded)).encode()):08x}"
+        limits = [self.lower, self.upper, self.max_speed, self.max_acceleration, self.max_jerk]
+        limits += [] if self.box is None else [np.ravel(self.box)]
+        rounded = np.round(np.concatenate([*limits, self._geometry]), 8) + 0.0
+        names = repr((type(self).__name__, self.joint_names)).encode()
+        return f"{zlib.crc32(names + rounded.tobytes()):08x}"
+
+    @cached_property
+    def _geometry(self) -> Array:
+        """Numbers that differ for arms of different shapes."""
+        return np.append(self.matrix(self.home), self.jacobian(self.home))

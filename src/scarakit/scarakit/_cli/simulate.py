@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import argparse
 
+import numpy as np
+
 from scarakit._cli import plan
-from scarakit._cli.options import non_negative
+from scarakit._cli.options import non_negative, warn
 from scarakit._cli.program_options import progress_bar
 from scarakit._control.settings import Settings
 from scarakit._errors import Unreachable
-from scarakit._motion.limits import LIVE_RESERVE
+from scarakit._limits.constraints import LIVE_RESERVE
 from scarakit._plots.motion import Measured, plot_motion
-from scarakit._simulation.lockstep import simulate
+from scarakit._simulation.lockstep import Simulation, simulate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,11 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--noise", metavar="SD", type=non_negative, default=0.0, help="of the encoders, in rad or m"
     )
+    add("--physics", action="store_true", help="move the URDF's masses in MuJoCo")
 
 
 def run(args: argparse.Namespace) -> None:
     trajectory = plan.plan_file(args, reserve=LIVE_RESERVE)
-    settings = {name: getattr(args, name) for name in ("rate", "gain", "delay", "lag", "noise")}
+    names = "rate", "gain", "delay", "lag", "noise", "physics"
+    settings = {name: getattr(args, name) for name in names}
     with progress_bar("simulating") as progress:
         run = simulate(trajectory.arm, trajectory, progress=progress, **settings)
     if args.out:
@@ -45,9 +49,18 @@ def run(args: argparse.Namespace) -> None:
     print(f"reserve     {LIVE_RESERVE:.0%} of the joints' limits, as on the live stack")
     print(
         f"error       {run.errors.max() * 1e3:.6f} mm at most, "
-        f"{run.errors[-1] * 1e3:.6f} mm at the end"
+        f"{run.errors[-1] * 1e3:.6f} mm at the end, from where the plan is at that time"
     )
+    print(f"path error  {run.path_errors.max() * 1e3:.6f} mm at most, from the path")
+    print(f"lateness    {_typical_lateness(run) * 1e3:.1f} ms along the path, at the median")
+    warn(run.notes)
     if not run.success:
         raise Unreachable(
             f"the controller aborted the move at {run.times[-1]:.3f} s: {run.message}"
         )
+
+
+def _typical_lateness(run: Simulation) -> float:
+    """Of the cycles in which the plan moves: an arm that stands has no lateness."""
+    moving = run.trajectory.sample(run.times).velocities.any(axis=1)
+    return round(float(np.median(run.lateness[moving])), 4) + 0.0 if moving.any() else 0.0

@@ -1,1 +1,1 @@
-"""The controller, with time passed in: tracking, jogging, limits and stops."""
+"""The controller: source -> tracker -> safety filter -> output, under one table of states."""

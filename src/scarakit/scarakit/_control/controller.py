@@ -1,310 +1,378 @@
-"""The controller's state machine: what it accepts, and what it commands in each cycle."""
+"""The controller: which requests it takes, and what it commands in each cycle."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-
-import numpy as np
+from operator import mul, sub
+from typing import Any, Literal
 
 from scarakit._arm.arm import Arm
-from scarakit._control.foreign import Waypoints, interpolate
-from scarakit._control.guard import Guard
-from scarakit._control.holding import Hold
-from scarakit._control.jogging import Jogger, JogRequest
-from scarakit._control.latency import Latency
-from scarakit._control.measurement import Measurement
-from scarakit._control.motion import Motion
-from scarakit._control.reference import Piece, Reference, braking_time, check_form
-from scarakit._control.settings import Code, Outcome, Refused, Settings
-from scarakit._control.tracking import Tracker, tool_distance
-from scarakit._errors import ScarakitError
-from scarakit._motion.checks import Bounds
+from scarakit._control.cycles import Cycles
+from scarakit._control.drive import DriveState
+from scarakit._control.motion import Course, JogCourse, Motion, MoveCourse
+from scarakit._control.outcome import Code, Outcome, RequestFailed
+from scarakit._control.safety import SafetyFilter
+from scarakit._control.sensing.sensor import Sensor
+from scarakit._control.sensing.takeover import Takeover
+from scarakit._control.sensing.watch import Finding
+from scarakit._control.settings import settings_from
+from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Event, State
+from scarakit._errors import InputError
+from scarakit._geometry import Vector
+from scarakit._limits.constraints import Rates
+from scarakit._limits.stepping import step_limits
+from scarakit._limits.validity import Validity
+from scarakit._motion.trajectory import Trajectory
+from scarakit._sources.jog import JogSource
+from scarakit._sources.jog_speed import JogCaps, jog_request
+from scarakit._sources.plans import reference_of
+from scarakit._sources.reference import START_TOLERANCE, Reference
 
-_START_TOLERANCE = 0.002  # m between a reference's start and the arm
-_NOT_FOLLOWING = "the arm does not follow the jog; let go, and find out why"
-_JOG_PAUSE = 1.0  # s of silence after which a jog may be tried again
-_LONGEST_REPLACEMENT = 5000  # points; checking more would take too long while the arm moves
+_JOG_PAUSE = 1.0  # s of silence after which a stream of jogs that was cut off may start again
+_DISPLACED = "the arm is not where it was held; no positions are sent until its next motion"
 
 
 class Controller:
-    """Requests raise Refused, or another ScarakitError, and then change nothing."""
+    """A resolved-rate controller, to be stepped from any loop. `Robot` and the nodes run this one.
 
-    def __init__(self, arm: Arm, settings: Settings):
-        self.arm, self.settings = arm, settings
-        self.motion: Motion | None = None  # the running one, or the last
-        self.tool = False
-        self.stopped = False
-        self.fresh = False  # whether every joint's state is recent
-        self._guard = Guard(arm, settings)
-        self._jogger = Jogger(arm, settings, self._guard)
-        self.latency = Latency(arm, settings.max_lag)
-        self._jog: JogRequest | None = None
-        self._measured: list[float] = []
-        self._time: float | None = None
-        self._hold = Hold(arm, settings, self._guard)
-        self._jog_refused_at = -math.inf  # a jog that failed is not taken up again until it pauses
-        self.stopped_at = -math.inf
+    `interface` says whether commands are "velocity" or "position"; the keywords are the settings
+    of docs/drives.md. A request that is refused raises a ScarakitError, and changes nothing.
+    """
+
+    def __init__(self, arm: Arm, interface: str = "velocity", **settings: Any):
+        if not isinstance(arm, Arm):
+            raise InputError(f"a controller needs an Arm, such as Scara.load(), got {arm!r:.60}")
+        self.arm, self.settings = arm, settings_from(interface, settings)
+        self.tool = False  # the tool output
+        self._state = State.WAITING
+        self._sensor = Sensor(arm, self.settings)
+        self._takeover = Takeover(arm, self.settings, self._sensor)
+        self._cycles = Cycles(self.settings)
+        self._motion: Motion | None = None  # the running one, or the last
+        self._filter = self._new_filter(arm.home.tolist())
+        self._steps = self._zeros = [0.0] * len(arm.joint_names)  # of the last command
+        self._origins = self._zeros
+        self._tool_of_program = False
         self._problem = ""
-        self._reserve_time = braking_time(arm)
-
-    @property
-    def running(self) -> Motion | None:
-        return self.motion if self.motion and self.motion.outcome is None else None
-
-    @property
-    def at_rest(self) -> bool:
-        return not (self.running or self._jogger.moving or any(self._guard.rates))
+        self._jog_heard = self._jog_cut_off = self._stopped_at = -math.inf
 
     @property
     def state(self) -> str:
-        if motion := self.running:
-            waiting = (motion.paused or motion.starved) and motion.standing
-            return "braking" if motion.ending else "paused" if waiting else "moving"
-        if self._jog:
-            return "jogging"
-        if not self.at_rest:
-            return "braking"
-        return "stopped" if self.stopped else "holding" if self.fresh else "waiting"
+        """One of waiting, holding, moving, paused, jogging, braking and stopped."""
+        return LABELS[self._state]
 
     @property
     def message(self) -> str:
-        """Why the arm is not doing what was last asked of it."""
-        if self._hold.released:
-            return "the arm is not where it was held; no positions are sent until its next motion"
-        return self._jogger.message if self._jog else self._problem
+        """Why the arm is not doing what was last asked of it; empty if it is."""
+        course = self._motion and self._motion._course
+        if self._state is State.JOGGING and isinstance(course, JogCourse):
+            return course.source.message
+        if self._problem or self._state not in AT_REST or not self._sensor.positions:
+            return self._problem
+        return self._takeover.doubt if self._sensor.fresh else self._sensor.silence
 
-    def step(self, measurement: Measurement | None, now: float) -> list[float] | None:
-        """The command for the coming period, as rates or positions; None where there is none."""
-        settings, guard = self.settings, self._guard
-        by_position = settings.command_interface == "position"
-        elapsed = self._tick(now)
-        stamp = self._take(measurement, now)
-        if not self._hold.anchored:
-            return None
-        guard.advance(elapsed, self._measured if self.fresh else None, now - stamp)
-        if motion := self.running:
-            wanted = self._follow(motion, now, elapsed, stamp)
-        else:
-            wanted = self._jog_rates(now, elapsed)
-        rates = guard.limit(wanted, elapsed)
-        if motion and motion.ending and motion.standing and not any(rates):
-            motion.outcome = motion.ending
-        if not by_position:
-            return rates
-        moving = bool(self._jog) or not self.at_rest
-        return self._hold.position(self._measured if self.fresh else None, now, moving=moving)
+    @property
+    def at_rest(self) -> bool:
+        """Whether no motion is under way, not even a paused one."""
+        return self._state in AT_REST
 
-    def jog(self, values: Sequence[float], kind: str, stamp: float, now: float) -> None:
-        count = len(self.arm.joint_names) if kind == "joints" else 6
-        if len(values) != count or not all(abs(value) < 1e100 for value in values):
-            self._jog = None
-            raise Refused(Code.BAD_INPUT, f"a jog needs {count} finite numbers, got {list(values)}")
-        if abs(now - stamp) > self.settings.jog_timeout:
-            raise Refused(
-                Code.BAD_INPUT, f"a jog's stamp is stale: {now - stamp:.3g} s from the clock"
-            )
-        self._check_ready(self.running)
-        if any(values) and abs(now - self._jog_refused_at) < _JOG_PAUSE:
-            self._jog_refused_at = now
-            raise Refused(Code.FOLLOWING_ERROR, _NOT_FOLLOWING)
-        self._problem = ""
-        self._jog = JogRequest(list(values), kind, min(stamp, now)) if any(values) else None
+    @property
+    def latency(self) -> float:
+        """Seconds by which the arm has been found to follow its commands late."""
+        return self._sensor.latency.seconds
 
-    def begin(self, piece: Piece, now: float) -> Motion:
-        """Start a planned move; `extend` brings the rest of it."""
-        self._check_ready(self.running, must_rest=True)
-        reference = Reference(piece.duration)
-        check_form(piece, self.arm)
-        bounds = Bounds(self.arm, piece.positions[0])
-        reference.add_checked(piece, self.arm, bounds)
-        self._check_start(reference)
-        return self._start(Motion(Tracker(self.arm, self.settings, reference, now), bounds, now))
+    def step(self, reading: DriveState | None, now: float) -> list[float] | None:
+        """One cycle. Takes the newest reading, or None, and the time in seconds.
 
-    def extend(self, piece: Piece | None, now: float) -> None:
-        """Take the next piece of the running move, or just a sign of life."""
-        motion = self.running
-        if motion is None or motion.heard is None:
+        Returns a velocity or a position for each joint, or None where nothing is to be sent.
+        """
+        resting = self._state in AT_REST
+        count = self._cycles.tick(now, moving=not resting and any(self._steps))
+        if self._cycles.jump:
+            self._interrupt()
+        self._sense(reading, now)
+        commanding = self._state not in AT_REST
+        if commanding and count:
+            self._advance(count, now)
+        if self.settings.command_interface == "position":
+            holding = commanding or self._state is State.HOLDING
+            return self._filter.position.copy() if holding else None
+        rate = self.settings.rate
+        return [step * rate + 0.0 for step in self._steps] if self._sensor.positions else None
+
+    def start(self) -> list[float]:
+        """The joint values from which to plan the next move. Raises as a request would."""
+        self._check(Event.MOVE)
+        measured, tolerance = self._sensor.positions, self.settings.goal_tolerance
+        if self._motion:
+            last = self._motion._course.playback.point.position
+            if self._distance(last, measured) <= min(tolerance, START_TOLERANCE):
+                return last.copy()  # so that noise and sag do not add up over relative moves
+        stands = self._takeover.proposal(self._filter.position)[1]
+        valid = Validity(self.arm, stands).allows_line(measured, measured)
+        return measured.copy() if valid else stands
+
+    def follow(self, trajectory: Trajectory) -> Motion:
+        """Begin a planned move, which must start where the arm stands."""
+        if not isinstance(trajectory, Trajectory):
+            raise InputError(f"follow takes what `plan` returns, got {trajectory!r:.60}")
+        self._check(Event.MOVE)
+        return self._begin(reference_of(self.arm, trajectory))
+
+    def jog(self, velocity: Vector, frame: Literal["base", "tool", "joints"] = "base") -> None:
+        """Move at this velocity for `jog_timeout`; repeat the call to go on. Zeros let go.
+
+        It is (x, y, z) in m/s, then a yaw rate or all three turning rates in rad/s, along the axes
+        of `frame`; or with "joints", each joint's rate.
+        """
+        course, now = self._motion and self._motion._course, self._cycles.now
+        source = course.source if isinstance(course, JogCourse) else None
+        self._let_go()  # a malformed jog ends the one before
+        request = jog_request(self.arm, velocity, frame)
+        if request is None:
+            self._jog_cut_off = -math.inf
             return
-        motion.heard = now
-        try:
-            if piece:
-                motion.tracker.reference.add_checked(piece, self.arm, motion.bounds)
-        except ScarakitError as error:
-            self.abort(Code.BAD_INPUT, str(error))
+        if self._state not in (State.STOPPING, State.STOPPED) and (
+            0 <= now - self._jog_cut_off < _JOG_PAUSE
+        ):
+            self._jog_cut_off = now
+            assert self._motion and self._motion._ending
+            code, cause = self._motion._ending
+            raise RequestFailed(code, f"{cause}; let go of the jog before another")
+        if source is None or self._state is not State.JOGGING:
+            self._check(Event.JOG)
+            starts, stands = self._takeover.proposal(self._filter.position)
+            source = JogSource(self.arm, stands, self._jog_caps)
+            course = JogCourse(self.arm, self.settings, self._sensor, source, starts != stands)
+            self._take_over(Event.JOG, course, starts, stands)
+        source.request, self._jog_heard = request, now
 
-    def check_can_follow(self) -> Motion | None:
-        """Returns the trajectory that a new one would replace, if one is running."""
-        old = self.running
-        replaceable = old is not None and old.heard is None and not (old.ending or old.paused)
-        self._check_ready(None if replaceable else old, must_rest=old is None)
-        return old
+    def pause(self) -> None:
+        """Brake along the running move's path, and wait there for `resume`. It ends a jog."""
+        if self._state is State.JOGGING:
+            self._end(Event.PAUSE, Outcome(Code.CANCELED, "the jog was ended by a pause"))
+        elif not self._fire(Event.PAUSE):
+            raise RequestFailed(Code.NOT_READY, "no move is running")
 
-    def follow(self, waypoints: Waypoints, now: float) -> Motion:
-        """Start anyone's trajectory. It replaces a running one of its kind, but never a move."""
-        old = self.check_can_follow()
-        if old and len(waypoints.times) > _LONGEST_REPLACEMENT:
-            raise Refused(
-                Code.BUSY, f"a replacement may have at most {_LONGEST_REPLACEMENT} points"
+    def resume(self) -> None:
+        """Go on with a paused move."""
+        if not self._fire(Event.RESUME):
+            raise RequestFailed(Code.NOT_READY, "no move is running")
+
+    def cancel(self, message: str = "canceled") -> None:
+        """Brake along the path, and end the running move or jog."""
+        self._end(Event.CANCEL, Outcome(Code.CANCELED, message))
+
+    def stop(self, message: str = "stopped") -> None:
+        """Like `cancel`, and refuse all motion until `reset`."""
+        self._stopped_at = self._cycles.now
+        self._end(Event.STOP, Outcome(Code.STOPPED, message))
+
+    def reset(self) -> None:
+        """Allow motion again, once the arm stands after a stop."""
+        if self._state is State.STOPPING:
+            raise RequestFailed(Code.BUSY, "the arm is still braking")
+        self._fire(Event.RESET)
+        if self._state in AT_REST:
+            self._takeover.reset()
+            self._problem = ""
+
+    def trust_readings(self) -> None:
+        """Vouch for readings that have jumped: the next request starts from them."""
+        if self._state not in AT_REST:
+            raise RequestFailed(Code.BUSY, "the arm is moving")
+        self._takeover.trust()
+
+    # What follows, up to `_sense`, is also used by the nodes and by `Robot`.
+
+    def _check(self, request: Event) -> None:
+        """Raise RequestFailed unless this request may start a motion now."""
+        if self._state in REFUSALS and request not in TRANSITIONS[self._state]:
+            raise RequestFailed(*REFUSALS[self._state])
+        self._takeover.check()
+
+    def _begin(self, reference: Reference) -> Motion:
+        """Begin a move along a reference that is known to keep the limits."""
+        self._check(Event.MOVE)
+        starts, stands = self._takeover.proposal(self._filter.position)
+        gap = min(self._distance(reference.start, q) for q in (stands, self._sensor.positions))
+        if gap > START_TOLERANCE:
+            message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
+            raise RequestFailed(Code.NOT_READY, message)
+        glide = starts != stands
+        course = MoveCourse(self.arm, self.settings, self._sensor, reference, starts, glide)
+        return self._take_over(Event.MOVE, course, starts, stands)
+
+    def _fault(self, code: Code, message: str) -> None:
+        """Brake and end the running motion, for a cause that was found outside."""
+        self._end(Event.FAULT, Outcome(code, message))
+
+    def _keep_jogging(self) -> None:
+        """As if the last jog had come again."""
+        self._jog_heard = self._cycles.now
+
+    def _let_go(self) -> None:
+        if self._motion and isinstance(course := self._motion._course, JogCourse):
+            course.source.request = None
+
+    def _halt(self) -> list[float] | None:
+        """The command that stops the arm at once, for when there is no time left to brake."""
+        commanding = self._state not in AT_REST
+        self._stand()
+        if self.settings.command_interface == "position":
+            return self._filter.position.copy() if commanding else None
+        return self._zeros.copy() if self._sensor.positions else None
+
+    @property
+    def _running(self) -> Motion | None:
+        return None if self._state in AT_REST else self._motion
+
+    def _sense(self, reading: DriveState | None, now: float) -> None:
+        sensor, state = self._sensor, self._state
+        was_fresh = sensor.fresh
+        sensor.update(reading, now, learn=state is State.MOVING or state is State.JOGGING)
+        if not sensor.fresh:
+            if was_fresh or state is State.HOLDING:
+                resting, problem = state in AT_REST, self._problem
+                self._fault(Code.LOST, sensor.silence)
+                self._problem = problem if resting else self._problem
+            self._fire(Event.SILENCE)
+        elif state is State.WAITING:
+            self._fire(Event.READING)
+        if not sensor.findings:
+            return
+        self._takeover.note(moving=state not in AT_REST)
+        if state is State.HOLDING:
+            self._fire(Event.FAULT)
+            if Finding.STALL in sensor.findings.values():
+                self._problem = sensor.fault().message
+            elif self.settings.command_interface == "position" and not self._takeover.doubt:
+                self._problem = _DISPLACED
+        elif state not in AT_REST and Event.FAULT in TRANSITIONS[state]:
+            self._fault(*sensor.fault())
+            sensor.latency.restore()
+
+    def _advance(self, count: int, now: float) -> None:
+        """Work out `count` cycles, of which only the last is still to come."""
+        history, time = self._sensor.history, self._cycles.time
+        if self.settings.command_interface == "velocity":
+            origins = [joint.origin for joint in self._sensor.joints]
+            if origins != self._origins:  # some drift was written off
+                self._filter.shift(list(map(sub, origins, self._origins)))
+                self._origins = origins
+        kept = self._steps
+        if not any(kept):
+            history.add(time, self._zeros)
+        for missed in range(count - 1, -1, -1):
+            if self._state not in AT_REST:
+                self._cycle(now)
+            if missed:  # the drive went on with its last command
+                self._filter.shift(list(map(sub, kept, self._steps)))
+            history.add(time + (1 - missed) / self.settings.rate, kept if missed else self._steps)
+
+    def _cycle(self, now: float) -> None:
+        """Source, tracker and safety filter."""
+        motion, safety = self._motion, self._filter
+        assert motion
+        course = motion._course
+        if isinstance(course, MoveCourse):
+            self._watch_move(motion, course, now)
+        elif isinstance(course, JogCourse) and self._state is State.JOGGING:
+            self._watch_jog(motion, course.source, now)
+        if motion._ending is None and self._state in (State.MOVING, State.JOGGING):
+            self._steps = safety.step(*course.step(safety.position))
+            return
+        self._steps = safety.step(*course.brake())
+        if course.playback.point.still and safety.still:
+            motion.outcome = motion._ending
+            done = motion.outcome is not None and motion.outcome.code == Code.OK
+            if not (done and self._fire(Event.DONE)):
+                self._fire(Event.STANDS)
+
+    def _watch_move(self, motion: Motion, course: MoveCourse, now: float) -> None:
+        if motion._ending:
+            return
+        verdict = None
+        if self._state is State.MOVING:
+            verdict = course.judge(motion, self._filter.position, now)
+        else:
+            course.arrival = None
+        if verdict and verdict.code != Code.OK:
+            self._fault(*verdict)
+            self._sensor.latency.restore()
+            return
+        motion._ending = verdict
+        self._tool_of_program = course.switch(self._tool_of_program, now, all_due=bool(verdict))
+        # A laser must burn until the tool stands, or it leaves a gap.
+        standing = self._state is State.PAUSED or (course.starved and self._filter.still)
+        self.tool = self._tool_of_program and not (standing and self.settings.tool_on_stop == "off")
+
+    def _watch_jog(self, motion: Motion, source: JogSource, now: float) -> None:
+        if now - self._jog_heard > self.settings.jog_timeout:
+            source.request = None
+        if source.run_out and self._filter.still:
+            motion._ending = Outcome(Code.OK, "let go")
+
+    def _take_over(
+        self, request: Event, course: Course, starts: list[float], stands: list[float]
+    ) -> Motion:
+        if starts != stands and not Validity(self.arm, starts).allows_line(starts, stands):
+            raise RequestFailed(
+                Code.NOT_READY,
+                "a stalled joint reads away from its last command, and the way there is not "
+                "clear; if the arm really stands where it reads, call trust_readings",
             )
-        if old:
-            ahead = old.tracker.time
-            q, later = (np.array(old.tracker.reference.at(ahead + step)) for step in (0, 1e-6))
-            velocity = (later - q) / 1e-6
-        else:
-            q, velocity = np.array(self._measured), np.zeros(len(self._measured))
-        part = interpolate(self.arm, waypoints, q, velocity, _START_TOLERANCE)
-        reference = Reference(part.end)
-        reference.add(part)
-        # The old reference stood here at the last step, so the new one's clock starts then.
-        tracker = Tracker(
-            self.arm, self.settings, reference, now if self._time is None else self._time
-        )
-        if old:
-            tracker.take_over(old.tracker)
-            old.ending = old.outcome = Outcome(Code.REPLACED, "replaced by a newer trajectory")
-        else:
-            self._time = None  # at rest, the time that the check took is no stall
-        return self._start(Motion(tracker, Bounds(self.arm, q), None))
+        self._filter = self._new_filter(starts)
+        self._takeover.commit()
+        self._sensor.latency.save()
+        self._origins = [joint.origin for joint in self._sensor.joints]
+        self._motion, self._problem, self._jog_cut_off = Motion(course), "", -math.inf
+        self._tool_of_program = self.tool
+        self._fire(request)
+        return self._motion
 
-    def abort(self, code: Code, message: str) -> None:
-        """Brake along the path, or end a jog, and then hold."""
-        self._jog = None
-        if not (self.running and self.running.ending):
-            self._problem = message
-        if (motion := self.running) and not motion.ending:
-            motion.ending = Outcome(code, message)
+    def _end(self, event: Event, outcome: Outcome) -> None:
+        """A stop, cancel or fault. The first cause is the one that a motion ends with."""
+        motion, jogging = self._running, self._state is State.JOGGING
+        self._fire(event)
+        if motion and (motion._ending is None or motion._ending.code == Code.OK):
+            motion._ending, self._problem = outcome, outcome.message
+        elif motion is None and event is not Event.CANCEL:
+            self._problem = outcome.message
+        if jogging and event is not Event.STOP:
+            self._jog_cut_off = self._cycles.now
         if self.settings.tool_on_stop == "off":
             self.tool = False
 
-    def stop(self, message: str) -> None:
-        """Like `abort`, and take nothing more until `reset`."""
-        self.stopped, self.stopped_at = True, self._time or 0.0
-        self.abort(Code.STOPPED, message)
-
-    def reset(self) -> None:
-        if self.stopped and not self.at_rest:
-            raise Refused(Code.BUSY, "the arm is still braking")
-        self.stopped, self._problem = False, ""
-
-    def hold(self) -> list[float] | None:
-        """The command that stops the arm at once, for when there is no time left to brake."""
-        if not self._hold.anchored or self._hold.released:
-            return None
-        self._guard.anchor(self._guard.positions())
-        by_position = self.settings.command_interface == "position"
-        return list(self._guard.commanded) if by_position else self._guard.rates
-
-    def pause(self, paused: bool) -> None:
-        motion = self.running
-        if motion is None or motion.ending:
-            raise Refused(Code.NOT_READY, "no move is running")
-        motion.paused = paused
-
-    def _check_ready(self, running: Motion | None, *, must_rest: bool = False) -> None:
-        if self.stopped:
-            raise Refused(Code.STOPPED, "the arm is stopped until ~/reset is called")
-        if not (self.fresh and self._hold.anchored):
-            raise Refused(Code.NOT_READY, "there is no recent state of every joint")
-        if running:
-            raise Refused(Code.BUSY, "a move is running, and goes on")
-        if must_rest and (self._jog or not self.at_rest):
-            raise Refused(Code.BUSY, "the arm is being jogged")
-
-    def _check_start(self, reference: Reference) -> None:
-        gap = np.abs(np.subtract(reference.at(0.0), self._measured)) @ self.arm._levers
-        if gap > _START_TOLERANCE:
-            message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
-            raise Refused(Code.NOT_READY, message)
-
-    def _start(self, motion: Motion) -> Motion:
-        if not any(self._guard.rates):
-            self.latency.restart()
-        motion.tool, self._hold.strayed = self.tool, False
-        self.motion, self._problem = motion, ""
-        return motion
-
-    def _tick(self, now: float) -> float:
-        """The time that the last command has been in force."""
-        period = 1 / self.settings.rate
-        elapsed = period if self._time is None else now - self._time
-        self._time = now
-        if not 0 <= elapsed <= self.settings.state_timeout + period:
-            self._interrupt(f"the clock jumped, or the controller stalled, by {elapsed:.3g} s")
-            return period
-        # A position drive takes one point for each cycle, however late the cycle is.
-        return period if self.settings.command_interface == "position" else elapsed
-
-    def _interrupt(self, message: str) -> None:
+    def _interrupt(self) -> None:
         """The drive has stopped by now, so to brake from the last command would move it again."""
-        if not self.at_rest:
-            self.abort(Code.LOST, message)
-        if motion := self.running:
-            motion.outcome = motion.ending
-        self._jog = None
-        self._jogger.reset()
-        self._guard.anchor(self._guard.positions())
+        if self._state not in AT_REST:
+            message = f"the clock jumped, or the controller stalled, by {self._cycles.jump:.3g} s"
+            self._fault(Code.LOST, message)
+            self._stand()
+        self._sensor.restart()
 
-    def _take(self, measurement: Measurement | None, now: float) -> float:
-        """Bring every joint's position to the newest stamp, and return that."""
-        was_fresh = self.fresh
-        self.fresh = bool(
-            measurement and now - min(measurement.stamps) <= self.settings.state_timeout
-        )
-        if measurement is None or not self.fresh:
-            if was_fresh:
-                stamps = measurement.stamps if measurement else [0.0]
-                name = self.arm.joint_names[stamps.index(min(stamps))]
-                self.abort(Code.LOST, f"no state of {name} for {self.settings.state_timeout:g} s")
-            return now
-        stamp = max(measurement.stamps)
-        self._measured = list(measurement.positions)
-        if min(measurement.stamps) < stamp:
-            joints = zip(*measurement, self._guard.rates, strict=True)
-            self._measured = [q + rate * (stamp - own) for q, own, rate in joints]
-        if not self._hold.anchored:
-            self._hold.anchor(self._measured, now)
-        return min(stamp, now)
+    def _stand(self) -> None:
+        if motion := self._running:
+            self._fault(Code.LOST, "the controller was halted")
+            motion.outcome = motion._ending
+            self._steps = self._zeros
+            self._fire(Event.STANDS)
 
-    def _jog_rates(self, now: float, elapsed: float) -> list[float]:
-        if self._jog and (now - self._jog.stamp > self.settings.jog_timeout or not self.fresh):
-            self._jog = None
-        if not (self._jog or self._jogger.moving):
-            self._guard.forgive()
-            return [0.0] * len(self._guard.rates)
-        slip = tool_distance(self.arm._task_velocity(self._guard.commanded, self._guard.slip))
-        if self._jog and slip > self.settings.max_following_error:
-            self.abort(Code.FOLLOWING_ERROR, _NOT_FOLLOWING)
-            self._jog_refused_at, self._hold.strayed = now, True
-        return self._jogger.step(self._jog, elapsed)
+    def _fire(self, event: Event) -> bool:
+        """The only place where the state changes. Returns whether the state has this event."""
+        after = TRANSITIONS[self._state].get(event)
+        self._state = after or self._state
+        return after is not None
 
-    def _follow(self, motion: Motion, now: float, elapsed: float, stamp: float) -> list[float]:
-        settings, tracker = self.settings, motion.tracker
-        if motion.heard is not None and now - motion.heard > settings.generator_timeout:
-            self.abort(Code.LOST, "the path generator has gone silent")
-        reference = tracker.reference
-        motion.starved = reference.available < min(
-            reference.duration, tracker.time + self._reserve_time
-        )
-        halting = motion.ending or motion.paused or motion.starved
-        tracker.advance(now, elapsed, 0.0 if halting else settings.speed_scale)
-        if motion.ending:
-            # Whatever ended it, the measurement is not to be chased: brake on the reference alone.
-            return tracker.feed_forward()[1]
-        if not motion.standing:
-            self.latency.update(self._measured, now - stamp, self._guard.rates, elapsed)
-        rates = tracker.command(
-            self._measured, stamp, self.latency.seconds if settings.gain else 0.0
-        )
-        motion.switch_tool()
-        resting = halting and motion.standing and settings.tool_on_stop == "off"
-        self.tool = motion.tool and not resting
-        verdict = tracker.verdict()
-        if verdict and verdict.code == Code.OK:
-            motion.ending, tracker.pace.rate = verdict, 0.0
-            return [0.0] * len(rates)
-        if verdict:
-            self.abort(*verdict)
-            self._hold.strayed = True
-            self.latency.forget()  # a blocked arm looks like a late one
-        return rates
+    def _new_filter(self, position: list[float]) -> SafetyFilter:
+        arm, limits = self.arm, step_limits(Rates.of(self.arm), 1 / self.settings.rate)
+        return SafetyFilter(limits, [*map(float, arm.lower)], [*map(float, arm.upper)], position)
+
+    def _jog_caps(self) -> JogCaps:
+        settings = self.settings
+        return JogCaps(settings.max_jog_speed, settings.max_jog_turn_speed, settings.speed_scale)
+
+    def _distance(self, a: list[float], b: list[float]) -> float:
+        """A bound on the tool's distance between two sets of joint values."""
+        return float(sum(map(abs, map(mul, map(sub, a, b), self.arm._error_levers))))

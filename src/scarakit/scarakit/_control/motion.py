@@ -1,30 +1,191 @@
-"""One motion in the controller, from its acceptance to its outcome."""
+"""One motion in the controller, from its request to its outcome: a move, or a jog."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections import deque
+from operator import mul, neg, sub
 
-from scarakit._control.settings import Outcome
-from scarakit._control.tracking import Tracker
-from scarakit._motion.checks import Bounds
+from scarakit._arm.arm import Arm
+from scarakit._control.arrival import Arrival
+from scarakit._control.outcome import Code, Outcome
+from scarakit._control.sensing.sensor import Sensor
+from scarakit._control.settings import Settings
+from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance
+from scarakit._limits.constraints import Rates
+from scarakit._limits.validity import Validity
+from scarakit._sources.jog import JogSource
+from scarakit._sources.plans import braking_time
+from scarakit._sources.playback import Playback
+from scarakit._sources.reference import Reference
 
 
-@dataclass(eq=False)
 class Motion:
-    tracker: Tracker
-    bounds: Bounds
-    heard: float | None  # when its generator last spoke; None for a trajectory that came whole
-    paused: bool = False
-    starved: bool = False  # the reference is about to run out
-    tool: bool = False  # as its program has switched it
-    ending: Outcome | None = None  # set when the braking starts
-    outcome: Outcome | None = None  # set when the arm stands still
+    """What `Controller.follow` returns. Its attributes are kept up to date in each cycle."""
+
+    def __init__(self, course: Course, begins: float = 0.0):
+        self.outcome: Outcome | None = None  # its code and message, once the commands are at rest
+        self.error = 0.0  # m between the tool and the reference, allowing for the latency
+        self.max_error = 0.0
+        self._course, self._begins = course, begins
+        self._ending: Outcome | None = None  # the outcome, from when it is decided
 
     @property
-    def standing(self) -> bool:
-        return self.tracker.pace.rate == 0
+    def elapsed(self) -> float:
+        """Seconds of the plan that have been commanded."""
+        return max(self._course.playback.point.time - self._begins, 0.0)
 
-    def switch_tool(self) -> None:
-        switches = self.tracker.reference.switches
-        while switches and switches[0][0] <= self.tracker.arm_time:
-            self.tool = switches.popleft()[1]
+
+class Course:
+    """A reference and the clock that plays it, with nothing measured: all that a jog needs.
+
+    `step` gives the source's steps and the tracker's corrections for one cycle.
+    """
+
+    def __init__(
+        self, arm: Arm, settings: Settings, sensor: Sensor, reference: Reference, glide: bool
+    ):
+        self._arm, self._settings, self._sensor = arm, settings, sensor
+        self._rates = Rates.of(arm)
+        self.playback = Playback(arm, reference, self._rates, 1 / settings.rate)
+        self._tracker = Tracker(arm, settings, self._rates)
+        self._nothing = [0.0] * len(reference.start)
+        self.gliding = glide  # the commands first go to the reference's start
+
+    def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        """One cycle forward."""
+        raise NotImplementedError
+
+    def brake(self) -> tuple[list[float], list[float]]:
+        """One cycle of the shortest stop. No reading has a say in it."""
+        return self.playback.step(0.0).velocity, self._nothing
+
+    def _glide(self, commanded: list[float]) -> list[float] | None:
+        start, exactly = self.playback.point.position, (self._nothing, self._nothing)
+        correction = self._tracker.back_into(exactly, start, commanded)
+        self.gliding = correction is not None
+        return correction
+
+
+class JogCourse(Course):
+    """A jog has no feedback: with no goal to reach, it would only push harder against a jam."""
+
+    def __init__(
+        self, arm: Arm, settings: Settings, sensor: Sensor, source: JogSource, glide: bool
+    ):
+        super().__init__(arm, settings, sensor, source.reference, glide)
+        self.source = source
+
+    def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        if self.gliding and self.source.request and (correction := self._glide(commanded)):
+            return self._nothing, correction
+        self.source.drift = list(map(sub, commanded, self.playback.point.position))
+        return self.playback.step(1.0).velocity, self._nothing
+
+
+class MoveCourse(Course):
+    """A plan or a trajectory, with feedback, the tool's switches, and an arrival."""
+
+    def __init__(
+        self,
+        arm: Arm,
+        settings: Settings,
+        sensor: Sensor,
+        reference: Reference,
+        commanded: list[float],
+        glide: bool,
+    ):
+        super().__init__(arm, settings, sensor, reference, glide)
+        self.top_rate = 1.0  # of the clock, for a trajectory that uses all of the limits
+        self.replaceable = False
+        self.starved = False  # a streamed reference is about to run out
+        self.arrival: Arrival | None = None
+        self._validity = None if arm.box is None else Validity(arm, commanded)
+        self._braking_time = braking_time(self._rates)
+        self._extent: list[list[float]] | None = None
+        self._leeway: Leeway = [], []
+        self._switches: deque[tuple[float, bool]] = deque()  # when the arm itself gets to them
+        self._recent_speed = 0.0
+        self._fading = 1 - 1 / (1 + 2 * settings.max_lag * settings.rate)
+
+    def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        playback, tracker = self.playback, self._tracker
+        if self.gliding and (correction := self._glide(commanded)):
+            return self._nothing, correction
+        time, _, target, _, _ = playback.point
+        reference = playback.reference
+        self.starved = reference.starves(time + self._braking_time)
+        if self.starved:
+            return self.brake()
+        residual, correction = self._residual(target), None
+        if self._validity:
+            leeway = self._leeway_now(self._validity)
+            residual = list(map(neg, clipped(list(map(neg, residual)), leeway)))
+            correction = tracker.back_into(leeway, target, commanded)
+            if not time and (correction or not reference.looks_ahead(time)):
+                reference.move_to(time)
+                return self._nothing, correction or self._nothing
+        steps = playback.step(self._settings.speed_scale * self.top_rate).velocity
+        if correction:
+            return steps, correction
+        if not self._settings.gain:
+            return steps, tracker.open_loop(target, steps, self._sensor.positions)
+        return steps, tracker.correction(target, commanded, residual)
+
+    def judge(self, motion: Motion, commanded: list[float], now: float) -> Outcome | None:
+        """Before each step: whether the measured arm has left the reference, or has arrived."""
+        arm, settings, point = self._arm, self._settings, self.playback.point
+        if self.gliding:
+            return None
+        joints = zip(commanded, self._sensor.joints, strict=False)
+        predicted = [q + joint.error for q, joint in joints]
+        motion.error = error = tool_distance(arm._task_error(point.position, predicted))
+        if error > motion.max_error:
+            motion.max_error = error
+        speed = sum(map(abs, map(mul, point.velocity, arm._error_levers))) * settings.rate
+        self._recent_speed = max(speed, self._recent_speed * self._fading)
+        allowed = settings.max_following_error + settings.max_lag * self._recent_speed
+        if error > allowed:
+            message = (
+                f"the arm is {error * 1e3:.1f} mm from its reference; max_following_error and "
+                f"max_lag allow {allowed * 1e3:.1f} mm"
+            )
+            return Outcome(Code.FOLLOWING_ERROR, message)
+        if point.time < self.playback.reference.end:
+            self.arrival = None
+            return None
+        if self.arrival is None:
+            self.arrival = Arrival(arm, settings, self._sensor, point.position, now)
+        return self.arrival.verdict(now)
+
+    def switch(self, on: bool, now: float, *, all_due: bool = False) -> bool:
+        """The tool output, which was `on`. A switch waits for the arm, by its latency."""
+        coming, passed = self.playback.reference.switches, self._switches
+        time = self.playback.point.time
+        while coming and coming[0][0] <= time:
+            late = self._sensor.latency.seconds - 0.5 / self._settings.rate
+            passed.append((now + late, coming.popleft()[1]))
+        while passed and (all_due or passed[0][0] <= now):
+            on = passed.popleft()[1]
+        return on
+
+    def joint_errors(self, commanded: list[float]) -> list[float]:
+        """The reference less the arm, allowing for the latency."""
+        rows = zip(self.playback.point.position, commanded, self._sensor.joints, strict=True)
+        return [target - q - joint.error for target, q, joint in rows]
+
+    def _residual(self, target: list[float]) -> list[float]:
+        """At the goal, a reading that stands counts too, if it can come any nearer."""
+        joints = self._sensor.joints
+        if self.arrival:
+            for goal, joint in zip(target, joints, strict=True):
+                step = joint.resolution if joint.resolution < math.inf else 0.0
+                if abs(goal - joint.reading) > step / 2:
+                    joint.residual = joint.error
+        return [joint.residual for joint in joints]
+
+    def _leeway_now(self, validity: Validity) -> Leeway:
+        extent = self.playback.reference.extent()
+        if extent is not self._extent:
+            self._extent, self._leeway = extent, validity.leeway(*extent)
+        return self._leeway

@@ -30,11 +30,18 @@ class SerialArm(Arm):
     def __init__(self, setup: Setup):
         super().__init__(setup)
         self._serial = serial = SerialChain(setup.chain, setup.tip)
-        self._searcher = Searcher(setup, serial)
+        self._last_searcher = Searcher(setup, serial, self.lower, self.upper)
         self.plane = np.eye(3)
         self.reach, self.has_yaw = serial.reach, serial.has_yaw
         self.home = self._searcher.home()
         self._solve(self.matrix(self.home), None, None)  # compiles the solver
+
+    @property
+    def _searcher(self) -> Searcher:
+        """A searcher for the joints' ranges as they are now."""
+        if not np.array_equal(self._last_searcher.ranges, [self.lower, self.upper]):
+            self._last_searcher = Searcher(self._setup, self._serial, self.lower, self.upper)
+        return self._last_searcher
 
     def forward(self, q: Vector) -> Pose:
         return Pose(*self.forward_many(self._joint_values(q)[None])[0].tolist())

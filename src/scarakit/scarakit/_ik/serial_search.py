@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,8 +24,12 @@ _POINTING_DOWN = (1.0, 0.0, 0.0, 0.0)
 
 
 class Searcher:
-    def __init__(self, setup: Setup, serial: SerialChain):
-        self._body = body = KinematicBody(setup.chain.joints.values())
+    def __init__(self, setup: Setup, serial: SerialChain, lower: Array, upper: Array):
+        self.ranges = np.array([lower, upper])
+        joints = dict(setup.chain.joints)
+        for name, (low, high) in zip(setup.chain.joint_names, self.ranges.T.tolist(), strict=True):
+            joints[name] = replace(joints[name], lower=low, upper=high)
+        self._body = body = KinematicBody(joints.values())
         self._tip, self._start, self._serial = setup.tip, setup.start, serial
         poses = body.forward_all(body.neutral)
         hinges = [body.joints[name] for name in body.joint_names if body.joints[name].turns]

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from scarakit._geometry import Array, Indices, norms
+from scarakit._limits.constraints import constraints_of
 from scarakit._motion.moves import Travel
 from scarakit._motion.trajectory import Trajectory
 
 _MOST_SAMPLES = 200_000
-_KINDS = ("speed", "acceleration", "jerk")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +38,17 @@ class Survey:
         speeds = [
             m.speed if isinstance(m, Travel) and m.speed else program.speed for m in program.moves
         ]
+        jerks = (soon.accelerations - now.accelerations) / 1e-5
+        derivatives = now.positions, now.velocities, now.accelerations, jerks
+        constraints = constraints_of(arm)
         shares = np.column_stack(
             [
                 self.tool_speeds / np.array([*speeds, 1.0])[self.moves],
-                np.abs(now.velocities) / arm.max_speed,
-                np.abs(now.accelerations) / arm.max_acceleration,
-                np.abs(soon.accelerations - now.accelerations) / (1e-5 * arm.max_jerk),
+                *(constraint.shares(derivatives) for constraint in constraints),
             ]
         )
         self._names = ["the set speed"] + [
-            f"{j}'s {kind}" for kind in _KINDS for j in arm.joint_names
+            f"{name}'s {each.quantity}" for each in constraints for name in each.names
         ]
         self._nearest, self._shares = shares.argmax(axis=1), shares.max(axis=1)
 

@@ -14,12 +14,14 @@ import numpy as np
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, Mask, norms
-from scarakit._motion.checks import OVERSHOOT, Bounds
+from scarakit._limits.validity import OVERSHOOT, Validity
 from scarakit._motion.curves import YAW_RADIUS
 from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
 
 MAX_KNOTS = 5_000_000
 _TOLERANCE = 5e-7  # m at the middle of each piece, with every joint at its longest lever
+RIPPLE = OVERSHOOT + _TOLERANCE  # m or rad: the most by which a planned path passes a bound
+_CLOSE_LOOK = 33  # samples in a piece near a bound; they miss a thousandth of its bend at most
 _BLOCK = 2048  # pieces that are refined together
 _ROUNDS = 40
 # Near a singularity the joints move much and the tool little. The path's length counts their motion
@@ -67,12 +69,12 @@ class _Pieces:
 
 def fit(arm: Arm, sampler: Sampler, start: Array, places: Array, stop: Mask) -> JointPath:
     """Refine the knots at `places` until the spline is on the path, or raise Impassable."""
-    bounds = Bounds(arm, start)
+    validity = Validity(arm, start)
     blocks: list[_Pieces] = []
     knots = 0
     for first in range(0, len(places) - 1, _BLOCK):
         own = slice(first, first + _BLOCK + 1)
-        pieces, slopes = _refine(arm, sampler, bounds, start, places[own], stop[own])
+        pieces, slopes = _refine(arm, sampler, validity, start, places[own], stop[own])
         blocks.append(pieces)
         start = pieces.values[:, -1]
         knots += len(pieces.widths)
@@ -81,7 +83,7 @@ def fit(arm: Arm, sampler: Sampler, start: Array, places: Array, stop: Mask) -> 
         pieces = _join(blocks)
         slopes = _slopes_by_joint(pieces)
     spline = Piecewise.hermite(np.append(0.0, np.cumsum(pieces.widths)), pieces.values, *slopes)
-    _check_between_knots(spline, pieces.places, bounds)
+    _check_between_knots(arm, spline, pieces.places, validity)
     return JointPath(spline, pieces.places, pieces.stop, pieces.pace, float(pieces.travel.sum()))
 
 
@@ -91,12 +93,12 @@ def check_size(knots: float) -> None:
 
 
 def _refine(
-    arm: Arm, sampler: Sampler, bounds: Bounds, start: Array, places: Array, stop: Mask
+    arm: Arm, sampler: Sampler, validity: Validity, start: Array, places: Array, stop: Mask
 ) -> tuple[_Pieces, tuple[Array, Array]]:
     for round_ in range(_ROUNDS):
         samples = np.empty(2 * len(places) - 1)
         samples[::2], samples[1::2] = places, (places[:-1] + places[1:]) / 2
-        poses, qs = _sample(sampler, bounds, samples, start)
+        poses, qs = _sample(sampler, validity, samples, start)
         if np.abs(qs[0] - start) @ arm._levers > 100 * _TOLERANCE:
             raise Impassable(samples[0], "the arm is at a singularity; leave it with a joint move")
         qs[0] = start
@@ -122,15 +124,17 @@ def _refine(
     raise Impassable(worst, "the path crosses a singularity, where a joint would have to jump")
 
 
-def _sample(sampler: Sampler, bounds: Bounds, places: Array, start: Array) -> tuple[Array, Array]:
+def _sample(
+    sampler: Sampler, validity: Validity, places: Array, start: Array
+) -> tuple[Array, Array]:
     try:
         try:
             poses, qs = sampler(places, start)
         except OffPath as lost:
             if lost.index:  # a limit may come first
-                bounds.check(*sampler(places[: lost.index], start)[::-1])
+                validity.check(*sampler(places[: lost.index], start)[::-1])
             raise
-        bounds.check(qs, poses)
+        validity.check(qs, poses)
     except OffPath as refusal:
         raise Impassable(places[refusal.index], str(refusal)) from refusal
     return poses, qs
@@ -193,22 +197,38 @@ def _slopes_by_joint(pieces: _Pieces) -> tuple[Array, Array]:
     return pieces.leaving, pieces.arriving
 
 
-def _check_between_knots(spline: Piecewise, places: Array, bounds: Bounds) -> None:
-    """A joint may turn round beyond its limit between two samples."""
+def _check_between_knots(arm: Arm, spline: Piecewise, places: Array, validity: Validity) -> None:
+    """A joint or the tool may turn round beyond its bound between two samples."""
     widths = np.diff(spline.breaks)
     for first in range(0, spline.count, _BLOCK):
-        block = spline.coefficients[..., first : first + _BLOCK]
-        (c1, c2, c3), width = np.abs(block[1:]), widths[first : first + _BLOCK]
-        room = np.minimum(block[0] - bounds.lower[:, None], bounds.upper[:, None] - block[0])
-        near = (c1 + (c2 + c3 * width) * width) * width > room + OVERSHOOT
-        own = first + np.flatnonzero(near.any(axis=0))
+        block = spline.part(first, first + _BLOCK)
+        near = _near_range(block, validity) | _near_box(arm, block, validity)
+        own = first + np.flatnonzero(near)
         if not len(own):
             continue
-        inside = spline.breaks[own, None] + widths[own, None] * np.linspace(0, 1, 33)
-        qs = spline(inside.ravel())[0].T
-        # What the spline's own ripple adds is clipped off the trajectory.
-        qs -= np.clip(qs - np.clip(qs, bounds.lower, bounds.upper), -_TOLERANCE, _TOLERANCE)
-        try:
-            bounds.check(qs)
+        inside = spline.breaks[own, None] + widths[own, None] * np.linspace(0, 1, _CLOSE_LOOK)
+        try:  # the spline's own ripple is no fault of the path
+            validity.check(spline(inside.ravel())[0].T, tolerance=RIPPLE)
         except OffPath as refusal:
-            raise Impassable(places[own[refusal.index // 33]], str(refusal)) from refusal
+            raise Impassable(places[own[refusal.index // _CLOSE_LOOK]], str(refusal)) from refusal
+
+
+def _near_range(spline: Piecewise, validity: Validity) -> Mask:
+    """The pieces in which a joint could reach an end of its range."""
+    start, (c1, c2, c3) = spline.coefficients[0], np.abs(spline.coefficients[1:])
+    width = np.diff(spline.breaks)
+    room = np.minimum(start - validity.lower[:, None], validity.upper[:, None] - start)
+    near: Mask = ((c1 + (c2 + c3 * width) * width) * width > room + OVERSHOOT).any(axis=0)
+    return near
+
+
+def _near_box(arm: Arm, spline: Piecewise, validity: Validity) -> Mask:
+    """The pieces that are nearer to a side of the box than their own bend could make up."""
+    if validity.box is None:
+        return np.zeros(spline.count, bool)
+    places = spline.breaks[:-1] + np.diff(spline.breaks) * np.array([[0.0], [0.5], [1.0]])
+    points = arm.forward_many(spline(places.ravel())[0].T)[:, :3].reshape(3, -1, 3)
+    bend = np.abs(points[0] - 2 * points[1] + points[2])
+    room = np.minimum(points - validity.box[0], validity.box[1] - points).min(axis=0)
+    near: Mask = (bend > room + OVERSHOOT).any(axis=1)
+    return near

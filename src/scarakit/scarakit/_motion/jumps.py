@@ -7,9 +7,9 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._errors import Unreachable
 from scarakit._geometry import Array, show
+from scarakit._limits.constraints import Rates
 from scarakit._motion.fitting import Impassable, fit
 from scarakit._motion.legs import Leg, fastest_step, joint_leg, survey, timed_legs
-from scarakit._motion.limits import Rates
 from scarakit._motion.piecewise import Piecewise
 
 _LEAST_OVERLAP = 1e-4  # m; with less, or less of a crossing, the three parts follow one another

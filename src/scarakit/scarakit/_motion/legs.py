@@ -11,10 +11,10 @@ import numpy as np
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import Unreachable
 from scarakit._geometry import Array, Mask, norms, show
-from scarakit._motion.checks import Bounds
+from scarakit._limits.constraints import Rates
+from scarakit._limits.validity import Validity
 from scarakit._motion.curves import NO_LENGTH, YAW_RADIUS, Course
 from scarakit._motion.fitting import JointPath, check_size, fit
-from scarakit._motion.limits import Rates
 from scarakit._motion.piecewise import Piecewise, subdivide
 from scarakit._motion.scurve import s_curve
 from scarakit._motion.timing import time_path
@@ -32,6 +32,11 @@ class Leg:
     @property
     def duration(self) -> float:
         return self.timing.end
+
+    @property
+    def is_wait(self) -> bool:
+        """Whether the arm stands still throughout."""
+        return len(self.path.coefficients) == 1
 
     @property
     def end(self) -> Array:
@@ -65,7 +70,7 @@ def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float]:
     qs = path(np.linspace(0, path.end, count + 1))[0].T
     poses = arm.forward_many(qs)
     try:
-        Bounds(arm, start).check(qs, poses)
+        Validity(arm, start).check(qs, poses)
     except OffPath as refusal:
         raise Unreachable(f"at {show(poses[refusal.index, :3])}, {refusal}") from refusal
     steps = np.diff(poses, axis=0)

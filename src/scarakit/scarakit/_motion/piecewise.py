@@ -56,7 +56,9 @@ class Piecewise:
             places = np.minimum(np.maximum(places, self.breaks[0]), self.breaks[-1])
             pieces = self.piece_at(places)
         offsets = places - self.breaks[pieces]
-        terms = list(self.coefficients.take(pieces, axis=-1))
+        # `take` is the quicker, but first copies all of an array that is part of a larger one.
+        few = 8 * pieces.size < self.count
+        terms = list(self.coefficients[..., pieces] if few else self.coefficients.take(pieces, -1))
         found: list[Array] = []
         for order in range(orders):
             if order:

@@ -9,12 +9,13 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import TURN, Array, Indices, Vector, show
+from scarakit._limits.constraints import Rates
+from scarakit._limits.validity import Validity
 from scarakit._motion.blends import round_corners
 from scarakit._motion.checks import checked_number, checked_point, checked_speed
 from scarakit._motion.fitting import Impassable, JointPath
 from scarakit._motion.jumps import jump_legs
 from scarakit._motion.legs import Leg, fit_course, joint_leg, still, timed_legs
-from scarakit._motion.limits import Rates
 from scarakit._motion.moves import (
     MAX_MOVES,
     Go,
@@ -33,7 +34,7 @@ from scarakit._motion.shapes import Pen
 from scarakit._motion.trajectory import Trajectory
 
 MAX_DURATION = 100 * 3600.0
-_NOISE = 5e-4  # m by which a measured arm may stand outside a limit and still count as inside
+_ROUNDING = 1e-9  # rad or m by which a typed joint value may pass its limit
 
 
 def plan(
@@ -60,8 +61,8 @@ def plan(
     return _Planner(arm, program, first, rates, progress or (lambda _: None)).run()
 
 
-def _within_limits(arm: Arm, q: Array, prefix: str = "", slack: Array | float = 1e-9) -> Array:
-    outside = np.flatnonzero((q < arm.lower - slack) | (q > arm.upper + slack))
+def _within_limits(arm: Arm, q: Array, prefix: str = "") -> Array:
+    outside = np.flatnonzero((q < arm.lower - _ROUNDING) | (q > arm.upper + _ROUNDING))
     if len(outside):
         raise Unreachable(prefix + arm._limit_passed(int(outside[0]), q[outside[0]]))
     return np.clip(q, arm.lower, arm.upper)
@@ -73,6 +74,7 @@ class _Planner:
     ):
         self._arm, self._program, self._rates, self._progress = arm, program, rates, progress
         self._start = self._q = q
+        self._outside = Validity(arm, q).violation
         self._moves = program.moves
         self._legs: list[Leg] = []
         self._time = 0.0
@@ -129,9 +131,10 @@ class _Planner:
                 self._slowed.append((leg.slowed_to, self._index, self._q))
             self._time += leg.duration
             self._q = leg.end
-            if leg.length:
-                slack = _NOISE / self._arm._levers
-                _within_limits(self._arm, self._q, "the arm must first move back inside: ", slack)
+            if leg.length and self._outside:
+                self._outside = Validity(self._arm, self._q).violation
+                if self._outside:
+                    raise Unreachable(f"the arm must first move back inside: {self._outside}")
         self._ends[self._index] = self._time
         if self._time > MAX_DURATION:
             raise InputError(

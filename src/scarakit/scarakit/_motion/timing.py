@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scarakit._geometry import Array, Indices, Mask
+from scarakit._limits.constraints import Rates
 from scarakit._motion.audit import Excess, audit
-from scarakit._motion.limits import Rates
 from scarakit._motion.passes import BLOCK, Grid, fastest
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.smoothing import lowest_over, smooth, widen

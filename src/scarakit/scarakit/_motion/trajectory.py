@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from scarakit._errors import InputError
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Mask, Vector, as_array
 from scarakit._motion.checks import checked_number
+from scarakit._motion.fitting import RIPPLE
 from scarakit._motion.legs import Leg
 from scarakit._motion.moves import Program, Tool, place_of
 from scarakit._motion.table import write_table
@@ -48,7 +50,10 @@ class Trajectory:
         switches = [(i, move.on) for i, move in enumerate(program.moves) if isinstance(move, Tool)]
         self._switch_times = np.minimum(times[[index for index, _ in switches]], self.duration)
         self._switch_states = np.array([state for _, state in switches], bool)
-        start = legs[0].path.coefficients[0, :, 0]
+        waits = np.flatnonzero([leg.is_wait for leg in legs])
+        self._waits = np.array([self._begins[waits], self._begins[waits + 1]])  # starts and ends
+        self._fingerprint = arm._fingerprint  # the arm's limits may be changed later
+        self._start = start = legs[0].path.coefficients[0, :, 0]
         self._range = np.minimum(arm.lower, start), np.maximum(arm.upper, start)
 
     def sample(self, times: Vector) -> Samples:
@@ -67,7 +72,7 @@ class Trajectory:
         found[1:, (times <= 0) | (times >= self.duration)] = 0.0
         switched = np.searchsorted(self._switch_times, times, side="right")
         tool = np.append(False, self._switch_states)[switched]
-        return Samples(times, np.clip(found[0], *self._range), found[1], found[2], tool)
+        return Samples(times, self._without_ripple(found[0]), found[1], found[2], tool)
 
     def times(self, rate: float) -> Array:
         """Evenly spaced times, from 0 to the first that is not before the end."""
@@ -84,11 +89,39 @@ class Trajectory:
     def write_csv(self, path: PathLike, rate: float = 250.0) -> None:
         write_table(path, self.arm, self._rows(rate))
 
+    def _positions(self, times: Array) -> Array:
+        """`sample(times).positions` for rising times, in a third of the time."""
+        first, last = np.searchsorted(self._begins[1:-1], times[[0, -1]], side="right").tolist()
+        edges = [0, *np.searchsorted(times, self._begins[first + 1 : last + 1]).tolist(), None]
+        parts = []
+        for number, (start, end) in enumerate(itertools.pairwise(edges), first):
+            leg = self._legs[number]
+            parts.append(leg.path(leg.timing(times[start:end] - self._begins[number])[0])[0])
+        return self._without_ripple(np.concatenate(parts, axis=1).T)
+
+    def _without_ripple(self, positions: Array) -> Array:
+        """Take off what the fitted spline adds beyond a joint's end, and never more than that."""
+        inside = np.minimum(np.maximum(positions, self._range[0]), self._range[1])
+        return np.where(np.abs(positions - inside) <= 2 * RIPPLE, inside, positions)
+
     def _rows(self, rate: float) -> Iterator[Sequence[Array | Mask]]:
         times = self.times(rate)
         for first in range(0, len(times), _BLOCK):
             block = self.sample(times[first : first + _BLOCK])
             yield block.times, block.positions, block.velocities, block.tool
+
+    @property
+    def _end(self) -> list[float]:
+        """The joint values at which it ends."""
+        end: list[float] = self._positions(np.array([self.duration]))[0].tolist()
+        return end
+
+    def _report(self, message: str, arrived: bool, elapsed: float) -> str:
+        """How a run of it has ended: with the plan's notes, or with the place where it failed."""
+        if arrived:
+            return "; ".join([message, *self.notes])
+        elapsed = min(elapsed, self.duration)
+        return message + (f", at {elapsed:.2f} s in {self._place_at(elapsed)}" if elapsed else "")
 
     def _place_at(self, time: float) -> str:
         """The move that runs at this time."""

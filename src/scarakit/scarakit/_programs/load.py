@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from scarakit._arm.arm import Arm
@@ -24,6 +25,12 @@ def format_of(path: PathLike) -> str:
             f"{path}: {unknown_name('suffix', suffix, _FORMATS_BY_SUFFIX)}; or give --format"
         )
     return _FORMATS_BY_SUFFIX[suffix]
+
+
+def is_text(program: PathLike) -> bool:
+    """Whether a string is a program itself, with several lines or with braces, and not a path."""
+    marked = isinstance(program, str) and {"\n", "{", "<"} & set(program)
+    return bool(marked) and not os.path.isfile(program)
 
 
 def load_program(

@@ -36,7 +36,7 @@ class Scara(Arm):
     def __init__(self, setup: Setup):
         super().__init__(setup)
         self._layout = layout = recognise(setup)
-        self._solver = Solver(layout, self.lower, self.upper)
+        self._last_solver = Solver(layout, self.lower, self.upper)
         self._count = len(self.joint_names)
         self._upright = np.array_equal(layout.plane, np.eye(3))
         self._plain = self._upright and self._solver.exact
@@ -48,6 +48,23 @@ class Scara(Arm):
         self.has_yaw = layout.wrist is not None
         start = {i: setup.start[n] for i, n in enumerate(self.joint_names) if n in setup.start}
         self.home = workspace.home_pose(layout, self.lower, self.upper, start)
+
+    @property
+    def _solver(self) -> Solver:
+        """A solver for the joints' ranges as they are now."""
+        solver, lower, upper = self._last_solver, self.lower, self.upper
+        if type(lower) is not ndarray or type(upper) is not ndarray:
+            lower, upper = self._joint_values(lower, "lower"), self._joint_values(upper, "upper")
+        if lower.tolist() != solver.lower or upper.tolist() != solver.upper:
+            solver = self._last_solver = Solver(self._layout, lower, upper)
+        return solver
+
+    @cached_property
+    def _curvature(self) -> Sequence[float]:
+        """Along its axes, a SCARA's tool moves in straight lines."""
+        sideways = np.linalg.norm(self.plane[:, :2], axis=1) + 2 * self._layout.tilt
+        bounds: list[float] = (self.reach * sideways).tolist()
+        return bounds
 
     def forward(self, q: Vector) -> Pose:
         try:  # the quick way, in which a value that is no finite number shows in the result
@@ -63,7 +80,9 @@ class Scara(Arm):
     def forward_many(self, qs: Array | Sequence[Vector]) -> Array:
         rows = as_rows(qs, "the joint values", self._count)
         with np.errstate(invalid="ignore"):
-            poses: Array = (batch if self._solver.exact else tilted).forward(self._layout, rows)
+            poses: Array = (batch if self._last_solver.exact else tilted).forward(
+                self._layout, rows
+            )
         if not self._upright:
             poses[:, :3] = poses[:, :3] @ self.plane.T
         return poses

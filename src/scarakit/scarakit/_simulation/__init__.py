@@ -1,1 +1,1 @@
-"""The mock arm, and a lock-step run of planner, controller and arm."""
+"""The mock drive with its faults and its physics, and a lock-step run of a plan on it."""

@@ -1,29 +1,35 @@
-"""The controller and the mock arm of the nodes, stepped together without ROS or a real clock."""
+"""The controller and the mock drive, stepped together without ROS or a real clock."""
 
 from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._control.controller import Controller
-from scarakit._control.measurement import Measurement
-from scarakit._control.motion import Motion
-from scarakit._control.reference import Piece, braking_time, pieces
-from scarakit._control.settings import Code, Settings
+from scarakit._control.outcome import Code
+from scarakit._control.settings import Settings
 from scarakit._files.text import PathLike
-from scarakit._geometry import Array, Mask, Vector, norms
-from scarakit._motion.checks import checked_number
-from scarakit._motion.limits import LIVE_RESERVE
+from scarakit._geometry import Array, Mask
+from scarakit._limits.constraints import LIVE_RESERVE
 from scarakit._motion.moves import Move, Program
 from scarakit._motion.planner import plan
 from scarakit._motion.table import write_table
 from scarakit._motion.trajectory import Trajectory
-from scarakit._simulation.mock import MockArm, MockSettings
+from scarakit._simulation.deviation import deviation
+from scarakit._simulation.mock import MockDrive
+
+_BLOCK = 65536  # rows of the CSV that are made at once
+_REPORT_EVERY = 1000  # cycles
+
+
+def _no_rows() -> Array:
+    return np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,51 +44,18 @@ class Simulation:
     errors: Array  # m, between the tool and where the plan has it at that time
     success: bool
     message: str
+    path_errors: Array = field(default_factory=_no_rows)  # m, from the nearest point of the path
+    lateness: Array = field(default_factory=_no_rows)  # s since the plan passed that point
+    notes: tuple[str, ...] = ()  # what the physics assumed
 
     def write_csv(self, path: PathLike) -> None:
-        columns = self.times, self.positions, self.velocities, self.tool, self.errors
-        blocks = ([c[i : i + 65536] for c in columns] for i in range(0, len(self.times), 65536))
-        write_table(path, self.trajectory.arm, blocks, extra=["error"])
-
-
-class Rig:
-    """A controller on a mock arm, with the path generator's part of a move."""
-
-    def __init__(self, arm: Arm, start: Vector, settings: Settings, mock: MockSettings):
-        self.controller = Controller(arm, settings)
-        self.mock = MockArm(arm, mock, [float(q) for q in start], 0.0)
-        self.time = 0.0
-        self.positions: list[float] = []
-        self.velocities: list[float] = []
-        self.command: list[float] | None = None
-        self._cycles = 0
-        self._pieces: Iterator[Piece] = iter(())
-        self._ahead = 2 * braking_time(arm)
-        self.step()
-
-    def start(self, trajectory: Trajectory) -> Motion:
-        self._pieces = pieces(trajectory)
-        return self.controller.begin(next(self._pieces), self.time)
-
-    def step(self, *, measured: bool = True, fed: bool = True) -> None:
-        """One cycle. The flags say whether the joint states and the generator get through."""
-        controller = self.controller
-        self._cycles += 1
-        self.time = now = self._cycles / controller.settings.rate
-        if fed and (motion := controller.running):
-            tracker = motion.tracker
-            controller.extend(None, now)
-            while tracker.reference.available < tracker.time + self._ahead and (
-                piece := next(self._pieces, None)
-            ):
-                controller.extend(piece, now)
-        self.positions, self.velocities = self.mock.read(now)
-        if measured:
-            self._measurement = Measurement(self.positions, [now] * len(self.positions))
-        self.command = controller.step(self._measurement, now)
-        if self.command is not None:
-            by_position = controller.settings.command_interface == "position"
-            self.mock.command(self.command, now, positions=by_position)
+        """The trajectory CSV, with the columns error, path_error and lateness."""
+        extra = {"error": self.errors, "path_error": self.path_errors, "lateness": self.lateness}
+        extra = {name: column for name, column in extra.items() if len(column)}
+        columns: list[Array | Mask] = [self.times, self.positions, self.velocities, self.tool]
+        columns += extra.values()
+        blocks = ([c[i : i + _BLOCK] for c in columns] for i in range(0, len(self.times), _BLOCK))
+        write_table(path, self.trajectory.arm, blocks, extra=list(extra))
 
 
 def simulate(
@@ -94,44 +67,43 @@ def simulate(
     delay: float = 0.0,
     lag: float = 0.0,
     noise: float = 0.0,
+    physics: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> Simulation:
-    """Plan as the live stack does, with its reserve, and follow the plan on the mock arm.
+    """Plan as the live stack does, with its reserve, and follow the plan on the mock drive.
 
-    `delay` and `lag` (s) are the drives', and `noise` (rad or m) the encoders'. A `gain` of 0 gives
-    the open-loop law W = J^-1 V, whose drift is then recorded, and is no failure.
+    `delay` and `lag` (s) are the drives', and `noise` (rad or m) the encoders'. With `physics`, the
+    drives move the arm's masses in MuJoCo. A `gain` of 0 gives the open-loop law W = J^-1 V, whose
+    drift is then recorded, and is no failure.
     """
-    settings = Settings(
-        rate=checked_number(rate, "the rate", 1, 1e5), gain=checked_number(gain, "the gain", 0, 1e4)
-    )
-    if not gain:
-        settings.max_following_error = settings.goal_tolerance = math.inf
-    mock = MockSettings(
-        rate,
-        checked_number(delay, "the delay", 0, 10),
-        checked_number(lag, "the lag", 0, 10),
-        checked_number(noise, "the noise", 0, 10),
-    )
-    mock.command_timeout += 1 / rate
+    unjudged = {} if gain else {"max_following_error": math.inf, "goal_tolerance": math.inf}
+    controller = Controller(arm, "velocity", rate=rate, gain=gain, **unjudged)
     trajectory = (
         program if isinstance(program, Trajectory) else plan(arm, program, reserve=LIVE_RESERVE)
     )
     expected = len(trajectory.times(rate))
-    rig = Rig(arm, trajectory.sample([0.0]).positions[0], settings, mock)
-    motion = rig.start(trajectory)
+    faults: dict[str, Any] = {"delay": delay, "lag": lag, "noise": noise, "physics": physics}
+    drive = MockDrive(arm, start=trajectory._start, rate=rate, **faults)
+    drive.settings.command_timeout += 1 / rate
+    controller.step(drive.read(-1 / rate), -1 / rate)
+    motion = controller.follow(trajectory)
     rows, cycles = array("d"), 0
-    while motion.outcome is None:
-        rig.step()
-        rows.extend((motion.tracker.arm_time, rig.controller.tool, *rig.positions, *rig.velocities))
+    while motion.outcome is None or cycles < 2:
+        now = cycles / rate
+        reading = drive.read(now)
+        assert reading
+        drive.write(controller.step(reading, now) or [], now)
+        rows.extend((controller.tool, *reading.positions, *drive.velocities))
         cycles += 1
-        if progress and cycles % 1000 == 0:
+        if progress and cycles % _REPORT_EVERY == 0:
             progress(min(cycles / expected, 1.0))
     table = np.frombuffer(rows).reshape(cycles, -1)
-    positions, velocities = np.hsplit(table[:, 2:], 2)
-    planned = trajectory.sample(table[:, 0]).positions
-    errors = norms((arm.forward_many(positions) - arm.forward_many(planned))[:, :3])
+    positions, velocities = np.hsplit(table[:, 1:], 2)
+    times, points = np.arange(cycles) / rate, arm.forward_many(positions)[:, :3]
+    latest = 2 * (delay + lag) + controller.settings.max_lag
+    errors, path_errors, lateness = deviation(trajectory, times, points, latest)
     code, message = motion.outcome
-    times = np.arange(cycles) / rate
+    measured = times, positions, velocities, table[:, 0] > 0, errors
     return Simulation(
-        trajectory, times, positions, velocities, table[:, 1] > 0, errors, code == Code.OK, message
+        trajectory, *measured, code == Code.OK, message, path_errors, lateness, drive.notes
     )

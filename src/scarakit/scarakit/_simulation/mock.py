@@ -1,152 +1,83 @@
-"""A mock arm: drives with limits, a watchdog, delay, lag and encoder noise."""
+"""The mock drive: motors, the mechanism that they move, and encoders."""
 
 from __future__ import annotations
 
-import math
-import random
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from scarakit._arm.arm import Arm
-from scarakit._errors import InputError
+from scarakit._control.drive import DriveState
+from scarakit._control.settings import checked_interface
+from scarakit._errors import InputError, unknown_name
+from scarakit._geometry import Vector
+from scarakit._simulation.encoders import Encoders
+from scarakit._simulation.motors import Motors
+from scarakit._simulation.physics import Physics
+from scarakit._simulation.settings import MockSettings
 
 
-@dataclass
-class MockSettings:
-    """The mock_hardware node describes each of these as a parameter."""
+class MockDrive:
+    """A `Drive` in simulated time, which can have the faults of a real one.
 
-    rate: float = 250.0
-    delay: float = 0.0
-    lag: float = 0.0
-    noise: float = 0.0
-    enforce_limits: bool = True
-    command_timeout: float = 0.1
+    The keywords are the settings of docs/drives.md. A fault can come and go at any time, as in
+    `drive.settings.jam = True`. `positions` and `velocities` are the truth, whatever is reported.
+    """
 
+    simulated = True
 
-class MockArm:
-    """A command acts at the moment that it is due, not at the next reading."""
-
-    def __init__(self, arm: Arm, settings: MockSettings, start: Sequence[float], now: float):
-        self._settings = settings
-        limits = arm.lower, arm.upper, arm.max_speed, arm.max_acceleration
-        self._joints = [
-            _Drive(q, *row) for q, *row in zip(start, *(a.tolist() for a in limits), strict=True)
-        ]
-        self._pending: deque[tuple[float, Sequence[float], bool]] = deque()
-        self._time = self._last_reading = now
-        self._last_command = -math.inf
-        self._interval = 1 / settings.rate  # between position commands, on average
-        self._random = random.Random(0)
-
-    def command(self, values: Sequence[float], now: float, *, positions: bool = False) -> None:
-        if len(values) != len(self._joints) or not all(abs(value) < 1e100 for value in values):
-            raise InputError(
-                f"a command needs {len(self._joints)} finite numbers, got {list(values)[:9]}"
-            )
-        self._pending.append((now + self._settings.delay, values, positions))
-        self._advance(now)
-
-    def read(self, now: float) -> tuple[list[float], list[float]]:
-        """The encoders' positions and velocities. Call it once in every cycle."""
-        settings = self._settings
-        self._advance(now)
-        silence = now - self._last_command
-        for joint in self._joints:
-            if joint.target is not None and silence > 1.5 * self._interval:
-                joint.aim(joint.target, self._interval, settings.enforce_limits)
-            joint.budget = joint.acceleration * max(now - self._last_reading, 0.0)
-            joint.respond(settings.enforce_limits)
-        self._last_reading = now
-        positions = [joint.position for joint in self._joints]
-        if settings.noise:
-            positions = [q + self._random.gauss(0.0, settings.noise) for q in positions]
-        return positions, [joint.velocity for joint in self._joints]
-
-    def _advance(self, now: float) -> None:
-        if now < self._time:  # the clock has jumped back: forget every command, and stand
-            self._pending.clear()
-            self._time, self._last_command = now, -math.inf
-            for joint in self._joints:
-                joint.wanted, joint.target = 0.0, None
-        while self._pending and self._pending[0][0] <= now + 1e-12:
-            due, values, positions = self._pending.popleft()
-            self._integrate(min(due, now))
-            self._apply(values, positions)
-        self._integrate(now)
-
-    def _apply(self, values: Sequence[float], positions: bool) -> None:
-        limited = self._settings.enforce_limits
-        gap = self._time - self._last_command
-        if positions and gap < 0.1:
-            self._interval += 0.02 * (gap - self._interval)
-        self._last_command = self._time
-        for joint, value in zip(self._joints, values, strict=True):
-            if positions:
-                joint.aim(value, self._interval, limited)
-            else:
-                joint.wanted, joint.target = value, None
-            joint.respond(limited)
-
-    def _integrate(self, time: float) -> None:
-        """The watchdog bites when it is due, even if this process was not running then."""
-        due = self._last_command + (self._settings.command_timeout or math.inf)
-        if self._time <= due < time:
-            self._move(due)
-            for joint in self._joints:
-                joint.wanted, joint.target = 0.0, None
-                joint.budget += joint.acceleration * max(time - due - 1 / self._settings.rate, 0.0)
-                joint.respond(self._settings.enforce_limits)
-        self._move(time)
-
-    def _move(self, time: float) -> None:
-        step, settings = time - self._time, self._settings
-        if step > 0:
-            self._time = time
-            kept = math.exp(-step / settings.lag) if settings.lag else 0.0
-            for joint in self._joints:
-                joint.move(step, settings.lag, kept, settings.enforce_limits)
-
-
-class _Drive:
     def __init__(
-        self, position: float, lower: float, upper: float, speed: float, acceleration: float
+        self, arm: Arm, interface: str = "velocity", *, start: Vector | None = None, **settings: Any
     ):
-        self._lower, self._upper, self._speed, self.acceleration = lower, upper, speed, acceleration
-        self.position = self._ideal = position  # the second is without the lag
-        self.velocity = self.wanted = self._driven = 0.0
-        self.target: float | None = None
-        self.budget = 0.0  # how much the speed may still change in this cycle
+        self.interface, self._arm = checked_interface(interface), arm
+        self.settings = MockSettings().updated(settings)
+        self.tool = False
+        self.positions: list[float] = arm._joint_values(
+            arm.home if start is None else start, "the start"
+        ).tolist()
+        self.velocities = [0.0] * len(self.positions)
+        # The joints' least change that lowers the tool by one metre.
+        rising = arm.jacobian(self.positions)[2].round(9)
+        self._sinking: list[float] = (-rising / (rising @ rising or np.inf)).tolist()
+        sag = self.settings.sag
+        start = [q - sag * down for q, down in zip(self.positions, self._sinking, strict=True)]
+        self._motors = Motors(arm, self.settings, start)
+        self._physics = Physics(arm, self.positions) if self.settings.physics else None
+        self._links = self.positions
+        self._encoders = Encoders(arm, self.settings)
+        self.notes: tuple[str, ...] = self._physics.notes if self._physics else ()  # assumptions
+        self._check_joint()
 
-    def aim(self, target: float, interval: float, limited: bool) -> None:
-        """Go on at the speed of the stream of positions, and make up for what is behind."""
-        before = self._ideal if self.target is None else self.target
-        behind = before - self._ideal
-        catching_up = abs(behind) / (4 * interval)
-        if limited:
-            catching_up = min(catching_up, math.sqrt(self.acceleration * abs(behind)))
-        self.wanted = (target - before) / interval + math.copysign(catching_up, behind)
-        self.target = target
+    def read(self, now: float) -> DriveState | None:
+        """Move on to this time, and read the encoders."""
+        settings = self.settings
+        if settings.faulty_joint:
+            self._check_joint()
+        positions, self.velocities = self._motors.read(now)
+        if settings.sag:
+            pairs = zip(positions, self._sinking, strict=True)
+            positions = [q + settings.sag * down for q, down in pairs]
+        if settings.backlash:
+            plays = settings.backlash / 2 * self._arm._turning
+            motors = np.array(positions)
+            positions = np.clip(self._links, motors - plays, motors + plays).tolist()
+        self._links = positions
+        if self._physics:
+            positions, self.velocities = self._physics.follow(positions, now)
+        self.positions = positions
+        return self._encoders.read(positions, now)
 
-    def respond(self, limited: bool) -> None:
-        if not limited:
-            self._driven = self.wanted
-            return
-        wanted = min(max(self.wanted, -self._speed), self._speed)
-        change = min(max(wanted - self._driven, -self.budget), self.budget)
-        self._driven = wanted if change == wanted - self._driven else self._driven + change
-        self.budget -= abs(change)
+    def write(self, command: Sequence[float], now: float) -> None:
+        """Take one value for each joint. Raises InputError for a malformed command."""
+        self._motors.command(command, now, positions=self.interface == "position")
 
-    def move(self, step: float, lag: float, kept: float, limited: bool) -> None:
-        old, driven = self._ideal, self._driven
-        self._ideal += driven * step
-        if limited:  # the end stops; an arm that starts outside them can only come in
-            self._ideal = min(max(self._ideal, min(self._lower, old)), max(self._upper, old))
-        elif self.target is not None and (old - self.target) * (self._ideal - self.target) <= 0:
-            self._ideal = self.target if (self.target - old) * driven >= 0 else self._ideal
-        if self._ideal != old + driven * step:
-            driven = (self._ideal - old) / step
-            self._driven = 0.0 if limited else self._driven
-        # A first-order lag, integrated exactly: the position trails by lag * velocity.
-        self.velocity = driven + (self.velocity - driven) * kept
-        self.position = self._ideal - lag * self.velocity
+    def set_tool(self, on: bool, now: float) -> None:
+        """Keep the tool output in `tool`."""
+        self.tool = on
+
+    def _check_joint(self) -> None:
+        if self.settings.faulty_joint not in ("", *self._arm.joint_names):
+            raise InputError(
+                unknown_name("joint", self.settings.faulty_joint, self._arm.joint_names)
+            )

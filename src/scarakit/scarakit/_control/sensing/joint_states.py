@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from scarakit._control.drive import DriveState
 from scarakit._errors import InputError
 
-
-class Measurement(NamedTuple):
-    positions: list[float]
-    stamps: list[float]  # of each position
+_REORDERED = 1.0  # s; a stamp that goes back by less is a late message, by more a new clock
 
 
 class JointStates:
+    """The newest position, velocity and stamp of each joint."""
+
     def __init__(self, joint_names: Sequence[str]):
         self._names = tuple(joint_names)
         self._index = {name: index for index, name in enumerate(joint_names)}
@@ -41,7 +40,7 @@ class JointStates:
                 raise InputError(f"the position of {names[i]} is {positions[i]}")
         given, taken = len(velocities) == len(names), False
         for joint, i in ours:
-            if stamp < self.stamps[joint]:
+            if 0 < self.stamps[joint] - stamp < _REORDERED:
                 continue
             velocity = velocities[i] if given else math.nan
             if not math.isfinite(velocity) and stamp > self.stamps[joint]:
@@ -51,9 +50,6 @@ class JointStates:
             taken = True
         return taken
 
-    def measurement(self) -> Measurement | None:
+    def reading(self) -> DriveState | None:
         """None until every joint has been seen."""
-        return Measurement(self.positions, self.stamps) if min(self.stamps) > -math.inf else None
-
-    def older_than(self, time: float) -> list[str]:
-        return [name for name, stamp in zip(self._names, self.stamps, strict=True) if stamp < time]
+        return DriveState(self.positions, self.stamps) if min(self.stamps) > -math.inf else None

@@ -1,0 +1,33 @@
+"""How many cycles have passed. Sources and limits count in whole cycles, whatever the jitter."""
+
+from __future__ import annotations
+
+import math
+
+from scarakit._control.settings import Settings
+
+
+class Cycles:
+    """`time` is when the present cycle's command takes effect."""
+
+    def __init__(self, settings: Settings):
+        self._period, self._longest = 1 / settings.rate, settings.state_timeout + 1 / settings.rate
+        self._by_position = settings.command_interface == "position"
+        self.now = self.time = -math.inf
+        self.jump = 0.0  # s since the last call, where that is too long or negative; else 0
+
+    def tick(self, now: float, *, moving: bool) -> int:
+        """The number of cycles to work out in this call.
+
+        A position drive takes one point for each call, however late. A velocity drive has gone on
+        meanwhile, so the cycles that were missed are caught up.
+        """
+        elapsed, self.now = now - self.now, now
+        self.jump = elapsed if elapsed < 0 or self._longest < elapsed < math.inf else 0.0
+        if self._by_position or self.jump or not moving:
+            self.time = now
+            return 1
+        late = (now - self.time) / self._period - 1
+        count = 1 if -0.9 < late < 0.9 else max(round(late) + 1, 0)
+        self.time += count * self._period
+        return count

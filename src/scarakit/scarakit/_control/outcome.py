@@ -1,0 +1,70 @@
+"""How a request ends: the codes, the result of a move, and the error of one that failed."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from scarakit._errors import InputError, ScarakitError, Unreachable
+
+
+class Code(IntEnum):
+    """Why a request ended. The numbers are those of scarakit_msgs/Code."""
+
+    OK = 0
+    BAD_INPUT = 1
+    UNREACHABLE = 2
+    NOT_READY = 3
+    BUSY = 4
+    CANCELED = 5
+    STOPPED = 6
+    FOLLOWING_ERROR = 7
+    LOST = 8
+    REPLACED = 9
+
+
+class Outcome(NamedTuple):
+    """A code, and its cause in words."""
+
+    code: Code
+    message: str
+
+
+class MoveResult(NamedTuple):
+    """What a move that has arrived returns."""
+
+    message: str
+    duration: float  # s, as planned
+    max_error: float  # m, the largest following error
+
+
+class RequestFailed(ScarakitError):
+    """A request was refused, was aborted, or got no answer. `code` is one of `Code`."""
+
+    def __init__(self, code: int, message: str):
+        super().__init__(message)
+        self.code = int(code)
+
+    def __reduce__(self) -> tuple[type[RequestFailed], tuple[int, str]]:
+        return type(self), (self.code, str(self))
+
+
+class _UnreachableRequest(RequestFailed, Unreachable):
+    pass
+
+
+class _BadRequest(RequestFailed, InputError):
+    pass
+
+
+def code_of(error: ScarakitError) -> Code:
+    """The code with which a request that raised this error ends."""
+    if isinstance(error, RequestFailed):
+        return Code(error.code)
+    return Code.UNREACHABLE if isinstance(error, Unreachable) else Code.BAD_INPUT
+
+
+def failure(code: Code, message: str) -> RequestFailed:
+    """A RequestFailed that is also an Unreachable or an InputError, where its code means that."""
+    kinds = {Code.UNREACHABLE: _UnreachableRequest, Code.BAD_INPUT: _BadRequest}
+    return kinds.get(code, RequestFailed)(code, message)

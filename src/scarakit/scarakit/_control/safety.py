@@ -1,0 +1,131 @@
+"""The safety filter: the last word on every command, whatever the source and the feedback ask.
+
+A source keeps the limits by itself, and then passes unchanged. The filter's work is to let the
+feedback have only what the source leaves. It works in steps, as `_limits/stepping.py` describes.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from scarakit._limits.stepping import StepLimits, approach, overrun
+
+_FEEDBACK_JERK = 0.3  # the share of the limits with which a correction plans to level off
+_FEEDBACK_ACCELERATION = 0.3
+_HALVINGS = 24  # of the interval in which the largest safe step lies
+_ROUNDING = 1e-12  # rad or m
+
+
+class SafetyFilter:
+    """Starts at rest. `position` is the sum of the steps that it has let through."""
+
+    def __init__(
+        self,
+        limits: Sequence[StepLimits],
+        lower: Sequence[float],
+        upper: Sequence[float],
+        position: Sequence[float],
+    ):
+        self._joints = [_Joint(*row) for row in zip(limits, lower, upper, position, strict=True)]
+        self.position = list(position)
+
+    @property
+    def still(self) -> bool:
+        """Whether the commands are at rest, with no acceleration left."""
+        return not any(joint.velocity or joint.acceleration for joint in self._joints)
+
+    def step(self, steps: Sequence[float], corrections: Sequence[float]) -> list[float]:
+        """The steps that are nearest to the source's plus the feedback's, within the limits."""
+        joints = self._joints
+        allowed = list(map(_Joint.step, joints, steps, corrections))
+        self.position = [joint.position for joint in joints]
+        return allowed
+
+    def shift(self, distances: Sequence[float]) -> None:
+        """A velocity drive has gone this much farther than the sum of its steps."""
+        for joint, distance in zip(self._joints, distances, strict=True):
+            joint.position += distance
+        self.position = [joint.position for joint in self._joints]
+
+
+class _Joint:
+    def __init__(self, limits: StepLimits, lower: float, upper: float, position: float):
+        self._limits, self._lower, self._upper, self.position = limits, lower, upper, position
+        speed, acceleration, jerk = limits
+        self._longest_stop = speed / acceleration + 2 * acceleration / jerk + 2  # cycles
+        self._gentle = _FEEDBACK_JERK * jerk
+        self.velocity = self.acceleration = 0.0
+        self._correction = 0.0  # by how much the last step differed from the source's
+
+    def step(self, planned: float, correction: float) -> float:
+        most_speed, most_acceleration, jerk = self._limits
+        gap = correction - self._correction
+        if abs(gap) > self._gentle:
+            change = approach(abs(gap), self._gentle)
+            change = min(change, _FEEDBACK_ACCELERATION * most_acceleration)
+            correction = self._correction + math.copysign(change, gap)
+        step, position = planned + correction, self.position
+        acceleration = step - self.velocity
+        # The quick way: far from every limit, even if the acceleration had to be taken back now.
+        top = abs(step) + acceleration * acceleration / (2 * jerk)
+        reach = top * self._longest_stop
+        if (
+            top <= most_speed
+            and abs(acceleration) <= most_acceleration
+            and abs(acceleration - self.acceleration) <= jerk
+            and self._lower + reach <= position <= self._upper - reach
+        ):
+            self.position = position + step
+        else:
+            step = self._limited(step)
+            self.position = self._after(step)
+        self.acceleration, self.velocity = step - self.velocity, step
+        self._correction = step - planned
+        return step
+
+    def _limited(self, step: float) -> float:
+        """The nearest step from which every limit can still be kept."""
+        most_speed, most_acceleration, jerk = self._limits
+        velocity, position = self.velocity, self.position
+        # Outside its range, a joint has no speed to go farther out.
+        fastest_up = 0.0 if position > self._upper else most_speed
+        fastest_down = 0.0 if position < self._lower else most_speed
+        step = min(step, velocity + _towards(fastest_up - velocity, jerk))
+        step = max(step, velocity + _towards(-fastest_down - velocity, jerk))
+        least = velocity + max(self.acceleration - jerk, -most_acceleration)
+        most = velocity + min(self.acceleration + jerk, most_acceleration)
+        step = min(max(step, least), most)
+        if position <= self._upper:
+            step = self._short_of(self._upper - position, 1, step, least)
+        if position >= self._lower:
+            step = self._short_of(position - self._lower, -1, step, most)
+        return step
+
+    def _short_of(self, room: float, way: int, step: float, hardest: float) -> float:
+        """`step`, or one nearer to `hardest`, after which the joint can stop within `room`."""
+
+        def fits(step: float) -> bool:
+            rest = overrun(way * step, way * (step - self.velocity), self._limits)
+            return way * step + rest <= room + _ROUNDING
+
+        if fits(step):
+            return step
+        safe = 0.0 if min(step, hardest) <= 0 <= max(step, hardest) and fits(0.0) else hardest
+        if not safe and room < _ROUNDING:
+            return 0.0
+        for _ in range(_HALVINGS):
+            middle = (safe + step) / 2
+            safe, step = (middle, step) if fits(middle) else (safe, middle)
+        return safe
+
+    def _after(self, step: float) -> float:
+        """The next position, which rounding must not carry over an end."""
+        position = self.position + step
+        inside = min(max(position, self._lower), self._upper)
+        return inside if abs(position - inside) < 4 * _ROUNDING else position
+
+
+def _towards(gap: float, jerk: float) -> float:
+    """The acceleration now with which the velocity levels off after changing by `gap`."""
+    return math.copysign(approach(abs(gap), jerk), gap)

@@ -1,0 +1,55 @@
+"""Measures how late the arm follows its commands, so that the feedback does not fight the delay.
+
+Feedback alone would make up the lag on a straight, and then overshoot the next corner by it. An arm
+that is late by L trails its commands by L times their speed. Only changes of speed tell that from
+a drive's drift, so L is the least-squares ratio of the two signals, each high-passed.
+"""
+
+from __future__ import annotations
+
+HIGH_PASS = 0.1  # s
+_PRIOR = 1e-5  # m^2/s, in favour of no latency: about one start to 15 mm/s
+_MEMORY = 0.2  # m^2/s: about sixty starts to 0.25 m/s
+_ENOUGH_SIGNAL = 20 * _PRIOR
+_ENOUGH_LAGS = 3  # the arm has been watched moving for this many of the longest allowed lag
+
+
+class Latency:
+    """`seconds` is negative where the stamps make the arm seem early."""
+
+    def __init__(self, least: float, most: float):
+        self._least, self._most = least, most
+        self.seconds = 0.0
+        self._sums = self._saved = (0.0, 0.0, 0.0)  # trail x speed, speed^2, and time
+
+    @property
+    def bound(self) -> float:
+        """The most that the arm may be late by: the allowed lag, until the latency is known.
+
+        A drive with a long latency smears its motion as well, so the margin grows with it.
+        """
+        _, square, time = self._sums
+        if square < _ENOUGH_SIGNAL or time < _ENOUGH_LAGS * self._most:
+            return self._most
+        late = max(self.seconds, 0.0)
+        return min(late * (1 + late / self._most), self._most)
+
+    def add(self, product: float, square: float, elapsed: float) -> None:
+        """Take the joints' sums of trail x speed and of speed^2, which held for `elapsed`."""
+        products, squares, time = self._sums
+        products += product * elapsed
+        squares += square * elapsed
+        if squares > _MEMORY:
+            products, squares = products * _MEMORY / squares, _MEMORY
+        self._sums = products, squares, time + elapsed
+        late = products / (squares + _PRIOR)
+        self.seconds = self._least if late < self._least else min(late, self._most)
+
+    def save(self) -> None:
+        """Remember what is known before a motion."""
+        self._saved = self._sums
+
+    def restore(self) -> None:
+        """Unlearn the present motion: a blocked arm looks like a late one."""
+        self._sums = self._saved
+        self.add(0.0, 0.0, 0.0)

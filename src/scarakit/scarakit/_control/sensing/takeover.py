@@ -1,0 +1,141 @@
+"""Where the commands start at a request: the only place where a reading can become one.
+
+A joint that reads where it was sent goes on from its last command, so that a sagging arm is never
+walked along. Any other starts where it reads, if that can be believed.
+"""
+
+from __future__ import annotations
+
+import math
+
+from scarakit._arm.arm import Arm
+from scarakit._control.outcome import Code, RequestFailed
+from scarakit._control.sensing.sensor import Sensor
+from scarakit._control.sensing.watch import Finding, JointWatch
+from scarakit._control.settings import Settings
+
+_NEAR_A_TURN = 0.3  # rad from a whole turn, within which a difference counts as a wrapped angle
+_FAR_OUT = 0.5  # rad beyond a joint's end, where no real arm stands
+_RESET = "if the arm really stands there, call reset"
+_TRUST = "if the arm really stands there, call trust_readings"
+
+
+class Takeover:
+    """Remembers the reasons to doubt a reading, until it returns or the user vouches for it."""
+
+    def __init__(self, arm: Arm, settings: Settings, sensor: Sensor):
+        self._arm, self._sensor = arm, sensor
+        self._by_position = settings.command_interface == "position"
+        self._jumped: dict[int, bool] = {}  # for each such joint, whether the arm was moving
+        self._retried: dict[int, float] = {}  # stalled joints that were taken over: their last move
+        self._trusted = False
+        self.commanded = False  # whether there has been a takeover
+        self._since = -math.inf  # the time of the readings at the last one
+
+    def note(self, *, moving: bool) -> None:
+        """Take note of this cycle's findings."""
+        for index, finding in self._sensor.findings.items():
+            if finding is Finding.JUMP:
+                self._jumped[index] = moving or self._jumped.get(index, False)
+                self._trusted = False
+
+    def reset(self) -> None:
+        """Drop the doubts that a look at the arm can settle."""
+        self._jumped = {index: True for index, moving in self._jumped.items() if moving}
+        self._retried.clear()
+
+    def trust(self) -> None:
+        """Take every joint that is not at its commands as it reads, at the next request."""
+        self._trusted = True
+
+    @property
+    def doubt(self) -> str:
+        """Why the readings cannot be taken over; empty if they can."""
+        if self._trusted or not self._sensor.positions:
+            return ""
+        for index, joint in enumerate(self._sensor.joints):
+            if self._agrees(joint):
+                self._jumped.pop(index, None)
+            elif reason := self._doubt(index, joint):
+                name, unit = self._arm.joint_names[index], self._arm._units[index]
+                return f"the reading of {name}, {joint.reading:.4g} {unit}, {reason}"
+        return ""
+
+    def check(self) -> None:
+        """Raise RequestFailed unless the readings are fresh and plausible."""
+        if problem := self.doubt if self._sensor.fresh else self._sensor.silence:
+            raise RequestFailed(Code.NOT_READY, problem)
+
+    def proposal(self, last: list[float]) -> tuple[list[float], list[float]]:
+        """Where the commands would start, and where the arm is taken to stand.
+
+        They differ for a stalled joint of a position drive. If its encoder is frozen, it stands at
+        its last command; if it is jammed, where it reads. Its commands glide from the one to the
+        other, which is safe in both cases.
+        """
+        starts, stands = [], []
+        for index, joint in enumerate(self._sensor.joints):
+            if self._glides(joint):
+                start, stand = last[index], joint.reading
+            elif not self._agrees(joint):
+                start = stand = joint.reading
+            elif self._by_position:
+                start = stand = last[index]
+            else:
+                start = stand = (
+                    joint.origin + self._sensor.history.latest[index] + self._drift(joint)
+                )
+            starts.append(start)
+            stands.append(stand)
+        return starts, stands
+
+    def commit(self) -> None:
+        """The proposal is taken."""
+        for index, joint in enumerate(self._sensor.joints):
+            if self._agrees(joint):
+                if drift := self._drift(joint):
+                    joint.shift(drift)
+            else:
+                if joint.stalled:
+                    self._retried[index] = joint.moved_at
+                if not self._glides(joint):
+                    joint.take_reading()
+            joint.begin()
+        self._jumped.clear()
+        self._trusted, self.commanded = False, True
+        self._since = self._sensor.time
+
+    def _agrees(self, joint: JointWatch) -> bool:
+        return self.commanded and abs(joint.slip) <= joint.tolerance and not self._is_off(joint)
+
+    def _is_off(self, joint: JointWatch) -> bool:
+        """A stalled joint is not catching up, so all of its distance counts."""
+        return joint.stalled and abs(joint.error) > joint.tolerance / 2
+
+    def _glides(self, joint: JointWatch) -> bool:
+        return self._by_position and self._is_off(joint) and not self._trusted
+
+    def _drift(self, joint: JointWatch) -> float:
+        """Of a velocity drive. A reading that has never changed meanwhile may be frozen."""
+        return 0.0 if self._by_position or joint.changed_at <= self._since else joint.slip
+
+    def _doubt(self, index: int, joint: JointWatch) -> str:
+        arm, turning = self._arm, self._arm._units[index] == "rad"
+        lower, upper = arm.lower[index], arm.upper[index]
+        outside = max(lower - joint.reading, joint.reading - upper)
+        if turning and outside > _FAR_OUT and (joint.reading - lower) % math.tau <= upper - lower:
+            return f"is outside its range by whole turns, as a wrapped angle would be; {_TRUST}"
+        if outside > (math.tau if turning else arm.reach):
+            return f"is far outside its range, {lower:.4g} to {upper:.4g}; {_TRUST}"
+        if not self.commanded:
+            return ""
+        turns = round(joint.error / math.tau)
+        if turning and turns and abs(joint.error - turns * math.tau) < _NEAR_A_TURN:
+            return f"has jumped by a whole turn, as a wrapped angle does; {_TRUST}"
+        if not any(self._sensor.positions) and not joint.stalled:
+            return f"has jumped to zero with all others, as a restarted drive's do; {_TRUST}"
+        if index in self._jumped:
+            return f"has jumped there; {_TRUST if self._jumped[index] else _RESET}"
+        if joint.stalled and self._retried.get(index) == joint.moved_at:
+            return f"has stood through two motions, and may be frozen; {_RESET}"
+        return ""

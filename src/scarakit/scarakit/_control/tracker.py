@@ -1,0 +1,96 @@
+"""Resolved-rate tracking: W = J^-1 (V + K e).
+
+V is the reference's velocity at the tool, e the tool's error, K the gain and W the joints' rates.
+The source already gives J^-1 V, as its own steps. The tracker adds the correction J^-1 K e.
+
+A reading shows what was commanded one latency ago. So e is taken where the arm is going to be: at
+the latest command, plus the residual by which the last reading missed its own command. This is a
+Smith predictor. It keeps the feedback from correcting the same error twice.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from operator import add, mul, sub
+
+from scarakit._arm.arm import Arm
+from scarakit._control.settings import Settings
+from scarakit._limits.constraints import Rates
+
+Leeway = tuple[list[float], list[float]]  # the least and the most of (command - reference)
+
+_TURN_LEVER = 0.05  # m; an error of orientation counts like that of a point this far out
+_FEEDBACK_SHARE = 0.25  # of the acceleration and jerk limits, above which the gain is reduced
+_MOST_PER_CYCLE = 0.5  # of the error that one cycle may correct; more would ring
+_RETURN_GAIN = 20.0  # 1/s, with which commands come back into their leeway
+_RETURN_SPEED = 0.05  # m/s at the tool
+_ON_THE_EDGE = 1e-7  # m at the tool, by which a command may pass its leeway
+
+
+def tool_distance(error: Sequence[float]) -> float:
+    """The size of an error in the arm's task coordinates, in metres."""
+    return math.hypot(*error[:3], _TURN_LEVER * math.hypot(*error[3:]))
+
+
+class Tracker:
+    """Every correction is in rad or m per cycle."""
+
+    def __init__(self, arm: Arm, settings: Settings, rates: Rates):
+        self._arm, self._period = arm, 1 / settings.rate
+        self._gain = min(settings.gain, _MOST_PER_CYCLE * settings.rate)
+        self._return_gain = min(max(self._gain, _RETURN_GAIN), _MOST_PER_CYCLE * settings.rate)
+        self._stiffness = _stiffness(rates, self._gain)
+        self._return_stiffness = _stiffness(rates, self._return_gain)
+
+    def correction(
+        self, target: list[float], commanded: list[float], residual: list[float]
+    ) -> list[float]:
+        """J^-1 K e, where the reference is at `target`."""
+        arm, gain = self._arm, self._gain * self._period
+        predicted = list(map(add, commanded, residual))
+        errors = list(map(sub, target, predicted))
+        excess = max(map(abs, map(mul, errors, self._stiffness)))
+        if excess <= 1:
+            error = arm._task_error(target, predicted)
+            if rates := arm._joint_rates(predicted, [gain * e for e in error]):
+                return rates
+        else:  # no faster than the joints can brake, or the arm would overshoot
+            gain /= math.sqrt(excess)
+        # The same law in joint space, where J has no useful inverse or the error is large.
+        return [gain * e for e in errors]
+
+    def open_loop(
+        self, target: list[float], steps: list[float], measured: list[float]
+    ) -> list[float]:
+        """What turns the reference's own steps into the textbook's W = J^-1 V, J as measured."""
+        middle = [q + step / 2 for q, step in zip(target, steps, strict=False)]
+        rates = self._arm._joint_rates(measured, self._arm._task_velocity(middle, steps))
+        return list(map(sub, rates or steps, steps))
+
+    def back_into(
+        self, leeway: Leeway, target: list[float], commanded: list[float]
+    ) -> list[float] | None:
+        """The correction for commands that are outside their leeway; None if they are inside."""
+        offsets, levers = list(map(sub, commanded, target)), self._arm._error_levers
+        errors = list(map(sub, clipped(offsets, leeway), offsets))
+        distance = max(map(abs, map(mul, errors, levers)))
+        if distance < _ON_THE_EDGE:
+            return None
+        excess = max(1.0, *map(abs, map(mul, errors, self._return_stiffness)))
+        gain = min(self._return_gain / math.sqrt(excess), _RETURN_SPEED / distance)
+        return [gain * self._period * e for e in errors]
+
+
+def clipped(offsets: Sequence[float], leeway: Leeway) -> list[float]:
+    """The nearest offsets that are within the leeway."""
+    return [min(max(x, low), high) for x, low, high in zip(offsets, *leeway, strict=False)]
+
+
+def _stiffness(rates: Rates, gain: float) -> list[float]:
+    """For each joint, 1 / the error up to which it can follow this gain.
+
+    An error e that decays at the rate K takes an acceleration of K^2 e and a jerk of K^3 e.
+    """
+    pairs = zip(rates.acceleration.tolist(), rates.jerk.tolist(), strict=True)
+    return [max(gain**2 / a, gain**3 / j) / _FEEDBACK_SHARE for a, j in pairs]

@@ -1,0 +1,1 @@
+"""`Robot`: an arm on any drive, with calls that move it and wait."""

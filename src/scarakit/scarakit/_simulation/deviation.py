@@ -1,0 +1,49 @@
+"""How a measured run differs from its plan: across the path, and along it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from scarakit._geometry import Array, norms
+from scarakit._motion.trajectory import Trajectory
+
+_TRIED = 64  # times, at most, at which the nearest point of the path is first looked for
+_NEWTON_STEPS = 3
+_EQUALLY_NEAR = 1e-9  # m
+_PROBE = 1e-5  # s, the step of a finite difference
+
+
+def deviation(
+    trajectory: Trajectory, times: Array, points: Array, latest: float
+) -> tuple[Array, Array, Array]:
+    """For tool points (n, 3) at evenly spaced times, that are no more than `latest` s late.
+
+    Returns the distance from where the plan has the tool at that time, the distance from the
+    nearest point of the path, and how much earlier the plan passed that point.
+    """
+
+    def planned(times: Array) -> Array:
+        return trajectory.arm.forward_many(trajectory.sample(times).positions)[:, :3]
+
+    due = planned(times)
+    errors = norms(points - due)
+    nearest, lateness = errors.copy(), np.zeros(len(times))
+
+    def consider(distances: Array, late: Array | float) -> None:
+        nearer = distances < nearest - _EQUALLY_NEAR
+        np.copyto(nearest, distances, where=nearer)
+        np.copyto(lateness, late, where=nearer)
+
+    period = times[1] - times[0]
+    cycles = int(latest / period) + 1
+    stride = -(-cycles // _TRIED)
+    for shift in range(stride, cycles + stride, stride):
+        earlier = due[np.maximum(np.arange(len(times)) - shift, 0)]
+        consider(norms(points - earlier), shift * period)
+    for _ in range(_NEWTON_STEPS if errors.max() > _EQUALLY_NEAR else 0):
+        here = planned(times - lateness)
+        velocity = (planned(times - lateness + _PROBE) - here) / _PROBE
+        along = ((points - here) * velocity).sum(axis=1) / (norms(velocity) ** 2 + 1e-30)
+        late = lateness - along.clip(-stride * period, stride * period)
+        consider(norms(points - planned(times - late)), late)
+    return errors, nearest, lateness

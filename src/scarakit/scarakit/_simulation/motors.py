@@ -1,0 +1,148 @@
+"""Mock motors: drives with limits, a watchdog, delay and lag, which can jam."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError
+from scarakit._simulation.settings import MockSettings
+
+_STREAM_GAP = 0.1  # s between two positions, above which they are not of one stream
+_AVERAGING = 0.02  # the weight of the newest gap in the stream's mean interval
+
+
+class Motors:
+    """A command acts at the moment that it is due, not at the next reading."""
+
+    def __init__(self, arm: Arm, settings: MockSettings, start: Sequence[float]):
+        self._settings, self._names = settings, arm.joint_names
+        limits = arm.lower, arm.upper, arm.max_speed, arm.max_acceleration
+        self._joints = [
+            _Drive(q, *row) for q, *row in zip(start, *(a.tolist() for a in limits), strict=True)
+        ]
+        self._pending: deque[tuple[float, Sequence[float], bool]] = deque()
+        self._time = self._last_reading = math.nan
+        self._last_command = -math.inf
+        self._interval = 1 / settings.rate  # between position commands, on average
+
+    def command(self, values: Sequence[float], now: float, *, positions: bool = False) -> None:
+        if len(values) != len(self._joints) or not all(abs(value) < 1e100 for value in values):
+            raise InputError(
+                f"a command needs {len(self._joints)} finite numbers, got {list(values)[:9]}"
+            )
+        self._pending.append((now + self._settings.delay, values, positions))
+        self._advance(now)
+
+    def read(self, now: float) -> tuple[list[float], list[float]]:
+        """The motors' positions and velocities. Call it once in every cycle."""
+        settings = self._settings
+        self._advance(now)
+        silence = now - self._last_command
+        for joint in self._joints:
+            if joint.target is not None and silence > 1.5 * self._interval:
+                joint.aim(joint.target, self._interval, settings.enforce_limits)
+            joint.budget = joint.acceleration * max(now - self._last_reading, 0.0)
+            joint.respond(settings.enforce_limits)
+        self._last_reading = now
+        return [joint.position for joint in self._joints], [
+            joint.velocity for joint in self._joints
+        ]
+
+    def _advance(self, now: float) -> None:
+        if math.isnan(self._time):
+            self._time = self._last_reading = now
+        if now < self._time:  # the clock has jumped back: forget every command, and stand
+            self._pending.clear()
+            self._time, self._last_command = now, -math.inf
+            for joint in self._joints:
+                joint.wanted, joint.target = 0.0, None
+        while self._pending and self._pending[0][0] <= now + 1e-12:
+            due, values, positions = self._pending.popleft()
+            self._integrate(min(due, now))
+            self._apply(values, positions)
+        self._integrate(now)
+
+    def _apply(self, values: Sequence[float], positions: bool) -> None:
+        limited = self._settings.enforce_limits
+        gap = self._time - self._last_command
+        if positions and gap < _STREAM_GAP:
+            self._interval += _AVERAGING * (gap - self._interval)
+        self._last_command = self._time
+        for joint, value in zip(self._joints, values, strict=True):
+            if positions:
+                joint.aim(value, self._interval, limited)
+            else:
+                joint.wanted, joint.target = value, None
+            joint.respond(limited)
+
+    def _integrate(self, time: float) -> None:
+        """The watchdog bites when it is due, even if this process was not running then."""
+        due = self._last_command + (self._settings.command_timeout or math.inf)
+        if self._time <= due < time:
+            self._move(due)
+            for joint in self._joints:
+                joint.wanted, joint.target = 0.0, None
+                joint.budget += joint.acceleration * max(time - due - 1 / self._settings.rate, 0.0)
+                joint.respond(self._settings.enforce_limits)
+        self._move(time)
+
+    def _move(self, time: float) -> None:
+        step, settings = time - self._time, self._settings
+        if step > 0:
+            self._time = time
+            kept = math.exp(-step / settings.lag) if settings.lag else 0.0
+            for name, joint in zip(self._names, self._joints, strict=True):
+                if settings.jam and settings.faulty_joint in ("", name):
+                    joint.block()
+                else:
+                    joint.move(step, settings.lag, kept, settings.enforce_limits)
+
+
+class _Drive:
+    def __init__(
+        self, position: float, lower: float, upper: float, speed: float, acceleration: float
+    ):
+        self._lower, self._upper, self._speed, self.acceleration = lower, upper, speed, acceleration
+        self.position = self._ideal = position  # the second is without the lag
+        self.velocity = self.wanted = self._driven = 0.0
+        self.target: float | None = None
+        self.budget = 0.0  # how much the speed may still change in this cycle
+
+    def aim(self, target: float, interval: float, limited: bool) -> None:
+        """Go on at the speed of the stream of positions, and make up for what is behind."""
+        before = self._ideal if self.target is None else self.target
+        behind = before - self._ideal
+        catching_up = abs(behind) / (4 * interval)
+        if limited:
+            catching_up = min(catching_up, math.sqrt(self.acceleration * abs(behind)))
+        self.wanted = (target - before) / interval + math.copysign(catching_up, behind)
+        self.target = target
+
+    def respond(self, limited: bool) -> None:
+        if not limited:
+            self._driven = self.wanted
+            return
+        wanted = min(max(self.wanted, -self._speed), self._speed)
+        change = min(max(wanted - self._driven, -self.budget), self.budget)
+        self._driven = wanted if change == wanted - self._driven else self._driven + change
+        self.budget -= abs(change)
+
+    def block(self) -> None:
+        self._ideal, self.velocity, self._driven = self.position, 0.0, 0.0
+
+    def move(self, step: float, lag: float, kept: float, limited: bool) -> None:
+        old, driven = self._ideal, self._driven
+        self._ideal += driven * step
+        if limited:  # the end stops; an arm that starts outside them can only come in
+            self._ideal = min(max(self._ideal, min(self._lower, old)), max(self._upper, old))
+        elif self.target is not None and (old - self.target) * (self._ideal - self.target) <= 0:
+            self._ideal = self.target if (self.target - old) * driven >= 0 else self._ideal
+        if self._ideal != old + driven * step:
+            driven = (self._ideal - old) / step
+            self._driven = 0.0 if limited else self._driven
+        # A first-order lag, integrated exactly: the position trails by lag * velocity.
+        self.velocity = driven + (self.velocity - driven) * kept
+        self.position = self._ideal - lag * self.velocity

@@ -1,0 +1,115 @@
+"""The arm's masses in MuJoCo, moved by a servo at each joint that has only so much torque.
+
+A servo knows its own joint and nothing else, as a real drive does. It is a PID controller with the
+set-point's velocity fed forward, tuned once for the inertia that its joint has at the start.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import ModelError, require
+from scarakit._geometry import Array
+from scarakit._simulation.mjcf import TIME_STEP, model_text
+
+_BANDWIDTH = 400.0  # rad/s: a stiff industrial servo
+_INTEGRAL_RATE = 40.0  # 1/s, well below the bandwidth
+_LONGEST_RUN = 0.5  # s that are simulated for one reading, should the clock jump
+_POSES_TRIED = 64  # for the most torque that gravity takes
+
+
+class Physics:
+    """`notes` name the effort limits that are placeholders."""
+
+    def __init__(self, arm: Arm, start: list[float]):
+        self._mujoco = mujoco = require("mujoco", "physics", extra="physics")
+        try:
+            self._model = model = mujoco.MjModel.from_xml_string(model_text(arm))
+        except ValueError as error:
+            raise ModelError(f"MuJoCo cannot simulate this robot: {error}") from error
+        self._data = data = mujoco.MjData(model)
+        self._index = np.array([model.joint(f"j{i}").id for i in range(len(start))])
+        self._efforts, self.notes = _efforts(arm, self._heaviest(arm, start))
+        self._holding = self._place(np.array(start))  # the integral term
+        inertia = np.empty((model.nv, model.nv))
+        for joint, unit in enumerate(np.eye(model.nv)):
+            mujoco.mj_mulM(model, data, inertia[joint], unit)
+        own = np.abs(self._spread.T @ inertia @ self._spread).diagonal()
+        self._stiffness, self._damping = own * _BANDWIDTH**2, 2 * own * _BANDWIDTH
+        self._friction_damping = model.dof_damping[self._index].copy()
+        self._target, self._time = np.array(start), math.nan
+
+    def follow(self, target: list[float], now: float) -> tuple[list[float], list[float]]:
+        """Run until `now`, while the set-point goes steadily to `target`.
+
+        Returns the joints' positions and velocities.
+        """
+        data, index, elapsed = self._data, self._index, now - self._time
+        self._time = now
+        if elapsed > 0:
+            elapsed = min(elapsed, _LONGEST_RUN)
+            count = math.ceil(elapsed / TIME_STEP - 1e-6)
+            self._model.opt.timestep = step = elapsed / count
+            velocity = (target - self._target) / elapsed
+            for done in range(count):
+                self._servo(self._target + velocity * (done * step), velocity, step)
+            self._target = np.array(target)
+        return data.qpos[index].tolist(), data.qvel[index].tolist()
+
+    def _servo(self, target: Array, velocity: Array, step: float) -> None:
+        """One step. MuJoCo applies the damping term itself, implicitly, which keeps it stable."""
+        model, data, index = self._model, self._data, self._index
+        spring = self._stiffness * (target - data.qpos[index])
+        braking = self._damping * data.qvel[index]
+        torque = self._holding + spring + self._damping * velocity - braking
+        within = np.abs(torque) <= self._efforts
+        self._holding += within * spring * (_INTEGRAL_RATE * step)
+        model.dof_damping[index] = self._friction_damping + within * self._damping
+        limited = np.minimum(np.maximum(torque, -self._efforts), self._efforts)
+        data.qfrc_applied[index] = limited + within * braking
+        self._mujoco.mj_step(model, data)
+
+    @property
+    def _spread(self) -> Array:
+        """(all joints, driven joints): how far each joint moves for one unit of a driven one."""
+        model: Any = self._model
+        spread = np.eye(model.nv)
+        spread[model.eq_obj1id, model.eq_obj2id] = model.eq_data[:, 1]
+        return spread[:, self._index]
+
+    def _place(self, q: Array) -> Array:
+        """Put the arm at rest at `q`, and return the torques that hold it there."""
+        model, data, spread = self._model, self._data, self._spread
+        data.qpos[:] = spread @ q
+        data.qpos[model.eq_obj1id] += model.eq_data[:, 0]
+        self._mujoco.mj_forward(model, data)
+        holding: Array = spread.T @ data.qfrc_bias
+        return holding
+
+    def _heaviest(self, arm: Arm, start: list[float]) -> Array:
+        """The most torque that each joint needs to hold the empty arm, over many poses."""
+        lower, upper = arm.lower.clip(arm.home - math.pi), arm.upper.clip(None, arm.home + math.pi)
+        poses = np.random.default_rng(0).uniform(lower, upper, (_POSES_TRIED, len(start)))
+        heaviest: Array = np.abs([self._place(q) for q in [np.array(start), *poses]]).max(axis=0)
+        return heaviest
+
+
+def _efforts(arm: Arm, needed: Array) -> tuple[Array, tuple[str, ...]]:
+    """The joints' effort limits. One of 0, or one too small to hold the arm, limits nothing."""
+    efforts, notes = [], []
+    for name, unit, holding in zip(arm.joint_names, arm._units, needed, strict=True):
+        joint, unit = arm._chain.joints[name], "N" if unit == "m" else "N m"
+        effort, least = joint.max_effort, holding + max(joint.friction, 0.0)
+        if math.isinf(effort) or effort <= 0:
+            notes.append(f"{name}: its effort limit is missing or 0, so its torque is not limited")
+        elif effort <= least:
+            notes.append(
+                f"{name}: its effort limit of {effort:g} {unit} cannot hold the empty arm, which "
+                f"takes {least:.3g}; it is taken for a placeholder, and limits nothing"
+            )
+        efforts.append(effort if effort > least else math.inf)
+    return np.array(efforts), tuple(notes)

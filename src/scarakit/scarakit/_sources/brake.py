@@ -1,0 +1,175 @@
+"""The shortest stop along a reference, within every joint's acceleration and jerk.
+
+In each cycle the limits leave every joint a window for its next step. The brake advances the
+reference's clock by the least amount that keeps all joints in their windows, and eases off in time
+to reach rest without a jolt. On a bend that can lead to a dead end, where no advance fits all the
+windows. So the brake is worked out ahead of the arm, and at a dead end it goes back a few cycles
+and brakes less there. In the worst case it goes back to its start, and follows the plan for a
+while, which is known to keep the limits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from operator import mul, sub
+from typing import NamedTuple
+
+from scarakit._limits.stepping import StepLimits, approach
+from scarakit._sources.reference import Reference
+
+_SHARE = 0.98  # of the limits that the brake aims for; the rest covers its own rounding
+_LANDING = 0.85  # of the jerk limit that it counts on for easing off, as the path may still turn
+_STEPS_PER_CYCLE = 24  # worked out ahead, which bounds the time that a cycle takes
+_NEWTON_STEPS = 8
+_CONVERGED = 0.004  # of a window's half-width
+_SLOWEST_SLOPE = 1e-14  # m/s; below it the reference has no direction
+
+
+class Point(NamedTuple):
+    """Where the commands are after one cycle. The derivatives are per cycle."""
+
+    time: float  # on the reference's clock
+    advance: float  # of that clock in this cycle
+    position: list[float]
+    velocity: list[float]
+    acceleration: list[float]
+
+    def then(self, time: float, position: list[float]) -> Point:
+        """The point one cycle later."""
+        velocity = list(map(sub, position, self.position))
+        change = list(map(sub, velocity, self.velocity))
+        return Point(time, time - self.time, position, velocity, change)
+
+    @property
+    def still(self) -> bool:
+        """Whether the arm is at rest, with no acceleration left."""
+        return not any(self.velocity) and not any(self.acceleration)
+
+
+class Brake:
+    """Call `step` once in each cycle, until the point that it returns is still."""
+
+    def __init__(
+        self,
+        reference: Reference,
+        limits: Sequence[StepLimits],
+        levers: Sequence[float],
+        start: Point,
+        period: float,
+    ):
+        self._reference, self._limits, self._levers = reference, limits, levers
+        self._longest = max(period, start.advance)  # the plan's own pace is never passed
+        self._points = [start]  # those that are done, and those ahead
+        self._done = 0  # the index of the present one
+        self._eased: set[int] = set()  # the points that brake as little as they can
+        self._dead_end, self._retreat = 0, 0
+
+    def step(self) -> Point:
+        """The next point."""
+        for _ in range(_STEPS_PER_CYCLE):
+            if self._points[-1].still:
+                break
+            self._extend()
+        while len(self._points) <= self._done + 1:  # a retreat has left nothing ahead
+            self._points.append(self._after(self._points[-1], len(self._points) in self._eased)[0])
+        self._done += 1
+        return self._points[self._done]
+
+    def _extend(self) -> None:
+        """Work out one more point, or go back from a dead end."""
+        number = len(self._points)
+        point, fits = self._after(self._points[-1], number in self._eased)
+        if not fits:
+            if number > self._dead_end + self._retreat:
+                self._retreat = 0  # a new dead end, not the last one again
+            self._dead_end = max(self._dead_end, number)
+            earlier = [n for n in range(self._done + 1, number) if n not in self._eased]
+            if earlier:
+                self._retreat += 1
+                eased = earlier[-1 - self._retreat // 3 :]
+                self._eased.update(eased)
+                del self._points[eased[0] :]
+                return
+        self._points.append(point)
+
+    def _after(self, last: Point, eased: bool) -> tuple[Point, bool]:
+        """The point after `last`, and whether it is within the limits.
+
+        Newton's method finds the clock's advance: around a guess, the joints' steps are nearly
+        linear in it, so that each joint's window is an interval of the advance.
+        """
+        reference, levers = self._reference, self._levers
+        if self._within(last, [0.0] * len(levers), _SHARE):
+            return last.then(last.time, last.position), True
+        speed = math.hypot(*map(mul, last.velocity, levers))
+        longest = min(self._longest, max(reference.available - last.time, 0.0))
+        if reference.supply:
+            longest = self._longest
+        advance = min(self._guess(last, speed, eased), longest)
+        for _ in range(_NEWTON_STEPS):
+            time = last.time + advance
+            position, slope = reference.at(time), reference.slope(time)
+            steps = list(map(sub, position, last.position))
+            steepness = math.hypot(*map(mul, slope, levers))
+            if steepness < _SLOWEST_SLOPE:
+                break
+            least, most, unit, jerk = self._interval(last, steps, slope)
+            if eased:
+                wanted = last.advance - advance
+            else:
+                slowest = speed - approach(speed, _LANDING * jerk * steepness)
+                wanted = (slowest - math.hypot(*map(mul, steps, levers))) / steepness
+            change = min(max(wanted, least), most) if least <= most else (least + most) / 2
+            better = min(max(advance + change, advance / 8), longest)
+            if abs(better - advance) < _CONVERGED * unit:
+                break
+            advance = better
+        return last.then(time, position), self._within(last, steps, 1.0)
+
+    def _guess(self, last: Point, speed: float, eased: bool) -> float:
+        """An advance that is near the right one: that of an unchanged acceleration."""
+        if eased or not speed:
+            return last.advance
+        following = [
+            (v + a) * lever
+            for v, a, lever in zip(last.velocity, last.acceleration, self._levers, strict=False)
+        ]
+        return last.advance * min(math.hypot(*following) / speed, 1.0)
+
+    def _interval(
+        self, last: Point, steps: list[float], slope: list[float]
+    ) -> tuple[float, float, float, float]:
+        """The least and the greatest change of the advance that keep every joint in its window.
+
+        Also the half-width of the narrowest window, and the path's jerk limit, in the same unit.
+        """
+        least, most, unit, path_jerk = -math.inf, math.inf, math.inf, math.inf
+        joints = zip(last.velocity, last.acceleration, steps, slope, self._limits, strict=False)
+        for velocity, acceleration, step, gain, (_, most_change, jerk) in joints:
+            if not gain:
+                continue
+            most_change, jerk = _SHARE * most_change, _SHARE * jerk
+            low, high = acceleration - jerk, acceleration + jerk
+            low = (velocity - step + (low if low > -most_change else -most_change)) / gain
+            high = (velocity - step + (high if high < most_change else most_change)) / gain
+            if gain < 0:
+                low, high, gain = high, low, -gain
+            least, most = (low if low > least else least), (high if high < most else most)
+            if jerk < path_jerk * gain:
+                path_jerk = jerk / gain
+            if most_change < unit * gain:
+                unit = most_change / gain
+        return least, most, min(unit, path_jerk), path_jerk
+
+    def _within(self, last: Point, steps: list[float], share: float) -> bool:
+        """Whether these steps keep the limits. A step to rest must also be able to stay there."""
+        resting = not any(steps)
+        joints = zip(last.velocity, last.acceleration, steps, self._limits, strict=False)
+        for velocity, acceleration, step, (_, most_change, jerk) in joints:
+            change = abs(step - velocity)
+            if change > share * most_change or abs(step - velocity - acceleration) > share * jerk:
+                return False
+            if resting and change > share * jerk:
+                return False
+        return True

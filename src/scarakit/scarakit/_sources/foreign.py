@@ -1,0 +1,104 @@
+"""Anyone's joint trajectory, read as joint_trajectory_controller reads it.
+
+Between two points the motion is linear, cubic or quintic, by what both of them give.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError, unknown_name
+from scarakit._geometry import Array
+from scarakit._motion.blends import QUINTIC
+from scarakit._motion.checks import LARGEST
+from scarakit._motion.piecewise import Piecewise
+
+MAX_POINTS = 60_001
+NOW = 1e-6  # s; a point that is due sooner is where the trajectory starts
+_LAST_SPEED = 1.2e-7  # joint_trajectory_controller's own bound
+_FARTHEST_START = 60.0  # s; a later stamp is from another clock
+_LONGEST = 10 * 3600.0  # s
+
+
+class Waypoints(NamedTuple):
+    """A trajectory's points, in the arm's order of joints."""
+
+    times: Array  # from now
+    states: Array  # (3, n, joints): positions, velocities and accelerations; NaN where not given
+
+
+def waypoints(
+    arm: Arm,
+    names: Sequence[str],
+    delay: float,
+    points: Sequence[tuple[float, Sequence[float], Sequence[float], Sequence[float]]],
+) -> Waypoints:
+    """Each point is its time from the start, which is `delay` from now, and its three lists."""
+    for name in names:
+        if name not in arm.joint_names:
+            raise InputError(unknown_name("joint", name, arm.joint_names))
+    if sorted(names) != sorted(arm.joint_names):
+        raise InputError(f"a trajectory must name each of {', '.join(arm.joint_names)} once")
+    if not 0 < len(points) <= MAX_POINTS:
+        raise InputError(f"a trajectory needs 1 to {MAX_POINTS:,} points, got {len(points):,}")
+    states = np.full((3, len(points), len(names)), np.nan)
+    for order, what in enumerate(("positions", "velocities", "accelerations")):
+        rows = [i for i, point in enumerate(points) if len(point[1:][order]) or not order]
+        values = [points[i][1:][order] for i in rows]
+        if any(len(row) != len(names) for row in values) or not (np.abs(values) < LARGEST).all():
+            raise InputError(
+                f"each point's {what} must be {len(names)} finite numbers below {LARGEST:g}"
+            )
+        states[order, rows] = np.reshape(values, (-1, len(names)))
+    times = delay + np.array([point[0] for point in points])
+    if (np.diff(times) <= 0).any():
+        raise InputError("the points' times must rise strictly")
+    if times[-1] < 0 or delay > _FARTHEST_START:
+        raise InputError(
+            f"the trajectory's stamp is stale, or from another clock: it starts in {delay:.3g} s"
+        )
+    if not times[-1] <= _LONGEST:
+        raise InputError(f"a trajectory may last {_LONGEST:g} s, got {times[-1]:g}")
+    if (np.abs(states[1, -1]) > _LAST_SPEED).any():
+        raise InputError("the last point's velocities must be zero")
+    return Waypoints(times, states[:, :, [list(names).index(name) for name in arm.joint_names]])
+
+
+def interpolate(given: Waypoints, q: Array, velocity: Array) -> Piecewise:
+    """The joints from now on. Where no point is due yet, they start at `q` with `velocity`."""
+    times, states = given
+    if times[-1] < NOW:  # all that it asks is to be there now
+        times, states = np.array([0.0, 1e-3]), states[:, [-1, -1]]
+    if times[0] < NOW:
+        return _polynomials(*_from_now(times, states))
+    here = np.stack([q, velocity, np.zeros_like(q)])[:, None]
+    return _polynomials(np.append(0.0, times), np.concatenate([here, states], axis=1))
+
+
+def _from_now(times: Array, states: Array) -> tuple[Array, Array]:
+    """Drop what is past, and start with the state that the trajectory has now."""
+    later = int(np.searchsorted(times, NOW))
+    around = _polynomials(times[later - 1 : later + 1], states[:, later - 1 : later + 1])
+    now = np.array(around(np.zeros(1), 3)).transpose(0, 2, 1)
+    now[np.isnan(states[:, later - 1 : later])] = np.nan
+    return np.append(0.0, times[later:]), np.concatenate([now, states[:, later:]], axis=1)
+
+
+def _polynomials(times: Array, states: Array) -> Piecewise:
+    values = states.transpose(0, 2, 1)
+    width = np.diff(times)
+    scales = width ** np.arange(6)[:, None, None]
+    ends = np.concatenate([values[..., :-1] * scales[:3], values[..., 1:] * scales[:3]])
+    quintic = np.tensordot(QUINTIC, ends, 1) / scales
+    lower = np.zeros_like(quintic)
+    lower[:4] = Piecewise.hermite(
+        times, values[0], values[1, :, :-1], values[1, :, 1:]
+    ).coefficients
+    linear = np.isnan(lower).any(axis=(0, 1))
+    lower[1:, :, linear] = 0.0
+    lower[1, :, linear] = (np.diff(values[0]) / width)[:, linear].T
+    return Piecewise(times, np.where(np.isnan(ends).any(axis=(0, 1)), lower, quintic))

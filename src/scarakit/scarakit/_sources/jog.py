@@ -1,0 +1,141 @@
+"""A jog as a reference: a lead point ramps towards the wanted velocity, and the arm follows it.
+
+The lead point keeps the limits of speed and acceleration. The reference is its moving average,
+which keeps the jerk limit too. The lead point takes a step only if it could still brake afterwards
+along a straight line in joint space that is valid all the way. So whatever is asked next, there
+is a stop that stays inside.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable
+from operator import add, sub, truediv
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._limits.constraints import LIVE_RESERVE, Rates
+from scarakit._limits.validity import Validity
+from scarakit._sources.jog_speed import Governor, JogCaps, JogRequest
+from scarakit._sources.reference import Reference
+
+_SPACING = 0.01  # s between the lead point's steps
+_SHARE = 0.6  # of the acceleration limits; a jog is for people, and should not startle them
+_LONGEST_AVERAGE = 0.1  # s; where the jerk limit needs more, the acceleration is lowered instead
+_SPLINE_POINTS = 4  # that shape the reference at any one time
+_HALVINGS = 4  # in the search for the fastest step that is safe
+_BLOCKED = "the tool is at the side of its box"
+
+
+class JogSource:
+    """Set `request` at any time; None lets go. `drift` is how far the arm is from the reference."""
+
+    def __init__(self, arm: Arm, start: list[float], caps: Callable[[], JogCaps]):
+        self._arm, self._caps = arm, caps
+        rates = Rates.of(arm)
+        # An average over T turns a reversal of the acceleration a into a jerk of 2 a / T.
+        jerk = (1 - LIVE_RESERVE) * rates.jerk
+        acceleration = np.minimum(_SHARE * rates.acceleration, jerk * _LONGEST_AVERAGE / 2)
+        length = max(math.ceil((2 * acceleration / jerk).max() / _SPACING - 1e-9), 1)
+        self._most_change: list[float] = (acceleration * _SPACING).tolist()
+        self._top: list[float] = ((1 - LIVE_RESERVE / 2) * rates.speed).tolist()
+        self._governor = Governor(arm, rates, acceleration.tolist(), _SPACING)
+        self._validity = Validity(arm, start)
+        self._outside = not self._validity.contains(start)
+        self._rest = self._velocity = self.drift = [0.0] * len(start)
+        self._leads = deque([start] * length, maxlen=length)
+        self._turn_speeds = deque([0.0], maxlen=length + _SPLINE_POINTS)
+        self._steps_at_rest = length + _SPLINE_POINTS
+        self._cartesian = False  # whether the last request was a twist
+        self.request: JogRequest | None = None
+        self.message = ""
+        self.reference = Reference(arm, start, _SPACING)
+        self.reference.add_point(start)
+        self.reference.supply = self._supply
+
+    @property
+    def run_out(self) -> bool:
+        """Whether it has been let go, and the reference has come to rest."""
+        return not self.request and self._steps_at_rest >= len(self._leads) + _SPLINE_POINTS
+
+    def _supply(self) -> None:
+        leads = self._leads
+        self._velocity = velocity = self._next_velocity(list(map(add, leads[-1], self.drift)))
+        lead = _ahead(leads[-1], velocity, _SPACING)
+        leads.append(lead)
+        self._turn_speeds.append(self._arm._turn(velocity))
+        self._steps_at_rest = 0 if any(velocity) else self._steps_at_rest + 1
+        # As offsets from the lead point, so that a joint that stands is exactly where it stands.
+        columns = zip(lead, zip(*leads, strict=True), strict=True)
+        count = len(leads)
+        self.reference.add_point([q + sum([x - q for x in xs]) / count for q, xs in columns])
+
+    def _next_velocity(self, q: list[float]) -> list[float]:
+        velocity, wanted, self.message = self._velocity, self._rest, ""
+        middle = _ahead(q, velocity, _SPACING / 2)
+        if request := self.request:
+            wanted = self._governor.rates(request, middle, self._caps())
+            self.message, self._cartesian = self._governor.message, request.frame != "joints"
+        if not (any(wanted) or any(velocity)):
+            return self._rest
+        if self._outside or not self._validity.allows_line(q, q):
+            self._validity = Validity(self._arm, q)  # what it has come back in is not given away
+            self._outside = not self._validity.contains(q)
+        steady = self._steady(q, middle)
+        fast = self._ramped(steady, wanted)
+        if self._is_safe(q, fast):
+            return fast
+        slow = self._ramped(steady, self._rest)
+        if self._is_safe(q, slow):
+            for _ in range(_HALVINGS):
+                between = [(a + b) / 2 for a, b in zip(slow, fast, strict=True)]
+                slow, fast = (between, fast) if self._is_safe(q, between) else (slow, between)
+        else:
+            slow = self._ramped(velocity, self._rest)  # the stop that was found safe before
+        self.message = self.message or (_BLOCKED if request and self._arm.box is not None else "")
+        return slow
+
+    def _steady(self, q: list[float], middle: list[float]) -> list[float]:
+        """The joint rates that keep the tool's last velocity, so that its line stays straight."""
+        arm, velocity = self._arm, self._velocity
+        if not (self._cartesian and any(velocity)):
+            return velocity
+        twist = arm._twist(_ahead(q, velocity, -_SPACING / 2), velocity)
+        rates = [w if abs(w) > 1e-9 else 0.0 for w in arm._jog(middle, twist).rates]
+        too_fast = max(map(abs, map(truediv, rates, self._top))) > 1
+        return velocity if too_fast or self._excess(rates) > 1 / 2 else rates
+
+    def _ramped(self, steady: list[float], wanted: list[float]) -> list[float]:
+        """As far from `steady` towards `wanted` as every joint's acceleration allows."""
+        share = 1.0
+        for last, w, goal, most in zip(
+            self._velocity, steady, wanted, self._most_change, strict=True
+        ):
+            if abs(goal - last) > most:
+                share = min(share, (last + math.copysign(most, goal - last) - w) / (goal - w))
+        if share == 1:
+            return wanted
+        return [w + share * (goal - w) for w, goal in zip(steady, wanted, strict=True)]
+
+    def _excess(self, velocity: list[float], start: list[float] | None = None) -> float:
+        """How many steps it takes to get to this velocity from the present one, or from `start`."""
+        changes = map(sub, velocity, start or self._velocity)
+        return float(max(map(abs, map(truediv, changes, self._most_change))))
+
+    def _is_safe(self, q: list[float], velocity: list[float]) -> bool:
+        """Whether a step at this velocity, and a straight stop after it, are valid."""
+        if not any(velocity):
+            return True
+        after = _ahead(q, velocity, _SPACING)
+        end = _ahead(after, velocity, self._excess(velocity, self._rest) * _SPACING / 2)
+        # An average cuts a bend: in joint space, by at most (its travel)^2 / 16.
+        speed = max(self._arm._turn(velocity), *self._turn_speeds)
+        rounding = (speed * (len(self._leads) + 1) * _SPACING) ** 2 / 16
+        validity = self._validity
+        return validity.allows_line(q, after) and validity.allows_line(after, end, rounding)
+
+
+def _ahead(q: list[float], velocity: list[float], seconds: float) -> list[float]:
+    return [x + w * seconds for x, w in zip(q, velocity, strict=True)]

@@ -1,0 +1,69 @@
+"""The clock that moves along a reference. Pauses, stops and the speed scale only act on it."""
+
+from __future__ import annotations
+
+from scarakit._arm.arm import Arm
+from scarakit._limits.constraints import Rates
+from scarakit._limits.stepping import step_limits
+from scarakit._sources.brake import Brake, Point
+from scarakit._sources.pace import Pace
+from scarakit._sources.reference import Reference
+
+
+class Playback:
+    """Gives the reference's next `point` in each cycle, on the path and within the limits."""
+
+    def __init__(self, arm: Arm, reference: Reference, rates: Rates, period: float):
+        self.reference, self._period, self._rates = reference, period, rates
+        self._limits, self._levers = step_limits(rates, period), arm._error_levers
+        rest = [0.0] * len(self._levers)
+        self.point = Point(0.0, 0.0, reference.start, rest, rest)
+        self._pace: Pace | None = None
+        self._brake: Brake | None = None
+
+    @property
+    def braking(self) -> bool:
+        """Whether a brake is under way, which has been worked out along the reference as it is."""
+        return self._brake is not None and not self.point.still
+
+    def step(self, rate: float) -> Point:
+        """One cycle, with the clock's rate going towards `rate`. A rate of 0 brakes at once.
+
+        A brake that has begun is finished before the clock speeds up again.
+        """
+        point = self.point
+        if self._brake and point.still:
+            self._brake = None
+        if not rate and not self._brake:
+            self._pace = None
+            if point.still:
+                return point
+            self._brake = Brake(self.reference, self._limits, self._levers, point, self._period)
+        if self._brake:
+            self.point = self._brake.step()
+            return self.point
+        if self._pace is None:  # at its start the reference itself is at rest, so any rate will do
+            self._pace = Pace(
+                self.reference, self._rates, self._period, 0.0 if point.time else rate
+            )
+        self._pace.step(rate)
+        reference = self.reference
+        time = self._later(point.time, self._pace.rate)
+        if time > reference.end:
+            time = reference.end
+        self.point = point.then(time, reference.at(time))
+        reference.move_to(time)
+        return self.point
+
+    def _later(self, time: float, rate: float) -> float:
+        """The clock one cycle on. A program's wait takes its own time, whatever the rate."""
+        waits, left = self.reference.waits, self._period
+        while waits and waits[0][0] <= time + rate * left:
+            start, end = waits[0]
+            if time < start:
+                time, left = start, left - (start - time) / rate
+            if time + left < end:
+                return time + left
+            time, left = max(time, end), left - max(end - time, 0.0)
+            waits.popleft()
+        return time + rate * left

@@ -1,0 +1,190 @@
+"""The reference: the joints against the motion's own time, as a curve over evenly spaced points.
+
+The curve is the uniform cubic B-spline with the points as its control points. Its position, speed,
+acceleration and jerk are weighted means of the points' finite differences, so whatever limit the
+points keep, the curve keeps too. It cuts a bend by acceleration x spacing^2 / 6.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._geometry import Array
+
+LOOK_AHEAD = 1.0  # s of the reference that the pace and the feedback take into account
+START_TOLERANCE = 0.002  # m between the start of a reference and the arm
+_ON_A_POINT = 1e-6  # of the spacing; rounding must not fetch the point after it
+_KEPT = 600  # points that may pile up behind the clock, as dropping them one by one is slow
+
+
+class Piece(NamedTuple):
+    """The next points of a reference, and what happens while it passes them."""
+
+    first: int  # the number of its first point; the motion starts at point 0
+    points: Array  # (n, joints)
+    last: bool = False  # whether the motion ends with it
+    switches: Sequence[tuple[float, bool]] = ()  # of the tool output: the time, and the state
+    waits: Sequence[tuple[float, float]] = ()  # from when to when a program waits
+
+
+class _Stretch:
+    """A piece's extremes, which are worked out only when asked for."""
+
+    def __init__(self, arm: Arm, points: Array, spacing: float, end: float):
+        self._arm, self._points, self._spacing, self.end = arm, points, spacing, end
+
+    @cached_property
+    def peaks(self) -> Array:
+        differences, peaks = self._points, []
+        for _ in range(3):
+            differences = (differences[1:] - differences[:-1]) / self._spacing
+            peaks.append(np.abs(differences).max(axis=0))
+        return np.array(peaks)
+
+    @cached_property
+    def extent(self) -> Array:
+        tool = self._arm.forward_many(self._points)[:, :3]
+        return np.array([tool.min(axis=0), tool.max(axis=0)])
+
+
+class Reference:
+    """Holds the points around the clock. More come from `supply` when needed, or by `add`."""
+
+    def __init__(self, arm: Arm, start: Sequence[float], spacing: float):
+        self._arm, self.start, self.spacing = arm, list(start), spacing
+        self.supply: Callable[[], None] | None = None  # adds at least one point
+        self.count = 1  # of the points so far
+        self.end = math.inf  # s: when the curve comes to rest; known with the last point
+        self.switches: deque[tuple[float, bool]] = deque()
+        self.waits: deque[tuple[float, float]] = deque()
+        self._points = [list(start)] * 3  # the arm stands before its start
+        self._first = -2  # the number of `_points[0]`
+        self._stretches: deque[_Stretch] = deque()
+        self._peaks: Array | None = None
+        self._extent: list[list[float]] | None = None
+
+    @property
+    def available(self) -> float:
+        """The time up to which the curve is known."""
+        return self.end if self.end < math.inf else (self.count - 3) * self.spacing
+
+    def starves(self, time: float) -> bool:
+        """Whether the curve is not known up to `time`, and there is no supply to ask."""
+        return not self.supply and self.end == math.inf and self.available < time
+
+    def looks_ahead(self, time: float) -> bool:
+        """Whether the pieces at hand cover the whole look-ahead from `time`."""
+        return self.end < math.inf or self.available >= time + LOOK_AHEAD
+
+    def add(self, piece: Piece) -> None:
+        """Append the piece that starts at point `count`."""
+        self.switches += piece.switches
+        self.waits += piece.waits
+        points = np.vstack([self._points[-3:], piece.points])
+        self._points += piece.points.tolist()
+        self.count += len(piece.points)
+        self._stretches.append(_Stretch(self._arm, points, self.spacing, self.count * self.spacing))
+        self._peaks = self._extent = None
+        if piece.last:
+            self.finish()
+
+    def add_point(self, point: list[float]) -> None:
+        """Append one point, of a source that watches its own extremes."""
+        self._points.append(point)
+        self.count += 1
+
+    def finish(self) -> None:
+        """The last point has come."""
+        self.end, self.supply = self.count * self.spacing, None
+        self._points += [self._points[-1]] * 3
+
+    def supply_from(self, pieces: Iterator[Piece]) -> None:
+        """Take the first of these pieces now, and the others when they are needed."""
+        self.supply = lambda: self.add(next(pieces))
+        self.supply()
+
+    def points_up_to(self, last: int) -> list[list[float]]:
+        """The three points that end with the one of this number."""
+        while self.supply and self.count <= last:
+            self.supply()
+        final = len(self._points) - 1
+        return [self._points[min(n - self._first, final)] for n in range(last - 2, last + 1)]
+
+    def cut(self, last: int) -> None:
+        """Drop all points after the one of this number, for another motion to go on from there."""
+        self._points += [self._points[-1]] * (last + 1 - self._first - len(self._points))
+        del self._points[last + 1 - self._first :]
+        self.count, self.end, self.supply = last + 1, math.inf, None
+        for stretch in self._stretches:
+            stretch.end = min(stretch.end, self.count * self.spacing)
+
+    def at(self, time: float) -> list[float]:
+        """The joints' positions."""
+        (before, a, b, after), f = self._around(time)
+        g = 1 - f
+        w0, w2, w3 = g * g * g / 6, (4 - 3 * g * g * (1 + f)) / 6, f * f * f / 6
+        # As offsets from one point, so that a joint that stands is exactly where it stands.
+        return [
+            q + w0 * (p - q) + w2 * (r - q) + w3 * (s - q)
+            for p, q, r, s in zip(before, a, b, after, strict=False)
+        ]
+
+    def slope(self, time: float) -> list[float]:
+        """The joints' velocities, where the clock runs at its full rate."""
+        (before, a, b, after), f = self._around(time)
+        w0, w2 = (1 - f) * (1 - f) / (2 * self.spacing), f * f / (2 * self.spacing)
+        w1 = 1 / self.spacing - w0 - w2
+        return [
+            w0 * (q - p) + w1 * (r - q) + w2 * (s - r)
+            for p, q, r, s in zip(before, a, b, after, strict=False)
+        ]
+
+    def move_to(self, time: float) -> None:
+        """The clock has reached `time`: let go of what is behind, and fetch a piece ahead."""
+        behind = int(time / self.spacing) - 2 - self._first
+        if behind > _KEPT:
+            del self._points[:behind]
+            self._first += behind
+        if stretches := self._stretches:
+            if len(stretches) > 1 and stretches[0].end <= time:
+                stretches.popleft()
+                self._peaks = self._extent = None
+            elif time == self.end and stretches[0].end < math.inf:  # only its last point is left
+                stretches[0] = _Stretch(
+                    self._arm, np.array(self._points[-4:]), self.spacing, math.inf
+                )
+                self._peaks = self._extent = None
+            elif self.supply and self.available < time + LOOK_AHEAD:
+                self.supply()
+
+    def peaks(self) -> Array:
+        """(3, joints): the largest speed, acceleration and jerk in the pieces at hand."""
+        if self._peaks is None:
+            self._peaks = np.max([stretch.peaks for stretch in self._stretches], axis=0)
+        return self._peaks
+
+    def extent(self) -> list[list[float]]:
+        """The tool's lowest and highest x, y and z in the pieces at hand."""
+        if self._extent is None:
+            extents = np.array([stretch.extent for stretch in self._stretches])
+            self._extent = [extents[:, 0].min(axis=0).tolist(), extents[:, 1].max(axis=0).tolist()]
+        return self._extent
+
+    def _around(self, time: float) -> tuple[list[list[float]], float]:
+        """The four points that shape the curve here, and the share of the way between them."""
+        place = (time if time < self.end else self.end) / self.spacing
+        number = int(place - _ON_A_POINT)
+        while number + 2 >= self.count and self.supply:
+            self.supply()
+        index = number - self._first
+        points = self._points[index - 1 : index + 3]
+        if len(points) < 4:  # beyond what has come, the curve stands
+            points += [self._points[-1]] * (4 - len(points))
+        return points, place - number

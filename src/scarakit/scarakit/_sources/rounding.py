@@ -1,0 +1,155 @@
+"""Anyone's trajectory, made fit to follow: checked, and rounded to keep the limits.
+
+A step in speed or in acceleration is more than any joint can do. Two moving averages round them:
+the first bounds the acceleration and the second the jerk. An average stays within the range and
+the speed of its input, and makes it late by half its length. Each is as short as it can be.
+
+This takes time, so it is done before the controller is asked to follow.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from scarakit._arm.arm import Arm, OffPath
+from scarakit._errors import Unreachable
+from scarakit._geometry import Array
+from scarakit._limits.constraints import LIVE_RESERVE, Rates, check_rates, constraints_of
+from scarakit._limits.validity import Validity
+from scarakit._motion.piecewise import Piecewise
+from scarakit._sources.foreign import NOW, Waypoints, interpolate
+from scarakit._sources.plans import PIECE, SPACING
+from scarakit._sources.reference import START_TOLERANCE, Piece
+
+_ALLOWED_EXCESS = 1.01  # of a limit; such a trajectory is played a little more slowly
+_PLAYED_SHARE = 0.99  # of a limit, so that a brake has room to work in
+_RIPPLE = 2e-5  # m at the tool by which an interpolation may pass a joint's end, and is cut off
+_LATE_START = 0.02  # s by which a replacement's first point may miss the moving arm
+_JOINING = 0.1, 0.5  # s, the least and the most time over which such a miss fades
+_LENGTHS = [1, *(round(4 * 1.3**n) for n in range(24))]  # points, up to 1.7 s
+_BLOCK = 20_000  # points that are checked at once
+
+
+class Rounded:
+    """The points of a reference that goes on from `before`, its last three points (3, joints).
+
+    Raises Unreachable where the trajectory passes a limit.
+    """
+
+    def __init__(self, arm: Arm, given: Waypoints, before: Array):
+        self._arm, self._given, self._before = arm, given, before
+        self._rates, self._validity = Rates.of(arm), Validity(arm, before[-1])
+        self._set_lengths(1, 1)
+        own_share = self._check_as_given()
+        most = 1 - LIVE_RESERVE
+        first = self._shortest(lambda length: (length, 1), 2, max(most, own_share * 1.001))
+        if first > 1:  # a step in speed is rounded soonest by two averages of one length
+            self._shortest(lambda length: (max(first, length), length), 3, most)
+        else:
+            self._shortest(lambda length: (1, length), 3, most)
+        self.top_rate = self._check_rounded()  # of the clock that plays it
+
+    def pieces(self, first: int) -> Iterator[Piece]:
+        """The points after `before`, numbered from `first`."""
+        for start in range(1, self._final + 1, PIECE):
+            last = min(start + PIECE - 1, self._final)
+            yield Piece(first + start - 1, self._points(start, last), last == self._final)
+
+    def _set_lengths(self, *lengths: int) -> None:
+        """The averages start behind their input, which therefore starts that far ahead."""
+        self._lengths, self._span = lengths, sum(lengths) - len(lengths)
+        mean, variance = self._span / 2, sum(n * n - 1 for n in lengths) / 12
+        older, old, q = self._before
+        bend = q - 2 * old + older
+        slope = q - old + bend / 2
+        # The parabola whose average is the one through `before`, in powers of the point's number.
+        start = q + slope * mean + bend * (mean * mean - variance) / 2
+        self._past = np.array([start, slope + bend * mean, bend / 2])
+        self._curve = interpolate(self._given, start, self._past[1] / SPACING)
+        self._miss = start - self._curve.coefficients[0, :, 0]
+        self._joining = min(max(self._curve.end, _JOINING[0]), _JOINING[1])
+        end = max(self._curve.end, self._joining if self._miss.any() else 0.0)
+        self._final = math.ceil(end / SPACING) + self._span
+
+    def _points(self, first: int, last: int) -> Array:
+        numbers = np.arange(first - self._span, last + 1, dtype=np.float64)
+        points = self._curve(numbers * SPACING)[0].T
+        if numbers[0] * SPACING < self._joining:
+            share = np.clip(numbers * (SPACING / self._joining), 0, 1)[:, None]
+            points = points + self._miss * (1 - share * share * (3 - 2 * share))
+            past = numbers[numbers <= 0, None]
+            points[: len(past)] = self._past[0] + past * (self._past[1] + past * self._past[2])
+        for length in self._lengths:
+            if length > 1:
+                sums = np.cumsum(points[::-1] - points[-1], axis=0)[::-1]  # exact where it ends
+                sums = np.vstack([sums, np.zeros_like(sums[0])])
+                points = points[-1] + (sums[:-length] - sums[length:]) / length
+        return self._without_ripple(points)
+
+    def _without_ripple(self, points: Array) -> Array:
+        inside = np.minimum(np.maximum(points, self._validity.lower), self._validity.upper)
+        return np.where(np.abs(points - inside) * self._arm._levers < _RIPPLE, inside, points)
+
+    def _blocks(self) -> Iterator[tuple[Array, list[Array]]]:
+        """Times, and the points with their three derivatives, a block at a time."""
+        final = self._final + 3  # the arm then stands
+        for first in range(1, final + 1, _BLOCK):
+            last = min(first + _BLOCK - 1, final)
+            found = [self._points(first - 3, last)]
+            for _ in range(3):
+                found.append(np.diff(found[-1], axis=0) / SPACING)
+            times = np.arange(first, last + 1, dtype=np.float64) * SPACING
+            yield times, [values[-len(times) :] for values in found]
+
+    def _shortest(self, lengths: Callable[[int], tuple[int, int]], order: int, share: float) -> int:
+        """Set and return the least length with which this derivative keeps a share of its limit."""
+        limit = share * (self._rates.acceleration if order == 2 else self._rates.jerk)
+        for length in _LENGTHS:
+            self._set_lengths(*lengths(length))
+            if all((np.abs(values[order]) <= limit).all() for _, values in self._blocks()):
+                break
+        return length
+
+    def _check_as_given(self) -> float:
+        """Rounding is for corners, not for excess. Returns the share of the acceleration used."""
+        arm, curve = self._arm, self._curve
+        if self._given.times[0] < NOW:
+            speed = np.abs(self._past[1]) @ arm._levers / SPACING
+            gap = np.abs(self._miss) @ arm._levers
+            if gap > START_TOLERANCE + _LATE_START * speed:
+                raise Unreachable(
+                    f"the trajectory starts up to {gap * 1e3:.1f} mm from where the arm is"
+                )
+        times = _sample_times(curve)
+        positions, *rates = (values.T for values in curve(times, 3))
+        self._check_valid(Validity(arm, positions[0]), times, self._without_ripple(positions))
+        check_rates(constraints_of(arm), times, [positions, *rates], _ALLOWED_EXCESS)
+        return float((np.abs(rates[1]) / self._rates.acceleration).max())
+
+    def _check_rounded(self) -> float:
+        """Returns the rate of the clock at which it leaves some of every limit."""
+        constraints, top_rate = constraints_of(self._arm), 1.0
+        for times, derivatives in self._blocks():
+            self._check_valid(self._validity, times, derivatives[0])
+            check_rates(constraints, times, derivatives, _ALLOWED_EXCESS**2)
+            for constraint in constraints:
+                share = max(float(constraint.shares(derivatives).max()), _PLAYED_SHARE)
+                top_rate = min(top_rate, (_PLAYED_SHARE / share) ** (1 / constraint.order))
+        return top_rate
+
+    @staticmethod
+    def _check_valid(validity: Validity, times: Array, positions: Array) -> None:
+        try:
+            validity.check(positions)
+        except OffPath as refusal:
+            raise Unreachable(f"at {times[refusal.index]:.3f} s, {refusal}") from refusal
+
+
+def _sample_times(curve: Piecewise) -> Array:
+    """Enough times within each of its pieces to find its extremes."""
+    shares = np.linspace(0, 1 - 1e-9, max(7, 2048 // curve.count))
+    times: Array = (curve.breaks[:-1, None] + np.diff(curve.breaks)[:, None] * shares).ravel()
+    return times
