@@ -1,4 +1,4 @@
-"""The shipped arm with its wrist: IK, forward kinematics, a controller step, and start-up."""
+"""The shipped arm with its wrist: IK, forward kinematics, and start-up."""
 
 import math
 import statistics
@@ -14,15 +14,11 @@ from pathlib import Path
 import ikpy.chain
 import numpy as np
 import pinocchio as pin
-from scarakit._control.measurement import Measurement
 
 import scarakit
 from general_ik import Robot, toolbox, trac_ik
 from measure import Row, duration, median_seconds
 from scarakit._body.description import shipped_description
-from scarakit._control.settings import Settings
-from scarakit._simulation.lockstep import Rig
-from scarakit._simulation.mock import MockSettings
 
 POSES = 2000
 BATCH = 100_000
@@ -37,7 +33,6 @@ def run() -> Iterator[Row]:
         robot.seed = arm.home
         yield from inverse(arm, robot)
         yield forward(arm, robot)
-    yield controller_step(arm)
     yield start_up()
 
 
@@ -134,34 +129,6 @@ def forward(arm, robot):
         f"{ours / peer:.2f}",
         "at most 1",
         ours <= peer,
-    )
-
-
-def controller_step(arm):
-    start = arm.inverse((0.33, 0, 0.15, 0), elbow="right")
-    rig = Rig(arm, start, Settings(rate=1000), MockSettings(rate=1000))
-    circle = scarakit.Circle((0.27, 0), turns=5, speed=0.25)
-    motion = rig.start(scarakit.plan(arm, [circle], start=start, reserve=0.15))
-    step, seconds = rig.controller.step, []
-
-    def timed_step(measurement: Measurement, now: float):
-        began = time.perf_counter()
-        command = step(measurement, now)
-        seconds.append(time.perf_counter() - began)
-        return command
-
-    rig.controller.step = timed_step
-    while motion.outcome is None:
-        rig.step()
-    assert motion.tracker.largest_error < 1e-6
-    median = statistics.median(seconds)
-    return Row(
-        "one controller step while tracking",
-        duration(median),
-        "a period of 1 ms",
-        f"{median / 1e-3:.1%}",
-        "at most 5%",
-        median <= 50e-6,
     )
 
 

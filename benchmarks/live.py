@@ -15,11 +15,13 @@ from scarakit_nodes import RequestFailed
 from stacks import ARM, CENTER, ON_CIRCLE, cpu_shares, from_circle, periods, recorded, running
 
 RATES = (250, 500, 750, 1000, 1500, 2000)
+AT_REST = 5e-4  # m from its start within which the tool counts as there: goal_tolerance
 
 
 def run() -> Iterator[Row]:
     with running() as (stack, client):
         yield accuracy(client)
+        yield round_trip(client)
         ours = cpu_shares(stack, lambda: client.circle(CENTER, turns=8, speed=0.25))
         idle = cpu_shares(stack, lambda: time.sleep(5))
     with running(bare=True) as (stack, _):
@@ -54,6 +56,29 @@ def accuracy(client):
         target="0.1 and 0.01 mm",
         met=most <= 0.1 and end <= 0.01,
     )
+
+
+def round_trip(client):
+    """From the first joint state that shows motion to the last, and the whole call."""
+    jump = "jump: {{to: [0.25, {}, 0.15], height: 0.025, clear: 0.010}}"
+    program = f"{{speed: max, moves: [{jump.format(0.15)}, {jump.format(-0.15)}]}}"
+    client.go((0.25, -0.15, 0.15), speed=0.5)
+    trips, calls = [], []
+
+    def work():
+        began = time.perf_counter()
+        client.run(program)
+        calls.append(time.perf_counter() - began)
+
+    for _ in range(9):
+        states = recorded(client, work)
+        points = ARM.forward_many([state.position for state in states])[:, :3]
+        away = np.flatnonzero(np.linalg.norm(points - points[0], axis=1) > AT_REST)
+        trips.append(periods(states)[away[0] - 1 : away[-1] + 1].sum())
+    client.go(ON_CIRCLE, speed=0.5)
+    trip = statistics.median(trips)
+    words = f"{trip:.3f} s; {statistics.median(calls):.3f} s with planning and settling"
+    return Row("the 25/300/25 mm round trip", words, target="at most 0.75 s", met=trip <= 0.75)
 
 
 def service():

@@ -86,6 +86,17 @@ def test_the_user_can_vouch_for_a_reading_that_has_jumped():
         assert bench.command == list(start)
 
 
+def test_a_lax_following_error_does_not_let_a_moved_arm_be_pulled_back():
+    bench = Bench(interface="position", max_following_error=0.1)
+    bench.finish(bench.move(Wait(0)))
+    bench.run(0.5, measured=False)
+    bench.drive = Bench(start=(0, 1.2, 0.08), interface="position").drive
+    bench.run(0.1)
+    bench.finish(bench.move(Wait(0)))
+    assert bench.holds()
+    assert bench.positions == [0, 1.2, 0.08]
+
+
 def test_a_wrapped_first_reading_is_refused():
     bench = Bench(mock={"wrapped": True}, interface="position")
     with pytest.raises(RequestFailed, match="whole turns"):

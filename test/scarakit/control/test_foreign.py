@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from scarakit import Circle, Code, InputError, RequestFailed, Unreachable
+from scarakit._control.handover import Handover
+from scarakit._sources.foreign import waypoints
 from support.rig import Bench
 
 NAMES = ("theta1", "theta2", "d3")
@@ -56,6 +58,52 @@ def test_a_new_trajectory_replaces_a_running_one_smoothly(given):
     assert first.outcome.code == Code.REPLACED
     assert bench.finish(second).code == Code.OK
     assert second.max_error < 1e-6
+
+
+def test_a_long_replacement_is_checked_while_the_arm_goes_on():
+    bench = Bench()
+    first = bench.follow((4.0, GOAL))
+    bench.run(0.3)
+    times = np.arange(1, 6001) / 500
+    points = [
+        (t, bench.positions + t / 12 * np.subtract(GOAL, bench.positions), [], []) for t in times
+    ]
+    handover = Handover(bench.controller, waypoints(bench.arm, NAMES, 0.0, points), None)
+    handover.prepare()
+    bench.run(0.2)
+    assert handover.complete() is None, "the arm has passed the place that it was prepared for"
+    assert first.outcome is None
+    handover = handover.again()
+    handover.prepare()
+    bench.run(0.2)
+    second = handover.complete()
+    assert first.outcome.code == Code.REPLACED
+    assert bench.finish(second).code == Code.OK
+    assert bench.positions == pytest.approx(GOAL, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_stream_of_replacements_keeps_the_limits_and_ends_at_the_last(seed):
+    bench, rng = Bench(interface="position"), np.random.default_rng(seed)
+    for _ in range(25):
+        goal = GOAL + rng.uniform(-1, 1, 3) * (0.3, 0.3, 0.02)
+        given = [(), (REST,), (REST, REST)][rng.integers(3)]
+        motion = bench.follow((rng.uniform(0.5, 1), goal, *given))
+        bench.controller.settings.speed_scale = rng.choice([1, 1, 0.5])
+        bench.run(rng.choice([0, 0.004, 0.02, 0.3, 0.49]))
+    assert bench.finish(motion).code == Code.OK
+    assert bench.positions == pytest.approx(goal, abs=1e-6)
+    assert motion.max_error < 1e-4
+
+
+def test_a_trajectory_at_the_very_limits_is_followed():
+    bench = Bench()
+    a, t = bench.arm.max_acceleration[0], bench.arm.max_speed[0] / bench.arm.max_acceleration[0]
+    states = [(t, a * t * t / 2, a * t), (2 * t, a * t * t * 1.5, a * t), (3 * t, 2 * a * t * t, 0)]
+    motion = bench.follow(*[(time, [q, 1.2, 0.02], [v, 0, 0]) for time, q, v in states])
+    assert bench.finish(motion).code == Code.OK
+    assert motion.max_error < 1e-6
+    assert bench.time < 3 * t + 0.08
 
 
 def test_a_trajectory_never_interrupts_a_move():

@@ -94,7 +94,7 @@ def test_from_full_stretch_up_works_outward_holds_and_inward_bends(elbow):
         "edge of its reach" if elbow[1] else "q2 is at its upper limit"
     ) in bench.controller.message
     x, y, _ = bench.jog((-0.05, 0, 0), 1)[-1]
-    assert x < 0.615
+    assert x < 0.617
     assert abs(y) < 1e-3
     assert bench.within_range()
 

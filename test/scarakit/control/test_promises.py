@@ -60,7 +60,7 @@ class Promises(RuleBasedStateMachine):
     def build(self, number, interface):
         rng = np.random.default_rng(number)
         urdf, self.arm, start = random_arm(rng)
-        self.rate, self.by_position = rng.choice([100, 250, 250, 500]), interface == "position"
+        self.rate, self.by_position = int(rng.choice([100, 250, 250, 500])), interface == "position"
         self.controller = Controller(self.arm, interface, rate=self.rate)
         flaws = {"delay": 0.03, "lag": 0.03, "noise": 3e-5, "sag": 0.002, "backlash": 0.002}
         flaws = {name: rng.uniform(0, most) for name, most in flaws.items() if rng.random() < 0.2}
@@ -127,8 +127,8 @@ class Promises(RuleBasedStateMachine):
             return
         reading, last, self.taken_from = self.taken_from, self.judge.position, None
         if self.by_position and last is not None:
-            nearer = np.abs(np.subtract(command, last)) <= np.abs(np.subtract(command, reading))
-            reading = np.where(nearer, last, reading)
+            first_step = self.arm.max_acceleration / self.rate**2
+            reading = np.where(np.abs(command - last) <= first_step, last, reading)
         elif last is not None:  # no one can tell where a velocity drive is, but by its readings
             self.judge.widen(0.012)
         self.judge.restart(reading)

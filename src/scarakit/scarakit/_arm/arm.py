@@ -254,7 +254,7 @@ class Arm(ABC):
         """Equal for two arms only if a path planned for one is right for the other."""
         limits = [self.lower, self.upper, self.max_speed, self.max_acceleration, self.max_jerk]
         limits += [] if self.box is None else [np.ravel(self.box)]
-        rounded = np.round(np.concatenate([*limits, self._geometry]), 8) + 0.0
+        rounded = np.concatenate([*limits, self._geometry]).round(8) + 0.0
         names = repr((type(self).__name__, self.joint_names)).encode()
         return f"{zlib.crc32(names + rounded.tobytes()):08x}"
 

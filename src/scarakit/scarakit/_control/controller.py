@@ -19,9 +19,8 @@ from scarakit._control.settings import settings_from
 from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Event, State
 from scarakit._errors import InputError
 from scarakit._geometry import Vector
-from scarakit._limits.constraints import Rates
-from scarakit._limits.stepping import step_limits
 from scarakit._limits.validity import Validity
+from scarakit._motion.checks import checked_number
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.jog import JogSource
 from scarakit._sources.jog_speed import JogCaps, jog_request
@@ -29,6 +28,8 @@ from scarakit._sources.plans import reference_of
 from scarakit._sources.reference import START_TOLERANCE, Reference
 
 _JOG_PAUSE = 1.0  # s of silence after which a stream of jogs that was cut off may start again
+_LATEST = 1e12  # s, on any clock
+_DRIVEN = (State.MOVING, State.JOGGING)  # the states in which a source goes forward
 _DISPLACED = "the arm is not where it was held; no positions are sent until its next motion"
 
 
@@ -44,12 +45,13 @@ class Controller:
             raise InputError(f"a controller needs an Arm, such as Scara.load(), got {arm!r:.60}")
         self.arm, self.settings = arm, settings_from(interface, settings)
         self.tool = False  # the tool output
+        self.at_rest = True  # whether no motion is under way, not even a paused one
         self._state = State.WAITING
         self._sensor = Sensor(arm, self.settings)
         self._takeover = Takeover(arm, self.settings, self._sensor)
         self._cycles = Cycles(self.settings)
         self._motion: Motion | None = None  # the running one, or the last
-        self._filter = self._new_filter(arm.home.tolist())
+        self._filter = SafetyFilter([], [], [], [])
         self._steps = self._zeros = [0.0] * len(arm.joint_names)  # of the last command
         self._origins = self._zeros
         self._tool_of_program = False
@@ -67,14 +69,9 @@ class Controller:
         course = self._motion and self._motion._course
         if self._state is State.JOGGING and isinstance(course, JogCourse):
             return course.source.message
-        if self._problem or self._state not in AT_REST or not self._sensor.positions:
+        if self._problem or not self.at_rest or not self._sensor.positions:
             return self._problem
         return self._takeover.doubt if self._sensor.fresh else self._sensor.silence
-
-    @property
-    def at_rest(self) -> bool:
-        """Whether no motion is under way, not even a paused one."""
-        return self._state in AT_REST
 
     @property
     def latency(self) -> float:
@@ -86,12 +83,14 @@ class Controller:
 
         Returns a velocity or a position for each joint, or None where nothing is to be sent.
         """
-        resting = self._state in AT_REST
+        if type(now) is not float or now - now:  # the quick test for a plain, finite number
+            now = checked_number(now, "the time", -_LATEST, _LATEST)
+        resting = self.at_rest
         count = self._cycles.tick(now, moving=not resting and any(self._steps))
         if self._cycles.jump:
             self._interrupt()
         self._sense(reading, now)
-        commanding = self._state not in AT_REST
+        commanding = not self.at_rest
         if commanding and count:
             self._advance(count, now)
         if self.settings.command_interface == "position":
@@ -173,13 +172,13 @@ class Controller:
         if self._state is State.STOPPING:
             raise RequestFailed(Code.BUSY, "the arm is still braking")
         self._fire(Event.RESET)
-        if self._state in AT_REST:
+        if self.at_rest:
             self._takeover.reset()
             self._problem = ""
 
     def trust_readings(self) -> None:
         """Vouch for readings that have jumped: the next request starts from them."""
-        if self._state not in AT_REST:
+        if not self.at_rest:
             raise RequestFailed(Code.BUSY, "the arm is moving")
         self._takeover.trust()
 
@@ -217,7 +216,7 @@ class Controller:
 
     def _halt(self) -> list[float] | None:
         """The command that stops the arm at once, for when there is no time left to brake."""
-        commanding = self._state not in AT_REST
+        commanding = not self.at_rest
         self._stand()
         if self.settings.command_interface == "position":
             return self._filter.position.copy() if commanding else None
@@ -225,19 +224,19 @@ class Controller:
 
     @property
     def _running(self) -> Motion | None:
-        return None if self._state in AT_REST else self._motion
+        return None if self.at_rest else self._motion
 
     def _sense(self, reading: DriveState | None, now: float) -> None:
         sensor, state = self._sensor, self._state
         was_fresh = sensor.fresh
-        sensor.update(reading, now, learn=state is State.MOVING or state is State.JOGGING)
+        sensor.update(reading, now, learn=state in _DRIVEN)
         if not sensor.fresh:
             if was_fresh or state is State.HOLDING:
                 resting, problem = state in AT_REST, self._problem
                 self._fault(Code.LOST, sensor.silence)
                 self._problem = problem if resting else self._problem
             self._fire(Event.SILENCE)
-        elif state is State.WAITING:
+        elif self.at_rest:
             self._fire(Event.READING)
         if not sensor.findings:
             return
@@ -263,12 +262,15 @@ class Controller:
         kept = self._steps
         if not any(kept):
             history.add(time, self._zeros)
-        for missed in range(count - 1, -1, -1):
-            if self._state not in AT_REST:
+        rate = self.settings.rate
+        for missed in range(count - 1, 0, -1):  # the drive went on with its last command
+            if not self.at_rest:
                 self._cycle(now)
-            if missed:  # the drive went on with its last command
-                self._filter.shift(list(map(sub, kept, self._steps)))
-            history.add(time + (1 - missed) / self.settings.rate, kept if missed else self._steps)
+            self._filter.shift(list(map(sub, kept, self._steps)))
+            history.add(time + (1 - missed) / rate, kept)
+        if not self.at_rest:
+            self._cycle(now)
+        history.add(time + 1 / rate, self._steps)
 
     def _cycle(self, now: float) -> None:
         """Source, tracker and safety filter."""
@@ -279,12 +281,13 @@ class Controller:
             self._watch_move(motion, course, now)
         elif isinstance(course, JogCourse) and self._state is State.JOGGING:
             self._watch_jog(motion, course.source, now)
-        if motion._ending is None and self._state in (State.MOVING, State.JOGGING):
+        if motion._ending is None and self._state in _DRIVEN:
             self._steps = safety.step(*course.step(safety.position))
             return
         self._steps = safety.step(*course.brake())
         if course.playback.point.still and safety.still:
             motion.outcome = motion._ending
+            self._takeover.note_rest()
             done = motion.outcome is not None and motion.outcome.code == Code.OK
             if not (done and self._fire(Event.DONE)):
                 self._fire(Event.STANDS)
@@ -293,10 +296,11 @@ class Controller:
         if motion._ending:
             return
         verdict = None
-        if self._state is State.MOVING:
+        if self._state in _DRIVEN:
             verdict = course.judge(motion, self._filter.position, now)
+            standing = course.starved and self._filter.still
         else:
-            course.arrival = None
+            course.arrival, standing = None, self._state is State.PAUSED
         if verdict and verdict.code != Code.OK:
             self._fault(*verdict)
             self._sensor.latency.restore()
@@ -304,7 +308,6 @@ class Controller:
         motion._ending = verdict
         self._tool_of_program = course.switch(self._tool_of_program, now, all_due=bool(verdict))
         # A laser must burn until the tool stands, or it leaves a gap.
-        standing = self._state is State.PAUSED or (course.starved and self._filter.still)
         self.tool = self._tool_of_program and not (standing and self.settings.tool_on_stop == "off")
 
     def _watch_jog(self, motion: Motion, source: JogSource, now: float) -> None:
@@ -322,7 +325,8 @@ class Controller:
                 "a stalled joint reads away from its last command, and the way there is not "
                 "clear; if the arm really stands where it reads, call trust_readings",
             )
-        self._filter = self._new_filter(starts)
+        lower, upper = (list(map(float, ends)) for ends in (self.arm.lower, self.arm.upper))
+        self._filter = SafetyFilter(course.playback.limits, lower, upper, starts)
         self._takeover.commit()
         self._sensor.latency.save()
         self._origins = [joint.origin for joint in self._sensor.joints]
@@ -346,7 +350,7 @@ class Controller:
 
     def _interrupt(self) -> None:
         """The drive has stopped by now, so to brake from the last command would move it again."""
-        if self._state not in AT_REST:
+        if not self.at_rest:
             message = f"the clock jumped, or the controller stalled, by {self._cycles.jump:.3g} s"
             self._fault(Code.LOST, message)
             self._stand()
@@ -363,11 +367,8 @@ class Controller:
         """The only place where the state changes. Returns whether the state has this event."""
         after = TRANSITIONS[self._state].get(event)
         self._state = after or self._state
+        self.at_rest = self._state in AT_REST
         return after is not None
-
-    def _new_filter(self, position: list[float]) -> SafetyFilter:
-        arm, limits = self.arm, step_limits(Rates.of(self.arm), 1 / self.settings.rate)
-        return SafetyFilter(limits, [*map(float, arm.lower)], [*map(float, arm.upper)], position)
 
     def _jog_caps(self) -> JogCaps:
         settings = self.settings

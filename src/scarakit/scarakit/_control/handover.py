@@ -9,12 +9,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from scarakit._control.controller import Controller
 from scarakit._control.motion import Motion, MoveCourse
 from scarakit._control.outcome import Code, Outcome
 from scarakit._control.states import Event, State
+from scarakit._geometry import Array
 from scarakit._sources.foreign import Waypoints
 from scarakit._sources.plans import SPACING
 from scarakit._sources.reference import Reference
@@ -29,7 +33,7 @@ def running_trajectory(controller: Controller) -> Motion | None:
     motion = controller._running
     if motion and controller._state is State.MOVING and motion._ending is None:
         course = motion._course
-        return motion if isinstance(course, MoveCourse) and course.replaceable else None
+        return motion if isinstance(course, MoveCourse) and course.rounded else None
     return None
 
 
@@ -48,21 +52,29 @@ class Handover:
         self._controller, self._given, self._stamped = controller, given, stamped
         self._old = running_trajectory(controller)
         self._notice = notice or _LEAST_NOTICE + _NOTICE_PER_POINT * len(given.times)
-        starts_at = controller._cycles.now
+        self._late, starts_at = 0.0, controller._cycles.now
         if self._old:
-            playback = self._old._course.playback
-            ahead = self._notice * controller.settings.speed_scale
-            self._number = int((playback.point.time + ahead) / SPACING) + 3
-            self._before = np.array(playback.reference.points_up_to(self._number))
-            starts_at += self._notice
+            course = self._old._course
+            assert isinstance(course, MoveCourse) and course.rounded
+            ahead = course.playback.point.time + self._notice * controller.settings.speed_scale
+            begins = round(self._old._begins / SPACING)
+            self._number = max(int(ahead / SPACING) + 3, begins)
+            self._before: Callable[[], Array] = partial(
+                course.rounded.points_up_to, self._number - begins
+            )
+            self._late = self._notice
         else:
-            self._before = np.array([controller.start()] * 3)
-        late = 0.0 if stamped is None else starts_at - stamped
-        self._due = given._replace(times=given.times - late)
+            self._before = partial(np.array, [controller.start()] * 3)
+        self._past = 0.0  # how much of its time has gone by at the handover
+        if stamped is not None:
+            self._past = starts_at + self._late - stamped
+        elif len(given.times) > 1 and 0 <= given.times[0] < self._late:
+            self._past = given.times[0]  # the arm will have passed its first point
 
     def prepare(self) -> None:
         """Raises Unreachable for a trajectory that passes a limit."""
-        self._rounded = Rounded(self._controller.arm, self._due, self._before)
+        due = self._given._replace(times=self._given.times - self._past)
+        self._rounded = Rounded(self._controller.arm, due, self._before(), self._late)
 
     def complete(self) -> Motion | None:
         """Raises RequestFailed if the controller refuses."""
@@ -70,19 +82,18 @@ class Handover:
         if old is not running_trajectory(controller):
             return None
         if old is None:
-            reference = Reference(controller.arm, self._before[-1].tolist(), SPACING)
+            reference = Reference(controller.arm, self._before()[-1].tolist(), SPACING)
             reference.supply_from(self._rounded.pieces(1))
             motion = controller._begin(reference)
         else:
             playback = old._course.playback
             if playback.braking or playback.point.time / SPACING + 2 >= self._number:
                 return None
-            playback.reference.cut(self._number)
-            playback.reference.supply_from(self._rounded.pieces(self._number + 1))
+            playback.reference.splice(self._number, self._rounded.pieces(self._number + 1))
             old.outcome = Outcome(Code.REPLACED, "replaced by a newer trajectory")
             motion = controller._motion = Motion(old._course, self._number * SPACING)
         assert isinstance(motion._course, MoveCourse)
-        motion._course.replaceable, motion._course.top_rate = True, self._rounded.top_rate
+        motion._course.rounded = self._rounded
         return motion
 
     def again(self) -> Handover:

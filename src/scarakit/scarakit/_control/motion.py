@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from operator import mul, neg, sub
+from operator import add, attrgetter, mul, neg, sub
 
 from scarakit._arm.arm import Arm
 from scarakit._control.arrival import Arrival
 from scarakit._control.outcome import Code, Outcome
 from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.settings import Settings
-from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance
+from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance, within
 from scarakit._limits.constraints import Rates
 from scarakit._limits.validity import Validity
 from scarakit._sources.jog import JogSource
 from scarakit._sources.plans import braking_time
 from scarakit._sources.playback import Playback
 from scarakit._sources.reference import Reference
+from scarakit._sources.rounding import Rounded
+
+_ERROR, _RESIDUAL = attrgetter("error"), attrgetter("residual")
 
 
 class Motion:
@@ -96,15 +99,17 @@ class MoveCourse(Course):
         glide: bool,
     ):
         super().__init__(arm, settings, sensor, reference, glide)
-        self.top_rate = 1.0  # of the clock, for a trajectory that uses all of the limits
-        self.replaceable = False
+        self.rounded: Rounded | None = None  # where it is anyone's trajectory, and no plan of ours
         self.starved = False  # a streamed reference is about to run out
         self.arrival: Arrival | None = None
         self._validity = None if arm.box is None else Validity(arm, commanded)
-        self._braking_time = braking_time(self._rates)
+        self._braking_time = 0.0 if reference.supply else braking_time(self._rates)
         self._extent: list[list[float]] | None = None
         self._leeway: Leeway = [], []
         self._switches: deque[tuple[float, bool]] = deque()  # when the arm itself gets to them
+        # Where the arm is going to be by its latest reading, and the tool's error from there.
+        self._seen: list[float] = []
+        self._error: list[float] = []
         self._recent_speed = 0.0
         self._fading = 1 - 1 / (1 + 2 * settings.max_lag * settings.rate)
 
@@ -117,33 +122,37 @@ class MoveCourse(Course):
         self.starved = reference.starves(time + self._braking_time)
         if self.starved:
             return self.brake()
-        residual, correction = self._residual(target), None
+        correction = None
         if self._validity:
             leeway = self._leeway_now(self._validity)
-            residual = list(map(neg, clipped(list(map(neg, residual)), leeway)))
             correction = tracker.back_into(leeway, target, commanded)
             if not time and (correction or not reference.looks_ahead(time)):
                 reference.move_to(time)
                 return self._nothing, correction or self._nothing
-        steps = playback.step(self._settings.speed_scale * self.top_rate).velocity
+        top_rate = self.rounded.top_rate if self.rounded else 1.0
+        steps = playback.step(self._settings.speed_scale * top_rate).velocity
         if correction:
             return steps, correction
         if not self._settings.gain:
             return steps, tracker.open_loop(target, steps, self._sensor.positions)
-        return steps, tracker.correction(target, commanded, residual)
+        predicted, error = self._predict(target, commanded), self._error
+        if predicted != self._seen:
+            error = self._arm._task_error(target, predicted)
+        return steps, tracker.correction(target, predicted, error)
 
     def judge(self, motion: Motion, commanded: list[float], now: float) -> Outcome | None:
         """Before each step: whether the measured arm has left the reference, or has arrived."""
         arm, settings, point = self._arm, self._settings, self.playback.point
         if self.gliding:
             return None
-        joints = zip(commanded, self._sensor.joints, strict=False)
-        predicted = [q + joint.error for q, joint in joints]
-        motion.error = error = tool_distance(arm._task_error(point.position, predicted))
+        self._seen = list(map(add, commanded, map(_ERROR, self._sensor.joints)))
+        self._error = arm._task_error(point.position, self._seen)
+        motion.error = error = tool_distance(self._error)
         if error > motion.max_error:
             motion.max_error = error
-        speed = sum(map(abs, map(mul, point.velocity, arm._error_levers))) * settings.rate
-        self._recent_speed = max(speed, self._recent_speed * self._fading)
+        speed = math.hypot(*map(mul, point.velocity, arm._error_levers)) * settings.rate
+        earlier = self._recent_speed * self._fading
+        self._recent_speed = speed if speed > earlier else earlier
         allowed = settings.max_following_error + settings.max_lag * self._recent_speed
         if error > allowed:
             message = (
@@ -174,15 +183,22 @@ class MoveCourse(Course):
         rows = zip(self.playback.point.position, commanded, self._sensor.joints, strict=True)
         return [target - q - joint.error for target, q, joint in rows]
 
-    def _residual(self, target: list[float]) -> list[float]:
-        """At the goal, a reading that stands counts too, if it can come any nearer."""
+    def _predict(self, target: list[float], commanded: list[float]) -> list[float]:
+        """Where the feedback takes the arm to be going, which may not lead it out of the box.
+
+        At the goal, a reading that stands counts too, if it can come any nearer.
+        """
         joints = self._sensor.joints
         if self.arrival:
             for goal, joint in zip(target, joints, strict=True):
                 step = joint.resolution if joint.resolution < math.inf else 0.0
                 if abs(goal - joint.reading) > step / 2:
                     joint.residual = joint.error
-        return [joint.residual for joint in joints]
+        if not self._validity:
+            return list(map(add, commanded, map(_RESIDUAL, joints)))
+        wanted = list(map(neg, map(_RESIDUAL, joints)))  # the offset that the feedback goes to
+        offsets = wanted if within(wanted, self._leeway) else clipped(wanted, self._leeway)
+        return list(map(sub, commanded, offsets))
 
     def _leeway_now(self, validity: Validity) -> Leeway:
         extent = self.playback.reference.extent()

@@ -2,6 +2,9 @@
 
 A source keeps the limits by itself, and then passes unchanged. The filter's work is to let the
 feedback have only what the source leaves. It works in steps, as `_limits/stepping.py` describes.
+
+Each end of a range is guarded by itself. The hardest brake before one end swings back by up to
+about acceleration^3 / jerk^2, so the filter alone cannot hold a range that is shorter than that.
 """
 
 from __future__ import annotations
@@ -14,7 +17,7 @@ from scarakit._limits.stepping import StepLimits, approach, overrun
 _FEEDBACK_JERK = 0.3  # the share of the limits with which a correction plans to level off
 _FEEDBACK_ACCELERATION = 0.3
 _HALVINGS = 24  # of the interval in which the largest safe step lies
-_ROUNDING = 1e-12  # rad or m
+_ROUNDING = 1e-14  # rad or m
 
 
 class SafetyFilter:

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from operator import add, mul, sub
+from operator import le, mul, sub
 
 from scarakit._arm.arm import Arm
 from scarakit._control.settings import Settings
@@ -41,24 +41,23 @@ class Tracker:
         self._gain = min(settings.gain, _MOST_PER_CYCLE * settings.rate)
         self._return_gain = min(max(self._gain, _RETURN_GAIN), _MOST_PER_CYCLE * settings.rate)
         self._stiffness = _stiffness(rates, self._gain)
+        self._small = 1 / max(self._stiffness) if self._gain else math.inf
         self._return_stiffness = _stiffness(rates, self._return_gain)
 
     def correction(
-        self, target: list[float], commanded: list[float], residual: list[float]
+        self, target: list[float], predicted: list[float], error: list[float]
     ) -> list[float]:
-        """J^-1 K e, where the reference is at `target`."""
-        arm, gain = self._arm, self._gain * self._period
-        predicted = list(map(add, commanded, residual))
-        errors = list(map(sub, target, predicted))
-        excess = max(map(abs, map(mul, errors, self._stiffness)))
-        if excess <= 1:
-            error = arm._task_error(target, predicted)
-            if rates := arm._joint_rates(predicted, [gain * e for e in error]):
-                return rates
-        else:  # no faster than the joints can brake, or the arm would overshoot
+        """J^-1 K e, where `error` is the tool's way from the `predicted` joints to the `target`."""
+        gain = self._gain * self._period
+        excess = 0.0
+        if math.dist(target, predicted) > self._small:
+            excess = max(map(abs, map(mul, map(sub, target, predicted), self._stiffness)))
+        if excess > 1:  # no faster than the joints can brake, or the arm would overshoot
             gain /= math.sqrt(excess)
+        elif rates := self._arm._joint_rates(predicted, [gain * e for e in error]):
+            return rates
         # The same law in joint space, where J has no useful inverse or the error is large.
-        return [gain * e for e in errors]
+        return [gain * e for e in map(sub, target, predicted)]
 
     def open_loop(
         self, target: list[float], steps: list[float], measured: list[float]
@@ -73,6 +72,8 @@ class Tracker:
     ) -> list[float] | None:
         """The correction for commands that are outside their leeway; None if they are inside."""
         offsets, levers = list(map(sub, commanded, target)), self._arm._error_levers
+        if within(offsets, leeway):
+            return None
         errors = list(map(sub, clipped(offsets, leeway), offsets))
         distance = max(map(abs, map(mul, errors, levers)))
         if distance < _ON_THE_EDGE:
@@ -80,6 +81,11 @@ class Tracker:
         excess = max(1.0, *map(abs, map(mul, errors, self._return_stiffness)))
         gain = min(self._return_gain / math.sqrt(excess), _RETURN_SPEED / distance)
         return [gain * self._period * e for e in errors]
+
+
+def within(offsets: Sequence[float], leeway: Leeway) -> bool:
+    """Whether every offset is within the leeway."""
+    return all(map(le, leeway[0], offsets)) and all(map(le, offsets, leeway[1]))
 
 
 def clipped(offsets: Sequence[float], leeway: Leeway) -> list[float]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from scarakit._limits.constraints import Rates
 
 # Rounding errors in a difference of positions must not carry a command over its limit.
-_WITHIN_ROUNDING = 1 - 1e-7
+_WITHIN_ROUNDING = 1 - 1e-5
 # A jerk of twice the acceleration limit never binds; four times keeps it so at any share of both.
 _UNLIMITED_JERK = 4.0
 
@@ -29,10 +29,11 @@ class StepLimits(NamedTuple):
 def step_limits(rates: Rates, period: float) -> list[StepLimits]:
     """Each joint's limits for cycles of `period` seconds. All are finite."""
     found = []
-    for speed, acceleration, jerk in zip(rates.speed, rates.acceleration, rates.jerk, strict=True):
+    columns = (values.tolist() for values in (rates.speed, rates.acceleration, rates.jerk))
+    for speed, acceleration, jerk in zip(*columns, strict=True):
         change = acceleration * period**2
         limits = speed * period, change, min(jerk * period**3, _UNLIMITED_JERK * change)
-        found.append(StepLimits(*(float(limit) * _WITHIN_ROUNDING for limit in limits)))
+        found.append(StepLimits(*[limit * _WITHIN_ROUNDING for limit in limits]))
     return found
 
 
@@ -58,13 +59,14 @@ def overrun(velocity: float, acceleration: float, limits: StepLimits) -> float:
     if discriminant <= 0:
         return 0.0
     forward = math.floor((slope + math.sqrt(discriminant)) / jerk)  # the last cycle with v >= 0
-    if forward < 1:
+    if forward < 0:
         return 0.0
-    k = min(forward, max(math.floor((acceleration + most) / jerk), 0))
+    falling = max(math.floor((acceleration + most) / jerk), 0)
+    k = min(forward, falling)
     distance = k * velocity + k * (k + 1) * (acceleration / 2 - jerk * (k + 2) / 6)
     # Then it stays at its limit, and the velocity falls in equal steps.
     velocity += k * acceleration - jerk * k * (k + 1) / 2
-    if k < forward and velocity > 0:
+    if k == falling and velocity > 0:
         k = math.floor(velocity / most)
         distance += k * velocity - most * k * (k + 1) / 2
     return max(distance, 0.0)

@@ -17,6 +17,8 @@ from scarakit._simulation.motors import Motors
 from scarakit._simulation.physics import Physics
 from scarakit._simulation.settings import MockSettings
 
+_LEAST_LEVER = 0.2  # m/rad
+
 
 class MockDrive:
     """A `Drive` in simulated time, which can have the faults of a real one.
@@ -37,9 +39,9 @@ class MockDrive:
             arm.home if start is None else start, "the start"
         ).tolist()
         self.velocities = [0.0] * len(self.positions)
-        # The joints' least change that lowers the tool by one metre.
+        # The joints' least change that lowers the tool by one metre; less, where they barely can.
         rising = arm.jacobian(self.positions)[2].round(9)
-        self._sinking: list[float] = (-rising / (rising @ rising or np.inf)).tolist()
+        self._sinking: list[float] = (-rising / max(rising @ rising, _LEAST_LEVER**2)).tolist()
         sag = self.settings.sag
         start = [q - sag * down for q, down in zip(self.positions, self._sinking, strict=True)]
         self._motors = Motors(arm, self.settings, start)

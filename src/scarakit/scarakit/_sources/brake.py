@@ -20,7 +20,7 @@ from scarakit._sources.reference import Reference
 
 _SHARE = 0.98  # of the limits that the brake aims for; the rest covers its own rounding
 _LANDING = 0.85  # of the jerk limit that it counts on for easing off, as the path may still turn
-_STEPS_PER_CYCLE = 24  # worked out ahead, which bounds the time that a cycle takes
+_STEPS_PER_CYCLE = 16  # worked out ahead, which bounds the time that a cycle takes
 _NEWTON_STEPS = 8
 _CONVERGED = 0.004  # of a window's half-width
 _SLOWEST_SLOPE = 1e-14  # m/s; below it the reference has no direction
@@ -37,9 +37,10 @@ class Point(NamedTuple):
 
     def then(self, time: float, position: list[float]) -> Point:
         """The point one cycle later."""
-        velocity = list(map(sub, position, self.position))
-        change = list(map(sub, velocity, self.velocity))
-        return Point(time, time - self.time, position, velocity, change)
+        before, _, last_position, last_velocity, _ = self
+        velocity = [*map(sub, position, last_position)]
+        change = [*map(sub, velocity, last_velocity)]
+        return tuple.__new__(Point, (time, time - before, position, velocity, change))  # quicker
 
     @property
     def still(self) -> bool:

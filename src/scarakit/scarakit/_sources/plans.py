@@ -17,7 +17,7 @@ from scarakit._sources.reference import Piece, Reference
 
 SPACING = 0.001  # s between points; the curve then cuts a bend at 1 g by less than 2 um
 PIECE = 250  # points at most, and
-_LEGS = 3  # legs at most, so that sampling one piece takes a fraction of a millisecond
+_LEGS = 2  # legs at most, so that sampling one piece takes a fraction of a millisecond
 # A plan was judged when it was made. This second look is only for what cannot be that plan, and is
 # so much laxer that it never gives a second answer.
 _GROSS_RATE, _GROSS_DISTANCE = 1.05, 1e-4

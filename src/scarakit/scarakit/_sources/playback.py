@@ -15,7 +15,7 @@ class Playback:
 
     def __init__(self, arm: Arm, reference: Reference, rates: Rates, period: float):
         self.reference, self._period, self._rates = reference, period, rates
-        self._limits, self._levers = step_limits(rates, period), arm._error_levers
+        self.limits, self._levers = step_limits(rates, period), arm._error_levers
         rest = [0.0] * len(self._levers)
         self.point = Point(0.0, 0.0, reference.start, rest, rest)
         self._pace: Pace | None = None
@@ -38,7 +38,7 @@ class Playback:
             self._pace = None
             if point.still:
                 return point
-            self._brake = Brake(self.reference, self._limits, self._levers, point, self._period)
+            self._brake = Brake(self.reference, self.limits, self._levers, point, self._period)
         if self._brake:
             self.point = self._brake.step()
             return self.point

@@ -7,6 +7,7 @@ points keep, the curve keeps too. It cuts a bend by acceleration x spacing^2 / 6
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -60,13 +61,16 @@ class Reference:
     def __init__(self, arm: Arm, start: Sequence[float], spacing: float):
         self._arm, self.start, self.spacing = arm, list(start), spacing
         self.supply: Callable[[], None] | None = None  # adds at least one point
+        self._coming: Iterator[Piece] | None = None
         self.count = 1  # of the points so far
         self.end = math.inf  # s: when the curve comes to rest; known with the last point
         self.switches: deque[tuple[float, bool]] = deque()
         self.waits: deque[tuple[float, float]] = deque()
-        self._points = [list(start)] * 3  # the arm stands before its start
+        # The arm stands before its start. Tuples of floats cost the garbage collector nothing.
+        self._points = [tuple(start)] * 3
         self._first = -2  # the number of `_points[0]`
-        self._stretches: deque[_Stretch] = deque()
+        self._stretches = deque([_Stretch(arm, np.array([start] * 4), spacing, 0.0)])
+        self._count_before = 1  # as `move_to` last left it
         self._peaks: Array | None = None
         self._extent: list[list[float]] | None = None
 
@@ -81,14 +85,14 @@ class Reference:
 
     def looks_ahead(self, time: float) -> bool:
         """Whether the pieces at hand cover the whole look-ahead from `time`."""
-        return self.end < math.inf or self.available >= time + LOOK_AHEAD
+        return (self.count - 3) * self.spacing >= time + LOOK_AHEAD or self.end < math.inf
 
     def add(self, piece: Piece) -> None:
         """Append the piece that starts at point `count`."""
         self.switches += piece.switches
         self.waits += piece.waits
         points = np.vstack([self._points[-3:], piece.points])
-        self._points += piece.points.tolist()
+        self._points += zip(*piece.points.T.tolist(), strict=True)
         self.count += len(piece.points)
         self._stretches.append(_Stretch(self._arm, points, self.spacing, self.count * self.spacing))
         self._peaks = self._extent = None
@@ -97,33 +101,29 @@ class Reference:
 
     def add_point(self, point: list[float]) -> None:
         """Append one point, of a source that watches its own extremes."""
-        self._points.append(point)
+        self._points.append(tuple(point))
         self.count += 1
 
     def finish(self) -> None:
         """The last point has come."""
-        self.end, self.supply = self.count * self.spacing, None
+        self.end, self.supply, self._coming = self.count * self.spacing, None, None
         self._points += [self._points[-1]] * 3
 
     def supply_from(self, pieces: Iterator[Piece]) -> None:
-        """Take the first of these pieces now, and the others when they are needed."""
-        self.supply = lambda: self.add(next(pieces))
-        self.supply()
+        """Take these pieces when they are needed."""
+        self._coming, self.supply = pieces, lambda: self.add(next(pieces))
 
-    def points_up_to(self, last: int) -> list[list[float]]:
-        """The three points that end with the one of this number."""
-        while self.supply and self.count <= last:
-            self.supply()
-        final = len(self._points) - 1
-        return [self._points[min(n - self._first, final)] for n in range(last - 2, last + 1)]
-
-    def cut(self, last: int) -> None:
-        """Drop all points after the one of this number, for another motion to go on from there."""
+    def splice(self, last: int, pieces: Iterator[Piece]) -> None:
+        """After the point of this number, go on with other pieces."""
+        if self._coming and self.count <= last:
+            self.supply_from(itertools.chain(_up_to(self._coming, last), pieces))
+            return
         self._points += [self._points[-1]] * (last + 1 - self._first - len(self._points))
         del self._points[last + 1 - self._first :]
-        self.count, self.end, self.supply = last + 1, math.inf, None
+        self.count, self.end = last + 1, math.inf
         for stretch in self._stretches:
             stretch.end = min(stretch.end, self.count * self.spacing)
+        self.supply_from(pieces)
 
     def at(self, time: float) -> list[float]:
         """The joints' positions."""
@@ -152,17 +152,16 @@ class Reference:
         if behind > _KEPT:
             del self._points[:behind]
             self._first += behind
-        if stretches := self._stretches:
-            if len(stretches) > 1 and stretches[0].end <= time:
-                stretches.popleft()
-                self._peaks = self._extent = None
-            elif time == self.end and stretches[0].end < math.inf:  # only its last point is left
-                stretches[0] = _Stretch(
-                    self._arm, np.array(self._points[-4:]), self.spacing, math.inf
-                )
-                self._peaks = self._extent = None
-            elif self.supply and self.available < time + LOOK_AHEAD:
-                self.supply()
+        stretches = self._stretches
+        if stretches[0].end <= time and len(stretches) > 1:
+            stretches.popleft()
+            self._peaks = self._extent = None
+        elif time == self.end and stretches[0].end < math.inf:  # only its last point is left
+            stretches[0] = _Stretch(self._arm, np.array(self._points[-4:]), self.spacing, math.inf)
+            self._peaks = self._extent = None
+        elif self._coming and self.count == self._count_before and not self.looks_ahead(time):
+            self.add(next(self._coming))  # at most one piece in a cycle
+        self._count_before = self.count
 
     def peaks(self) -> Array:
         """(3, joints): the largest speed, acceleration and jerk in the pieces at hand."""
@@ -177,7 +176,7 @@ class Reference:
             self._extent = [extents[:, 0].min(axis=0).tolist(), extents[:, 1].max(axis=0).tolist()]
         return self._extent
 
-    def _around(self, time: float) -> tuple[list[list[float]], float]:
+    def _around(self, time: float) -> tuple[list[tuple[float, ...]], float]:
         """The four points that shape the curve here, and the share of the way between them."""
         place = (time if time < self.end else self.end) / self.spacing
         number = int(place - _ON_A_POINT)
@@ -188,3 +187,14 @@ class Reference:
         if len(points) < 4:  # beyond what has come, the curve stands
             points += [self._points[-1]] * (4 - len(points))
         return points, place - number
+
+
+def _up_to(pieces: Iterator[Piece], last: int) -> Iterator[Piece]:
+    """The pieces, cut off or standing until the point of this number."""
+    for piece in pieces:
+        wanted = last + 1 - piece.first
+        if wanted <= len(piece.points) or piece.last:
+            rows = np.minimum(np.arange(wanted), len(piece.points) - 1)
+            yield Piece(piece.first, piece.points[rows])
+            return
+        yield piece

@@ -36,14 +36,15 @@ _BLOCK = 20_000  # points that are checked at once
 class Rounded:
     """The points of a reference that goes on from `before`, its last three points (3, joints).
 
-    Raises Unreachable where the trajectory passes a limit.
+    It takes over `late` seconds after it was meant to, so a moving arm has gone on from its first
+    point. Raises Unreachable where the trajectory passes a limit.
     """
 
-    def __init__(self, arm: Arm, given: Waypoints, before: Array):
+    def __init__(self, arm: Arm, given: Waypoints, before: Array, late: float):
         self._arm, self._given, self._before = arm, given, before
         self._rates, self._validity = Rates.of(arm), Validity(arm, before[-1])
         self._set_lengths(1, 1)
-        own_share = self._check_as_given()
+        own_share = self._check_as_given(late)
         most = 1 - LIVE_RESERVE
         first = self._shortest(lambda length: (length, 1), 2, max(most, own_share * 1.001))
         if first > 1:  # a step in speed is rounded soonest by two averages of one length
@@ -57,6 +58,10 @@ class Rounded:
         for start in range(1, self._final + 1, PIECE):
             last = min(start + PIECE - 1, self._final)
             yield Piece(first + start - 1, self._points(start, last), last == self._final)
+
+    def points_up_to(self, last: int) -> Array:
+        """The three points that end with this one, counted from 0 at the end of `before`."""
+        return self._points(last - 2, last)
 
     def _set_lengths(self, *lengths: int) -> None:
         """The averages start behind their input, which therefore starts that far ahead."""
@@ -113,13 +118,13 @@ class Rounded:
                 break
         return length
 
-    def _check_as_given(self) -> float:
+    def _check_as_given(self, late: float) -> float:
         """Rounding is for corners, not for excess. Returns the share of the acceleration used."""
         arm, curve = self._arm, self._curve
         if self._given.times[0] < NOW:
             speed = np.abs(self._past[1]) @ arm._levers / SPACING
             gap = np.abs(self._miss) @ arm._levers
-            if gap > START_TOLERANCE + _LATE_START * speed:
+            if gap > START_TOLERANCE + (_LATE_START + late) * speed:
                 raise Unreachable(
                     f"the trajectory starts up to {gap * 1e3:.1f} mm from where the arm is"
                 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect
+from collections.abc import Sequence
 from operator import add
 
 _KEPT = 3.0  # s; longer than any allowed lag
@@ -16,7 +17,8 @@ class History:
     """
 
     def __init__(self, joints: int, coasting: float):
-        self.latest, self._coasting = [0.0] * joints, coasting
+        self.latest: Sequence[float] = (0.0,) * joints
+        self._coasting = coasting
         self.restart()
 
     def restart(self) -> None:
@@ -27,7 +29,7 @@ class History:
     def add(self, time: float, steps: list[float]) -> None:
         """By `time`, the joints are to have made these further steps."""
         times, travels = self._times, self._travels
-        self.latest, self._steps = list(map(add, self.latest, steps)), steps
+        self.latest, self._steps = tuple(map(add, self.latest, steps)), steps
         if time <= times[-1]:
             travels[-1] = self.latest
             return
@@ -37,7 +39,7 @@ class History:
             old = bisect(times, time - _KEPT) - 1
             del times[:old], travels[:old]
 
-    def at(self, time: float) -> list[float]:
+    def at(self, time: float) -> Sequence[float]:
         """The travels at this time."""
         times = self._times
         if (beyond := time - times[-1]) > -_SAME_TIME:

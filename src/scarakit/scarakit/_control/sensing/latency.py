@@ -9,6 +9,7 @@ from __future__ import annotations
 
 HIGH_PASS = 0.1  # s
 _PRIOR = 1e-5  # m^2/s, in favour of no latency: about one start to 15 mm/s
+_NEGLIGIBLE = 1e-5  # s
 _MEMORY = 0.2  # m^2/s: about sixty starts to 0.25 m/s
 _ENOUGH_SIGNAL = 20 * _PRIOR
 _ENOUGH_LAGS = 3  # the arm has been watched moving for this many of the longest allowed lag
@@ -43,7 +44,7 @@ class Latency:
             products, squares = products * _MEMORY / squares, _MEMORY
         self._sums = products, squares, time + elapsed
         late = products / (squares + _PRIOR)
-        self.seconds = self._least if late < self._least else min(late, self._most)
+        self.seconds = min(max(late, self._least), self._most) if abs(late) > _NEGLIGIBLE else 0.0
 
     def save(self) -> None:
         """Remember what is known before a motion."""

@@ -54,8 +54,8 @@ class Sensor:
             self.findings = {}
         if state is not None and (positions := self._checked(state)):
             stamp = state.stamp
-            if stamp is None or isinstance(stamp, float | int):
-                self._take_all(positions, now if stamp is None else stamp, now, learn)
+            if stamp is None or isinstance(stamp, float):
+                self._take_all(positions, now if stamp is None else float(stamp), now, learn)
             else:
                 self._take_each(positions, stamp, now, learn)
         timeout = self._settings.state_timeout
@@ -159,7 +159,8 @@ class Sensor:
         joints, history = self.joints, self.history
         time = self._clocks[indices[0]].convert(stamp, now)
         elapsed = time - joints[indices[0]].time
-        commanded, late = history.at(time), history.at(time - self.latency.seconds)
+        commanded, latency = history.at(time), self.latency.seconds
+        late = history.at(time - latency) if latency else commanded
         product = square = 0.0
         for index in indices:
             joint = joints[index]

@@ -16,6 +16,7 @@ from scarakit._control.settings import Settings
 
 _NEAR_A_TURN = 0.3  # rad from a whole turn, within which a difference counts as a wrapped angle
 _FAR_OUT = 0.5  # rad beyond a joint's end, where no real arm stands
+_UNMOVED = 0.005  # m at the tool; a joint that has shifted by more at rest has been moved
 _RESET = "if the arm really stands there, call reset"
 _TRUST = "if the arm really stands there, call trust_readings"
 
@@ -38,6 +39,11 @@ class Takeover:
             if finding is Finding.JUMP:
                 self._jumped[index] = moving or self._jumped.get(index, False)
                 self._trusted = False
+
+    def note_rest(self) -> None:
+        """A motion has ended."""
+        for joint in self._sensor.joints:
+            joint.offset = joint.error
 
     def reset(self) -> None:
         """Drop the doubts that a look at the arm can settle."""
@@ -106,7 +112,10 @@ class Takeover:
         self._since = self._sensor.time
 
     def _agrees(self, joint: JointWatch) -> bool:
-        return self.commanded and abs(joint.slip) <= joint.tolerance and not self._is_off(joint)
+        """Whether it reads where it was sent, or is off by no more than it was while driven."""
+        if not self.commanded or abs(joint.slip) > joint.tolerance or self._is_off(joint):
+            return False
+        return min(abs(joint.slip), abs(joint.slip - joint.offset)) * joint.lever <= _UNMOVED
 
     def _is_off(self, joint: JointWatch) -> bool:
         """A stalled joint is not catching up, so all of its distance counts."""

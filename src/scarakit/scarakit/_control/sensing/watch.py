@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, field
 from enum import Enum
 
 from scarakit._control.sensing.history import History
@@ -27,82 +28,81 @@ class Finding(Enum):
     STRAY = "it is farther from its commands than a late drive would be"
 
 
+@dataclass(slots=True, eq=False)
 class JointWatch:
     """The joint should be at `origin` + its commanded travel, or on its way there.
 
-    Distances are compared as metres at the tool: the joint's own units times its `lever`.
+    Distances are in the joint's own unit; times `lever`, they are metres at the tool.
     """
 
-    def __init__(
-        self, index: int, lever: float, settings: Settings, history: History, latency: Latency
-    ):
-        self._index, self.lever, self._history, self._latency = index, lever, history, latency
-        self._max_lag, self._early = settings.max_lag, EARLY_CYCLES / settings.rate
-        self._longest_step = settings.state_timeout
-        self._drifts = settings.command_interface == "velocity"
-        self.tolerance = settings.max_following_error / lever
-        self._progress = min(_PROGRESS * self.tolerance, _COARSEST_PROGRESS / lever)
-        self.reading, self.time = math.nan, -math.inf
-        self.origin = math.nan  # unknown until the first request
-        self.resolution = math.inf  # the smallest change of the reading so far
-        self.error = 0.0  # the reading, less the command that it should show by now
-        self.residual = 0.0  # the same when the reading last changed; one that stands tells nothing
-        self.slip = 0.0  # the part of its distance from the commands that no lag explains
-        self.jump = 0.0  # the size of the last jump
-        self.stalled = False  # from a stall until the reading moves again
-        self.changed_at = self.moved_at = -math.inf  # by anything at all, and by real progress
-        self.trail = self.speed = 0.0  # both high-passed, for the latency
-        self._last_trail = self._last_speed = self._commanded = 0.0
-        self._lag_up = self._lag_down = 0.0  # how far a late joint may trail, going up or down
-        self._excused = 0.0  # slip that was accepted at a request, and may only shrink
-        self._credit = 0.0  # slip that may be written off as drift
-        self._anchor = self._anchor_commanded = math.nan  # at the last progress
-        self._least_gap, self._last_stand, self._readings = math.inf, math.inf, 0
+    index: int
+    lever: float
+    _settings: Settings
+    _history: History
+    _latency: Latency
+    tolerance: float = field(init=False)  # `max_following_error`
+    _progress: float = field(init=False)
+    _early: float = field(init=False)  # s
+    reading: float = math.nan
+    time: float = -math.inf
+    origin: float = math.nan  # unknown until the first request
+    resolution: float = math.inf  # the smallest change of the reading so far
+    error: float = 0.0  # the reading, less the command that it should show by now
+    residual: float = 0.0  # the same when the reading last changed; one that stands tells nothing
+    offset: float = 0.0  # the same when the last motion ended
+    slip: float = 0.0  # the part of its distance from the commands that no lag explains
+    jump: float = 0.0  # the size of the last jump
+    stalled: bool = False  # from a stall until the reading moves again
+    changed_at: float = -math.inf  # by anything at all
+    moved_at: float = -math.inf  # by real progress
+    trail: float = 0.0  # behind the commands; it and their speed are high-passed, for the latency
+    speed: float = 0.0
+    _last_trail: float = 0.0
+    _last_speed: float = 0.0
+    _commanded: float = 0.0
+    _lag_up: float = 0.0  # how far a late joint may trail commands that go up
+    _lag_down: float = 0.0
+    _excused: float = 0.0  # slip that was accepted at a request, and may only shrink
+    _credit: float = 0.0  # slip that may be written off as drift
+    # Since the last progress: the reading and the commands then, the least error, the readings
+    # that have come, and how long the joint had stood before.
+    _anchor: float = math.nan
+    _anchor_commanded: float = math.nan
+    _least_gap: float = math.inf
+    _readings: int = 0
+    _last_stand: float = math.inf
+
+    def __post_init__(self) -> None:
+        self.tolerance = self._settings.max_following_error / self.lever
+        self._progress = min(_PROGRESS * self.tolerance, _COARSEST_PROGRESS / self.lever)
+        self._early = EARLY_CYCLES / self._settings.rate
 
     def take(self, reading: float, time: float, commanded: float, late: float) -> Finding | None:
         """A new reading, with the commanded travel at its time and one latency earlier."""
-        change, elapsed, max_lag = reading - self.reading, time - self.time, self._max_lag
-        continuous = 0 < elapsed <= self._longest_step
+        change, elapsed = reading - self.reading, time - self.time
+        ahead, before = reading - self.origin - commanded, self.error
+        continuous = 0 < elapsed <= self._settings.state_timeout
         speed = (commanded - self._commanded) / elapsed if continuous else 0.0
         self.reading, self.time, self._commanded = reading, time, commanded
-
-        # The allowance for a lag fades as slowly as a lagging joint catches up.
-        fading = 2 * max_lag / (2 * max_lag + abs(elapsed))
-        up, down, lag = self._lag_up * fading, self._lag_down * fading, speed * max_lag
-        self._lag_up = up = lag if lag > up else up
-        self._lag_down = down = -lag if -lag > down else down
-        ahead, early = reading - self.origin - commanded, speed * self._early
-        least, most = (-up, down + early) if speed > 0 else (early - up, down)
-        self.slip = slip = ahead - least if ahead < least else ahead - most if ahead > most else 0.0
-        before, self.error = self.error, ahead + commanded - late
-        size = abs(self.error)
-
+        self.error = error = ahead + commanded - late
+        self.slip = slip = self._unexplained(ahead, speed, elapsed)
         if continuous:
             self._high_pass(-ahead, speed, commanded - late, elapsed)
         if change:
-            step, unchanged_for = abs(change), min(time - self.changed_at, max_lag + elapsed)
-            self.changed_at, self.residual = time, self.error
+            step, unchanged_for = abs(change), time - self.changed_at
+            self.changed_at, self.residual = time, error
             if step < self.resolution:
                 self.resolution = step
-            possible = self.tolerance + 2 * (up + down) * unchanged_for / max_lag
-            if step > possible and continuous and size > abs(before):
+            may_be_jump = step > self.tolerance and continuous and abs(error) > abs(before)
+            if may_be_jump and step > self._possible(unchanged_for, elapsed):
                 self.jump = change
                 return Finding.JUMP
         if not abs(reading - self._anchor) < self._progress:
-            self._advance(commanded, size)
-        elif self._stalls(size):
+            self._advance()
+        elif self._stalls():
             self.stalled = True
             return Finding.STALL
-        if not slip:
-            return None
-        if (
-            self._credit
-            and abs(slip) < self.tolerance / 2
-            and size < self._least_gap + self._progress
-        ):
-            self._write_off()
-        self._excused = min(self._excused, abs(slip))
-        return Finding.STRAY if abs(self.slip) > self.tolerance + self._excused else None
+        return self._judge_slip() if slip else None
 
     def shift(self, distance: float) -> None:
         """Take the joint to be this much farther on than its commands have said so far."""
@@ -115,7 +115,7 @@ class JointWatch:
 
     def take_reading(self) -> None:
         """Take the joint to be where it reads, at rest."""
-        self.origin = self.reading - self._history.latest[self._index]
+        self.origin = self.reading - self._history.latest[self.index]
         self.error = self.residual = self.slip = self._least_gap = 0.0
 
     def begin(self) -> None:
@@ -127,6 +127,25 @@ class JointWatch:
         if self.stalled:
             self._least_gap = abs(self.error)
 
+    def _unexplained(self, ahead: float, speed: float, elapsed: float) -> float:
+        """The allowance for a lag fades as slowly as a lagging joint catches up."""
+        max_lag = self._settings.max_lag
+        fading = max_lag / (max_lag + abs(elapsed) / 2)
+        up, down, lag = self._lag_up * fading, self._lag_down * fading, speed * max_lag
+        self._lag_up = up = lag if lag > up else up
+        self._lag_down = down = -lag if -lag > down else down
+        if speed > 0:
+            down += speed * self._early
+        else:
+            up -= speed * self._early
+        return ahead + up if ahead < -up else ahead - down if ahead > down else 0.0
+
+    def _possible(self, unchanged_for: float, elapsed: float) -> float:
+        """The largest true step of a reading: at twice the recent speed, since it last changed."""
+        max_lag = self._settings.max_lag
+        speed = (self._lag_up + self._lag_down) / max_lag
+        return self.tolerance + 2 * speed * min(unchanged_for, max_lag + elapsed)
+
     def _high_pass(self, trail: float, speed: float, ahead_of_late: float, elapsed: float) -> None:
         latency = self._latency.seconds
         if latency > elapsed:  # then the trail is the latency times the mean speed over it
@@ -136,25 +155,32 @@ class JointWatch:
         self.speed = kept * (self.speed + speed - self._last_speed)
         self._last_trail, self._last_speed = trail, speed
 
-    def _advance(self, commanded: float, gap: float) -> None:
+    def _advance(self) -> None:
         """The reading shows progress. A velocity drive earns the right to some drift with it."""
-        self._least_gap = gap
-        if self._drifts and self.moved_at > -math.inf:
-            travel = min(abs(self.reading - self._anchor), abs(commanded - self._anchor_commanded))
-            hidden = self._lag_up + self._lag_down + self._progress  # drift that may yet show
-            self._credit = max(self._credit, min(self._credit + _DRIFT * travel, hidden))
-        self._anchor, self._anchor_commanded = self.reading, commanded
+        reading, commanded = self.reading, self._commanded
+        hidden = self._lag_up + self._lag_down + self._progress  # drift that may yet show
+        if self._credit < hidden and self._settings.command_interface == "velocity":
+            travel = min(abs(reading - self._anchor), abs(commanded - self._anchor_commanded))
+            self._credit = min(hidden, self._credit + _DRIFT * travel)
+        self._anchor, self._anchor_commanded = reading, commanded
         self._last_stand, self.moved_at = self.time - self.moved_at, self.time
-        self._readings, self.stalled = 0, False
+        self._least_gap, self._readings, self.stalled = abs(self.error), 0, False
 
-    def _write_off(self) -> None:
-        """Take slip that comes little by little for drift, as far as the joint has earned it."""
-        distance = min(abs(self.slip), self._credit)
-        self._credit -= distance
-        self.shift(math.copysign(distance, self.slip))
+    def _judge_slip(self) -> Finding | None:
+        """Slip that comes little by little is drift, as far as the joint has earned it."""
+        slip = abs(self.slip)
+        gradual = slip < self.tolerance / 2 and abs(self.error) < self._least_gap + self._progress
+        if self._credit and gradual:
+            distance = min(slip, self._credit)
+            self._credit -= distance
+            self.shift(math.copysign(distance, self.slip))
+        if slip < self._excused:
+            self._excused = slip
+        return Finding.STRAY if slip > self.tolerance + self._excused else None
 
-    def _stalls(self, gap: float) -> bool:
+    def _stalls(self) -> bool:
         """Whether the commands have left a reading that stands, by more than a lag explains."""
+        gap = abs(self.error)
         self._readings += 1
         if gap < self._least_gap:
             self._least_gap = gap
@@ -162,10 +188,10 @@ class JointWatch:
         if not gap > allowed:
             return False
         allowed += min(self.resolution, (1 - _STALL) * self.tolerance)
-        stood = self.time - self.moved_at
-        if self._readings < _LEAST_STALL_READINGS or stood < _LEAST_STALL_TIME * self._max_lag:
+        stood, max_lag = self.time - self.moved_at, self._settings.max_lag
+        if self._readings < _LEAST_STALL_READINGS or stood < _LEAST_STALL_TIME * max_lag:
             return False
         # A joint that starts from rest, or whose reading comes in steps, has all of the lag.
-        lag = min(max(self._latency.bound, 1.5 * self._last_stand, stood / 3), self._max_lag)
-        late = self._history.at(self.time - lag)[self._index]
+        lag = min(max(self._latency.bound, 1.5 * self._last_stand, stood / 3), max_lag)
+        late = self._history.at(self.time - lag)[self.index]
         return stood > lag and abs(self.origin + late - self.reading) > allowed
