@@ -59,15 +59,15 @@ def accuracy(client):
 
 
 def round_trip(client):
-    """From the first joint state that shows motion to the last, and the whole call."""
+    """The time of the live plan, that for which the measured tool is away, and the whole call."""
     jump = "jump: {{to: [0.25, {}, 0.15], height: 0.025, clear: 0.010}}"
     program = f"{{speed: max, moves: [{jump.format(0.15)}, {jump.format(-0.15)}]}}"
     client.go((0.25, -0.15, 0.15), speed=0.5)
-    trips, calls = [], []
+    planned, trips, calls = [], [], []
 
     def work():
         began = time.perf_counter()
-        client.run(program)
+        planned.append(client.run(program).duration)
         calls.append(time.perf_counter() - began)
 
     for _ in range(9):
@@ -77,8 +77,9 @@ def round_trip(client):
         trips.append(periods(states)[away[0] - 1 : away[-1] + 1].sum())
     client.go(ON_CIRCLE, speed=0.5)
     trip = statistics.median(trips)
-    words = f"{trip:.3f} s; {statistics.median(calls):.3f} s with planning and settling"
-    return Row("the 25/300/25 mm round trip", words, target="at most 0.75 s", met=trip <= 0.75)
+    words = f"{planned[0]:.3f} s; measured {trip:.3f} s; the call {statistics.median(calls):.2f} s"
+    met = max(planned[0], trip) <= 0.75
+    return Row("the 25/300/25 mm round trip", words, target="at most 0.75 s", met=met)
 
 
 def service():

@@ -1,7 +1,7 @@
 import numpy as np
 
 import scarakit
-from support import ROOT, bodies, robots
+from support import ROOT, bodies, motion, robots
 from support.ros import live_arm
 
 
@@ -17,7 +17,10 @@ def test_a_ur5_draws_the_line_and_the_circle_on_the_live_stack():
     angles = np.linspace(0, 2 * np.pi, 12)
     line = [(0.25, y, 0.15) for y in np.linspace(-0.15, 0.15, 7)]
     circle = [(0.27 + 0.06 * np.cos(a), 0.06 * np.sin(a), 0.15) for a in angles]
-    # Loose enough for a busy machine, which drops samples and delays commands.
-    assert max(np.linalg.norm(points - p, axis=1).min() for p in line + circle) < 0.02
+    # A busy machine drops samples and delays commands, so single samples are not judged.
+    way = points[np.append(True, np.diff(points, axis=0).any(axis=1))]
+    misses = motion.from_polyline(np.array(line + circle), way)
+    assert np.median(misses) < 2e-4
+    assert np.percentile(misses, 80) < 1e-3
     np.testing.assert_allclose(points[-1], (0.33, 0, 0.15), atol=1e-3)
     np.testing.assert_allclose(tools[-1, :3, :3], bodies.DOWN, atol=5e-3)

@@ -124,6 +124,8 @@ def test_a_move_gives_feedback_publishes_its_path_and_arrives(arm):
     assert paths[-1].poses[-1].pose.position.y == pytest.approx(0, abs=1e-9)
     arm.probe.wait(lambda: traces and abs(poses[-1].pose.position.y) < 5e-4 and not tools[-1].data)
     assert any(tool.data for tool in tools)
+    across = [abs(p.x - 0.288413) for pose in poses if 0.01 < (p := pose.pose.position).y < 0.15]
+    assert np.median(across) < 1e-4
     assert np.median([v for t in twists if abs(v := t.twist.linear.y) > 0.05]) == pytest.approx(
         -0.1, rel=0.1
     )
@@ -286,7 +288,7 @@ def test_the_client_moves_stops_and_raises(arm):
     with Client(arm.stack.namespace, timeout=60) as client:
         client.go((0.3, 0.05, 0.15), speed=1)
         client.line((0.3, 0, 0.15), speed=0.5)
-        assert client.circle((0.28, 0), turns=0.5, speed=0.5).max_error < 0.1
+        assert client.circle((0.28, 0), turns=0.5, speed=0.5).message == "arrived"
         assert client.pose()[:3] == pytest.approx((0.26, 0, 0.15), abs=1e-3)
         with pytest.raises(RequestFailed, match="too far"):
             client.line((1, 0, 0.1))

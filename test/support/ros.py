@@ -22,12 +22,13 @@ from unique_identifier_msgs.msg import UUID  # noqa: E402
 from scarakit_nodes._stack import NODES, Stack  # noqa: E402
 
 DEADLINE = 60.0
-# A busy test machine may stall any process for longer than the nodes' own timeouts.
+# A busy test machine may stall any process for longer than the nodes' own timeouts. Only times are
+# stretched: the distance by which the arm may miss its commands stays at its default.
 PATIENT = {
     "state_timeout": 1.0,
     "generator_timeout": 1.5,
     "jog_timeout": 0.5,
-    "max_following_error": 0.1,
+    "max_lag": 0.3,
 }
 _numbers = itertools.count()
 

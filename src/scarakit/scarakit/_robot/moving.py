@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
+from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Vector
 from scarakit._motion.moves import Arc, Circle, Go, Joints, Jump, Line, Move, Spline
 
@@ -48,4 +50,7 @@ class Moving(ABC, Generic[_Handle]):
         return self._one(Spline, wait, through, **fields)
 
     def _one(self, kind: type[Move], wait: bool, *values: Any, **fields: Any) -> _Handle:
+        valid = [field.name for field in dataclasses.fields(kind)]
+        for name in fields.keys() - valid:
+            raise InputError(unknown_name(f"keyword of {kind.__name__.lower()}", name, valid))
         return self.run([kind(*values, **fields)], wait=wait)

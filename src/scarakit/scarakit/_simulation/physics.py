@@ -31,14 +31,11 @@ class Physics:
             self._model = model = mujoco.MjModel.from_xml_string(model_text(arm))
         except ValueError as error:
             raise ModelError(f"MuJoCo cannot simulate this robot: {error}") from error
-        self._data = data = mujoco.MjData(model)
+        self._data = mujoco.MjData(model)
         self._index = np.array([model.joint(f"j{i}").id for i in range(len(start))])
         self._efforts, self.notes = _efforts(arm, self._heaviest(arm, start))
         self._holding = self._place(np.array(start))  # the integral term
-        inertia = np.empty((model.nv, model.nv))
-        for joint, unit in enumerate(np.eye(model.nv)):
-            mujoco.mj_mulM(model, data, inertia[joint], unit)
-        own = np.abs(self._spread.T @ inertia @ self._spread).diagonal()
+        own = self._inertia().diagonal()
         self._stiffness, self._damping = own * _BANDWIDTH**2, 2 * own * _BANDWIDTH
         self._friction_damping = model.dof_damping[self._index].copy()
         self._target, self._time = np.array(start), math.nan
@@ -89,6 +86,14 @@ class Physics:
         self._mujoco.mj_forward(model, data)
         holding: Array = spread.T @ data.qfrc_bias
         return holding
+
+    def _inertia(self) -> Array:
+        """The mass matrix of the driven joints, where the arm is."""
+        model, spread = self._model, self._spread
+        inertia = np.empty((model.nv, model.nv))
+        for row, unit in zip(inertia, np.eye(model.nv), strict=True):
+            self._mujoco.mj_mulM(model, self._data, row, unit)
+        return spread.T @ inertia @ spread
 
     def _heaviest(self, arm: Arm, start: list[float]) -> Array:
         """The most torque that each joint needs to hold the empty arm, over many poses."""
