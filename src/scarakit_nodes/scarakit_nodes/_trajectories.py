@@ -19,8 +19,9 @@ from rclpy.task import Future
 from trajectory_msgs.msg import JointTrajectory
 
 from scarakit._control.controller import Controller
+from scarakit._control.courses import MoveCourse
 from scarakit._control.handover import Handover, check_can_follow, running_trajectory
-from scarakit._control.motion import Motion, MoveCourse
+from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, RequestFailed
 from scarakit._errors import ScarakitError
 from scarakit._sources.foreign import Waypoints

@@ -22,7 +22,7 @@ from scarakit import (
     simulate,
 )
 from scarakit._body.description import shipped_description
-from support import ROOT, SHARED, command, needs_shared
+from support import ROOT, SHARED, command, shared_index
 from support.bodies import ur5_urdf
 from support.robots import four_joint_urdf, random_joints, shipped_arm
 
@@ -101,15 +101,20 @@ def test_what_physics_lacks_is_named(monkeypatch):
         simulate(shipped_arm(), Program([Circle((0.27, 0.14))]), physics=True)
 
 
-@needs_shared
-@pytest.mark.parametrize("path", sorted((SHARED / "robots").glob("*.urdf")), ids=lambda p: p.stem)
-def test_public_arms_move_on_it(path):
-    try:
-        arm = SerialArm.load(path) if path.stem == "ur5" else Scara.load(path)
-        MockDrive(arm, physics=True)
-    except ModelError as error:
-        pytest.skip(str(error)[:60])
+WITH_INERTIAS = [
+    pytest.param(row, id=row["file"])
+    for row in shared_index("robots")
+    if "<inertial" in (SHARED / "robots" / row["file"]).read_text()
+    and row["file"] != "abb_irb920_alt.urdf"  # whose limits are impossible
+]
+
+
+@pytest.mark.parametrize("row", WITH_INERTIAS)
+def test_public_arms_move_on_it(row):
+    arm = SerialArm.load(
+        SHARED / "robots" / row["file"], base=row["base_link"], tool=row["tool_link"]
+    )
     goal = arm.home + 0.2 * (random_joints(arm, 1)[0] - arm.home)
     run = simulate(arm, [Joints(goal, speed=0.25)], physics=True)
     assert run.success, run.message
-    assert run.errors.max() < 1e-3
+    assert run.errors.max() < 5e-4

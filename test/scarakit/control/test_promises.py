@@ -173,7 +173,7 @@ class Promises(RuleBasedStateMachine):
             self.taken_from, self.rest_by = self.reading, None
         return result
 
-    @rule(number=SEEDS, seconds=st.sampled_from([0.02, 0.1, 0.4, 2.0]))
+    @rule(number=SEEDS, seconds=st.sampled_from([0, 0.01, 0.02, 0.05, 0.1, 0.3, 0.8]))
     def move(self, number, seconds):
         rng, arm = np.random.default_rng(number), self.arm
 
@@ -205,7 +205,7 @@ class Promises(RuleBasedStateMachine):
         self.ask(request)
         self.run(seconds)
 
-    @rule(number=SEEDS, seconds=st.sampled_from([0.004, 0.05, 0.3, 1.5]))
+    @rule(number=SEEDS, seconds=st.sampled_from([0, 0.01, 0.03, 0.05, 0.2, 0.8]))
     def jog(self, number, seconds):
         rng = np.random.default_rng(number)
         frame = rng.choice(["base", "base", "tool", "joints"])
@@ -218,7 +218,7 @@ class Promises(RuleBasedStateMachine):
         name=st.sampled_from(
             ["stop", "cancel", "pause", "resume", "resume", "reset", "reset", "reset"]
         ),
-        seconds=st.sampled_from([0, 0.03, 0.3]),
+        seconds=st.sampled_from([0, 0, 0.01, 0.03, 0.2]),
     )
     def command(self, name, seconds):
         taken = self.ask(getattr(self.controller, name)) is not False
@@ -235,7 +235,7 @@ class Promises(RuleBasedStateMachine):
 
     @rule(
         name=st.sampled_from(["jam", "silent", *LIES]),
-        seconds=st.sampled_from([0, 0.05, 0.4]),
+        seconds=st.sampled_from([0, 0.02, 0.05, 0.3]),
         lasting=st.booleans(),
     )
     def fault(self, name, seconds, lasting):
@@ -244,7 +244,7 @@ class Promises(RuleBasedStateMachine):
         if not lasting:
             self.mend(0)
 
-    @rule(seconds=st.sampled_from([0, 0.3, 1.0]))
+    @rule(seconds=st.sampled_from([0, 0, 0.05, 0.4]))
     def mend(self, seconds):
         self.silent = False
         self.drive.settings.updated(dict.fromkeys(["jam", *LIES], False))
@@ -253,8 +253,8 @@ class Promises(RuleBasedStateMachine):
 
 def test_the_five_promises_hold_whatever_is_asked_and_whatever_the_drive_does():
     chosen = settings(
-        max_examples=int(os.getenv("SCARAKIT_EXAMPLES", "60")),
-        stateful_step_count=40,
+        max_examples=int(os.getenv("SCARAKIT_EXAMPLES", "50")),
+        stateful_step_count=100,
         deadline=None,
         database=None,
         phases=[Phase.generate],

@@ -43,7 +43,9 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         run.write_csv(args.out)
     if args.plot:
-        measured = Measured(run.times, run.positions, run.velocities, run.errors)
+        measured = Measured(
+            run.times, run.positions, run.velocities, run.path_errors, "Distance from the path"
+        )
         plot_motion(args.plot, args.file, trajectory, measured)
     plan.print_summary(trajectory)
     print(f"reserve     {LIVE_RESERVE:.0%} of the joints' limits, as on the live stack")

@@ -7,9 +7,10 @@ from operator import mul, sub
 from typing import Any, Literal
 
 from scarakit._arm.arm import Arm
+from scarakit._control.courses import Course, JogCourse, MoveCourse
 from scarakit._control.cycles import Cycles
 from scarakit._control.drive import DriveState
-from scarakit._control.motion import Course, JogCourse, Motion, MoveCourse
+from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, Outcome, RequestFailed
 from scarakit._control.safety import SafetyFilter
 from scarakit._control.sensing.sensor import Sensor
@@ -297,7 +298,10 @@ class Controller:
             return
         verdict = None
         if self._state in _DRIVEN:
-            verdict = course.judge(motion, self._filter.position, now)
+            verdict = course.judge(self._filter.position, now)
+            motion.error = error = course.error
+            if error > motion.max_error:
+                motion.max_error = error
             standing = course.starved and self._filter.still
         else:
             course.arrival, standing = None, self._state is State.PAUSED

@@ -15,7 +15,8 @@ from functools import partial
 import numpy as np
 
 from scarakit._control.controller import Controller
-from scarakit._control.motion import Motion, MoveCourse
+from scarakit._control.courses import MoveCourse
+from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, Outcome
 from scarakit._control.states import Event, State
 from scarakit._geometry import Array

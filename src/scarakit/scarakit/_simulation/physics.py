@@ -18,6 +18,8 @@ from scarakit._simulation.mjcf import TIME_STEP, model_text
 
 _BANDWIDTH = 400.0  # rad/s: a stiff industrial servo
 _INTEGRAL_RATE = 40.0  # 1/s, well below the bandwidth
+_STICKING = 1e-4  # rad or m, the most by which friction may hold a servo back
+_CRAWL = 0.1  # rad/s or m/s, at which damping is counted as friction
 _LONGEST_RUN = 0.5  # s that are simulated for one reading, should the clock jump
 _POSES_TRIED = 64  # for the most torque that gravity takes
 
@@ -27,8 +29,9 @@ class Physics:
 
     def __init__(self, arm: Arm, start: list[float]):
         self._mujoco = mujoco = require("mujoco", "physics", extra="physics")
+        text = model_text(arm)
         try:
-            self._model = model = mujoco.MjModel.from_xml_string(model_text(arm))
+            self._model = model = mujoco.MjModel.from_xml_string(text)
         except ValueError as error:
             raise ModelError(f"MuJoCo cannot simulate this robot: {error}") from error
         self._data = mujoco.MjData(model)
@@ -36,6 +39,11 @@ class Physics:
         self._efforts, self.notes = _efforts(arm, self._heaviest(arm, start))
         self._holding = self._place(np.array(start))  # the integral term
         own = self._inertia().diagonal()
+        # Where a link is next to weightless, its motor's rotor is what there is to move.
+        drag = model.dof_frictionloss[self._index] + model.dof_damping[self._index] * _CRAWL
+        rotor = np.maximum(drag / (_STICKING * _BANDWIDTH**2) - own, 0.0)
+        model.dof_armature[self._index], own = rotor, own + rotor
+        mujoco.mj_setConst(model, mujoco.MjData(model))
         self._stiffness, self._damping = own * _BANDWIDTH**2, 2 * own * _BANDWIDTH
         self._friction_damping = model.dof_damping[self._index].copy()
         self._target, self._time = np.array(start), math.nan
@@ -104,17 +112,26 @@ class Physics:
 
 
 def _efforts(arm: Arm, needed: Array) -> tuple[Array, tuple[str, ...]]:
-    """The joints' effort limits. One of 0, or one too small to hold the arm, limits nothing."""
-    efforts, notes = [], []
-    for name, unit, holding in zip(arm.joint_names, arm._units, needed, strict=True):
-        joint, unit = arm._chain.joints[name], "N" if unit == "m" else "N m"
-        effort, least = joint.max_effort, holding + max(joint.friction, 0.0)
-        if math.isinf(effort) or effort <= 0:
-            notes.append(f"{name}: its effort limit is missing or 0, so its torque is not limited")
-        elif effort <= least:
-            notes.append(
-                f"{name}: its effort limit of {effort:g} {unit} cannot hold the empty arm, which "
-                f"takes {least:.3g}; it is taken for a placeholder, and limits nothing"
-            )
-        efforts.append(effort if effort > least else math.inf)
-    return np.array(efforts), tuple(notes)
+    """The joints' effort limits, and a note for each placeholder, which limits nothing.
+
+    A limit of 0 is one, and so is one that cannot hold the empty arm. A file that has one such
+    number usually repeats it, also for joints that carry no weight.
+    """
+    joints = [arm._chain.joints[name] for name in arm.joint_names]
+    efforts = np.array([joint.max_effort for joint in joints])
+    missing = np.isinf(efforts) | (efforts <= 0)
+    too_weak = ~missing & (efforts <= needed + [max(joint.friction, 0.0) for joint in joints])
+    placeholders = missing | np.isin(efforts, efforts[too_weak])
+    notes = []
+    for index in np.flatnonzero(placeholders):
+        stated = f"of {efforts[index]:g} {'N' if arm._units[index] == 'm' else 'N m'}"
+        if missing[index]:
+            reason = "is missing or 0"
+        elif too_weak[index]:
+            reason = f"{stated} cannot hold the empty arm, which takes {needed[index]:.3g}"
+        else:
+            reason = f"{stated} is that of another joint, which cannot hold the arm"
+        notes.append(
+            f"{joints[index].name}: its effort limit {reason}; a placeholder, which limits nothing"
+        )
+    return np.where(placeholders, np.inf, efforts), tuple(notes)

@@ -1,0 +1,191 @@
+"""How a move or a jog runs: its source and its feedback, joined for each cycle."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections import deque
+from operator import add, attrgetter, mul, neg, sub
+
+from scarakit._arm.arm import Arm
+from scarakit._control.arrival import Arrival
+from scarakit._control.outcome import Code, Outcome
+from scarakit._control.sensing.sensor import Sensor
+from scarakit._control.settings import Settings
+from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance, within
+from scarakit._limits.constraints import Rates
+from scarakit._limits.validity import Validity
+from scarakit._sources.jog import JogSource
+from scarakit._sources.plans import braking_time
+from scarakit._sources.playback import Playback
+from scarakit._sources.reference import Reference
+from scarakit._sources.rounding import Rounded
+
+_ERROR, _RESIDUAL = attrgetter("error"), attrgetter("residual")
+
+
+class Course(ABC):
+    """A reference and the clock that plays it.
+
+    `step` gives the source's steps and the tracker's corrections for one cycle.
+    """
+
+    def __init__(
+        self, arm: Arm, settings: Settings, sensor: Sensor, reference: Reference, glide: bool
+    ):
+        self._arm, self._settings, self._sensor = arm, settings, sensor
+        self._rates = Rates.of(arm)
+        self.playback = Playback(arm, reference, self._rates, 1 / settings.rate)
+        self._tracker = Tracker(arm, settings, self._rates)
+        self._nothing = [0.0] * len(reference.start)
+        self.error = 0.0  # m, the following error
+        self.gliding = glide  # the commands first go to the reference's start
+
+    @abstractmethod
+    def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        """One cycle forward."""
+
+    def brake(self) -> tuple[list[float], list[float]]:
+        """One cycle of the shortest stop. No reading has a say in it."""
+        return self.playback.step(0.0).velocity, self._nothing
+
+    def _glide(self, commanded: list[float]) -> list[float] | None:
+        start, exactly = self.playback.point.position, (self._nothing, self._nothing)
+        correction = self._tracker.back_into(exactly, start, commanded)
+        self.gliding = correction is not None
+        return correction
+
+
+class JogCourse(Course):
+    """A jog has no feedback: with no goal to reach, it would only push harder against a jam."""
+
+    def __init__(
+        self, arm: Arm, settings: Settings, sensor: Sensor, source: JogSource, glide: bool
+    ):
+        super().__init__(arm, settings, sensor, source.reference, glide)
+        self.source = source
+
+    def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        if self.gliding and self.source.request and (correction := self._glide(commanded)):
+            return self._nothing, correction
+        self.source.drift = list(map(sub, commanded, self.playback.point.position))
+        return self.playback.step(1.0).velocity, self._nothing
+
+
+class MoveCourse(Course):
+    """A plan or a trajectory, with feedback, the tool's switches, and an arrival."""
+
+    def __init__(
+        self,
+        arm: Arm,
+        settings: Settings,
+        sensor: Sensor,
+        reference: Reference,
+        commanded: list[float],
+        glide: bool,
+    ):
+        super().__init__(arm, settings, sensor, reference, glide)
+        self.rounded: Rounded | None = None  # where it is anyone's trajectory, and no plan of ours
+        self.starved = False  # a streamed reference is about to run out
+        self.arrival: Arrival | None = None
+        self._validity = None if arm.box is None else Validity(arm, commanded)
+        self._braking_time = 0.0 if reference.supply else braking_time(self._rates)
+        self._extent: list[list[float]] | None = None
+        self._leeway: Leeway = [], []
+        self._switches: deque[tuple[float, bool]] = deque()  # when the arm itself gets to them
+        # Where the arm is going to be by its latest reading, and the tool's error from there.
+        self._seen: list[float] = []
+        self._error: list[float] = []
+        self._recent_speed = 0.0
+        self._fading = 1 - 1 / (1 + 2 * settings.max_lag * settings.rate)
+
+    def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        playback, tracker = self.playback, self._tracker
+        if self.gliding and (correction := self._glide(commanded)):
+            return self._nothing, correction
+        time, _, target, _, _ = playback.point
+        reference = playback.reference
+        self.starved = reference.starves(time + self._braking_time)
+        if self.starved:
+            return self.brake()
+        correction = None
+        if self._validity:
+            leeway = self._leeway_now(self._validity)
+            correction = tracker.back_into(leeway, target, commanded)
+            if not time and (correction or not reference.looks_ahead(time)):
+                reference.move_to(time)
+                return self._nothing, correction or self._nothing
+        top_rate = self.rounded.top_rate if self.rounded else 1.0
+        steps = playback.step(self._settings.speed_scale * top_rate).velocity
+        if correction:
+            return steps, correction
+        if not self._settings.gain:
+            return steps, tracker.open_loop(target, steps, self._sensor.positions)
+        predicted, error = self._predict(target, commanded), self._error
+        if predicted != self._seen:
+            error = self._arm._task_error(target, predicted)
+        return steps, tracker.correction(target, predicted, error)
+
+    def judge(self, commanded: list[float], now: float) -> Outcome | None:
+        """Before each step: whether the measured arm has left the reference, or has arrived."""
+        arm, settings, point = self._arm, self._settings, self.playback.point
+        if self.gliding:
+            return None
+        self._seen = list(map(add, commanded, map(_ERROR, self._sensor.joints)))
+        self._error = arm._task_error(point.position, self._seen)
+        self.error = error = tool_distance(self._error)
+        speed = math.hypot(*map(mul, point.velocity, arm._error_levers)) * settings.rate
+        earlier = self._recent_speed * self._fading
+        self._recent_speed = speed if speed > earlier else earlier
+        allowed = settings.max_following_error + settings.max_lag * self._recent_speed
+        if error > allowed:
+            message = (
+                f"the arm is {error * 1e3:.1f} mm from its reference; max_following_error and "
+                f"max_lag allow {allowed * 1e3:.1f} mm"
+            )
+            return Outcome(Code.FOLLOWING_ERROR, message)
+        if point.time < self.playback.reference.end:
+            self.arrival = None
+            return None
+        if self.arrival is None:
+            self.arrival = Arrival(arm, settings, self._sensor, point.position, now)
+        return self.arrival.verdict(now)
+
+    def switch(self, on: bool, now: float, *, all_due: bool = False) -> bool:
+        """The tool output, which was `on`. A switch waits for the arm, by its latency."""
+        coming, passed = self.playback.reference.switches, self._switches
+        time = self.playback.point.time
+        while coming and coming[0][0] <= time:
+            late = self._sensor.latency.seconds - 0.5 / self._settings.rate
+            passed.append((now + late, coming.popleft()[1]))
+        while passed and (all_due or passed[0][0] <= now):
+            on = passed.popleft()[1]
+        return on
+
+    def joint_errors(self, commanded: list[float]) -> list[float]:
+        """The reference less the arm, allowing for the latency."""
+        rows = zip(self.playback.point.position, commanded, self._sensor.joints, strict=True)
+        return [target - q - joint.error for target, q, joint in rows]
+
+    def _predict(self, target: list[float], commanded: list[float]) -> list[float]:
+        """Where the feedback takes the arm to be going, which may not lead it out of the box.
+
+        At the goal, a reading that stands counts too, if it can come any nearer.
+        """
+        joints = self._sensor.joints
+        if self.arrival:
+            for goal, joint in zip(target, joints, strict=True):
+                step = joint.resolution if joint.resolution < math.inf else 0.0
+                if abs(goal - joint.reading) > step / 2:
+                    joint.residual = joint.error
+        if not self._validity:
+            return list(map(add, commanded, map(_RESIDUAL, joints)))
+        wanted = list(map(neg, map(_RESIDUAL, joints)))  # the offset that the feedback goes to
+        offsets = wanted if within(wanted, self._leeway) else clipped(wanted, self._leeway)
+        return list(map(sub, commanded, offsets))
+
+    def _leeway_now(self, validity: Validity) -> Leeway:
+        extent = self.playback.reference.extent()
+        if extent is not self._extent:
+            self._extent, self._leeway = extent, validity.leeway(*extent)
+        return self._leeway
