@@ -72,7 +72,7 @@ def random_stop(seed, rate=250):
     return stop_of(bench, bench.start(trajectory), ENDINGS["cancel"])
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(20), 133, 160, 233, 255])  # the last four end on bends
 def test_a_stop_anywhere_in_a_random_program_is_nearly_the_shortest(seed):
     ours, shortest, two_cycles = random_stop(seed)
     assert ours <= 1.15 * shortest + two_cycles

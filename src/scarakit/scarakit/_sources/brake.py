@@ -3,9 +3,9 @@
 In each cycle the limits leave every joint a window for its next step. The brake advances the
 reference's clock by the least amount that keeps all joints in their windows, and eases off in time
 to reach rest without a jolt. On a bend that can lead to a dead end, where no advance fits all the
-windows. So the brake is worked out ahead of the arm, and at a dead end it goes back a few cycles
-and brakes less there. In the worst case it goes back to its start, and follows the plan for a
-while, which is known to keep the limits.
+windows. So the brake is worked out ahead of the arm, and at a dead end it goes back and tries
+again: first easing off sooner, and then braking less for a few cycles. In the worst case it goes
+back to its start, and follows the plan for a while, which is known to keep the limits.
 """
 
 from __future__ import annotations
@@ -18,8 +18,10 @@ from typing import NamedTuple
 from scarakit._limits.stepping import StepLimits, approach
 from scarakit._sources.reference import Reference
 
-_SHARE = 0.98  # of the limits that the brake aims for; the rest covers its own rounding
-_LANDING = 0.85  # of the jerk limit that it counts on for easing off, as the path may still turn
+_SHARE = 0.995  # of the limits that the brake aims for; the rest covers its own rounding
+# Shares of the jerk limit that it counts on for easing off, in turn, as the path may still bend.
+_LANDINGS = (0.85, 0.6, 0.4)
+_EASING = 0.5  # of its braking that a point gives up at each retreat
 _STEPS_PER_CYCLE = 16  # worked out ahead, which bounds the time that a cycle takes
 _NEWTON_STEPS = 8
 _CONVERGED = 0.004  # of a window's half-width
@@ -63,8 +65,9 @@ class Brake:
         self._longest = max(period, start.advance)  # the plan's own pace is never passed
         self._points = [start]  # those that are done, and those ahead
         self._done = 0  # the index of the present one
-        self._eased: set[int] = set()  # the points that brake as little as they can
+        self._eased: dict[int, float] = {}  # for a point, how far from the hardest brake to none
         self._dead_end, self._retreat = 0, 0
+        self._landings = list(_LANDINGS)  # the first is in use
 
     def step(self) -> Point:
         """The next point."""
@@ -73,28 +76,33 @@ class Brake:
                 break
             self._extend()
         while len(self._points) <= self._done + 1:  # a retreat has left nothing ahead
-            self._points.append(self._after(self._points[-1], len(self._points) in self._eased)[0])
+            self._points.append(
+                self._after(self._points[-1], self._eased.get(len(self._points), 0.0))[0]
+            )
         self._done += 1
         return self._points[self._done]
 
     def _extend(self) -> None:
         """Work out one more point, or go back from a dead end."""
         number = len(self._points)
-        point, fits = self._after(self._points[-1], number in self._eased)
+        point, fits = self._after(self._points[-1], self._eased.get(number, 0.0))
+        if not fits and len(self._landings) > 1 and number > self._done + 1:
+            del self._landings[0], self._points[max(self._done, number // 3) + 1 :]
+            return
         if not fits:
             if number > self._dead_end + self._retreat:
                 self._retreat = 0  # a new dead end, not the last one again
             self._dead_end = max(self._dead_end, number)
-            earlier = [n for n in range(self._done + 1, number) if n not in self._eased]
+            earlier = [n for n in range(self._done + 1, number) if self._eased.get(n, 0.0) < 1]
             if earlier:
                 self._retreat += 1
                 eased = earlier[-1 - self._retreat // 3 :]
-                self._eased.update(eased)
+                self._eased |= {n: self._eased.get(n, 0.0) + _EASING for n in eased}
                 del self._points[eased[0] :]
                 return
         self._points.append(point)
 
-    def _after(self, last: Point, eased: bool) -> tuple[Point, bool]:
+    def _after(self, last: Point, eased: float) -> tuple[Point, bool]:
         """The point after `last`, and whether it is within the limits.
 
         Newton's method finds the clock's advance: around a guess, the joints' steps are nearly
@@ -116,11 +124,11 @@ class Brake:
             if steepness < _SLOWEST_SLOPE:
                 break
             least, most, unit, jerk = self._interval(last, steps, slope)
+            slowest = speed - approach(speed, self._landings[0] * jerk * steepness)
+            wanted = (slowest - math.hypot(*map(mul, steps, levers))) / steepness
             if eased:
-                wanted = last.advance - advance
-            else:
-                slowest = speed - approach(speed, _LANDING * jerk * steepness)
-                wanted = (slowest - math.hypot(*map(mul, steps, levers))) / steepness
+                hard, none = (min(max(x, least), most) for x in (wanted, last.advance - advance))
+                wanted = hard + eased * (none - hard)
             change = min(max(wanted, least), most) if least <= most else (least + most) / 2
             better = min(max(advance + change, advance / 8), longest)
             if abs(better - advance) < _CONVERGED * unit:
@@ -128,9 +136,9 @@ class Brake:
             advance = better
         return last.then(time, position), self._within(last, steps, 1.0)
 
-    def _guess(self, last: Point, speed: float, eased: bool) -> float:
+    def _guess(self, last: Point, speed: float, eased: float) -> float:
         """An advance that is near the right one: that of an unchanged acceleration."""
-        if eased or not speed:
+        if eased == 1 or not speed:
             return last.advance
         following = [
             (v + a) * lever
