@@ -72,6 +72,49 @@ def test_a_reading_that_jumped_in_motion_is_refused_until_it_returns(interface, 
     assert bench.finish(bench.move(Go((0.3, 0, 0.1)))).code == Code.OK
 
 
+def offset_readings(bench, offsets):
+    read = bench.drive.read
+    bench.drive.read = lambda now: DriveState(np.add(read(now).positions, offsets), now)
+
+
+@both_interfaces
+@pytest.mark.parametrize("speed", [0.25, math.inf])
+@pytest.mark.parametrize("jump", [-0.05, -0.2, 0.1])
+def test_a_small_jump_in_motion_is_not_written_off(interface, speed, jump):
+    bench = Bench(start=(-2, 1.2, 0.02), interface=interface)
+    motion = bench.move(Joints((2, 1.2, 0.02)), speed=speed)
+    bench.run(0.3)
+    offset_readings(bench, (jump, 0, 0))
+    assert "jumped" in bench.finish(motion).message
+    for _ in range(20):
+        with pytest.raises(RequestFailed, match="trust_readings"):
+            bench.move(Wait(0))
+        bench.run(0.05)
+
+
+@pytest.mark.parametrize("when", ["before any request", "just after a move", "in a short gap"])
+def test_a_jump_at_rest_is_not_taken_over(when):
+    bench = Bench(start=(-2, 1.2, 0.02), interface="position")
+    if when != "before any request":
+        bench.finish(bench.move(Joints((-1.5, 1.2, 0.02)), speed=math.inf))
+    bench.run(0.02)
+    bench.run(0.11 * (when == "in a short gap"), measured=False)
+    offset_readings(bench, (1.5 if when == "in a short gap" else 0.03, 0, 0))
+    bench.run(0.1)
+    with pytest.raises(RequestFailed, match=r"theta1.*has jumped"):
+        bench.jog((0, 0, -0.01), 0.1)
+
+
+def test_a_sag_beyond_the_following_error_is_named_and_not_walked_down():
+    bench = Bench(start=(0, 1.2, 0.05), mock={"sag": 0.006, "lag": 0.02}, interface="position")
+    for _ in range(8):
+        bench.controller.jog((0, 0, 0))
+        with pytest.raises(RequestFailed, match="max_following_error"):
+            bench.jog((0.01, 0, 0), 0.5)
+        bench.run(0.5)
+    assert set(positions_sent(bench)[:, 2]) == {0.05}
+
+
 def test_the_user_can_vouch_for_a_reading_that_has_jumped():
     bench = Bench(interface="position")
     bench.finish(bench.move(Wait(0)))
@@ -157,12 +200,16 @@ def test_short_jogs_on_a_frozen_encoder_do_not_add_up(interface):
             bench.jog((0, 0, -0.005), 0.2)
         except RequestFailed as refusal:
             messages.add(str(refusal))
+        bench.controller.stop()
         bench.run(0.4)
+        bench.controller.reset()
     assert any("frozen" in message for message in messages)
     assert np.max(bench.track, axis=0)[2] < 0.14
 
 
-@pytest.mark.parametrize("mock", [{}, {"delay": 0.008}, {"noise": 2e-5, "lag": 0.01}])
+@pytest.mark.parametrize(
+    "mock", [{}, {"delay": 0.008}, {"delay": 0.02}, {"noise": 2e-5, "lag": 0.01}]
+)
 @pytest.mark.parametrize("when", np.linspace(1.6, 2.9, 6))
 def test_commands_run_at_most_15_mm_past_a_jam(mock, when):
     bench = Bench(start=ON_CIRCLE, mock=mock, interface="position")
@@ -309,7 +356,7 @@ def test_ten_bit_encoders_name_the_setting_with_which_they_arrive(interface):
 
 @both_interfaces
 @pytest.mark.parametrize("speed", [0.05, 0.25, math.inf])
-@pytest.mark.parametrize("mock", [{"lag": 0.07}, {"delay": 0.07}, {"delay": 0.04, "lag": 0.03}])
+@pytest.mark.parametrize("mock", [{"lag": 0.07}, {"delay": 0.078}, {"delay": 0.04, "lag": 0.03}])
 def test_a_drive_that_is_late_by_less_than_max_lag_arrives(interface, speed, mock):
     bench = Bench(mock=mock, interface=interface)
     for _ in range(2):
@@ -338,7 +385,9 @@ def test_a_delay_shows_as_lateness_and_not_as_distance_from_the_path():
 def test_a_changed_limit_holds_for_solutions_plans_and_jogs():
     arm = Scara.load()
     target = arm.forward((0.5, 1.2, 0.02))
+    arm.upper = arm.upper.tolist()
     arm.upper[0] = 0.1
+    arm.box = (-1, -1, -1, 1, 1, 1)
     with pytest.raises(Unreachable, match="theta1"):
         arm.inverse(target)
     with pytest.raises(Unreachable, match="theta1"):

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import sys
 import threading
 import time
 
@@ -18,6 +19,7 @@ from scarakit import (
     Program,
     RequestFailed,
     Robot,
+    Scara,
     SerialArm,
     Tool,
     Unreachable,
@@ -200,6 +202,9 @@ def test_a_jog_into_a_jam_raises_once_the_arm_has_braked():
         (lambda r: Robot(ARM, object()), InputError, "no interface and no read and no write"),
         (lambda r: Robot(ARM, OwnDrive("torque")), InputError, "interface"),
         (lambda r: Robot(ARM, gian=3), InputError, "did you mean 'gain'"),
+        (lambda r: r.line(A, speed="max"), InputError, "math.inf"),
+        (lambda r: setattr(r.settings, "rate", 50), InputError, "once it is in use"),
+        (lambda r: r.run(plan(Scara.load(a1=0.3), [Wait(0)])), InputError, "another shape"),
         (lambda r: Robot("arm.urdf"), InputError, "needs an Arm"),
     ],
 )
@@ -243,6 +248,38 @@ def test_an_error_of_the_drive_or_ctrl_c_brakes_and_switches_the_tool_off(error)
     assert (robot.state, robot.drive.switches[-1][0]) == ("holding", False)
     assert robot.time < 0.6
     assert max(limit_shares(ARM, np.array(robot.drive.sent), 250)) <= 1
+
+
+def test_ctrl_c_while_a_move_is_planned_brakes_the_one_that_runs(robot):
+    def moves():
+        yield Line(A)
+        raise KeyboardInterrupt
+
+    robot.line(B, wait=False)
+    robot.sleep(0.3)
+    with pytest.raises(KeyboardInterrupt):
+        robot.run(moves())
+    assert (robot.state, robot.message) == ("holding", "canceled")
+
+
+def test_a_drive_that_has_missed_its_commands_is_not_made_to_leap(robot):
+    write = robot.drive.write
+    robot.drive.write = lambda command, now: 1 / 0 if 0.15 < now < 0.19 else write(command, now)
+    with pytest.raises(RequestFailed, match="write raised"):
+        robot.joints((-2, 1.2, 0.02), speed=math.inf)
+    robot.sleep(0.5)
+    assert robot.line((0, 0, -0.01), relative=True).message == "arrived"
+    if robot.drive.interface == "position":
+        assert limit_shares(ARM, np.array(robot.drive.sent), 250)[0] <= 1
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_thread_that_dies_leaves_the_drive_standing_and_the_tool_off():
+    drive = OwnDrive("velocity", simulated=False)
+    drive.hook = lambda now: drive.velocity.any() and sys.exit()
+    with Robot(ARM, drive, **PATIENT) as robot, pytest.raises(RequestFailed, match="has ended"):
+        robot.run([Tool(True), Wait(0.1), Line(B)])
+    assert (drive.velocity.any(), drive.switches[-1][0]) == (False, False)
 
 
 def test_any_serial_arm_moves_and_jogs():

@@ -7,18 +7,26 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from scarakit._arm.setup import ArmOptions, Setup, set_up, unit_of
+from scarakit._arm.setup import ArmOptions, Setup, checked_box, set_up, unit_of
 from scarakit._body.description import read_description, shipped_description
 from scarakit._body.dh import Table, model_from_dh
 from scarakit._body.urdf import initial_positions, parse_urdf
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
-from scarakit._geometry import Array, Mask, Pose, Vector, as_vector, quaternion_from_rotation
+from scarakit._geometry import (
+    Array,
+    Mask,
+    Pose,
+    Vector,
+    as_array,
+    as_vector,
+    quaternion_from_rotation,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -27,6 +35,7 @@ if TYPE_CHECKING:
 
 # m. A joint that only turns the tool counts like one that swings a part of this radius.
 _LEAST_LEVER = 0.1
+_PER_JOINT = ("lower", "upper", "max_speed", "max_acceleration", "max_jerk")
 
 
 class Solution(NamedTuple):
@@ -82,6 +91,16 @@ class Arm(ABC):
         self.box = setup.box
         self.assumptions = setup.assumptions
         self._units = tuple(unit_of(chain.joints[name]) for name in self.joint_names)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A limit may be given as any list of numbers, and a box as `load` takes it."""
+        if name in _PER_JOINT:
+            value = as_array(value, name)
+            if value.shape != (len(self.joint_names),) or np.isnan(value).any():
+                raise InputError(f"{name} needs a number for each of {', '.join(self.joint_names)}")
+        elif name == "box" and value is not None:
+            value = checked_box(as_array(value, "the box").ravel())
+        super().__setattr__(name, value)
 
     @classmethod
     def load(
@@ -262,3 +281,10 @@ class Arm(ABC):
     def _geometry(self) -> Array:
         """Numbers that differ for arms of different shapes."""
         return np.append(self.matrix(self.home), self.jacobian(self.home))
+
+
+def checked_arm(arm: object) -> Arm:
+    """The arm, or an InputError for anything else."""
+    if not isinstance(arm, Arm):
+        raise InputError(f"this needs an Arm, such as Scara.load(), got {arm!r:.60}")
+    return arm

@@ -97,7 +97,7 @@ def set_up(
         jerk=jerk,
         assumed_speeds=tuple(j.name for j in driven(joints) if math.isinf(j.max_speed)),
         assumptions=tuple(stated.notes + notes),
-        box=_box(options.get("box")),
+        box=checked_box(options.get("box")),
         start=start or {},
     )
 
@@ -124,7 +124,8 @@ def _rates(
     return speed, acceleration, jerk
 
 
-def _box(corners: Vector | None) -> Array | None:
+def checked_box(corners: Vector | None) -> Array | None:
+    """(2, 3): the lowest and the highest corner, from six numbers."""
     if corners is None:
         return None
     box = as_vector(corners, "the box (lowest x, y, z, then highest x, y, z)", 6).reshape(2, 3)

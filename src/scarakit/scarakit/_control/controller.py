@@ -6,7 +6,7 @@ import math
 from operator import mul, sub
 from typing import Any, Literal
 
-from scarakit._arm.arm import Arm
+from scarakit._arm.arm import Arm, checked_arm
 from scarakit._control.courses import Course, JogCourse, MoveCourse
 from scarakit._control.cycles import Cycles
 from scarakit._control.drive import DriveState
@@ -42,9 +42,7 @@ class Controller:
     """
 
     def __init__(self, arm: Arm, interface: str = "velocity", **settings: Any):
-        if not isinstance(arm, Arm):
-            raise InputError(f"a controller needs an Arm, such as Scara.load(), got {arm!r:.60}")
-        self.arm, self.settings = arm, settings_from(interface, settings)
+        self.arm, self.settings = checked_arm(arm), settings_from(interface, settings)
         self.tool = False  # the tool output
         self.at_rest = True  # whether no motion is under way, not even a paused one
         self._state = State.WAITING
@@ -143,7 +141,8 @@ class Controller:
             self._check(Event.JOG)
             starts, stands = self._takeover.proposal(self._filter.position)
             source = JogSource(self.arm, stands, self._jog_caps)
-            course = JogCourse(self.arm, self.settings, self._sensor, source, starts != stands)
+            glide = starts if starts != stands else None
+            course = JogCourse(self.arm, self.settings, self._sensor, source, glide)
             self._take_over(Event.JOG, course, starts, stands)
         source.request, self._jog_heard = request, now
 
@@ -199,7 +198,7 @@ class Controller:
         if gap > START_TOLERANCE:
             message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
             raise RequestFailed(Code.NOT_READY, message)
-        glide = starts != stands
+        glide = starts if starts != stands else None
         course = MoveCourse(self.arm, self.settings, self._sensor, reference, starts, glide)
         return self._take_over(Event.MOVE, course, starts, stands)
 
@@ -214,6 +213,13 @@ class Controller:
     def _let_go(self) -> None:
         if self._motion and isinstance(course := self._motion._course, JogCourse):
             course.source.request = None
+
+    def _lose_drive(self, message: str) -> None:
+        """The drive takes no commands, so it is no longer where they say."""
+        self._fault(Code.LOST, message)
+        self._stand()
+        self._fire(Event.FAULT)
+        self._takeover.forget()
 
     def _halt(self) -> list[float] | None:
         """The command that stops the arm at once, for when there is no time left to brake."""
@@ -317,7 +323,7 @@ class Controller:
     def _watch_jog(self, motion: Motion, source: JogSource, now: float) -> None:
         if now - self._jog_heard > self.settings.jog_timeout:
             source.request = None
-        if source.run_out and self._filter.still:
+        if source.run_out and self._filter.still and motion._course.playback.point.time > 0:
             motion._ending = Outcome(Code.OK, "let go")
 
     def _take_over(
@@ -365,6 +371,7 @@ class Controller:
             self._fault(Code.LOST, "the controller was halted")
             motion.outcome = motion._ending
             self._steps = self._zeros
+            self._sensor.history.restart()
             self._fire(Event.STANDS)
 
     def _fire(self, event: Event) -> bool:

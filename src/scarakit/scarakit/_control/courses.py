@@ -16,6 +16,7 @@ from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance, w
 from scarakit._limits.constraints import Rates
 from scarakit._limits.validity import Validity
 from scarakit._sources.jog import JogSource
+from scarakit._sources.lead_in import lead_in
 from scarakit._sources.plans import braking_time
 from scarakit._sources.playback import Playback
 from scarakit._sources.reference import Reference
@@ -31,15 +32,23 @@ class Course(ABC):
     """
 
     def __init__(
-        self, arm: Arm, settings: Settings, sensor: Sensor, reference: Reference, glide: bool
+        self,
+        arm: Arm,
+        settings: Settings,
+        sensor: Sensor,
+        reference: Reference,
+        glide: list[float] | None,
     ):
+        """With `glide`, the commands first go from there to the reference's start."""
         self._arm, self._settings, self._sensor = arm, settings, sensor
         self._rates = Rates.of(arm)
+        if glide:
+            way = lead_in(glide, reference.start, self._rates, arm._levers, reference.spacing)
+            reference.lead_in(way)
         self.playback = Playback(arm, reference, self._rates, 1 / settings.rate)
         self._tracker = Tracker(arm, settings, self._rates)
         self._nothing = [0.0] * len(reference.start)
         self.error = 0.0  # m, the following error
-        self.gliding = glide  # the commands first go to the reference's start
 
     @abstractmethod
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
@@ -49,25 +58,22 @@ class Course(ABC):
         """One cycle of the shortest stop. No reading has a say in it."""
         return self.playback.step(0.0).velocity, self._nothing
 
-    def _glide(self, commanded: list[float]) -> list[float] | None:
-        start, exactly = self.playback.point.position, (self._nothing, self._nothing)
-        correction = self._tracker.back_into(exactly, start, commanded)
-        self.gliding = correction is not None
-        return correction
-
 
 class JogCourse(Course):
     """A jog has no feedback: with no goal to reach, it would only push harder against a jam."""
 
     def __init__(
-        self, arm: Arm, settings: Settings, sensor: Sensor, source: JogSource, glide: bool
+        self,
+        arm: Arm,
+        settings: Settings,
+        sensor: Sensor,
+        source: JogSource,
+        glide: list[float] | None,
     ):
         super().__init__(arm, settings, sensor, source.reference, glide)
         self.source = source
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
-        if self.gliding and self.source.request and (correction := self._glide(commanded)):
-            return self._nothing, correction
         self.source.drift = list(map(sub, commanded, self.playback.point.position))
         return self.playback.step(1.0).velocity, self._nothing
 
@@ -82,7 +88,7 @@ class MoveCourse(Course):
         sensor: Sensor,
         reference: Reference,
         commanded: list[float],
-        glide: bool,
+        glide: list[float] | None,
     ):
         super().__init__(arm, settings, sensor, reference, glide)
         self.rounded: Rounded | None = None  # where it is anyone's trajectory, and no plan of ours
@@ -101,13 +107,13 @@ class MoveCourse(Course):
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
         playback, tracker = self.playback, self._tracker
-        if self.gliding and (correction := self._glide(commanded)):
-            return self._nothing, correction
         time, _, target, _, _ = playback.point
         reference = playback.reference
         self.starved = reference.starves(time + self._braking_time)
         if self.starved:
             return self.brake()
+        if time < 0:
+            return playback.step(self._settings.speed_scale).velocity, self._nothing
         correction = None
         if self._validity:
             leeway = self._leeway_now(self._validity)
@@ -129,7 +135,7 @@ class MoveCourse(Course):
     def judge(self, commanded: list[float], now: float) -> Outcome | None:
         """Before each step: whether the measured arm has left the reference, or has arrived."""
         arm, settings, point = self._arm, self._settings, self.playback.point
-        if self.gliding:
+        if point.time < 0:
             return None
         self._seen = list(map(add, commanded, map(_ERROR, self._sensor.joints)))
         self._error = arm._task_error(point.position, self._seen)

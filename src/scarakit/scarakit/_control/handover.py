@@ -48,11 +48,17 @@ class Handover:
     """`stamped` is the time from which the points count; None counts them from the handover."""
 
     def __init__(
-        self, controller: Controller, given: Waypoints, stamped: float | None, notice: float = 0.0
+        self,
+        controller: Controller,
+        given: Waypoints,
+        stamped: float | None,
+        earlier: Handover | None = None,
     ):
         self._controller, self._given, self._stamped = controller, given, stamped
         self._old = running_trajectory(controller)
-        self._notice = notice or _LEAST_NOTICE + _NOTICE_PER_POINT * len(given.times)
+        self._asked_at: float = earlier._asked_at if earlier else controller._cycles.now
+        first_notice = _LEAST_NOTICE + _NOTICE_PER_POINT * len(given.times)
+        self._notice: float = 2 * earlier._notice if earlier else first_notice
         self._late, starts_at = 0.0, controller._cycles.now
         if self._old:
             course = self._old._course
@@ -63,12 +69,13 @@ class Handover:
             self._before: Callable[[], Array] = partial(
                 course.rounded.points_up_to, self._number - begins
             )
-            self._late = self._notice
+            starts_at += self._notice
+            self._late = starts_at - self._asked_at
         else:
             self._before = partial(np.array, [controller.start()] * 3)
         self._past = 0.0  # how much of its time has gone by at the handover
         if stamped is not None:
-            self._past = starts_at + self._late - stamped
+            self._past = starts_at - stamped
         elif len(given.times) > 1 and 0 <= given.times[0] < self._late:
             self._past = given.times[0]  # the arm will have passed its first point
 
@@ -99,4 +106,4 @@ class Handover:
 
     def again(self) -> Handover:
         """The same trajectory, from where the arm is now and with twice the notice."""
-        return Handover(self._controller, self._given, self._stamped, 2 * self._notice)
+        return Handover(self._controller, self._given, self._stamped, self)

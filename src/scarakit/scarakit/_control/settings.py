@@ -35,10 +35,14 @@ def text(default: str, about: str, *valid: str) -> Any:
 class Checked:
     """A dataclass of such fields. It refuses a value that they do not allow."""
 
+    _in_use = False
+
     def __setattr__(self, name: str, value: Any) -> None:
         declared = {each.name: each.metadata for each in fields(self)}  # type: ignore[arg-type]
         if name not in declared:
             raise InputError(unknown_name("setting", name, declared))
+        if self._in_use and not declared[name]["live"]:
+            raise InputError(f"{name} cannot be changed once it is in use; give it as a keyword")
         if "range" in declared[name]:
             value = checked_number(value, f"the {name}", *declared[name]["range"])
         elif (valid := declared[name]["valid"]) and value not in valid:
@@ -108,4 +112,6 @@ def settings_from(interface: str, given: Mapping[str, Any]) -> Settings:
     """Settings from keywords. Raises InputError for an unknown name or a bad value."""
     if given.get("command_interface", interface) != checked_interface(interface):
         raise InputError(f"command_interface disagrees with the drive's interface, {interface!r}")
-    return Settings(command_interface=interface).updated(given)
+    settings = Settings(command_interface=interface).updated(given)
+    object.__setattr__(settings, "_in_use", True)
+    return settings

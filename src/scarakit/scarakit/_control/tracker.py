@@ -24,7 +24,6 @@ _TURN_LEVER = 0.05  # m; an error of orientation counts like that of a point thi
 _FEEDBACK_SHARE = 0.25  # of the acceleration and jerk limits, above which the gain is reduced
 _MOST_PER_CYCLE = 0.5  # of the error that one cycle may correct; more would ring
 _RETURN_GAIN = 20.0  # 1/s, with which commands come back into their leeway
-_RETURN_SPEED = 0.05  # m/s at the tool
 _ON_THE_EDGE = 1e-7  # m at the tool, by which a command may pass its leeway
 
 
@@ -79,7 +78,7 @@ class Tracker:
         if distance < _ON_THE_EDGE:
             return None
         excess = max(1.0, *map(abs, map(mul, errors, self._return_stiffness)))
-        gain = min(self._return_gain / math.sqrt(excess), _RETURN_SPEED / distance)
+        gain = self._return_gain / math.sqrt(excess)
         return [gain * self._period * e for e in errors]
 
 

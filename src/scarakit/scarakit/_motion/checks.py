@@ -32,4 +32,8 @@ def checked_point(values: Sequence[float], what: str, *lengths: int) -> Sequence
 
 
 def checked_speed(speed: float) -> float:
+    if isinstance(speed, str):
+        raise InputError(
+            f"a speed must be a number, or math.inf for the fastest, got {speed!r:.40}"
+        )
     return checked_number(speed, "a speed", 1e-6, math.inf)

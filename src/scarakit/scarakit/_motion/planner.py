@@ -50,6 +50,8 @@ def plan(
     `start` is where the arm stands, and overrides the program's. `reserve` is the share of each
     joint's speed, acceleration and jerk to leave unused. `progress` is called with 0 to 1.
     """
+    if not isinstance(program, Program | Iterable):
+        raise InputError(f"a plan needs a Program or a list of moves, got {program!r:.60}")
     if not isinstance(program, Program):
         program = Program(list(program))
     if len(program.moves) > MAX_MOVES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import deque
 from dataclasses import dataclass
 
@@ -31,7 +32,7 @@ class Executor:
         self.queue: deque[Task] = deque()  # the first may be running
         self.failed: Task | None = None  # the first that has failed since the last wait
         self.drive_error: Exception | None = None  # the last that the drive has raised
-        self._tool = False
+        self._tool = self._missed = False
 
     def add(self, trajectory: Trajectory) -> Task:
         """Queue a move, and begin it if it is the first. A refusal is raised."""
@@ -55,12 +56,26 @@ class Executor:
         try:
             if command is not None:
                 drive.write(command, now)
+            self._missed = False
         except Exception as error:
             self._drive_failed("write", error)
+            if self._missed:  # a drive bridges one lost command, but would have to leap after two
+                controller._lose_drive(f"the drive's write raised {error!r}")
+            self._missed = True
         if controller.tool != self._tool:
             self._switch_tool(now)
         if self.queue:
             self._advance_queue()
+
+    def halt(self, now: float) -> None:
+        """There will be no more cycles: stop a velocity drive, and pass on the tool output."""
+        self.controller.stop("the robot's control loop has ended")
+        command = self.controller._halt()
+        with contextlib.suppress(Exception):
+            if command is not None and self._drive.interface == "velocity":
+                self._drive.write(command, now)
+        if self.controller.tool != self._tool:
+            self._switch_tool(now)
 
     def _switch_tool(self, now: float) -> None:
         try:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 
 from scarakit._control.outcome import Code, RequestFailed
+from scarakit._robot.executor import Executor
 
 # s. By default a thread that plans would keep the interpreter for longer than a cycle.
 _SWITCH_INTERVAL = 0.0005
@@ -18,11 +19,11 @@ class SimulatedLoop:
 
     simulated = True
 
-    def __init__(self, cycle: Callable[[float], None], rate: float):
+    def __init__(self, executor: Executor, rate: float):
         self.lock = threading.RLock()
-        self._cycle, self._rate, self._cycles = cycle, rate, 0
+        self._cycle, self._rate, self._cycles = executor.cycle, rate, 0
         self._in_cycle = False
-        cycle(0.0)
+        self._cycle(0.0)
 
     def now(self) -> float:
         """In seconds."""
@@ -54,13 +55,13 @@ class WallClockLoop:
     simulated = False
     now = staticmethod(time.monotonic)
 
-    def __init__(self, cycle: Callable[[float], None], rate: float):
+    def __init__(self, executor: Executor, rate: float):
         self.lock = threading.RLock()
-        self._cycle, self._period = cycle, 1 / rate
+        self._executor, self._period = executor, 1 / rate
         self._conditions: dict[threading.Event, Callable[[], bool]] = {}
         self._closing = False
         sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL))
-        cycle(self.now())
+        executor.cycle(self.now())
         self._thread = threading.Thread(target=self._run, name="scarakit", daemon=True)
         self._thread.start()
 
@@ -88,13 +89,20 @@ class WallClockLoop:
             self._thread.join()
 
     def _run(self) -> None:
+        try:
+            self._run_cycles()
+        finally:
+            with self.lock:
+                self._executor.halt(self.now())
+
+    def _run_cycles(self) -> None:
         due = self.now()
         while not self._closing:
             # A cycle that was missed altogether is left out, so that two never come back to back.
             due += self._period * max(1, 1 + (self.now() - due) // self._period)
             time.sleep(max(due - self.now(), 0.0))
             with self.lock:
-                self._cycle(self.now())
+                self._executor.cycle(self.now())
                 for met, done in list(self._conditions.items()):
                     if done():
                         del self._conditions[met]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import atexit
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -18,7 +19,7 @@ from scarakit._control.outcome import Code, MoveResult, Outcome, RequestFailed, 
 from scarakit._control.settings import Settings
 from scarakit._control.states import State
 from scarakit._drawings.placement import Placement
-from scarakit._errors import InputError, ScarakitError, Unreachable
+from scarakit._errors import InputError, Unreachable
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Pose, Vector
 from scarakit._limits.constraints import LIVE_RESERVE
@@ -95,7 +96,7 @@ class Robot(Moving[MoveHandle]):
         self._ends = 0  # counts stops and cancels, which also end a move that is being planned
         self._last_end = Outcome(Code.CANCELED, "canceled")
         kind = SimulatedLoop if getattr(self.drive, "simulated", False) else WallClockLoop
-        self._loop: SimulatedLoop | WallClockLoop = kind(self._executor.cycle, rate)
+        self._loop: SimulatedLoop | WallClockLoop = kind(self._executor, rate)
         if not self._loop.simulated:
             atexit.register(self.close)
 
@@ -112,7 +113,8 @@ class Robot(Moving[MoveHandle]):
             self._closed = True
             atexit.unregister(self.close)
             try:
-                self._stand()
+                with suppress(RequestFailed):  # the loop has ended already
+                    self._stand()
             finally:
                 self._loop.close()
 
@@ -167,7 +169,8 @@ class Robot(Moving[MoveHandle]):
         `speed` is the ceiling for moves that set none. It starts from where the arm is, or will be.
         """
         try:
-            task = self._queue(self._program(program, speed, format, placement))
+            with self._braking_if_interrupted():
+                task = self._queue(self._program(program, speed, format, placement))
         except (InputError, Unreachable) as error:
             raise failure(code_of(error), str(error)) from None
         handle = MoveHandle(self, task)
@@ -318,16 +321,19 @@ class Robot(Moving[MoveHandle]):
             endless = self._loop.simulated and not paused and self.time - moved_at > _LONGEST_PAUSE
             return done() or endless
 
-        try:
+        with self._braking_if_interrupted():
             self._loop.until(over)
-        except ScarakitError:
-            raise
-        except BaseException:
+        if self.time - moved_at > _LONGEST_PAUSE and self._loop.simulated and not done():
+            raise RequestFailed(Code.NOT_READY, "the move is paused, and nothing resumes it")
+
+    @contextmanager
+    def _braking_if_interrupted(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyboardInterrupt, SystemExit):
             self.cancel()
             self._stand()
             raise
-        if self.time - moved_at > _LONGEST_PAUSE and self._loop.simulated and not done():
-            raise RequestFailed(Code.NOT_READY, "the move is paused, and nothing resumes it")
 
     def _stand(self) -> None:
         """Wait for the brake, and for one more cycle, in which the tool output is passed on."""

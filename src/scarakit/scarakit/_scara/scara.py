@@ -53,8 +53,6 @@ class Scara(Arm):
     def _solver(self) -> Solver:
         """A solver for the joints' ranges as they are now."""
         solver, lower, upper = self._last_solver, self.lower, self.upper
-        if type(lower) is not ndarray or type(upper) is not ndarray:
-            lower, upper = self._joint_values(lower, "lower"), self._joint_values(upper, "upper")
         if lower.tolist() != solver.lower or upper.tolist() != solver.upper:
             solver = self._last_solver = Solver(self._layout, lower, upper)
         return solver

@@ -82,11 +82,12 @@ def simulate(
         program if isinstance(program, Trajectory) else plan(arm, program, reserve=LIVE_RESERVE)
     )
     expected = len(trajectory.times(rate))
-    faults: dict[str, Any] = {"delay": delay, "lag": lag, "noise": noise, "physics": physics}
+    faults: dict[str, Any] = {"delay": delay, "lag": lag, "physics": physics}
     drive = MockDrive(arm, start=trajectory._start, rate=rate, **faults)
     drive.settings.command_timeout += 1 / rate
     controller.step(drive.read(-1 / rate), -1 / rate)
     motion = controller.follow(trajectory)
+    drive.settings.noise = noise  # only now, as the plan starts exactly at the arm
     rows, cycles = array("d"), 0
     while motion.outcome is None or cycles < 2:
         now = cycles / rate

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scarakit._arm.arm import Arm
+from scarakit._arm.arm import Arm, checked_arm
 from scarakit._control.drive import DriveState
 from scarakit._control.settings import checked_interface
 from scarakit._errors import InputError, unknown_name
@@ -32,7 +32,7 @@ class MockDrive:
     def __init__(
         self, arm: Arm, interface: str = "velocity", *, start: Vector | None = None, **settings: Any
     ):
-        self.interface, self._arm = checked_interface(interface), arm
+        self.interface, self._arm = checked_interface(interface), checked_arm(arm)
         self.settings = MockSettings().updated(settings)
         self.tool = False
         self.positions: list[float] = arm._joint_values(

@@ -52,11 +52,13 @@ def pieces(trajectory: Trajectory, size: int = PIECE, legs: int = _LEGS) -> Iter
 def reference_of(arm: Arm, trajectory: Trajectory) -> Reference:
     """A reference that samples the trajectory as the clock comes to it.
 
-    A plan for another arm or other limits is checked in full first, and may raise Unreachable.
+    A plan for other limits is checked in full first, and may raise Unreachable.
     """
     if trajectory._fingerprint != arm._fingerprint:
-        if len(trajectory.arm.joint_names) != len(arm.joint_names):
-            raise InputError("the trajectory was planned for an arm with other joints")
+        start, other = trajectory._start, trajectory.arm
+        same_joints = len(other.joint_names) == len(arm.joint_names)
+        if not (same_joints and np.allclose(other.jacobian(start), arm.jacobian(start))):
+            raise InputError("the trajectory was planned for an arm of another shape")
         check = PieceCheck(arm, trajectory._start, OVERSHOOT + 1e-6)
         for piece in pieces(trajectory, _CHECKED_AT_ONCE, _CHECKED_AT_ONCE):
             check(piece)

@@ -17,7 +17,13 @@ class Playback:
         self.reference, self._period, self._rates = reference, period, rates
         self.limits, self._levers = step_limits(rates, period), arm._error_levers
         rest = [0.0] * len(self._levers)
-        self.point = Point(0.0, 0.0, reference.start, rest, rest)
+        self.point = Point(
+            reference.begins,
+            0.0,
+            reference.at(reference.begins) if reference.begins else reference.start,
+            rest,
+            rest,
+        )
         self._pace: Pace | None = None
         self._brake: Brake | None = None
 
@@ -44,7 +50,10 @@ class Playback:
             return self.point
         if self._pace is None:  # at its start the reference itself is at rest, so any rate will do
             self._pace = Pace(
-                self.reference, self._rates, self._period, 0.0 if point.time else rate
+                self.reference,
+                self._rates,
+                self._period,
+                rate if point.time == self.reference.begins else 0.0,
             )
         self._pace.step(rate)
         reference = self.reference

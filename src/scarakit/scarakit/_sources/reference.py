@@ -63,6 +63,7 @@ class Reference:
         self.supply: Callable[[], None] | None = None  # adds at least one point
         self._coming: Iterator[Piece] | None = None
         self.count = 1  # of the points so far
+        self.begins = 0.0  # s: when the clock starts
         self.end = math.inf  # s: when the curve comes to rest; known with the last point
         self.switches: deque[tuple[float, bool]] = deque()
         self.waits: deque[tuple[float, float]] = deque()
@@ -98,6 +99,14 @@ class Reference:
         self._peaks = self._extent = None
         if piece.last:
             self.finish()
+
+    def lead_in(self, points: Array) -> None:
+        """Put these points before the start. The clock then begins at a negative time."""
+        points = np.vstack([points[[0, 0, 0]], points])
+        self._points[:0] = zip(*points.T.tolist(), strict=True)
+        self._first -= len(points)
+        self.begins = (self._first + 2) * self.spacing
+        self._stretches.appendleft(_Stretch(self._arm, points, self.spacing, 0.0))
 
     def add_point(self, point: list[float]) -> None:
         """Append one point, of a source that watches its own extremes."""
@@ -179,7 +188,7 @@ class Reference:
     def _around(self, time: float) -> tuple[list[tuple[float, ...]], float]:
         """The four points that shape the curve here, and the share of the way between them."""
         place = (time if time < self.end else self.end) / self.spacing
-        number = int(place - _ON_A_POINT)
+        number = math.floor(place - _ON_A_POINT)
         while number + 2 >= self.count and self.supply:
             self.supply()
         index = number - self._first

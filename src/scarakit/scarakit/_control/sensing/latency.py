@@ -33,7 +33,7 @@ class Latency:
         if square < _ENOUGH_SIGNAL or time < _ENOUGH_LAGS * self._most:
             return self._most
         late = max(self.seconds, 0.0)
-        return min(late * (1 + late / self._most), self._most)
+        return min(late * (1 + (late / self._most) ** 2 * 2), self._most)
 
     def add(self, product: float, square: float, elapsed: float) -> None:
         """Take the joints' sums of trail x speed and of speed^2, which held for `elapsed`."""

@@ -28,7 +28,9 @@ class Sensor:
         self.history = History(len(arm.joint_names), coasting)
         self.latency = Latency(-EARLY_CYCLES / settings.rate, settings.max_lag)
         self.joints = [
-            JointWatch(index, lever, settings, self.history, self.latency)
+            JointWatch(
+                index, lever, float(arm.max_speed[index]), settings, self.history, self.latency
+            )
             for index, lever in enumerate(arm._error_levers)
         ]
         self._everyone = range(len(self.joints))
@@ -99,7 +101,9 @@ class Sensor:
             self._arm.joint_names[index],
             self._arm._units[index],
         )
-        allowed = f"max_following_error is {self._settings.max_following_error:g} m"
+        settings = self._settings
+        allowed = f"max_following_error is {settings.max_following_error:g} m"
+        allowed += f", and max_lag {settings.max_lag:g} s"
         away = f"{abs(joint.error) * joint.lever * 1e3:.1f} mm"
         messages = {
             Finding.JUMP: f"the reading of {name} jumped by {joint.jump:.4g} {unit}, to "
@@ -107,7 +111,7 @@ class Sensor:
             Finding.STALL: f"{name} does not follow its commands, which are {away} ahead: it is "
             f"jammed, or its reading is frozen; {allowed}",
             Finding.STRAY: f"{name} does not follow its commands, and is {away} from them; "
-            f"{allowed}, and max_lag {self._settings.max_lag:g} s",
+            f"{allowed}",
         }
         return Outcome(Code.FOLLOWING_ERROR, messages[self.findings[index]])
 

@@ -48,7 +48,12 @@ class Takeover:
     def reset(self) -> None:
         """Drop the doubts that a look at the arm can settle."""
         self._jumped = {index: True for index, moving in self._jumped.items() if moving}
-        self._retried.clear()
+
+    def forget(self) -> None:
+        """The commands have not reached the drive, so they say nothing of where it is."""
+        self.commanded = False
+        for joint in self._sensor.joints:
+            joint.origin, joint.stalled = math.nan, False
 
     def trust(self) -> None:
         """Take every joint that is not at its commands as it reads, at the next request."""
@@ -60,9 +65,9 @@ class Takeover:
         if self._trusted or not self._sensor.positions:
             return ""
         for index, joint in enumerate(self._sensor.joints):
-            if self._agrees(joint):
+            if not joint.jump:
                 self._jumped.pop(index, None)
-            elif reason := self._doubt(index, joint):
+            if not self._agrees(joint) and (reason := self._doubt(index, joint)):
                 name, unit = self._arm.joint_names[index], self._arm._units[index]
                 return f"the reading of {name}, {joint.reading:.4g} {unit}, {reason}"
         return ""
@@ -113,16 +118,24 @@ class Takeover:
 
     def _agrees(self, joint: JointWatch) -> bool:
         """Whether it reads where it was sent, or is off by no more than it was while driven."""
-        if not self.commanded or abs(joint.slip) > joint.tolerance or self._is_off(joint):
+        if (
+            not self.commanded
+            or joint.jump
+            or abs(joint.slip) > joint.tolerance
+            or self._is_off(joint)
+        ):
             return False
-        return min(abs(joint.slip), abs(joint.slip - joint.offset)) * joint.lever <= _UNMOVED
+        return self._unmoved(joint, 0.0) or self._unmoved(joint, joint.offset)
+
+    def _unmoved(self, joint: JointWatch, offset: float) -> bool:
+        return abs(joint.slip - offset) * joint.lever <= _UNMOVED
 
     def _is_off(self, joint: JointWatch) -> bool:
         """A stalled joint is not catching up, so all of its distance counts."""
         return joint.stalled and abs(joint.error) > joint.tolerance / 2
 
     def _glides(self, joint: JointWatch) -> bool:
-        return self._by_position and self._is_off(joint) and not self._trusted
+        return self._by_position and self._is_off(joint) and not (self._trusted or joint.jump)
 
     def _drift(self, joint: JointWatch) -> float:
         """Of a velocity drive. A reading that has never changed meanwhile may be frozen."""
@@ -136,15 +149,22 @@ class Takeover:
             return f"is outside its range by whole turns, as a wrapped angle would be; {_TRUST}"
         if outside > (math.tau if turning else arm.reach):
             return f"is far outside its range, {lower:.4g} to {upper:.4g}; {_TRUST}"
-        if not self.commanded:
+        if not (self.commanded or joint.jump):
             return ""
-        turns = round(joint.error / math.tau)
-        if turning and turns and abs(joint.error - turns * math.tau) < _NEAR_A_TURN:
+        away = joint.error if self.commanded else joint.jump
+        turns = round(away / math.tau)
+        if turning and turns and abs(away - turns * math.tau) < _NEAR_A_TURN:
             return f"has jumped by a whole turn, as a wrapped angle does; {_TRUST}"
         if not any(self._sensor.positions) and not joint.stalled:
             return f"has jumped to zero with all others, as a restarted drive's do; {_TRUST}"
         if index in self._jumped:
             return f"has jumped there; {_TRUST if self._jumped[index] else _RESET}"
         if joint.stalled and self._retried.get(index) == joint.moved_at:
-            return f"has stood through two motions, and may be frozen; {_RESET}"
+            return f"has stood through two motions, and may be frozen; {_TRUST}"
+        hangs = abs(joint.offset) > joint.tolerance and self._unmoved(joint, joint.offset)
+        if self._by_position and hangs and not joint.stalled:
+            return (
+                f"is {abs(joint.error) * joint.lever * 1e3:.1f} mm from its last command, as it "
+                f"was while driven: if the joint sags so far, raise max_following_error; {_TRUST}"
+            )
         return ""

@@ -14,8 +14,9 @@ EARLY_CYCLES = 2  # by which an arm may seem to be ahead of its commands, as its
 # The next two are shares of `max_following_error`.
 _PROGRESS = 1 / 8  # a reading that has changed by this much shows that the joint moves
 _STALL = 1 / 2  # commands that have left a standing reading by this much show that it does not
-_LEAST_STALL_TIME = 0.3  # of `max_lag`; a command that is late once is no jam
-_LEAST_STALL_READINGS = 3
+_LEAST_STALL_TIME = 0.2  # of `max_lag`; a command that is late once is no jam
+_LEAST_STALL_READINGS = 2
+_RECENT = (0.0, 0.25, 0.5, 0.75, 1.0)  # shares of `max_lag`
 _DRIFT = 0.25  # of its travel, by which a velocity drive may gain or lose
 _COARSEST_PROGRESS = 0.001  # m, for a `max_following_error` that is very large
 
@@ -37,6 +38,7 @@ class JointWatch:
 
     index: int
     lever: float
+    _max_speed: float
     _settings: Settings
     _history: History
     _latency: Latency
@@ -51,7 +53,9 @@ class JointWatch:
     residual: float = 0.0  # the same when the reading last changed; one that stands tells nothing
     offset: float = 0.0  # the same when the last motion ended
     slip: float = 0.0  # the part of its distance from the commands that no lag explains
-    jump: float = 0.0  # the size of the last jump
+    jump: float = 0.0  # the size of a jump, until the reading returns
+    _jumped_from: float = math.nan
+    _rate: float = 0.0  # of the reading, when it last changed
     stalled: bool = False  # from a stall until the reading moves again
     changed_at: float = -math.inf  # by anything at all
     moved_at: float = -math.inf  # by real progress
@@ -85,7 +89,8 @@ class JointWatch:
         speed = (commanded - self._commanded) / elapsed if continuous else 0.0
         self.reading, self.time, self._commanded = reading, time, commanded
         self.error = error = ahead + commanded - late
-        self.slip = slip = self._unexplained(ahead, speed, elapsed)
+        slip = self._unexplained(ahead, speed, elapsed)
+        self.slip = slip = self._beyond_recent(slip) if abs(slip) > self._progress else slip
         if continuous:
             self._high_pass(-ahead, speed, commanded - late, elapsed)
         if change:
@@ -93,10 +98,12 @@ class JointWatch:
             self.changed_at, self.residual = time, error
             if step < self.resolution:
                 self.resolution = step
-            may_be_jump = step > self.tolerance and continuous and abs(error) > abs(before)
-            if may_be_jump and step > self._possible(unchanged_for, elapsed):
-                self.jump = change
+            sudden = step > self.tolerance or abs(error - before) > self.tolerance
+            if sudden and self._jumps(change, before, speed, unchanged_for, elapsed):
                 return Finding.JUMP
+            self._rate = change / unchanged_for if continuous and unchanged_for > 0 else 0.0
+        if self.jump and self._has_returned():
+            self.jump = 0.0
         if not abs(reading - self._anchor) < self._progress:
             self._advance()
         elif self._stalls():
@@ -121,7 +128,7 @@ class JointWatch:
     def begin(self) -> None:
         """A motion starts, with the joint as it is."""
         self.residual, self._excused = (0.0, abs(self.slip)) if self.stalled else (self.error, 0.0)
-        self._last_stand, self._credit = math.inf, 0.0
+        self._last_stand, self._credit, self.jump, self.offset = math.inf, 0.0, 0.0, 0.0
         self.trail = self.speed = self._last_speed = 0.0
         self._last_trail = self.origin + self._commanded - self.reading
         if self.stalled:
@@ -140,11 +147,42 @@ class JointWatch:
             up -= speed * self._early
         return ahead + up if ahead < -up else ahead - down if ahead > down else 0.0
 
-    def _possible(self, unchanged_for: float, elapsed: float) -> float:
-        """The largest true step of a reading: at twice the recent speed, since it last changed."""
-        max_lag = self._settings.max_lag
-        speed = (self._lag_up + self._lag_down) / max_lag
-        return self.tolerance + 2 * speed * min(unchanged_for, max_lag + elapsed)
+    def _has_returned(self) -> bool:
+        """From a jump: to its commands, or before any command, to where it was."""
+        way = self.reading - self._jumped_from if math.isnan(self.origin) else self.error
+        return abs(way) < self.tolerance
+
+    def _beyond_recent(self, slip: float) -> float:
+        """No more than the way from the reading to the nearest of the recent commands."""
+        times = [self.time - share * self._settings.max_lag for share in _RECENT]
+        recent = [self.origin + self._history.at(time)[self.index] for time in times]
+        beyond = self.reading - min(max(self.reading, min(recent)), max(recent))
+        return min(slip, beyond, key=abs)
+
+    def _jumps(
+        self, change: float, error_before: float, speed: float, unchanged_for: float, elapsed: float
+    ) -> bool:
+        """Whether a change neither follows the commands nor keeps the joint's own speed.
+
+        A change towards the commands is a joint that catches up. One from exactly zero, before
+        any command, is a drive that has only now read its encoders.
+        """
+        before = self.reading - change
+        if abs(self.error) <= abs(error_before) or (math.isnan(self.origin) and not before):
+            return False
+        if self.jump and self._has_returned():
+            return False
+        if 0 < elapsed <= self._settings.state_timeout:
+            seconds = min(unchanged_for, self._settings.max_lag + elapsed)
+            surprise = min(abs(change - self._rate * seconds), abs(self.error - error_before))
+            possible = max(abs(self._rate), abs(speed)) * seconds  # if a stamp is one reading off
+        else:  # unseen, it may have done anything that it can
+            surprise, possible = abs(change), self._max_speed * abs(elapsed)
+        if surprise <= self.tolerance + possible:
+            return False
+        self._jumped_from = self._jumped_from if self.jump else before
+        self.jump, self._credit, self._rate = change, 0.0, 0.0
+        return True
 
     def _high_pass(self, trail: float, speed: float, ahead_of_late: float, elapsed: float) -> None:
         latency = self._latency.seconds
@@ -170,7 +208,7 @@ class JointWatch:
         """Slip that comes little by little is drift, as far as the joint has earned it."""
         slip = abs(self.slip)
         gradual = slip < self.tolerance / 2 and abs(self.error) < self._least_gap + self._progress
-        if self._credit and gradual:
+        if self._credit and gradual and not self.jump:
             distance = min(slip, self._credit)
             self._credit -= distance
             self.shift(math.copysign(distance, self.slip))
@@ -194,4 +232,5 @@ class JointWatch:
         # A joint that starts from rest, or whose reading comes in steps, has all of the lag.
         lag = min(max(self._latency.bound, 1.5 * self._last_stand, stood / 3), max_lag)
         late = self._history.at(self.time - lag)[self.index]
-        return stood > lag and abs(self.origin + late - self.reading) > allowed
+        waited = stood + self._latency.seconds > lag
+        return waited and abs(self.origin + late - self.reading) > allowed
