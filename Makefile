@@ -9,7 +9,7 @@ demo:
 
 sim:
 	@scripts/setup view
-	@$(RUN) exec python scripts/sim.py
+	@$(RUN) exec python scripts/sim.py $(ARGS)
 
 test:
 	@scripts/setup view physics test

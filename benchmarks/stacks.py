@@ -16,8 +16,8 @@ from sensor_msgs.msg import JointState
 import scarakit
 from scarakit_nodes import Client
 from scarakit_nodes._conversions import seconds
+from scarakit_nodes._distro import prefer_udp
 from scarakit_nodes._inbox import Inbox, best_effort
-from scarakit_nodes._node import prefer_udp
 from scarakit_nodes._stack import NODES, Stack
 
 ARM = scarakit.Scara.load(wrist=True)

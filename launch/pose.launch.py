@@ -30,6 +30,9 @@ def actions(given):
     }
     found = [node("scarakit_nodes", "body_ik", given, texts, on_exit=Shutdown())]
     if flag(given, "gui"):
+        # RViz warns of a fixed frame that no transform names.
+        frames = ["--frame-id", "world", "--child-frame-id", "markers"]
+        found.append(node("tf2_ros", "static_transform_publisher", given, {}, arguments=frames))
         found.append(node("rviz2", "rviz2", given, {}, arguments=["-d", str(CONFIG / "pose.rviz")]))
     return found
 

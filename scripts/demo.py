@@ -51,7 +51,12 @@ def run_live():
 
     # In a namespace of its own, the demo cannot command another arm. Its timeouts are patient, as
     # a busy laptop may stall, and nothing here can come to harm.
-    patient = {"state_timeout": 1.0, "generator_timeout": 2.0, "max_lag": 0.3}
+    patient = {
+        "state_timeout": 1.0,
+        "generator_timeout": 2.0,
+        "client_timeout": 3.0,
+        "max_lag": 0.3,
+    }
     with Stack(f"/demo_{os.getpid()}", {"use_shipped_arm": True} | patient) as stack:
         print(f"Starting {', '.join(NODES)}")
         for name in NODES:

@@ -1,5 +1,6 @@
 """`make sim`: the five nodes on the mock arm, and the browser view, until Ctrl-C."""
 
+import argparse
 import importlib.util
 import signal
 import sys
@@ -7,6 +8,10 @@ import time
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--wrist", action="store_true", help="give the arm its fourth joint")
+    parser.add_argument("--physics", action="store_true", help="move its masses in MuJoCo")
+    args = parser.parse_args()
     if importlib.util.find_spec("rclpy") is None:
         print("There is no ROS 2 for this platform. Try: scarakit view", file=sys.stderr)
         return 1
@@ -20,7 +25,7 @@ def main() -> int:
         "  python -m scarakit_nodes.run_program config/programs/line_and_circle.yaml\n",
         flush=True,
     )
-    with Stack(shared={"use_shipped_arm": True}, quiet=False) as stack:
+    with Stack(shared={"use_shipped_arm": True, **vars(args)}, quiet=False) as stack:
         try:
             for name in (*NODES, "viewer"):
                 stack.start(name)

@@ -1,12 +1,16 @@
+import importlib.util
 import os
 import signal
-from pathlib import Path
 
 from hypothesis import settings
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 # Tests kill nodes, which can wedge the shared memory of any process that talks to them.
-os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).parents[1] / "config/fastdds.xml")
+if importlib.util.find_spec("rclpy"):
+    from scarakit_nodes._distro import localhost_only, prefer_udp
+
+    os.environ.update(localhost_only())
+    prefer_udp()
 
 # Started in the background, a process ignores Ctrl-C, and so would those that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

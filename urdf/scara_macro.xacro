@@ -16,6 +16,16 @@
     </joint>
   </xacro:macro>
 
+  <!-- RViz paints a whole link in one colour, and robot_state_publisher wants no mass on the root.
+       So what differs is a link of its own, fixed to the one that it belongs to. -->
+  <xacro:macro name="scara_part" params="name parent **solids">
+    <joint name="${name}_joint" type="fixed">
+      <parent link="${parent}"/>
+      <child link="${name}"/>
+    </joint>
+    <link name="${name}"><xacro:insert_block name="solids"/></link>
+  </xacro:macro>
+
   <xacro:macro name="scara" params="prefix:='' wrist:=false
       a1:=${scara_geometry['a1']} a2:=${scara_geometry['a2']} z0:=${scara_geometry['z0']}
       ros2_control:=true hardware_plugin:=mock_components/GenericSystem">
@@ -27,12 +37,14 @@
     <xacro:property name="steel" value="0.68 0.70 0.73"/>
 
     <link name="${prefix}base_link">
-      <xacro:solid_box size="0.18 0.15 0.012" xyz="-0.02 0 0.006" name="dark" color="${dark}"/>
       <xacro:solid_cylinder radius="0.058" length="${z0 - 0.02}" xyz="0 0 ${z0 / 2 - 0.01}" name="shell" color="${shell}"/>
       <xacro:solid_box size="0.09 0.10 ${0.75 * z0}" xyz="-0.055 0 ${0.375 * z0}" name="shell" color="${shell}"/>
+    </link>
+    <xacro:scara_part name="${prefix}base_plate" parent="${prefix}base_link"><solids>
+      <xacro:solid_box size="0.18 0.15 0.012" xyz="-0.02 0 0.006" name="dark" color="${dark}"/>
       <xacro:solid_cylinder radius="0.05" length="0.01" xyz="0 0 ${z0 - 0.015}" name="dark" color="${dark}"/>
       <xacro:cylinder_inertial mass="${mass['base']}" radius="0.058" length="${z0}" xyz="0 0 ${z0 / 2}"/>
-    </link>
+    </solids></xacro:scara_part>
 
     <xacro:scara_turning_joint name="${prefix}theta1" parent="${prefix}base_link" child="${prefix}upper_arm"
         xyz="0 0 ${z0}" axis="0 0 1" limits="${scara_geometry['theta1']}"/>
@@ -46,12 +58,14 @@
     <xacro:scara_turning_joint name="${prefix}theta2" parent="${prefix}upper_arm" child="${prefix}forearm"
         xyz="${a1} 0 0" axis="0 0 1" limits="${scara_geometry['theta2']}"/>
     <link name="${prefix}forearm">
-      <xacro:solid_cylinder radius="0.038" length="0.008" xyz="0 0 0.04" name="dark" color="${dark}"/>
       <xacro:solid_cylinder radius="0.046" length="0.11" xyz="0 0 0.099" name="shell" color="${shell}"/>
       <xacro:solid_box size="${a2} 0.07 0.07" xyz="${a2 / 2} 0 0.079" name="shell" color="${shell}"/>
       <xacro:solid_cylinder radius="0.035" length="0.07" xyz="${a2} 0 0.079" name="shell" color="${shell}"/>
       <xacro:box_inertial mass="${mass['forearm']}" x="${a2 + 0.07}" y="0.07" z="0.08" xyz="${0.4 * a2} 0 0.085"/>
     </link>
+    <xacro:scara_part name="${prefix}elbow_bearing" parent="${prefix}forearm"><solids>
+      <xacro:solid_cylinder radius="0.038" length="0.008" xyz="0 0 0.04" name="dark" color="${dark}"/>
+    </solids></xacro:scara_part>
 
     <joint name="${prefix}d3" type="prismatic">
       <parent link="${prefix}forearm"/>
@@ -62,9 +76,11 @@
     </joint>
     <link name="${prefix}quill">
       <xacro:solid_cylinder radius="0.008" length="${stroke + 0.12}" xyz="0 0 ${stroke / 2 + 0.07}" name="steel" color="${steel}"/>
-      <xacro:solid_cylinder radius="0.014" length="0.01" xyz="0 0 ${stroke + 0.125}" name="dark" color="${dark}"/>
       <xacro:cylinder_inertial mass="${mass['quill']}" radius="0.008" length="${stroke + 0.12}" xyz="0 0 ${stroke / 2 + 0.07}"/>
     </link>
+    <xacro:scara_part name="${prefix}quill_cap" parent="${prefix}quill"><solids>
+      <xacro:solid_cylinder radius="0.014" length="0.01" xyz="0 0 ${stroke + 0.125}" name="dark" color="${dark}"/>
+    </solids></xacro:scara_part>
 
     <xacro:if value="${wrist}">
       <xacro:scara_turning_joint name="${prefix}theta4" parent="${prefix}quill" child="${prefix}tool_mount"
@@ -78,9 +94,11 @@
     </xacro:unless>
     <link name="${prefix}tool_mount">
       <xacro:solid_cylinder radius="0.016" length="0.012" xyz="0 0 0.006" name="dark" color="${dark}"/>
-      <xacro:solid_box size="0.012 0.005 0.008" xyz="0.018 0 0.006" name="accent" color="${accent}"/>
       <xacro:cylinder_inertial mass="${mass['flange']}" radius="0.016" length="0.012" xyz="0 0 0.006"/>
     </link>
+    <xacro:scara_part name="${prefix}tool_pointer" parent="${prefix}tool_mount"><solids>
+      <xacro:solid_box size="0.012 0.005 0.008" xyz="0.018 0 0.006" name="accent" color="${accent}"/>
+    </solids></xacro:scara_part>
 
     <!-- ROS-Industrial's frames: flange has x pointing out, tool0 has z pointing out. -->
     <joint name="${prefix}tool_mount-flange" type="fixed">

@@ -14,4 +14,7 @@ file(COPY ${CMAKE_CURRENT_BINARY_DIR}/stage/scarakit DESTINATION ${CMAKE_CURRENT
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/bin/scarakit DESTINATION bin)
 
+include(../colcon_test.cmake)
+scarakit_add_tests(scarakit)
+
 ament_package()

@@ -9,4 +9,7 @@ install(FILES ../../config/geometry.yaml DESTINATION share/${PROJECT_NAME}/confi
 # So does the trunk.
 install(DIRECTORY ../../config/trunks DESTINATION share/${PROJECT_NAME}/config)
 
+include(../colcon_test.cmake)
+scarakit_add_tests(scarakit/test_description.py)
+
 ament_package()

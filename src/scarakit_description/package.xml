@@ -10,6 +10,12 @@
 
   <exec_depend>xacro</exec_depend>
 
+  <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-scipy</test_depend>
+  <test_depend>pinocchio</test_depend>
+
   <export>
     <build_type>ament_cmake</build_type>
   </export>

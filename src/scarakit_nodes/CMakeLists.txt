@@ -17,4 +17,7 @@ foreach(module ${modules})
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/bin/${name} DESTINATION lib/${PROJECT_NAME})
 endforeach()
 
+include(../colcon_test.cmake)
+scarakit_add_tests(scarakit_nodes)
+
 ament_package()

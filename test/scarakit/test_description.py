@@ -52,6 +52,22 @@ def test_the_shipped_arm_has_its_published_figures():
     assert arm.assumptions == ()
 
 
+def test_each_link_has_one_colour_and_the_root_no_mass_as_rviz_and_kdl_want():
+    robot = ElementTree.fromstring(shipped_description(wrist=True))
+    colours = [{c.get("rgba") for c in link.iter("color")} for link in robot.iter("link")]
+    assert {len(each) for each in colours} == {0, 1}
+    assert robot.find("link[@name='base_link']/inertial") is None
+
+
+def test_the_shipped_limits_suit_the_arm_without_its_wrist_and_moveit_gets_its_joints():
+    arm = Scara.from_urdf(shipped_description(), limits=ROOT / "config/joint_limits.yaml")
+    manager = yaml.safe_load((ROOT / "config/moveit_controllers.yaml").read_text())
+    assert arm.assumptions == ()
+    assert manager["moveit_simple_controller_manager"]["velocity_controller"]["joints"] == list(
+        arm.joint_names
+    )
+
+
 def test_a_prefix_is_text_and_the_limits_file_still_applies():
     urdf = shipped_description(prefix='a<"&_')
     arm = Scara.from_urdf(urdf, limits=ROOT / "config/joint_limits.yaml")

@@ -67,8 +67,12 @@ def test_joint_states_are_merged_and_one_silent_publisher_is_noticed():
             publisher.publish(links)
             publisher.publish(slide)
 
-        probe.wait(lambda: commands, both)
-        assert list(commands[-1].data) == [0.05, 1.0, 0.5]
+        jogs, creep = (
+            probe.publisher(JointState, "cmd_joint_velocity"),
+            JointState(name=["d3"], velocity=[1e-6]),
+        )
+        probe.wait(lambda: commands, lambda: (both(), jogs.publish(creep)))
+        assert list(commands[-1].data) == pytest.approx([0.05, 1.0, 0.5], abs=1e-4)
         reply = probe.wait(
             lambda: (r := probe.call(ComputeFK, "forward_kinematics/compute")).success and r, both
         )
@@ -138,7 +142,7 @@ def test_simulated_time_may_pause_and_jump_back():
 
         result = get_going(LINE)
         probe.spin(2 * PATIENT["state_timeout"])
-        assert not result.done()
+        assert not result.done(), result.result().result.message
         assert probe.result(result, tick).success
         result = get_going("{speed: 0.1, moves: [line: [0.3, 0.1, 0.1]]}")
         now[0] = 5.0

@@ -1,14 +1,11 @@
 """The launch files under the real `ros2 launch`, wherever that is installed."""
 
-import contextlib
-import os
 import shutil
-import signal
 import subprocess
 
 import pytest
 
-from support.ros import LiveArm, Probe, new_namespace
+from support.ros import LiveArm, launched
 
 # isort: split
 from rcl_interfaces.srv import GetParameters
@@ -20,37 +17,6 @@ from support.robots import four_joint_urdf
 pytest.importorskip("launch_ros")
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="there is no ros2 command")
 HEADLESS = ("gui:=false", "use_robot_state_publisher:=false")
-
-
-@contextlib.contextmanager
-def launched(tmp_path, name, *arguments):
-    """Yields the process, a probe in its namespace, and a function that gives its output."""
-    namespace, log = new_namespace(), tmp_path / "launch.log"
-    command = [
-        "ros2",
-        "launch",
-        "scarakit_bringup",
-        f"{name}.launch.py",
-        f"namespace:={namespace}",
-        *arguments,
-    ]
-    with log.open("w") as file:
-        process = subprocess.Popen(
-            command,
-            stdout=file,
-            stderr=file,
-            start_new_session=True,
-            env=os.environ | {"PYTHONUNBUFFERED": "1"},
-        )
-    with contextlib.closing(Probe(namespace)) as probe:
-        try:
-            yield process, probe, log.read_text
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGINT)
-            process.wait(60)
-            print(log.read_text())
-    assert "Traceback" not in log.read_text()
 
 
 def test_sim_runs_a_program_on_a_reshaped_arm_and_ends_cleanly(tmp_path):

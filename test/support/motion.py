@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from scarakit import Arc, Circle, Go, Joints, Jump, Line, Program, Spline, Tool, Wait
 
@@ -40,6 +41,16 @@ def from_polyline(points, corners):
         along = np.clip((points - start) @ step / (step @ step), 0, 1)
         distances.append(np.linalg.norm(points - start - along[:, None] * step, axis=1))
     return np.min(distances, axis=0)
+
+
+def from_path(points, trajectory):
+    """Each point's distance from the tool's path."""
+    path = tool_points(trajectory, 10_000)
+    nearest = np.clip(KDTree(path).query(points, 8)[1], 0, len(path) - 2)
+    start, step = path[nearest], path[nearest + 1] - path[nearest]
+    offsets = points[:, None] - start
+    along = (offsets * step).sum(axis=2) / ((step * step).sum(axis=2) + 1e-30)
+    return np.linalg.norm(offsets - along.clip(0, 1)[..., None] * step, axis=2).min(axis=1)
 
 
 def random_program(arm, seed):

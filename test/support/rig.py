@@ -56,7 +56,7 @@ class Bench:
         resting = self.controller.at_rest
         result = call(*arguments)
         if resting and self.judge and not self.controller.at_rest:
-            self.judge.restart(self.controller._filter.position)
+            self.judge.restart(self.controller._output.safety.position)
         return result
 
     def jog(self, values, seconds, frame="base"):

@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import os
+import signal
+import subprocess
 import time
 
 import numpy as np
@@ -27,6 +29,7 @@ DEADLINE = 60.0
 PATIENT = {
     "state_timeout": 1.0,
     "generator_timeout": 1.5,
+    "client_timeout": 3.0,
     "jog_timeout": 0.5,
     "max_lag": 0.3,
 }
@@ -137,7 +140,7 @@ class LiveArm:
         self.stack, self.probe = stack, probe
         self.states = probe.record(JointState, "joint_states")
         self.statuses = probe.record(ControllerStatus, "velocity_controller/status")
-        self.feedback = []
+        self.feedback, self.names = [], None
 
     def wait_for(self, *states, meanwhile=None):
         """Until a status from now on has one of these states."""
@@ -176,7 +179,11 @@ class LiveArm:
         return self.probe.call(Trigger, f"velocity_controller/{name}")
 
     def positions(self, since=0):
-        return np.array([state.position for state in self.states[since:]])
+        return np.array([self._ordered(state) for state in self.states[since:]])
+
+    def _ordered(self, state):
+        """In the order of `names`, if a test has set them."""
+        return [state.position[state.name.index(name)] for name in self.names or state.name]
 
     def position(self):
         """From a joint state that is newer than this call."""
@@ -186,7 +193,7 @@ class LiveArm:
                 self.states and (s := self.states[-1].header.stamp).sec * 10**9 + s.nanosec > now
             )
         )
-        return np.array(self.states[-1].position)
+        return np.array(self._ordered(self.states[-1]))
 
     def stays_still(self, seconds=0.3):
         """Once it stands: on a busy machine, the mock acts on the last commands late."""
@@ -205,3 +212,34 @@ def live_arm(**parameters):
         arm = LiveArm(stack, probe)
         arm.wait_for("holding")
         yield arm
+
+
+@contextlib.contextmanager
+def launched(tmp_path, name, *arguments):
+    """Yields the process, a probe in its namespace, and a function that gives its output."""
+    namespace, log = new_namespace(), tmp_path / "launch.log"
+    command = [
+        "ros2",
+        "launch",
+        "scarakit_bringup",
+        f"{name}.launch.py",
+        f"namespace:={namespace}",
+        *arguments,
+    ]
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            command,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+            env=os.environ | {"PYTHONUNBUFFERED": "1"},
+        )
+    with contextlib.closing(Probe(namespace)) as probe:
+        try:
+            yield process, probe, log.read_text
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGINT)
+            process.wait(60)
+            print(log.read_text())
+    assert "Traceback" not in log.read_text()

@@ -5,6 +5,7 @@ builtin_interfaces/Time requested   # a stop since then also ends this move
 uint64 move
 string model          # the fingerprint of the arm that it was planned for
 bool cancel
+bool answered         # a controller has begun this move
 float64[] start       # the joints at point 0
 uint64 first          # the number of this piece's first point; points are a millisecond apart
 float64[] positions   # one row of joints for each point

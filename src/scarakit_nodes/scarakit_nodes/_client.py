@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import secrets
 import signal
 import threading
 import time
@@ -30,6 +31,7 @@ from scarakit._errors import InputError
 from scarakit._files.text import PathLike, read_text
 from scarakit._geometry import Pose, Vector, as_vector
 from scarakit._programs.load import format_of, is_text
+from scarakit_nodes._leases import Lessee
 from scarakit_nodes._tasks import placement_message
 
 __all__ = ["Client", "MoveResult", "RequestFailed"]
@@ -59,6 +61,7 @@ class Client:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self._node)
         self._mover = ActionClient(self._node, Move, "path_generator/move")
+        self._lessee = Lessee(self._node)
         self._forward = self._node.create_client(ComputeFK, "forward_kinematics/compute")
         self._triggers = {
             name: self._node.create_client(Trigger, f"velocity_controller/{name}")
@@ -207,7 +210,8 @@ class Client:
                 feedback(message.feedback)
 
         self._wait(self._mover.server_is_ready, "path_generator/move is not there", Code.NOT_READY)
-        with _deferred_interrupt() as interrupted:
+        goal.lease = secrets.randbits(63) + 1
+        with _deferred_interrupt() as interrupted, self._lessee.holding(goal.lease):
             name = UUID(uuid=list(uuid.uuid4().bytes))
             send = partial(self._mover.send_goal_async, goal, hear, name)
             handle = self._ask(send, "path_generator does not answer")
@@ -231,7 +235,7 @@ class Client:
 
 @contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set the event, and take their usual effect only when the block ends."""
+    """Ctrl-C, SIGTERM and SIGHUP set the event, and take effect only when the block ends."""
     interrupted, caught = threading.Event(), []
 
     def note(number: int, _: object) -> None:
@@ -239,9 +243,13 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         interrupted.set()
 
     in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if in_main else ()
     # A handler that Python did not install, as rclpy's, cannot be put back.
-    usual = {n: signal.signal(n, note) for n in numbers if signal.getsignal(n) is not None}
+    usual = {
+        n: signal.signal(n, note)
+        for n in numbers
+        if signal.getsignal(n) not in (None, signal.SIG_IGN)
+    }
     try:
         yield interrupted
     finally:

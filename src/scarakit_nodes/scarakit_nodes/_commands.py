@@ -1,27 +1,72 @@
-"""The command topics of ros2_control's forward controllers, and their order of joints."""
+"""The topics of ros2_control's controllers, their order of joints, and our messages for them."""
 
 from __future__ import annotations
 
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+from std_msgs.msg import Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
 from scarakit._arm.arm import Arm
+from scarakit._control.streaming import Segment
 from scarakit._errors import InputError
+from scarakit_nodes._conversions import set_stamp
 from scarakit_nodes._parameters import Parameters
 
 COMMAND_TOPICS = {
     "velocity": "forward_velocity_controller/commands",
     "position": "forward_position_controller/commands",
+    "trajectory": "joint_trajectory_controller/joint_trajectory",
+}
+COMMAND_TYPES = {
+    "velocity": Float64MultiArray,
+    "position": Float64MultiArray,
+    "trajectory": JointTrajectory,
 }
 
 
 def declare_order(parameters: Parameters) -> list[str]:
+    """The parameter `joints`."""
     return parameters.names(
-        "joints", "The order of the joints in a command. Default: base to tool."
+        "joints",
+        "The order of the joints in a command. Default: a ros2_control controller's own, "
+        "else base to tool.",
     )
 
 
-def command_order(stated: list[str], arm: Arm) -> list[int]:
+def command_order(stated: Sequence[str], arm: Arm) -> list[int]:
     """For each entry of a command, the arm's joint."""
     if stated and sorted(stated) != sorted(arm.joint_names):
         raise InputError(
             f"the parameter joints must name each of {', '.join(arm.joint_names)} once"
         )
     return [arm.joint_names.index(name) for name in stated or arm.joint_names]
+
+
+class SegmentMessages:
+    """Makes a segment's message. Its points are used again, as to make one is slow."""
+
+    def __init__(self, names: Sequence[str]):
+        self._message = JointTrajectory(joint_names=list(names))
+        self._points: list[Any] = []
+        self._segment: Segment | None = None
+
+    def of(self, segment: Segment, clock_offset: float) -> Any:
+        """For hardware whose clock is behind ours by `clock_offset`."""
+        if segment is self._segment:
+            return self._message
+        while len(self._points) < len(segment.positions):
+            point = JointTrajectoryPoint()
+            set_stamp(point.time_from_start, len(self._points) * segment.spacing)
+            self._points.append(point)
+        rows = zip(
+            self._points, segment.positions.tolist(), segment.velocities.tolist(), strict=False
+        )
+        for point, positions, velocities in rows:
+            point.positions, point.velocities = array("d", positions), array("d", velocities)
+        self._message.points = self._points[: len(segment.positions)]
+        set_stamp(self._message.header.stamp, segment.start - clock_offset)
+        self._segment = segment
+        return self._message

@@ -13,7 +13,8 @@ _LATE = 1.5  # periods between two cycles
 
 
 class Diagnostics:
-    def __init__(self, node: BaseNode, controller: Controller):
+    def __init__(self, node: BaseNode, controller: Controller, topic: str):
+        self._facts = {"joints": ", ".join(controller.arm.joint_names), "command topic": topic}
         self._node, self._controller = node, controller
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._since = self._last = node.now()
@@ -36,6 +37,8 @@ class Diagnostics:
         level, message = DiagnosticStatus.OK, controller.state
         if stale:
             level, message = DiagnosticStatus.ERROR, f"no recent state of {stale}"
+        elif controller._obstacle:
+            level, message = DiagnosticStatus.ERROR, controller._obstacle
         elif not controller._sensor.fresh:
             level, message = DiagnosticStatus.ERROR, controller._sensor.silence
         elif controller.at_rest and (doubt := controller._takeover.doubt):
@@ -50,6 +53,7 @@ class Diagnostics:
             "following error (m)": f"{self._error:.6f}",
             "latency (s)": f"{controller.latency:.5f}",
             "stale inputs": stale,
+            **self._facts,
         }
         status = DiagnosticStatus(
             level=level, name=name, message=message, hardware_id=controller.arm._chain.name

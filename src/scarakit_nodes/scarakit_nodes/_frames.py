@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from rclpy.time import Time
 
 from scarakit._arm.arm import Arm
 from scarakit._arm.chain import fixed_frames
@@ -18,7 +17,7 @@ _OLDEST_TRANSFORM = 1.0  # s; a moving frame that has not been heard of for long
 
 
 class Frames:
-    def __init__(self, node: BaseNode, arm: Arm):
+    def __init__(self, node: BaseNode, arm: Arm, *, in_control_loop: bool = False):
         self._node, self._base = node, arm.base
         robot = arm._setup.robot
         self._on_base = fixed_frames(robot, arm.base) | {"": np.eye(4)}
@@ -30,20 +29,20 @@ class Frames:
             name: tip_in_link[:3, :3].T @ pose[:3, :3]
             for name, pose in fixed_frames(robot, arm.tool).items()
         }
-        self._buffer: Any = None
         try:
-            import tf2_ros
+            from scarakit_nodes._transforms import Transforms
         except ImportError:
-            return
-        self._buffer, self._tf_error = tf2_ros.Buffer(), tf2_ros.TransformException
-        self._listener = tf2_ros.TransformListener(self._buffer, node)
+            self._transforms = None
+        else:
+            self._transforms = Transforms(node, background=in_control_loop)
 
     def pose(self, message: Any, *, position_only: bool = False) -> Array:
         """A PoseStamped in the base frame: 4x4, or only (x, y, z)."""
         pose = message.pose
         given = to_matrix(pose.position, None if position_only else pose.orientation)
         frame = message.header.frame_id
-        matrix = given if frame in ("", self._base) else self.in_base(frame) @ given
+        stamp = seconds(message.header.stamp)
+        matrix = given if frame in ("", self._base) else self.in_base(frame, stamp) @ given
         return matrix[:3, 3] if position_only else matrix
 
     def twist(self, message: Any) -> tuple[list[float], str]:
@@ -58,20 +57,22 @@ class Frames:
         with np.errstate(all="ignore"):  # the controller refuses what is not finite
             return (np.reshape(values, (2, 3)) @ rotation.T).ravel().tolist(), kind
 
-    def in_base(self, frame: str) -> Array:
+    def in_base(self, frame: str, stamp: float = 0.0) -> Array:
+        """Where the frame was at this time. As in tf2, a stamp of 0 means the latest."""
         frame = frame.lstrip("/")
         if frame in self._on_base:
             return self._on_base[frame]
         problem = unknown_name("frame", frame, filter(None, self._on_base))
-        if self._buffer is None:
+        if self._transforms is None:
             raise InputError(f"{problem}; other frames need tf2_ros")
         try:
-            found = self._buffer.lookup_transform(self._base, frame, Time())
-        except self._tf_error as error:
-            raise InputError(f"{problem}; tf2 says: {error}") from error
-        stamp = seconds(found.header.stamp)  # zero for a static one
-        if stamp and self._node.now() - stamp > _OLDEST_TRANSFORM:
-            raise InputError(
-                f"the transform of the frame {frame!r} is {self._node.now() - stamp:.1f} s old"
-            )
+            found = self._transforms.lookup(self._base, frame, stamp)
+        except InputError as error:
+            known = "extrapolation" in str(error)
+            cause = f"the frame {frame!r} is not known at that stamp" if known else problem
+            raise InputError(f"{cause}; tf2 says: {error}") from error
+        latest = seconds(found.header.stamp)  # zero for a static one
+        if not stamp and latest and abs(age := self._node.now() - latest) > _OLDEST_TRANSFORM:
+            when = f"{age:.1f} s old" if age > 0 else f"stamped {-age:.1f} s in the future"
+            raise InputError(f"the transform of the frame {frame!r} is stale: it is {when}")
         return to_matrix(found.transform.translation, found.transform.rotation)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -19,7 +19,11 @@ from scarakit._arm.arm import Arm
 from scarakit._control.sensing.joint_states import JointStates
 from scarakit._errors import InputError
 from scarakit_nodes._conversions import seconds
-from scarakit_nodes._node import BaseNode
+from scarakit_nodes._distro import sequence_number
+
+if TYPE_CHECKING:
+    from scarakit_nodes._graph.rivals import Rivals
+    from scarakit_nodes._node import BaseNode
 
 
 def best_effort(depth: int) -> Any:
@@ -33,12 +37,13 @@ class _Unattended(ReentrantCallbackGroup):  # type: ignore[misc]
 
 
 class Inbox:
-    def __init__(self, node: BaseNode, kind: Any, topic: str, qos: Any):
+    def __init__(self, node: Any, kind: Any, topic: str, qos: Any):
         self._kind, self._depth = kind, qos.depth
         self._group = _Unattended()
         self._subscription = node.create_subscription(
             kind, topic, lambda _: None, qos, callback_group=self._group
         )
+        self.topic: str = self._subscription.topic_name
 
     def take(self, *, raw: bool = False) -> Iterator[Any]:
         """What has arrived, the oldest first."""
@@ -48,6 +53,15 @@ class Inbox:
             if found is None:
                 return
             yield found[0]
+
+    def take_with_info(self) -> Iterator[tuple[bytes, Any]]:
+        """The same as bytes, each with what the middleware knows of it."""
+        take = self._subscription.handle.take_message
+        for _ in range(self._depth):
+            found = take(self._kind, True)
+            if found is None:
+                return
+            yield found
 
 
 class JointReader:
@@ -77,10 +91,18 @@ class JointInbox(JointReader):
     def __init__(self, node: BaseNode, arm: Arm, *, own_clock: bool = False):
         super().__init__(node, arm, own_clock=own_clock)
         self._inbox = Inbox(node, JointState, "joint_states", best_effort(128))
-        self._names = set(arm.joint_names)
+        self._names, self.topic = set(arm.joint_names), self._inbox.topic
+        self.rivals: Rivals | None = None  # hears of every message, while it is suspicious
 
     def refresh(self, now: float | None = None) -> None:
         """Only the newest messages that cover every joint are decoded."""
+        if self.rivals and self.rivals.suspicious:
+            for raw, info in self._inbox.take_with_info():
+                message = deserialize_message(raw, JointState)
+                self.take(message, self._node.now() if now is None else now)
+                if message.position and math.isfinite(sum(message.position[:1])):
+                    self.rivals.note(message.name, sequence_number(info))
+            return
         needed, missing = [], self._names
         for raw in reversed(list(self._inbox.take(raw=True))):
             message = deserialize_message(raw, JointState)

@@ -25,7 +25,10 @@ _PATH_POINTS = 2000
 
 
 class Job:
-    """`standing` gives the arm and its joint values once the stack is ready, or raises."""
+    """`standing` gives the arm and its joint values once the stack is ready, or raises.
+
+    `wanted` says whether the move's client still waits for it, or None if that is not known yet.
+    """
 
     def __init__(
         self,
@@ -34,9 +37,10 @@ class Job:
         standing: Callable[[], tuple[Arm, list[float]]],
         program: Callable[[Arm, list[float]], Program],
         show_path: Callable[[Any], None],
+        wanted: Callable[[], bool | None],
     ):
         self._node, self._sender, self._standing = node, sender, standing
-        self._program, self._show_path = program, show_path
+        self._program, self._show_path, self._wanted = program, show_path, wanted
         self.cancel: Outcome | None = None  # set it to end the move
         self._began = node.now()
         self._work: Work[tuple[Trajectory, Any]] | None = None
@@ -44,6 +48,9 @@ class Job:
         self._trajectory: Trajectory | None = None
 
     def step(self) -> Outcome | None:
+        wanted = self._wanted()
+        if wanted is False and not self.cancel:
+            self.cancel = Outcome(Code.LOST, "the move's client has gone silent")
         if self._trajectory:
             outcome = self._sender.beat(cancel=self.cancel is not None)
             return (
@@ -57,7 +64,7 @@ class Job:
             if self._work is None:
                 arm, q = self._standing()
                 self._work = Work(self._node, lambda: self._plan(arm, q))
-            elif self._work.done.done():
+            elif self._work.done.done() and wanted:
                 self._trajectory, path = self._work.result()
                 self._show_path(path)
                 self._sender.begin(self._trajectory, self._began)

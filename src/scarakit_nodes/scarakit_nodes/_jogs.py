@@ -22,7 +22,7 @@ class Jogs:
 
     def __init__(self, node: BaseNode, controller: Controller):
         self._node, self._controller = node, controller
-        self._frames = Frames(node, controller.arm)
+        self._frames = Frames(node, controller.arm, in_control_loop=True)
         topics = [
             ("cmd_twist", TwistStamped, self._frames.twist),
             ("cmd_joint_velocity", JointState, lambda m: self._rates(m.name, m.velocity)),
@@ -30,9 +30,7 @@ class Jogs:
         try:
             from control_msgs.msg import JointJog
 
-            topics.append(
-                ("joint_jog", JointJog, lambda m: self._rates(m.joint_names, m.velocities))
-            )
+            topics.append(("joint_jog", JointJog, self._joint_jog))
         except ImportError:
             pass
         self._sources: list[tuple[str, Inbox, Any]] = [
@@ -57,6 +55,11 @@ class Jogs:
                 except ScarakitError as error:
                     self._refusal, self._refused_at = f"jog refused: {error}", now
                     self._node.complain(topic, f"refused: {error}")
+
+    def _joint_jog(self, message: Any) -> tuple[list[float], str]:
+        if any(message.displacements):
+            raise InputError("displacements are not followed; give velocities, or send a move")
+        return self._rates(message.joint_names, message.velocities)
 
     def _rates(self, names: Sequence[str], values: Sequence[float]) -> tuple[list[float], str]:
         """Joints that are not named stand still. Without any names, all are given in order."""

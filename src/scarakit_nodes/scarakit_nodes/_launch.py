@@ -45,7 +45,7 @@ _PASSED_ON: Arguments = {
     "box": ("", "The tool's lowest and highest corner: 'x y z x y z'."),
     "general": ("", "true drives any serial arm, by the general solver."),
     "joints": ("", "The order of the joints in a command, with commas between them."),
-    "command_interface": ("", "velocity or position."),
+    "command_interface": ("", "velocity, position or trajectory."),
     "rate": ("", "Of the control loop, in Hz."),
     "speed_scale": ("", "Slows all motion: above 0, up to 1."),
     "tool_on_stop": ("", "off or hold."),

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
-from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
@@ -24,8 +24,9 @@ from scarakit._arm.arm import Arm
 from scarakit._arm.setup import ArmOptions
 from scarakit._arms import arm_class
 from scarakit._errors import InputError, ScarakitError
-from scarakit._files.shipped import shipped
 from scarakit._files.text import parse_number
+from scarakit_nodes._distro import event_callbacks, prefer_udp
+from scarakit_nodes._graph.presence import PERIOD, Announcer
 from scarakit_nodes._parameters import Parameters
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -44,14 +45,14 @@ class BaseNode(Node):  # type: ignore[misc]
     # rclpy gives every topic two handlers that warn of a mismatched QoS or type, and its executor
     # visits them all on every wake-up. That costs more than our own work does.
     def create_publisher(self, *args: Any, **options: Any) -> Any:
-        options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
+        options.setdefault("event_callbacks", event_callbacks("Publisher", defaults=False))
         return super().create_publisher(*args, **options)
 
     def create_subscription(
         self, kind: Any, topic: str, callback: Any, qos_profile: Any, **options: Any
     ) -> Any:
         # A latched topic is the one that a publisher can easily fail to match.
-        callbacks = SubscriptionEventCallbacks(use_default_callbacks=qos_profile is LATCHED)
+        callbacks = event_callbacks("Subscription", defaults=qos_profile is LATCHED)
         options.setdefault("event_callbacks", callbacks)
         return super().create_subscription(kind, topic, callback, qos_profile, **options)
 
@@ -112,6 +113,8 @@ class ArmNode(DescribedNode):
     def __init__(self, name: str):
         super().__init__(name)
         self.arm: Arm | None = None
+        steady = Clock(clock_type=ClockType.STEADY_TIME)  # a simulated one may stand
+        self.create_timer(PERIOD, Announcer(self, name).announce, clock=steady)
         p = self.parameters
         self._shipped = p.flag("use_shipped_arm", False, "Use the shipped arm if no URDF is given.")
         self._wrist = p.flag("wrist", False, "With use_shipped_arm: give it its fourth joint.")
@@ -121,7 +124,9 @@ class ArmNode(DescribedNode):
             tool=p.text("tool", "", "The tool link. Needed only where it is not plain.") or None,
             limits=p.text("limits", "", "The path of a joint_limits.yaml, in MoveIt's keys.")
             or None,
-            hold=dict(map(_held, p.names("hold", "Joints that stay still, each as NAME=VALUE."))),
+            hold=dict(
+                map(held_joint, p.names("hold", "Joints that stay still, each as NAME=VALUE."))
+            ),
             tool_offset=p.numbers("tool_offset", "x y z [roll pitch yaw] in the tool's frame.")
             or None,
             box=p.numbers("box", "The tool's lowest x y z, then its highest.") or None,
@@ -148,7 +153,8 @@ class ArmNode(DescribedNode):
         )
 
 
-def _held(text: str) -> tuple[str, float]:
+def held_joint(text: str) -> tuple[str, float]:
+    """From NAME=VALUE."""
     name, _, value = text.rpartition("=")
     number = parse_number(value)
     if not name or number is None:
@@ -184,17 +190,6 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
         for number in (signal.SIGINT, signal.SIGTERM):  # launch sends a second one
             signal.signal(number, signal.SIG_IGN)
     return 0
-
-
-def prefer_udp() -> None:
-    """config/fastdds.xml says why."""
-    settings = (
-        "FASTDDS_DEFAULT_PROFILES_FILE",
-        "FASTDDS_BUILTIN_TRANSPORTS",
-        "ROS_DISCOVERY_SERVER",
-    )
-    if not any(map(os.getenv, settings)) and not os.path.exists("DEFAULT_FASTRTPS_PROFILES.xml"):
-        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(shipped("config/fastdds.xml")))
 
 
 def _spin(node: BaseNode, leaving: threading.Event) -> None:

@@ -9,6 +9,7 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParam
 
 from scarakit._errors import InputError, unknown_name
 from scarakit._files.text import parse_number
+from scarakit_nodes._distro import watch_parameters
 
 _Value = TypeVar("_Value")
 
@@ -20,8 +21,7 @@ class Parameters:
         self._node = node
         self._converters: dict[str, Callable[[Any], Any]] = {}
         self._listeners: dict[str, Callable[[Any], None]] = {}
-        node.add_on_set_parameters_callback(self._check)
-        node.add_post_set_parameters_callback(self._notify)
+        watch_parameters(node, self._check, self._notify)
 
     def number(
         self,
@@ -69,12 +69,12 @@ class Parameters:
 
     def names(self, name: str, about: str) -> list[str]:
         """A list, or one text with commas; empty by default."""
-        return self._declare(name, "", about, lambda value: [str(v) for v in _items(value, ",")])
+        return self._declare(name, "", about, lambda value: [str(v) for v in items(value, ",")])
 
     def numbers(self, name: str, about: str) -> list[float]:
         """A list, or one text with commas or spaces; empty by default."""
         return self._declare(
-            name, "", about, lambda value: [_number(v) for v in _items(value, None)]
+            name, "", about, lambda value: [_number(v) for v in items(value, None)]
         )
 
     def _declare(
@@ -119,7 +119,8 @@ def _number(value: Any) -> float:
     return number
 
 
-def _items(value: Any, separator: str | None) -> list[Any]:
+def items(value: Any, separator: str | None) -> list[Any]:
+    """A list as it is, or the parts of a text; without a separator, commas and spaces both."""
     if not isinstance(value, str):
         return list(value) if hasattr(value, "__iter__") else [value]
     text = value.strip("[] ")

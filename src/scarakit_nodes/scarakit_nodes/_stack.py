@@ -14,6 +14,8 @@ from typing import Any
 
 import yaml
 
+from scarakit_nodes._distro import localhost_only
+
 NODES = (
     "mock_hardware",
     "forward_kinematics",
@@ -41,18 +43,15 @@ class Stack:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def start(self, name: str, **parameters: Any) -> None:
-        command = [sys.executable, "-m", f"scarakit_nodes.{name}", "--ros-args"]
+    def start(self, name: str, *ros_arguments: str, **parameters: Any) -> None:
+        command = [sys.executable, "-m", f"scarakit_nodes.{name}", "--ros-args", *ros_arguments]
         if given := self._shared | parameters:
             path = Path(self._folder.name, f"{name}.yaml")
             path.write_text(yaml.safe_dump({"/**": {"ros__parameters": given}}))
             command += ["--params-file", str(path)]
         if self.namespace:
             command += ["-r", f"__ns:={self.namespace}"]
-        environment = os.environ | {
-            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-            "OPENBLAS_NUM_THREADS": "1",
-        }
+        environment = os.environ | localhost_only() | {"OPENBLAS_NUM_THREADS": "1"}
         with open(Path(self._folder.name, f"{name}.log"), "ab") as log:
             output = log if self._quiet else None
             self.processes[name] = subprocess.Popen(

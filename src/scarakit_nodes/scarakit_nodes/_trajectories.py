@@ -6,6 +6,7 @@ Decoding and checking a long one takes seconds, so threads do it while the contr
 from __future__ import annotations
 
 import itertools
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,10 +24,10 @@ from scarakit._control.courses import MoveCourse
 from scarakit._control.handover import Handover, check_can_follow, running_trajectory
 from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, RequestFailed
-from scarakit._errors import ScarakitError
+from scarakit._errors import InputError, ScarakitError, unknown_name
 from scarakit._sources.foreign import Waypoints
 from scarakit_nodes._conversions import from_trajectory, in_order, seconds, set_stamp
-from scarakit_nodes._inbox import Inbox
+from scarakit_nodes._inbox import Inbox, JointReader, best_effort
 from scarakit_nodes._node import BaseNode
 from scarakit_nodes._work import Work
 
@@ -37,12 +38,18 @@ _Decoded = tuple[Waypoints | None, float | None]  # None for no points, and for 
 class Trajectories:
     """Call `poll` in every cycle. `refusal` says why the topic's last trajectory was refused."""
 
-    def __init__(self, node: BaseNode, controller: Controller):
-        self._node, self._controller = node, controller
+    def __init__(self, node: BaseNode, controller: Controller, joints: JointReader):
+        self._node, self._controller, self._joints = node, controller, joints
         self.refusal = ""
         self._goals: list[tuple[Any, Motion, Any]] = []
         self._last_feedback = 0.0
-        self._inbox = Inbox(node, JointTrajectory, "~/joint_trajectory", QoSProfile(depth=1))
+        # Only a reliable subscription gets all of a long message, and only the other kind hears a
+        # best-effort publisher. A message that comes by both counts once.
+        self._inboxes = [
+            Inbox(node, JointTrajectory, "~/joint_trajectory", qos)
+            for qos in (QoSProfile(depth=1), best_effort(1))
+        ]
+        self._sent_at: deque[int] = deque(maxlen=16)
         self._taking = False  # one from the topic
         self._numbers, self._newest_begun = itertools.count(), -1
         try:
@@ -61,9 +68,12 @@ class Trajectories:
 
     def poll(self, now: float) -> None:
         """Take up a new trajectory from the topic, and serve the action's goals."""
-        for raw in () if self._taking else self._inbox.take(raw=True):
-            self._taking = True
-            self._node.executor.create_task(self._from_topic, raw)
+        for inbox in self._inboxes:
+            for raw, info in () if self._taking else inbox.take_with_info():
+                if info["source_timestamp"] not in self._sent_at:
+                    self._sent_at.append(info["source_timestamp"])
+                    self._taking = True
+                    self._node.executor.create_task(self._from_topic, raw)
         for goal in list(self._goals):
             handle, motion, done = goal
             if motion.outcome:
@@ -123,6 +133,7 @@ class Trajectories:
     async def _execute(self, handle: Any) -> Any:
         kinds, trajectory = self._action.Result, handle.request.trajectory
         try:
+            self._check_goal(handle.request)
             motion = await self._start(
                 partial(self._decode, trajectory), lambda: handle.is_cancel_requested
             )
@@ -165,15 +176,36 @@ class Trajectories:
         feedback.error.positions = in_order(ours, np.subtract(desired, actual).tolist(), names)
         handle.publish_feedback(feedback)
 
+    def _check_goal(self, goal: Any) -> None:
+        names, scale = self._controller.arm.joint_names, self._controller.settings.speed_scale
+        for tolerance in (*goal.path_tolerance, *goal.goal_tolerance):
+            if tolerance.name not in names:
+                raise InputError(unknown_name("joint in a tolerance", tolerance.name, names))
+            if tolerance.acceleration > 0:
+                raise InputError("no acceleration is measured, so no tolerance for it can be kept")
+        if scale < 1:
+            slower = (
+                f"speed_scale is {scale:g}, so this goal takes {1 / scale:.3g} times its own time"
+            )
+            self._node.complain(
+                "follow_joint_trajectory", f"{slower}; MoveIt will not wait for that"
+            )
+
     def _passed(self, tolerances: Any, motion: Motion) -> str:
-        controller = self._controller
-        errors = _course(motion).joint_errors(controller._filter.position)
-        by_name = dict(zip(controller.arm.joint_names, errors, strict=True))
+        """Which of these tolerances of position and velocity is passed now, if any."""
+        controller, course = self._controller, _course(motion)
+        positions = course.joint_errors(controller._output.safety.position)
+        velocities = np.subtract(course.joint_velocities(), self._joints.states.velocities)
         for tolerance in tolerances:
-            if 0 < tolerance.position < (error := abs(by_name.get(tolerance.name, 0.0))):
-                return (
-                    f"{tolerance.name} is {error:.3g} off; the goal allows {tolerance.position:g}"
-                )
+            joint = controller.arm.joint_names.index(tolerance.name)
+            for what, allowed, error in (
+                ("position", tolerance.position, abs(positions[joint])),
+                ("velocity", tolerance.velocity, abs(velocities[joint])),
+            ):
+                if 0 < allowed < error:
+                    return (
+                        f"{tolerance.name}'s {what} is {error:.3g} off; the goal allows {allowed:g}"
+                    )
         return ""
 
 

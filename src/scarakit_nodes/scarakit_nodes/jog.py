@@ -14,7 +14,7 @@ from scarakit._cli.options import number, positive
 from scarakit._errors import ScarakitError
 from scarakit._geometry import show
 from scarakit_nodes._client import Client
-from scarakit_nodes._node import prefer_udp
+from scarakit_nodes._distro import prefer_udp
 
 
 def main() -> int:
@@ -58,7 +58,10 @@ def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
             statuses and statuses[-1].state != "waiting" and publisher.get_subscription_count()
         )
 
-    client._wait(ready, "velocity_controller is not ready")
+    try:
+        client._wait(ready, "velocity_controller is not ready")
+    except ScarakitError as error:
+        return [f"{error}: {statuses[-1].message}" if statuses else str(error)]
     before = statuses[-1].message
     end = time.monotonic() + seconds
     while time.monotonic() < end:

@@ -1,25 +1,27 @@
-"""A mock arm that takes ros2_control's forward commands and publishes joint states."""
+"""A mock arm that takes the commands of ros2_control's controllers and publishes joint states."""
 
 from __future__ import annotations
 
+import math
 import sys
 from array import array
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
 
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError
 from scarakit._simulation.mock import MockDrive
 from scarakit._simulation.settings import MockSettings
-from scarakit_nodes._commands import COMMAND_TOPICS, command_order, declare_order
-from scarakit_nodes._conversions import set_stamp
-from scarakit_nodes._inbox import best_effort
+from scarakit_nodes._commands import COMMAND_TOPICS, COMMAND_TYPES, command_order, declare_order
+from scarakit_nodes._conversions import from_trajectory, known, set_stamp
+from scarakit_nodes._inbox import Inbox, best_effort
 from scarakit_nodes._node import ArmNode, run
 from scarakit_nodes._settings import declare_settings
+
+_KEPT = 256  # commands that may wait
 
 
 class _MockHardware(ArmNode):
@@ -41,26 +43,45 @@ class _MockHardware(ArmNode):
             self.get_logger().warning(note)
         self._message = JointState(name=list(arm.joint_names))
         self._publisher = self.create_publisher(JointState, "joint_states", 10)
-        for interface, topic in COMMAND_TOPICS.items():
-            take = partial(self._command, interface)
-            self.create_subscription(Float64MultiArray, topic, take, best_effort(1))
+        self._inboxes = {
+            interface: Inbox(self, COMMAND_TYPES[interface], topic, best_effort(_KEPT))
+            for interface, topic in COMMAND_TOPICS.items()
+        }
+        self._simulated = self.get_parameter("use_sim_time").value
+        self._acted_at = -math.inf
         self.create_timer(1 / self._settings.rate, self._publish)
 
     def _change(self, name: str, value: Any) -> None:
         setattr(self._settings, name, value)
 
-    def _command(self, interface: str, message: Any) -> None:
-        values = message.data.tolist()
-        if len(values) == len(self._entries):
-            values = [values[entry] for entry in self._entries]
+    def _take_commands(self, now: float) -> None:
+        """Each acts from when it arrived. Real drives do not stall when this process does."""
+        for interface, inbox in self._inboxes.items():
+            for raw, info in inbox.take_with_info():
+                arrived = now if self._simulated else info["received_timestamp"] * 1e-9 or now
+                self._acted_at = min(max(arrived, self._acted_at), now)
+                message = deserialize_message(raw, COMMAND_TYPES[interface])
+                self._command(interface, message, self._acted_at)
+        self._acted_at = now
+
+    def _command(self, interface: str, message: Any, now: float) -> None:
         try:
+            if interface == "trajectory":
+                given = from_trajectory(known(self.arm), message, now + self._settings.clock_offset)
+                self._mock._follow(given, now)
+                return
+            values = message.data.tolist()
+            if len(values) == len(self._entries):
+                values = [values[entry] for entry in self._entries]
             self._mock.interface = interface
-            self._mock.write(values, self.now())
+            self._mock.write(values, now)
         except InputError as error:
             self.complain("commands", f"refused: {error}")
 
     def _publish(self) -> None:
-        message, reading = self._message, self._mock.read(self.now())
+        now = self.now()
+        self._take_commands(now)
+        message, reading = self._message, self._mock.read(now)
         if reading is None:
             return
         assert isinstance(reading.stamp, float)

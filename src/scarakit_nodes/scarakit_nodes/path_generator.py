@@ -30,6 +30,7 @@ from scarakit_nodes._conversions import answer, known, refuse, to_trajectory
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointInbox, best_effort
 from scarakit_nodes._jobs import Job
+from scarakit_nodes._leases import Lessor
 from scarakit_nodes._link import BEAT, Sender
 from scarakit_nodes._node import LATCHED, ArmNode, run
 from scarakit_nodes._tasks import program_of
@@ -37,6 +38,7 @@ from scarakit_nodes._work import Work
 
 _POINT_RATE = 100.0  # of a JointTrajectory
 _OLDEST_STATE = 1.0  # s, of the joint state that a move is planned from
+_FIRST_ANSWER = 5.0  # s that a client has to answer, as DDS may still be connecting the two
 _LINGER = 0.3  # s after the last move before the exit, for its result to get out
 
 
@@ -65,7 +67,14 @@ class _PathGenerator(ArmNode):
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
         self._paths = self.create_publisher(Path, "planned_path", LATCHED)
-        self._sender = Sender(self)
+        self._sender, self._lessor = Sender(self), Lessor(self)
+        self._client_timeout = p.number(
+            "client_timeout",
+            0.7,
+            "Seconds without one of our clients before its move brakes.",
+            0.1,
+            60,
+        )
         self._running: tuple[Job, Any, Any] | None = None  # with its goal handle and its future
         self._ended_at = -math.inf
         self._timer = self.create_timer(BEAT, self._step)
@@ -96,13 +105,28 @@ class _PathGenerator(ArmNode):
             raise RequestFailed(Code.BUSY, "a move is running, and goes on")
         done = Future()
         self._running = (
-            Job(self, self._sender, self._standing, program, self._paths.publish),
+            Job(
+                self,
+                self._sender,
+                self._standing,
+                program,
+                self._paths.publish,
+                partial(self._wanted, handle, time.monotonic()),
+            ),
             handle,
             done,
         )
         self._timer.reset()
         self._step()
         return done
+
+    def _wanted(self, handle: Any, since: float) -> bool | None:
+        if handle is None or not handle.request.lease:
+            return True
+        age = self._lessor.age(handle.request.lease)
+        if age == math.inf and time.monotonic() - since < _FIRST_ANSWER:
+            return None
+        return age < self._client_timeout
 
     def _step(self) -> None:
         if self._running is None:

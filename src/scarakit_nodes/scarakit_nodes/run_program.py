@@ -13,7 +13,7 @@ from scarakit._cli.program_options import add_program_options, placement_of, pro
 from scarakit._control.outcome import Code
 from scarakit._errors import ScarakitError
 from scarakit_nodes._client import Client, RequestFailed
-from scarakit_nodes._node import prefer_udp
+from scarakit_nodes._distro import prefer_udp
 
 
 def main() -> int:

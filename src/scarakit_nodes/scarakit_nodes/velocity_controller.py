@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import sys
 import time
-from array import array
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from rclpy.duration import Duration
 from scarakit_msgs.msg import ControllerStatus
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from scarakit._arm.arm import Arm
@@ -21,9 +18,10 @@ from scarakit._control.controller import Controller
 from scarakit._control.outcome import Code, RequestFailed
 from scarakit._control.settings import Settings
 from scarakit._errors import ModelError, ScarakitError
-from scarakit_nodes._commands import COMMAND_TOPICS, command_order, declare_order
+from scarakit_nodes._commands import declare_order
 from scarakit_nodes._conversions import known, set_stamp
 from scarakit_nodes._diagnostics import Diagnostics
+from scarakit_nodes._hardware import Hardware
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._jogs import Jogs
 from scarakit_nodes._link import Receiver
@@ -45,7 +43,7 @@ class _VelocityController(ArmNode):
         self._real = self.parameters.flag(
             "real_hardware", False, "Refuse assumed speed limits, and warn of velocity commands."
         )
-        self._stop_early = False
+        self._stop_early = self._tool_known = False
         self._rested_at: float | None = None
         actions: dict[str, Callable[[], None]] = {
             "stop": partial(self._set_stopped, True),
@@ -59,7 +57,6 @@ class _VelocityController(ArmNode):
 
     def on_arm(self, arm: Arm) -> None:
         self._check_assumptions(arm)
-        self._order = command_order(self._order_names, arm)
         self._controller = controller = Controller(
             arm, self._settings.command_interface, **asdict(self._settings)
         )
@@ -68,12 +65,10 @@ class _VelocityController(ArmNode):
             controller.stop(_STOPPED)
         self._joints = JointInbox(self, arm, own_clock=True)
         self._jogs = Jogs(self, controller)
-        self._moves = Receiver(self, controller)
-        self._trajectories = Trajectories(self, controller)
-        self._diagnostics = Diagnostics(self, controller)
-        self._command = Float64MultiArray()
-        topic = COMMAND_TOPICS[self._settings.command_interface]
-        self._commands = self.create_publisher(Float64MultiArray, topic, 1)
+        self._hardware = Hardware(self, controller, self._joints, self._order_names)
+        self._moves = Receiver(self, controller, self._hardware)
+        self._trajectories = Trajectories(self, controller, self._joints)
+        self._diagnostics = Diagnostics(self, controller, self._hardware.topic)
         self._tool = self.create_publisher(Bool, "tool_output", LATCHED)
         self._status = self.create_publisher(ControllerStatus, "~/status", LATCHED)
         self._published: tuple[str, str, bool] | None = None
@@ -99,34 +94,40 @@ class _VelocityController(ArmNode):
         now, controller = self.now(), self._controller
         self._joints.refresh(now)
         self._jogs.poll(now)
-        self._send(controller.step(self._joints.states.reading(), now))
+        self._hardware.send(controller.step(self._joints.states.reading(), now))
         # What is not urgent comes after the command, so that it cannot make the command late.
+        self._hardware.check()
         self._moves.poll(now)
         self._trajectories.poll(now)
         self._diagnostics.count(now)
         self._publish_status(now)
 
-    def _send(self, command: list[float] | None) -> None:
-        if command is not None:
-            self._command.data = array("d", [command[joint] for joint in self._order])
-            self._commands.publish(self._command)
-
     def _publish_status(self, now: float) -> None:
         controller = self._controller
         problem = controller.message
         message = self._jogs.refusal(now) or problem or self._trajectories.refusal
+        message = message or self._hardware.warning
         current = controller.state, message, controller.tool
         if current == self._published and 0 <= now - self._published_at < _STATUS_PERIOD:
             return
-        if problem and not self.leaving and (not self._published or message != self._published[1]):
+        quiet = self.leaving or self._hardware.starting
+        if problem and not quiet and (not self._published or message != self._published[1]):
             self.complain(controller.state, problem)
         self._published, self._published_at = current, now
-        self._tool.publish(Bool(data=controller.tool))
+        self._publish_tool()
         status = ControllerStatus(state=current[0], message=message, tool=controller.tool)
         status.speed_scale = self._settings.speed_scale
         status.following_error = motion.error if (motion := controller._running) else 0.0
         set_stamp(status.stamp, now)
         self._status.publish(status)
+
+    def _publish_tool(self) -> None:
+        """A gripper that held a part before this node started must not be told to open."""
+        motion = self._controller._motion
+        switched = bool(motion and motion._course.switched)
+        self._tool_known |= switched or self._settings.tool_on_stop == "off"
+        if self._tool_known:
+            self._tool.publish(Bool(data=self._controller.tool))
 
     def _trigger(self, action: Callable[[], None], _: Any, reply: Any) -> Any:
         try:
@@ -174,10 +175,9 @@ class _VelocityController(ArmNode):
         if self.arm is None:
             return
         self.begin_exit()
-        self._send(self._controller._halt())
-        self._tool.publish(Bool(data=self._controller.tool))
-        with contextlib.suppress(RuntimeError):
-            self._commands.wait_for_all_acked(Duration(seconds=0.2))
+        self._hardware.send(self._controller._halt())
+        self._publish_tool()
+        self._hardware.flush()
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ from scarakit import Circle, Code, InputError, RequestFailed, Unreachable
 from scarakit._control.handover import Handover
 from scarakit._sources.foreign import waypoints
 from support.rig import Bench
+from support.robots import random_joints
 
 NAMES = ("theta1", "theta2", "d3")
 HOME, GOAL, REST = [0, 1.2, 0.02], [0.5, 1.0, 0.1], [0, 0, 0]
@@ -139,3 +140,36 @@ def test_a_bad_trajectory_is_refused_before_anything_moves(points, options, kind
         bench.follow(*points, **options)
     assert bench.holds()
     assert np.array_equal(bench.positions, HOME)
+
+
+def as_moveit_times_it(arm, start, goal, scaling):
+    """Bang-coast-bang along a straight line, with a point every 0.1 s and one at the end."""
+    way = np.subtract(goal, start)
+    top, push = (
+        scaling * (limit / np.abs(way)).min() for limit in (arm.max_speed, arm.max_acceleration)
+    )
+    ramp = min(top / push, math.sqrt(1 / push))
+    end = 1 / (push * ramp) + ramp
+    points = []
+    for t in [*np.arange(0, end, 0.1), end]:
+        left = end - t
+        if t < ramp:
+            s = push * t * t / 2, push * t, push
+        elif left > ramp:
+            s = push * ramp * (t - ramp / 2), push * ramp, 0.0
+        else:
+            s = 1 - push * left * left / 2, push * left, -push
+        points.append((t, start + s[0] * way, s[1] * way, s[2] * way))
+    return points
+
+
+@pytest.mark.parametrize("scaling", [1.0, 0.9, 0.8, 0.1])
+def test_moveits_timing_is_followed_within_the_limits_and_in_the_time_that_it_allows(scaling):
+    bench, rng = Bench(interface="position"), np.random.default_rng(0)
+    for goal in random_joints(bench.arm, 40 if scaling > 0.5 else 5):
+        off = rng.uniform(-0.01, 0.01, 3) * (1, 1, 0.1) * rng.integers(2)
+        start = np.clip(bench.positions + off, bench.arm.lower, bench.arm.upper)
+        points, began = as_moveit_times_it(bench.arm, start, goal, scaling), bench.time
+        assert bench.finish(bench.follow(*points)).code == Code.OK
+        assert bench.time - began < 1.1 * points[-1][0] + 0.5
+        assert bench.positions == pytest.approx(goal, abs=1e-5)

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from scarakit._body.model import Model
 from scarakit._body.parts import Joint
 from scarakit._errors import ModelError, unknown_name
-from scarakit._files.text import PathLike
+from scarakit._files.shipped import shipped
+from scarakit._files.text import PathLike, read_text
 from scarakit._files.yaml import Entry, read_yaml
 
 _QUANTITIES = ("velocity", "acceleration", "deceleration", "jerk", "effort")
@@ -55,11 +56,15 @@ def read_limits(path: PathLike, model: Model) -> LimitsFile:
     for name, entry in entries.items():
         if prefix + name in model.joints:
             found.joints[prefix + name] = _stated(entry)
-        else:
+        elif not _is_shipped(path):  # that one serves the arm with its wrist and without
             found.notes.append(f"{entry.place}: the robot has no joint {name!r}; ignored")
     if any(key.endswith("_scaling_factor") for key in section):
         found.notes.append("MoveIt's default scaling factors are ignored; a move sets its speed")
     return found
+
+
+def _is_shipped(path: PathLike) -> bool:
+    return read_text(path) == read_text(shipped("config/joint_limits.yaml"))
 
 
 def with_limits(model: Model, stated: LimitsFile) -> Model:

@@ -12,17 +12,20 @@ from scarakit._control.cycles import Cycles
 from scarakit._control.drive import DriveState
 from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, Outcome, RequestFailed
+from scarakit._control.outputs import Output, VelocityOutput
 from scarakit._control.safety import SafetyFilter
 from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.sensing.takeover import Takeover
 from scarakit._control.sensing.watch import Finding
 from scarakit._control.settings import settings_from
 from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Event, State
+from scarakit._control.streaming import Stream
 from scarakit._errors import InputError
 from scarakit._geometry import Vector
 from scarakit._limits.validity import Validity
 from scarakit._motion.checks import checked_number
 from scarakit._motion.trajectory import Trajectory
+from scarakit._sources.forecast import Forecast
 from scarakit._sources.jog import JogSource
 from scarakit._sources.jog_speed import JogCaps, jog_request
 from scarakit._sources.plans import reference_of
@@ -30,6 +33,7 @@ from scarakit._sources.reference import START_TOLERANCE, Reference
 
 _JOG_PAUSE = 1.0  # s of silence after which a stream of jogs that was cut off may start again
 _LATEST = 1e12  # s, on any clock
+_OUTPUTS = {"position": Output, "velocity": VelocityOutput, "trajectory": Stream}
 _DRIVEN = (State.MOVING, State.JOGGING)  # the states in which a source goes forward
 _DISPLACED = "the arm is not where it was held; no positions are sent until its next motion"
 
@@ -49,10 +53,10 @@ class Controller:
         self._sensor = Sensor(arm, self.settings)
         self._takeover = Takeover(arm, self.settings, self._sensor)
         self._cycles = Cycles(self.settings)
+        self._output = _OUTPUTS[interface](self.settings, self._sensor)
+        self._obstacle = ""  # outside the controller, which keeps it from starting a motion
+        self._silent = False
         self._motion: Motion | None = None  # the running one, or the last
-        self._filter = SafetyFilter([], [], [], [])
-        self._steps = self._zeros = [0.0] * len(arm.joint_names)  # of the last command
-        self._origins = self._zeros
         self._tool_of_program = False
         self._problem = ""
         self._jog_heard = self._jog_cut_off = self._stopped_at = -math.inf
@@ -68,6 +72,8 @@ class Controller:
         course = self._motion and self._motion._course
         if self._state is State.JOGGING and isinstance(course, JogCourse):
             return course.source.message
+        if self._obstacle and self.at_rest:
+            return self._obstacle
         if self._problem or not self.at_rest or not self._sensor.positions:
             return self._problem
         return self._takeover.doubt if self._sensor.fresh else self._sensor.silence
@@ -84,19 +90,18 @@ class Controller:
         """
         if type(now) is not float or now - now:  # the quick test for a plain, finite number
             now = checked_number(now, "the time", -_LATEST, _LATEST)
-        resting = self.at_rest
-        count = self._cycles.tick(now, moving=not resting and any(self._steps))
-        if self._cycles.jump:
+        cycles, output = self._cycles, self._output
+        count = cycles.tick(now, runs_on=not self.at_rest and output.runs_on)
+        if cycles.jump:
             self._interrupt()
+        if count > 1:
+            output.before_reading(count, cycles.time)
         self._sense(reading, now)
-        commanding = not self.at_rest
-        if commanding and count:
-            self._advance(count, now)
-        if self.settings.command_interface == "position":
-            holding = commanding or self._state is State.HOLDING
-            return self._filter.position.copy() if holding else None
-        rate = self.settings.rate
-        return [step * rate + 0.0 for step in self._steps] if self._sensor.positions else None
+        if self.at_rest:
+            return None if self._silent else output.command(holding=self._state is State.HOLDING)
+        if count:
+            output.advance(self._cycle, count, cycles.time)
+        return output.command(holding=True)
 
     def start(self) -> list[float]:
         """The joint values from which to plan the next move. Raises as a request would."""
@@ -106,7 +111,7 @@ class Controller:
             last = self._motion._course.playback.point.position
             if self._distance(last, measured) <= min(tolerance, START_TOLERANCE):
                 return last.copy()  # so that noise and sag do not add up over relative moves
-        stands = self._takeover.proposal(self._filter.position)[1]
+        stands = self._takeover.proposal(self._output.safety.position)[1]
         valid = Validity(self.arm, stands).allows_line(measured, measured)
         return measured.copy() if valid else stands
 
@@ -139,7 +144,7 @@ class Controller:
             raise RequestFailed(code, f"{cause}; let go of the jog before another")
         if source is None or self._state is not State.JOGGING:
             self._check(Event.JOG)
-            starts, stands = self._takeover.proposal(self._filter.position)
+            starts, stands = self._takeover.proposal(self._output.safety.position)
             source = JogSource(self.arm, stands, self._jog_caps)
             glide = starts if starts != stands else None
             course = JogCourse(self.arm, self.settings, self._sensor, source, glide)
@@ -188,16 +193,25 @@ class Controller:
         """Raise RequestFailed unless this request may start a motion now."""
         if self._state in REFUSALS and request not in TRANSITIONS[self._state]:
             raise RequestFailed(*REFUSALS[self._state])
+        if self._obstacle:
+            raise RequestFailed(Code.NOT_READY, self._obstacle)
         self._takeover.check()
+        if self._runs_out:
+            raise RequestFailed(Code.BUSY, "the arm is still braking")
 
-    def _begin(self, reference: Reference) -> Motion:
-        """Begin a move along a reference that is known to keep the limits."""
+    def _begin(self, reference: Reference, *, lead_in: bool = False) -> Motion:
+        """Begin a move along a reference that is known to keep the limits.
+
+        It must start at the arm, unless the commands are to go to its start first.
+        """
         self._check(Event.MOVE)
-        starts, stands = self._takeover.proposal(self._filter.position)
+        starts, stands = self._takeover.proposal(self._output.safety.position)
         gap = min(self._distance(reference.start, q) for q in (stands, self._sensor.positions))
-        if gap > START_TOLERANCE:
+        if gap > START_TOLERANCE and not lead_in:
             message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
             raise RequestFailed(Code.NOT_READY, message)
+        if lead_in or isinstance(self._output, Stream):  # where no feedback would close the gap
+            stands = reference.start
         glide = starts if starts != stands else None
         course = MoveCourse(self.arm, self.settings, self._sensor, reference, starts, glide)
         return self._take_over(Event.MOVE, course, starts, stands)
@@ -214,6 +228,10 @@ class Controller:
         if self._motion and isinstance(course := self._motion._course, JogCourse):
             course.source.request = None
 
+    def _hinder(self, obstacle: str, *, silent: bool = True) -> None:
+        """Name what keeps motions from starting, or nothing. If `silent`, rest sends nothing."""
+        self._obstacle, self._silent = obstacle, silent and bool(obstacle)
+
     def _lose_drive(self, message: str) -> None:
         """The drive takes no commands, so it is no longer where they say."""
         self._fault(Code.LOST, message)
@@ -225,13 +243,18 @@ class Controller:
         """The command that stops the arm at once, for when there is no time left to brake."""
         commanding = not self.at_rest
         self._stand()
-        if self.settings.command_interface == "position":
-            return self._filter.position.copy() if commanding else None
-        return self._zeros.copy() if self._sensor.positions else None
+        return None if self._silent and not commanding else self._output.command(holding=commanding)
 
     @property
     def _running(self) -> Motion | None:
         return None if self.at_rest else self._motion
+
+    @property
+    def _runs_out(self) -> bool:
+        """Whether a trajectory controller may still be on a segment that it was left with."""
+        output = self._output
+        streams = isinstance(output, Stream) and self._cycles.now < output.ends_at
+        return streams and not self._takeover.commanded
 
     def _sense(self, reading: DriveState | None, now: float) -> None:
         sensor, state = self._sensor, self._state
@@ -242,9 +265,13 @@ class Controller:
                 resting, problem = state in AT_REST, self._problem
                 self._fault(Code.LOST, sensor.silence)
                 self._problem = problem if resting else self._problem
-            self._fire(Event.SILENCE)
+            self._fire(Event.UNREADY)
+        elif self._obstacle or (self.at_rest and self._runs_out):
+            if state is State.HOLDING and self._silent:
+                self._fire(Event.FAULT)
+            self._fire(Event.UNREADY)
         elif self.at_rest:
-            self._fire(Event.READING)
+            self._fire(Event.READY)
         if not sensor.findings:
             return
         self._takeover.note(moving=state not in AT_REST)
@@ -258,41 +285,21 @@ class Controller:
             self._fault(*sensor.fault())
             sensor.latency.restore()
 
-    def _advance(self, count: int, now: float) -> None:
-        """Work out `count` cycles, of which only the last is still to come."""
-        history, time = self._sensor.history, self._cycles.time
-        if self.settings.command_interface == "velocity":
-            origins = [joint.origin for joint in self._sensor.joints]
-            if origins != self._origins:  # some drift was written off
-                self._filter.shift(list(map(sub, origins, self._origins)))
-                self._origins = origins
-        kept = self._steps
-        if not any(kept):
-            history.add(time, self._zeros)
-        rate = self.settings.rate
-        for missed in range(count - 1, 0, -1):  # the drive went on with its last command
-            if not self.at_rest:
-                self._cycle(now)
-            self._filter.shift(list(map(sub, kept, self._steps)))
-            history.add(time + (1 - missed) / rate, kept)
-        if not self.at_rest:
-            self._cycle(now)
-        history.add(time + 1 / rate, self._steps)
-
-    def _cycle(self, now: float) -> None:
+    def _cycle(self) -> None:
         """Source, tracker and safety filter."""
-        motion, safety = self._motion, self._filter
-        assert motion
+        motion, output, now = self._running, self._output, self._cycles.now
+        if motion is None:  # it has ended in a cycle that was caught up
+            return
         course = motion._course
         if isinstance(course, MoveCourse):
             self._watch_move(motion, course, now)
         elif isinstance(course, JogCourse) and self._state is State.JOGGING:
-            self._watch_jog(motion, course.source, now)
+            self._watch_jog(motion, course, now)
         if motion._ending is None and self._state in _DRIVEN:
-            self._steps = safety.step(*course.step(safety.position))
+            output.take(*course.step(output.safety.position))
             return
-        self._steps = safety.step(*course.brake())
-        if course.playback.point.still and safety.still:
+        output.take(*course.brake())
+        if course.playback.point.still and output.standing:
             motion.outcome = motion._ending
             self._takeover.note_rest()
             done = motion.outcome is not None and motion.outcome.code == Code.OK
@@ -304,11 +311,11 @@ class Controller:
             return
         verdict = None
         if self._state in _DRIVEN:
-            verdict = course.judge(self._filter.position, now)
+            verdict = course.judge(self._output.safety.position, now)
             motion.error = error = course.error
             if error > motion.max_error:
                 motion.max_error = error
-            standing = course.starved and self._filter.still
+            standing = course.starved and self._output.safety.still
         else:
             course.arrival, standing = None, self._state is State.PAUSED
         if verdict and verdict.code != Code.OK:
@@ -320,10 +327,13 @@ class Controller:
         # A laser must burn until the tool stands, or it leaves a gap.
         self.tool = self._tool_of_program and not (standing and self.settings.tool_on_stop == "off")
 
-    def _watch_jog(self, motion: Motion, source: JogSource, now: float) -> None:
+    def _watch_jog(self, motion: Motion, course: JogCourse, now: float) -> None:
+        source, playback = course.source, course.playback
         if now - self._jog_heard > self.settings.jog_timeout:
             source.request = None
-        if source.run_out and self._filter.still and motion._course.playback.point.time > 0:
+        if isinstance(playback, Forecast) and playback.lapsed:
+            self._fault(Code.LOST, "the controller stalled, and the jog has braked")
+        elif source.run_out and self._output.safety.still and playback.point.time > 0:
             motion._ending = Outcome(Code.OK, "let go")
 
     def _take_over(
@@ -336,10 +346,10 @@ class Controller:
                 "clear; if the arm really stands where it reads, call trust_readings",
             )
         lower, upper = (list(map(float, ends)) for ends in (self.arm.lower, self.arm.upper))
-        self._filter = SafetyFilter(course.playback.limits, lower, upper, starts)
         self._takeover.commit()
         self._sensor.latency.save()
-        self._origins = [joint.origin for joint in self._sensor.joints]
+        safety = SafetyFilter(course.playback.limits, lower, upper, starts)
+        self._output.begin(safety, course.playback)
         self._motion, self._problem, self._jog_cut_off = Motion(course), "", -math.inf
         self._tool_of_program = self.tool
         self._fire(request)
@@ -370,8 +380,9 @@ class Controller:
         if motion := self._running:
             self._fault(Code.LOST, "the controller was halted")
             motion.outcome = motion._ending
-            self._steps = self._zeros
-            self._sensor.history.restart()
+            self._output.halt()
+            if isinstance(self._output, Stream):  # the hardware goes on to the end of its segment
+                self._takeover.forget()
             self._fire(Event.STANDS)
 
     def _fire(self, event: Event) -> bool:

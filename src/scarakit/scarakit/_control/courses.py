@@ -15,13 +15,16 @@ from scarakit._control.settings import Settings
 from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance, within
 from scarakit._limits.constraints import Rates
 from scarakit._limits.validity import Validity
+from scarakit._sources.forecast import Forecast
 from scarakit._sources.jog import JogSource
+from scarakit._sources.jog_speed import JogCaps, JogRequest
 from scarakit._sources.lead_in import lead_in
 from scarakit._sources.plans import braking_time
 from scarakit._sources.playback import Playback
 from scarakit._sources.reference import Reference
 from scarakit._sources.rounding import Rounded
 
+_FORECAST = 0.35  # s, the most that a segment holds before its brake
 _ERROR, _RESIDUAL = attrgetter("error"), attrgetter("residual")
 
 
@@ -45,9 +48,13 @@ class Course(ABC):
         if glide:
             way = lead_in(glide, reference.start, self._rates, arm._levers, reference.spacing)
             reference.lead_in(way)
-        self.playback = Playback(arm, reference, self._rates, 1 / settings.rate)
+        self._streams = settings.command_interface == "trajectory"
+        self._lead = settings.trajectory_lead * self._streams
+        kind = Forecast if self._streams else Playback
+        self.playback = kind(arm, reference, self._rates, 1 / settings.rate)
         self._tracker = Tracker(arm, settings, self._rates)
         self._nothing = [0.0] * len(reference.start)
+        self.switched = False  # whether it has set the tool output
         self.error = 0.0  # m, the following error
 
     @abstractmethod
@@ -72,8 +79,15 @@ class JogCourse(Course):
     ):
         super().__init__(arm, settings, sensor, source.reference, glide)
         self.source = source
+        self._asked: tuple[JogRequest | None, JogCaps] | None = None
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        if isinstance(forecast := self.playback, Forecast):
+            asked = self.source.request, self.source.caps()
+            if asked != self._asked:
+                self._asked = asked
+                self.source.rewind(forecast.point.time)
+                forecast.rewind()
         self.source.drift = list(map(sub, commanded, self.playback.point.position))
         return self.playback.step(1.0).velocity, self._nothing
 
@@ -95,7 +109,9 @@ class MoveCourse(Course):
         self.starved = False  # a streamed reference is about to run out
         self.arrival: Arrival | None = None
         self._validity = None if arm.box is None else Validity(arm, commanded)
-        self._braking_time = 0.0 if reference.supply else braking_time(self._rates)
+        self._braking_time = (
+            0.0 if reference.supply else braking_time(self._rates) + _FORECAST * self._streams
+        )
         self._extent: list[list[float]] | None = None
         self._leeway: Leeway = [], []
         self._switches: deque[tuple[float, bool]] = deque()  # when the arm itself gets to them
@@ -112,8 +128,9 @@ class MoveCourse(Course):
         self.starved = reference.starves(time + self._braking_time)
         if self.starved:
             return self.brake()
-        if time < 0:
-            return playback.step(self._settings.speed_scale).velocity, self._nothing
+        rate = self._settings.speed_scale * (self.rounded.top_rate if self.rounded else 1.0)
+        if time < 0 or self._streams:  # a trajectory controller closes its own loop
+            return playback.step(rate).velocity, self._nothing
         correction = None
         if self._validity:
             leeway = self._leeway_now(self._validity)
@@ -121,8 +138,7 @@ class MoveCourse(Course):
             if not time and (correction or not reference.looks_ahead(time)):
                 reference.move_to(time)
                 return self._nothing, correction or self._nothing
-        top_rate = self.rounded.top_rate if self.rounded else 1.0
-        steps = playback.step(self._settings.speed_scale * top_rate).velocity
+        steps = playback.step(rate).velocity
         if correction:
             return steps, correction
         if not self._settings.gain:
@@ -154,7 +170,7 @@ class MoveCourse(Course):
             self.arrival = None
             return None
         if self.arrival is None:
-            self.arrival = Arrival(arm, settings, self._sensor, point.position, now)
+            self.arrival = Arrival(arm, settings, self._sensor, point.position, now + self._lead)
         return self.arrival.verdict(now)
 
     def switch(self, on: bool, now: float, *, all_due: bool = False) -> bool:
@@ -162,16 +178,20 @@ class MoveCourse(Course):
         coming, passed = self.playback.reference.switches, self._switches
         time = self.playback.point.time
         while coming and coming[0][0] <= time:
-            late = self._sensor.latency.seconds - 0.5 / self._settings.rate
+            late = self._lead + self._sensor.latency.seconds - 0.5 / self._settings.rate
             passed.append((now + late, coming.popleft()[1]))
         while passed and (all_due or passed[0][0] <= now):
-            on = passed.popleft()[1]
+            on, self.switched = passed.popleft()[1], True
         return on
 
     def joint_errors(self, commanded: list[float]) -> list[float]:
         """The reference less the arm, allowing for the latency."""
         rows = zip(self.playback.point.position, commanded, self._sensor.joints, strict=True)
         return [target - q - joint.error for target, q, joint in rows]
+
+    def joint_velocities(self) -> list[float]:
+        """Of the reference, in rad/s or m/s."""
+        return [step * self._settings.rate for step in self.playback.point.velocity]
 
     def _predict(self, target: list[float], commanded: list[float]) -> list[float]:
         """Where the feedback takes the arm to be going, which may not lead it out of the box.

@@ -12,19 +12,14 @@ class Cycles:
 
     def __init__(self, settings: Settings):
         self._period, self._longest = 1 / settings.rate, settings.state_timeout + 1 / settings.rate
-        self._by_position = settings.command_interface == "position"
         self.now = self.time = -math.inf
         self.jump = 0.0  # s since the last call, where that is too long or negative; else 0
 
-    def tick(self, now: float, *, moving: bool) -> int:
-        """The number of cycles to work out in this call.
-
-        A position drive takes one point for each call, however late. A velocity drive has gone on
-        meanwhile, so the cycles that were missed are caught up.
-        """
+    def tick(self, now: float, *, runs_on: bool) -> int:
+        """The number of cycles to work out. Missed ones count where the drive `runs_on`."""
         elapsed, self.now = now - self.now, now
         self.jump = elapsed if elapsed < 0 or self._longest < elapsed < math.inf else 0.0
-        if self._by_position or self.jump or not moving:
+        if self.jump or not runs_on:
             self.time = now
             return 1
         late = (now - self.time) / self._period - 1

@@ -90,14 +90,18 @@ class Handover:
         if old is not running_trajectory(controller):
             return None
         if old is None:
-            reference = Reference(controller.arm, self._before()[-1].tolist(), SPACING)
+            start = self._rounded.start
+            reference = Reference(controller.arm, start.tolist(), SPACING)
             reference.supply_from(self._rounded.pieces(1))
-            motion = controller._begin(reference)
+            motion = controller._begin(
+                reference, lead_in=not np.array_equal(start, self._before()[-1])
+            )
         else:
             playback = old._course.playback
             if playback.braking or playback.point.time / SPACING + 2 >= self._number:
                 return None
             playback.reference.splice(self._number, self._rounded.pieces(self._number + 1))
+            playback.rewind()
             old.outcome = Outcome(Code.REPLACED, "replaced by a newer trajectory")
             motion = controller._motion = Motion(old._course, self._number * SPACING)
         assert isinstance(motion._course, MoveCourse)

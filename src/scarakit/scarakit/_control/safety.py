@@ -9,6 +9,7 @@ about acceleration^3 / jerk^2, so the filter alone cannot hold a range that is s
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 
@@ -32,6 +33,11 @@ class SafetyFilter:
     ):
         self._joints = [_Joint(*row) for row in zip(limits, lower, upper, position, strict=True)]
         self.position = list(position)
+
+    def __copy__(self) -> SafetyFilter:
+        twin = SafetyFilter([], [], [], [])
+        twin._joints, twin.position = list(map(copy.copy, self._joints)), self.position
+        return twin
 
     @property
     def still(self) -> bool:

@@ -62,7 +62,9 @@ class Settings(Checked):
 
     rate: float = number(250.0, 1, 100_000, "Commands per second.")
     gain: float = number(10.0, 0, 10_000, "Position feedback, in 1/s; 0 is the open-loop law.")
-    command_interface: str = text("velocity", "What the hardware is sent.", *INTERFACES)
+    command_interface: str = text(
+        "velocity", "What the hardware is sent.", *INTERFACES, "trajectory"
+    )
     speed_scale: float = number(
         1.0, 0.001, 1, "Slows all motion. May be changed during a move.", live=True
     )
@@ -93,6 +95,9 @@ class Settings(Checked):
     settle_timeout: float = number(
         2.0, 0.1, 60, "Seconds that the arm has to arrive, once the reference has."
     )
+    trajectory_lead: float = number(
+        0.016, 0.002, 0.2, "Seconds that a segment has to reach a trajectory controller."
+    )
     tool_on_stop: str = text(
         "off",
         "The tool output on pause, cancel, abort and exit: off for a laser, hold for a gripper.",
@@ -110,7 +115,7 @@ def checked_interface(interface: str) -> str:
 
 def settings_from(interface: str, given: Mapping[str, Any]) -> Settings:
     """Settings from keywords. Raises InputError for an unknown name or a bad value."""
-    if given.get("command_interface", interface) != checked_interface(interface):
+    if given.get("command_interface", interface) != interface:
         raise InputError(f"command_interface disagrees with the drive's interface, {interface!r}")
     settings = Settings(command_interface=interface).updated(given)
     object.__setattr__(settings, "_in_use", True)

@@ -10,7 +10,7 @@ from scarakit._control.outcome import Code, Outcome
 class State(Enum):
     """Each state's value is its meaning."""
 
-    WAITING = "there is no fresh reading of every joint"
+    WAITING = "there is no fresh reading of every joint, or no way to the drive"
     IDLE = "at rest; a position drive is sent nothing"
     HOLDING = "at rest after a motion; a position drive is sent its last position"
     MOVING = "following a plan or a trajectory, until the measured arm has arrived"
@@ -32,8 +32,8 @@ class Event(Enum):
     CANCEL = "cancel"
     STOP = "stop"
     RESET = "reset"
-    READING = "reading"  # readings have become fresh
-    SILENCE = "silence"  # they are not
+    READY = "ready"  # the readings are fresh, and nothing else stands in the way
+    UNREADY = "unready"
     FAULT = "fault"
     STANDS = "stands"  # a brake has brought the commands to rest
     DONE = "done"  # a move has arrived, or a jog has been let go and has run out
@@ -42,8 +42,8 @@ class Event(Enum):
 _S, _E = State, Event
 # An event that a state does not list changes nothing in it; such a request is refused.
 TRANSITIONS: dict[State, dict[Event, State]] = {
-    _S.WAITING: {_E.READING: _S.IDLE, _E.STOP: _S.STOPPED},
-    _S.IDLE: {_E.MOVE: _S.MOVING, _E.JOG: _S.JOGGING, _E.SILENCE: _S.WAITING, _E.STOP: _S.STOPPED},
+    _S.WAITING: {_E.READY: _S.IDLE, _E.STOP: _S.STOPPED},
+    _S.IDLE: {_E.MOVE: _S.MOVING, _E.JOG: _S.JOGGING, _E.UNREADY: _S.WAITING, _E.STOP: _S.STOPPED},
     _S.HOLDING: {_E.MOVE: _S.MOVING, _E.JOG: _S.JOGGING, _E.FAULT: _S.IDLE, _E.STOP: _S.STOPPED},
     _S.MOVING: {
         _E.DONE: _S.HOLDING,

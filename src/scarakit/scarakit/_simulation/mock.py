@@ -12,10 +12,12 @@ from scarakit._control.drive import DriveState
 from scarakit._control.settings import checked_interface
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Vector
+from scarakit._motion.piecewise import Piecewise
 from scarakit._simulation.encoders import Encoders
 from scarakit._simulation.motors import Motors
 from scarakit._simulation.physics import Physics
 from scarakit._simulation.settings import MockSettings
+from scarakit._sources.foreign import Waypoints, interpolate
 
 _LEAST_LEVER = 0.2  # m/rad
 
@@ -77,6 +79,16 @@ class MockDrive:
     def set_tool(self, on: bool, now: float) -> None:
         """Keep the tool output in `tool`."""
         self.tool = on
+
+    def _follow(self, given: Waypoints, now: float) -> None:
+        """Follow a trajectory, as joint_trajectory_controller does. Its times count from now."""
+        known = ~np.isnan(given.states[1]).any()
+        if given.times[0] > 0 or len(given.times) < 2 or not known:
+            curve = interpolate(given, np.array(self.positions), np.array(self.velocities))
+        else:  # with its past, which a delay needs
+            q, v = given.states[0].T, given.states[1].T
+            curve = Piecewise.hermite(given.times, q, v[:, :-1], v[:, 1:])
+        self._motors.follow(Piecewise(curve.breaks + now, curve.coefficients))
 
     def _check_joint(self) -> None:
         if self.settings.faulty_joint not in ("", *self._arm.joint_names):

@@ -6,11 +6,15 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
+import numpy as np
+
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError
+from scarakit._motion.piecewise import Piecewise
 from scarakit._simulation.settings import MockSettings
 
 _STREAM_GAP = 0.1  # s between two positions, above which they are not of one stream
+_MISSED_CYCLES = 250
 _AVERAGING = 0.02  # the weight of the newest gap in the stream's mean interval
 
 
@@ -26,6 +30,7 @@ class Motors:
         self._pending: deque[tuple[float, Sequence[float], bool]] = deque()
         self._time = self._last_reading = math.nan
         self._last_command = -math.inf
+        self._curve: Piecewise | None = None  # a trajectory, against the time
         self._interval = 1 / settings.rate  # between position commands, on average
 
     def command(self, values: Sequence[float], now: float, *, positions: bool = False) -> None:
@@ -33,37 +38,62 @@ class Motors:
             raise InputError(
                 f"a command needs {len(self._joints)} finite numbers, got {list(values)[:9]}"
             )
+        self._curve = None
         self._pending.append((now + self._settings.delay, values, positions))
         self._advance(now)
+
+    def follow(self, curve: Piecewise) -> None:
+        """Take a trajectory in place of commands, as a trajectory controller does."""
+        self._curve, self._last_command = curve, -math.inf
+        self._pending.clear()
 
     def read(self, now: float) -> tuple[list[float], list[float]]:
         """The motors' positions and velocities. Call it once in every cycle."""
         settings = self._settings
+        if self._curve and now > self._time:
+            targets = self._curve(np.array([now - settings.delay]))[0][:, 0].tolist()
+            for joint, target in zip(self._joints, targets, strict=True):
+                joint.reach(target, now - self._time, settings.enforce_limits)
         self._advance(now)
-        silence = now - self._last_command
-        for joint in self._joints:
-            if joint.target is not None and silence > 1.5 * self._interval:
-                joint.aim(joint.target, self._interval, settings.enforce_limits)
-            joint.budget = joint.acceleration * max(now - self._last_reading, 0.0)
-            joint.respond(settings.enforce_limits)
-        self._last_reading = now
+        self._tick(now)
         return [joint.position for joint in self._joints], [
             joint.velocity for joint in self._joints
         ]
+
+    def _tick(self, now: float) -> None:
+        """The drive's own cycle: its speed may change anew, and a stream that has ended is held."""
+        limited, ended = (
+            self._settings.enforce_limits,
+            now - self._last_command > 1.5 * self._interval,
+        )
+        for joint in self._joints:
+            if joint.target is not None and ended:
+                joint.aim(joint.target, self._interval, limited)
+            joint.budget = joint.acceleration * max(now - self._last_reading, 0.0)
+            joint.respond(limited)
+        self._last_reading = now
 
     def _advance(self, now: float) -> None:
         if math.isnan(self._time):
             self._time = self._last_reading = now
         if now < self._time:  # the clock has jumped back: forget every command, and stand
             self._pending.clear()
-            self._time, self._last_command = now, -math.inf
+            self._time, self._last_reading, self._last_command = now, now, -math.inf
             for joint in self._joints:
                 joint.wanted, joint.target = 0.0, None
         while self._pending and self._pending[0][0] <= now + 1e-12:
             due, values, positions = self._pending.popleft()
-            self._integrate(min(due, now))
+            self._run_until(min(due, now))
             self._apply(values, positions)
-        self._integrate(now)
+        self._run_until(now)
+
+    def _run_until(self, time: float) -> None:
+        """With the cycles of its own that nobody has read, as far as the last few go."""
+        period = 1 / self._settings.rate
+        while 1.9 * period < time - self._last_reading < _MISSED_CYCLES * period:
+            self._integrate(tick := self._last_reading + period)
+            self._tick(tick)
+        self._integrate(time)
 
     def _apply(self, values: Sequence[float], positions: bool) -> None:
         limited = self._settings.enforce_limits
@@ -129,6 +159,14 @@ class _Drive:
         change = min(max(wanted - self._driven, -self.budget), self.budget)
         self._driven = wanted if change == wanted - self._driven else self._driven + change
         self.budget -= abs(change)
+
+    def reach(self, target: float, seconds: float, limited: bool) -> None:
+        speed = (target - self._ideal) / seconds
+        self.target, self.wanted = (
+            None,
+            min(max(speed, -self._speed), self._speed) if limited else speed,
+        )
+        self._driven = self.wanted
 
     def block(self) -> None:
         self._ideal, self.velocity, self._driven = self.position, 0.0, 0.0

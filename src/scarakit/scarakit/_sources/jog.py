@@ -26,6 +26,8 @@ _SHARE = 0.6  # of the acceleration limits; a jog is for people, and should not 
 _LONGEST_AVERAGE = 0.1  # s; where the jerk limit needs more, the acceleration is lowered instead
 _SPLINE_POINTS = 4  # that shape the reference at any one time
 _HALVINGS = 4  # in the search for the fastest step that is safe
+_REMEMBERED = 300  # points; more than a forecast and its brake
+_Moment = tuple[list[float], deque[list[float]], deque[float], int, Validity]
 _BLOCKED = "the tool is at the side of its box"
 
 
@@ -33,7 +35,7 @@ class JogSource:
     """Set `request` at any time; None lets go. `drift` is how far the arm is from the reference."""
 
     def __init__(self, arm: Arm, start: list[float], caps: Callable[[], JogCaps]):
-        self._arm, self._caps = arm, caps
+        self._arm, self.caps = arm, caps
         rates = Rates.of(arm)
         # An average over T turns a reversal of the acceleration a into a jerk of 2 a / T.
         jerk = (1 - LIVE_RESERVE) * rates.jerk
@@ -48,6 +50,7 @@ class JogSource:
         self._leads = deque([start] * length, maxlen=length)
         self._turn_speeds = deque([0.0], maxlen=length + _SPLINE_POINTS)
         self._steps_at_rest = length + _SPLINE_POINTS
+        self._earlier: deque[_Moment] = deque(maxlen=_REMEMBERED)  # before each of the last points
         self._cartesian = False  # whether the last request was a twist
         self.request: JogRequest | None = None
         self.message = ""
@@ -60,8 +63,31 @@ class JogSource:
         """Whether it has been let go, and the reference has come to rest."""
         return not self.request and self._steps_at_rest >= len(self._leads) + _SPLINE_POINTS
 
+    def rewind(self, time: float) -> None:
+        """Take back the points that the curve does not need up to `time`, to make them anew."""
+        spare = min(
+            self.reference.count - 3 - max(math.floor(time / _SPACING), -1), len(self._earlier)
+        )
+        if spare > 0:
+            for _ in range(spare):
+                earlier = self._earlier.pop()
+            self._velocity, self._leads, self._turn_speeds, self._steps_at_rest, self._validity = (
+                earlier
+            )
+            self._outside = True  # which has it looked at again
+            self.reference.drop_points(spare)
+
     def _supply(self) -> None:
         leads = self._leads
+        self._earlier.append(
+            (
+                self._velocity,
+                leads.copy(),
+                self._turn_speeds.copy(),
+                self._steps_at_rest,
+                self._validity,
+            )
+        )
         self._velocity = velocity = self._next_velocity(list(map(add, leads[-1], self.drift)))
         lead = _ahead(leads[-1], velocity, _SPACING)
         leads.append(lead)
@@ -76,7 +102,7 @@ class JogSource:
         velocity, wanted, self.message = self._velocity, self._rest, ""
         middle = _ahead(q, velocity, _SPACING / 2)
         if request := self.request:
-            wanted = self._governor.rates(request, middle, self._caps())
+            wanted = self._governor.rates(request, middle, self.caps())
             self.message, self._cartesian = self._governor.message, request.frame != "joints"
         if not (any(wanted) or any(velocity)):
             return self._rest

@@ -9,11 +9,15 @@ from scarakit._sources.brake import Brake, Point
 from scarakit._sources.pace import Pace
 from scarakit._sources.reference import Reference
 
+PaceState = tuple[float, float] | None  # the clock's rate and its slope; None in and after a brake
+
 
 class Playback:
     """Gives the reference's next `point` in each cycle, on the path and within the limits."""
 
-    def __init__(self, arm: Arm, reference: Reference, rates: Rates, period: float):
+    def __init__(
+        self, arm: Arm, reference: Reference, rates: Rates, period: float, *, leads: bool = False
+    ):
         self.reference, self._period, self._rates = reference, period, rates
         self.limits, self._levers = step_limits(rates, period), arm._error_levers
         rest = [0.0] * len(self._levers)
@@ -24,6 +28,7 @@ class Playback:
             rest,
             rest,
         )
+        self._leads = leads  # it runs ahead of the arm, so the reference must keep what it passes
         self._pace: Pace | None = None
         self._brake: Brake | None = None
 
@@ -31,6 +36,21 @@ class Playback:
     def braking(self) -> bool:
         """Whether a brake is under way, which has been worked out along the reference as it is."""
         return self._brake is not None and not self.point.still
+
+    @property
+    def pace_state(self) -> PaceState:
+        """With `point`, all that `resume_from` needs."""
+        return None if self._pace is None else (self._pace.rate, self._pace.slope)
+
+    def resume_from(self, point: Point, state: PaceState) -> None:
+        """Go back to an earlier point, which is not in the middle of a brake."""
+        self.point, self._brake, self._pace = point, None, None
+        if state:
+            self._pace = Pace(self.reference, self._rates, self._period, state[0])
+            self._pace.slope = state[1]
+
+    def rewind(self) -> None:
+        """The reference has changed ahead of the present point."""
 
     def step(self, rate: float) -> Point:
         """One cycle, with the clock's rate going towards `rate`. A rate of 0 brakes at once.
@@ -61,18 +81,19 @@ class Playback:
         if time > reference.end:
             time = reference.end
         self.point = point.then(time, reference.at(time))
-        reference.move_to(time)
+        if not self._leads:
+            reference.move_to(time)
         return self.point
 
     def _later(self, time: float, rate: float) -> float:
         """The clock one cycle on. A program's wait takes its own time, whatever the rate."""
-        waits, left = self.reference.waits, self._period
-        while waits and waits[0][0] <= time + rate * left:
-            start, end = waits[0]
+        left = self._period
+        for start, end in self.reference.waits:
+            if start > time + rate * left:
+                break
             if time < start:
                 time, left = start, left - (start - time) / rate
             if time + left < end:
                 return time + left
             time, left = max(time, end), left - max(end - time, 0.0)
-            waits.popleft()
         return time + rate * left

@@ -113,6 +113,11 @@ class Reference:
         self._points.append(tuple(point))
         self.count += 1
 
+    def drop_points(self, count: int) -> None:
+        """Take back the last points that `add_point` gave."""
+        del self._points[len(self._points) - count :]
+        self.count -= count
+
     def finish(self) -> None:
         """The last point has come."""
         self.end, self.supply, self._coming = self.count * self.spacing, None, None
@@ -161,6 +166,8 @@ class Reference:
         if behind > _KEPT:
             del self._points[:behind]
             self._first += behind
+        while self.waits and self.waits[0][1] < time:
+            self.waits.popleft()
         stretches = self._stretches
         if stretches[0].end <= time and len(stretches) > 1:
             stretches.popleft()

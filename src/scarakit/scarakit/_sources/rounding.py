@@ -25,6 +25,9 @@ from scarakit._sources.plans import PIECE, SPACING
 from scarakit._sources.reference import START_TOLERANCE, Piece
 
 _ALLOWED_EXCESS = 1.01  # of a limit; such a trajectory is played a little more slowly
+_MOST_ROUNDED = 1.05  # of the acceleration limit, which rounding may leave to a slower clock
+_SLOWEST = 0.9  # the least rate of that clock
+_START_TOLERANCE = 0.01  # rad or m for each joint, as MoveIt allows by default
 _PLAYED_SHARE = 0.99  # of a limit, so that a brake has room to work in
 _RIPPLE = 2e-5  # m at the tool by which an interpolation may pass a joint's end, and is cut off
 _LATE_START = 0.02  # s by which a replacement's first point may miss the moving arm
@@ -44,9 +47,16 @@ class Rounded:
         self._arm, self._given, self._before = arm, given, before
         self._rates, self._validity = Rates.of(arm), Validity(arm, before[-1])
         self._set_lengths(1, 1)
+        if not late and self._miss.any():  # the arm stands, and can first go to the start
+            self._check_start()
+            self._before = before - self._miss
+            self._set_lengths(1, 1)
+        self.start: Array = self._before[-1]
         own_share = self._check_as_given(late)
         most = 1 - LIVE_RESERVE
-        first = self._shortest(lambda length: (length, 1), 2, max(most, own_share * 1.001))
+        first = self._shortest(
+            lambda length: (length, 1), 2, min(max(most, own_share * 1.001), _MOST_ROUNDED)
+        )
         if first > 1:  # a step in speed is rounded soonest by two averages of one length
             self._shortest(lambda length: (max(first, length), length), 3, most)
         else:
@@ -131,15 +141,42 @@ class Rounded:
         times = _sample_times(curve)
         positions, *rates = (values.T for values in curve(times, 3))
         self._check_valid(Validity(arm, positions[0]), times, self._without_ripple(positions))
-        check_rates(constraints_of(arm), times, [positions, *rates], _ALLOWED_EXCESS)
+        check_rates(constraints_of(arm), curve.breaks[:-1], self._least_rates(), _ALLOWED_EXCESS)
         return float((np.abs(rates[1]) / self._rates.acceleration).max())
+
+    def _check_start(self) -> None:
+        first = self._before[-1] - self._miss
+        if np.abs(self._miss).max() > _START_TOLERANCE * (1 + 1e-9):
+            gap = np.abs(self._miss) @ self._arm._levers
+            raise Unreachable(
+                f"the trajectory starts up to {gap * 1e3:.1f} mm from where the arm is"
+            )
+        self._check_valid(self._validity, np.zeros(1), self._without_ripple(first[None]))
+
+    def _least_rates(self) -> list[Array]:
+        """For each piece, the speed and the acceleration that no motion between its ends avoids.
+
+        A polynomial through points that lie on a limit swings over it, and that is no fault of
+        theirs. With a way d in the time T, from the speed u to v, and e = d - (u + v) T / 2, the
+        least acceleration is (2 |e| + sqrt(4 e^2 + (v - u)^2 T^2)) / T^2: bang-bang.
+        """
+        curve, pieces = self._curve, np.arange(self._curve.count)
+        (first, u), (last, v) = (
+            (values.T for values in curve(ends, 2, pieces))
+            for ends in (curve.breaks[:-1], curve.breaks[1:])
+        )
+        time = np.diff(curve.breaks)[:, None]
+        e = last - first - (u + v) * time / 2
+        speed = np.abs([u, v, (last - first) / time]).max(axis=0)
+        return [first, speed, (2 * np.abs(e) + np.hypot(2 * e, (v - u) * time)) / time**2]
 
     def _check_rounded(self) -> float:
         """Returns the rate of the clock at which it leaves some of every limit."""
         constraints, top_rate = constraints_of(self._arm), 1.0
         for times, derivatives in self._blocks():
             self._check_valid(self._validity, times, derivatives[0])
-            check_rates(constraints, times, derivatives, _ALLOWED_EXCESS**2)
+            for constraint in constraints:
+                check_rates([constraint], times, derivatives, _SLOWEST**-constraint.order)
             for constraint in constraints:
                 share = max(float(constraint.shares(derivatives).max()), _PLAYED_SHARE)
                 top_rate = min(top_rate, (_PLAYED_SHARE / share) ** (1 / constraint.order))

@@ -64,6 +64,11 @@ class Sensor:
         self.fresh = now - self.time <= timeout and self._offset <= timeout
 
     @property
+    def clock_offset(self) -> float:
+        """Seconds by which the drive's clock is behind."""
+        return self._offset
+
+    @property
     def settled(self) -> bool:
         """Whether the readings are fresh, and show no joint that is still on its way."""
         lag = self._settings.max_lag

@@ -26,7 +26,7 @@ class Takeover:
 
     def __init__(self, arm: Arm, settings: Settings, sensor: Sensor):
         self._arm, self._sensor = arm, sensor
-        self._by_position = settings.command_interface == "position"
+        self._by_position = settings.command_interface != "velocity"
         self._jumped: dict[int, bool] = {}  # for each such joint, whether the arm was moving
         self._retried: dict[int, float] = {}  # stalled joints that were taken over: their last move
         self._trusted = False
@@ -52,8 +52,9 @@ class Takeover:
     def forget(self) -> None:
         """The commands have not reached the drive, so they say nothing of where it is."""
         self.commanded = False
+        self._retried.clear()
         for joint in self._sensor.joints:
-            joint.origin, joint.stalled = math.nan, False
+            joint.origin, joint.stalled, joint.jump = math.nan, False, 0.0
 
     def trust(self) -> None:
         """Take every joint that is not at its commands as it reads, at the next request."""

@@ -55,7 +55,7 @@ class JointWatch:
     slip: float = 0.0  # the part of its distance from the commands that no lag explains
     jump: float = 0.0  # the size of a jump, until the reading returns
     _jumped_from: float = math.nan
-    _rate: float = 0.0  # of the reading, when it last changed
+    _rate: float = 0.0  # of the reading, when it last changed; unknown after a gap
     stalled: bool = False  # from a stall until the reading moves again
     changed_at: float = -math.inf  # by anything at all
     moved_at: float = -math.inf  # by real progress
@@ -101,7 +101,9 @@ class JointWatch:
             sudden = step > self.tolerance or abs(error - before) > self.tolerance
             if sudden and self._jumps(change, before, speed, unchanged_for, elapsed):
                 return Finding.JUMP
-            self._rate = change / unchanged_for if continuous and unchanged_for > 0 else 0.0
+            self._rate = change / unchanged_for if continuous and unchanged_for > 0 else math.nan
+        elif math.isnan(self._rate):
+            self._rate = 0.0
         if self.jump and self._has_returned():
             self.jump = 0.0
         if not abs(reading - self._anchor) < self._progress:
@@ -172,7 +174,7 @@ class JointWatch:
             return False
         if self.jump and self._has_returned():
             return False
-        if 0 < elapsed <= self._settings.state_timeout:
+        if 0 < elapsed <= self._settings.state_timeout and not math.isnan(self._rate):
             seconds = min(unchanged_for, self._settings.max_lag + elapsed)
             surprise = min(abs(change - self._rate * seconds), abs(self.error - error_before))
             possible = max(abs(self._rate), abs(speed)) * seconds  # if a stamp is one reading off

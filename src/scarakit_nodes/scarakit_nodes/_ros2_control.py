@@ -1,0 +1,110 @@
+"""ros2_control for a launch file: the URDF's hardware block, the controllers, and their nodes."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import tempfile
+import xml.etree.ElementTree as ET
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from launch.actions import Shutdown
+from launch_ros.actions import Node
+
+from scarakit._arm.arm import Arm
+from scarakit._arms import arm_class
+from scarakit._errors import InputError, unknown_name
+from scarakit._files.text import parse_number
+from scarakit_nodes._commands import COMMAND_TOPICS
+from scarakit_nodes._distro import desired_state_parameter, manager_reads_the_topic
+from scarakit_nodes._launch import CONFIG, flag
+from scarakit_nodes._node import held_joint
+from scarakit_nodes._parameters import items
+
+_MOCK = "mock_components/GenericSystem"
+
+
+def described_hardware(urdf: str, given: Mapping[str, str]) -> tuple[str, Sequence[str]]:
+    """The URDF with the <ros2_control> block that the arguments ask for, and the arm's joints."""
+    arm = arm_class(general=given["general"].lower() in ("true", "1")).from_urdf(
+        urdf,
+        base=given["base"] or None,
+        tool=given["tool"] or None,
+        limits=given["limits"] or None,
+        hold=dict(map(held_joint, items(given["hold"], ","))),
+    )
+    robot = ET.fromstring(urdf)
+    blocks, plugin = robot.findall("ros2_control"), given["hardware_plugin"]
+    if flag(given, "use_mock_hardware"):
+        for block in blocks:
+            robot.remove(block)
+        robot.append(_block(arm, _MOCK))
+    elif plugin and not blocks:
+        robot.append(_block(arm, plugin))
+    else:
+        plugins = robot.findall("ros2_control/hardware/plugin")
+        if plugin and len(plugins) > 1:
+            raise InputError("the URDF has several <ros2_control> blocks; name their plugins there")
+        for element in plugins:
+            element.text = plugin or element.text
+        if {(element.text or "").strip() for element in plugins} <= {_MOCK}:
+            raise InputError(
+                "use_mock_hardware:=false needs hardware_plugin:=NAME, or a URDF whose "
+                "<ros2_control> block names one"
+            )
+    return ET.tostring(robot, encoding="unicode"), arm.joint_names
+
+
+def _block(arm: Arm, plugin: str) -> ET.Element:
+    """The arm's joints, each with both kinds of command, and at its home to begin with."""
+    block = ET.Element("ros2_control", name="scarakit", type="system")
+    hardware = ET.SubElement(block, "hardware")
+    ET.SubElement(hardware, "plugin").text = plugin
+    if plugin == _MOCK:  # or it takes velocities and never moves
+        ET.SubElement(hardware, "param", name="calculate_dynamics").text = "true"
+    for name, start in zip(arm.joint_names, arm.home.tolist(), strict=True):
+        joint = ET.SubElement(block, "joint", name=name)
+        for kind in ("position", "velocity"):
+            ET.SubElement(joint, "command_interface", name=kind)
+        position = ET.SubElement(joint, "state_interface", name="position")
+        ET.SubElement(position, "param", name="initial_value").text = repr(start)
+        ET.SubElement(joint, "state_interface", name="velocity")
+    return block
+
+
+def manager_nodes(given: Mapping[str, str], urdf: str, joints: Sequence[str]) -> list[Any]:
+    """The controller manager, and a spawner for the broadcaster and the interface's controller."""
+    interface, rate = given["command_interface"], parse_number(given["update_rate"])
+    if interface not in COMMAND_TOPICS:
+        raise InputError(unknown_name("command_interface", interface, COMMAND_TOPICS))
+    if not rate or rate < 1 or rate != int(rate):
+        raise InputError(f"update_rate must be a whole number of Hz, got {given['update_rate']!r}")
+    controller = COMMAND_TOPICS[interface].partition("/")[0]
+    settings = yaml.safe_load((CONFIG / "controllers.yaml").read_text())
+    manager, own = (
+        settings[f"/**/{name}"]["ros__parameters"] for name in ("controller_manager", controller)
+    )
+    manager |= {"update_rate": int(rate), "use_sim_time": flag(given, "use_sim_time")}
+    if not manager_reads_the_topic():
+        manager["robot_description"] = urdf
+    own["joints"] = items(given["joints"], ",") or list(joints)
+    if interface == "trajectory":
+        own[desired_state_parameter()] = own.pop("interpolate_from_desired_state")
+    files = [_written(settings), *filter(None, [given["controllers_file"]])]
+    if not Path(files[-1]).is_file():
+        raise InputError(f"controllers_file: there is no file {files[-1]}")
+    place = {"package": "controller_manager", "namespace": given["namespace"], "output": "screen"}
+    return [
+        Node(executable="ros2_control_node", parameters=files, on_exit=Shutdown(), **place),
+        Node(executable="spawner", arguments=["joint_state_broadcaster", controller], **place),
+    ]
+
+
+def _written(settings: Mapping[str, Any]) -> str:
+    with tempfile.NamedTemporaryFile("w", prefix="scarakit-", suffix=".yaml", delete=False) as file:
+        yaml.safe_dump(settings, file)
+    atexit.register(os.remove, file.name)
+    return file.name

@@ -1,0 +1,40 @@
+"""Checks a running graph around an arm, and says what to change. It moves nothing."""
+
+from __future__ import annotations
+
+import sys
+
+from rclpy.utilities import remove_ros_args
+
+from scarakit._cli.main import Parser
+from scarakit._cli.options import positive
+from scarakit._errors import ScarakitError
+from scarakit_nodes._client import Client
+from scarakit_nodes._distro import prefer_udp
+from scarakit_nodes._graph.examination import Examination
+
+
+def main() -> int:
+    """Exit status: 0 all is well, 1 something is wrong, 2 bad input, 130 interrupted."""
+    parser = Parser(prog="doctor", description=__doc__)
+    parser.add_argument("--namespace", default="", help="the arm's")
+    parser.add_argument("--seconds", type=positive, default=4.0, help="to listen for; default: 4")
+    args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    prefer_udp()
+    try:
+        with Client(args.namespace) as client:
+            checks = list(Examination(client._node, client._executor, args.seconds).checks())
+    except ScarakitError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    for subject, well, text in checks:
+        print(f"{'ok' if well else 'WRONG':<6}{subject:<13}{text}")
+    wrong = sum(not check.well for check in checks)
+    print(f"\n{wrong} to change." if wrong else "\nAll is well.")
+    return int(bool(wrong))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
