@@ -3,7 +3,9 @@
 /**/controller_manager:
   ros__parameters:
     update_rate: 250
-    enforce_command_limits: true   # it is off by default
+    # This limiter cuts each joint by itself whenever the manager's loop is late, which bends a fast
+    # path by millimetres. Turn it on for the forward controllers, as ros2_control.launch.py does.
+    enforce_command_limits: false
     joint_state_broadcaster:
       type: joint_state_broadcaster/JointStateBroadcaster
     joint_trajectory_controller:

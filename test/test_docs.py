@@ -5,6 +5,7 @@ A comment `<!-- needs: WHAT -->` before a block says that it needs more: a runni
 """
 
 import contextlib
+import importlib.util
 import os
 import re
 import shutil
@@ -76,9 +77,10 @@ def test_examples_on_the_stack_run(blocks, folder):
 @pytest.mark.skipif(not shutil.which("ros2"), reason="there is no ros2 command")
 @pages_with("ros2")
 def test_examples_for_a_full_ros_2_run(blocks, folder, tmp_path):
-    shutil.copy(ROOT / "config/joint_limits.yaml", "limits.yaml")
     launches = [code for _, code in blocks if code.startswith("ros2 launch")]
-    for code in launches:
+    for code in "".join(launches).splitlines():
+        if "ros2_control" in code and not importlib.util.find_spec("controller_manager_msgs"):
+            continue
         words = [*code.partition("#")[0].split(), "gui:=false", "use_robot_state_publisher:=false"]
         log, deadline = tmp_path / "log", time.monotonic() + 60
         with log.open("w") as file:

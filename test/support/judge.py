@@ -53,7 +53,7 @@ class Judge:
 
     def widen(self, slack):
         """Allow this much, in rad or m, for where the arm is not known exactly."""
-        self._slack[:] = slack
+        self._slack = np.maximum(self._slack, slack)
 
     def restart(self, position):
         assert self.still, "a takeover in motion"

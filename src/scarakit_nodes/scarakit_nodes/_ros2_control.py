@@ -88,6 +88,7 @@ def manager_nodes(given: Mapping[str, str], urdf: str, joints: Sequence[str]) ->
         settings[f"/**/{name}"]["ros__parameters"] for name in ("controller_manager", controller)
     )
     manager |= {"update_rate": int(rate), "use_sim_time": flag(given, "use_sim_time")}
+    manager["enforce_command_limits"] = interface != "trajectory"
     if not manager_reads_the_topic():
         manager["robot_description"] = urdf
     own["joints"] = items(given["joints"], ",") or list(joints)

@@ -70,6 +70,12 @@ class Promises(RuleBasedStateMachine):
         self.drive = MockDrive(self.arm, interface, start=start, **free, **flaws)
         self.place = ToolPlace(urdf, self.arm)
         self.judge = Judge(self.arm, self.rate, interface, self.place)
+        if not self.by_position:  # what these hide of its travel is taken for drift
+            self.judge.widen(
+                flaws.get("backlash", 0)
+                + 10 * flaws.get("noise", 0)
+                + 4e-4 * bool(flaws["encoder_bits"])
+            )
         ramps = self.arm.max_acceleration / self.arm.max_jerk
         self.longest_stop = (
             0.1 + (2 * self.arm.max_speed / self.arm.max_acceleration + 6 * ramps).max()

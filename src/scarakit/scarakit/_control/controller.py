@@ -369,7 +369,7 @@ class Controller:
             self.tool = False
 
     def _interrupt(self) -> None:
-        """The drive has stopped by now, so to brake from the last command would move it again."""
+        """The commands are out of date, and to brake from them could move a drive that stands."""
         if not self.at_rest:
             message = f"the clock jumped, or the controller stalled, by {self._cycles.jump:.3g} s"
             self._fault(Code.LOST, message)
