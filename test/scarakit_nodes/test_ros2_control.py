@@ -14,6 +14,7 @@ from support.ros import PATIENT, LiveArm, launched
 
 # isort: split
 from scarakit_msgs.msg import Code
+from std_msgs.msg import Float64MultiArray
 
 from scarakit import Scara, parse_program, plan
 from scarakit._limits.constraints import LIVE_RESERVE
@@ -120,6 +121,35 @@ def test_a_killed_sender_leaves_the_arm_braked_on_its_path(tmp_path):
     assert np.ptp(np.hypot(x - 0.27, y - 0.12)) < 1e-4
 
 
+@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+def test_the_manager_outlives_the_brake(tmp_path, how):
+    with on_ros2_control(tmp_path, "trajectory") as arm:
+        arm.wait_for("holding")
+        arm.start_and_get_going("{speed: 0.3, moves: [joints: [-2.2, 1.2, 0.02]]}", 0.1)
+        if how == "kill":
+            ours = ["pgrep", "-P", str(arm.process.pid), "-f", "scarakit_nodes/velocity_controller"]
+            os.kill(int(subprocess.check_output(ours)), signal.SIGKILL)
+        else:
+            os.killpg(arm.process.pid, signal.SIGINT)
+        arm.probe.wait(lambda: arm.process.poll() is not None)
+        theta1 = arm.positions()[:, 0]
+    assert -2.1 < theta1[-1] < -0.1
+    assert np.ptp(theta1[-20:]) == 0
+
+
+def test_a_recorder_does_not_stand_in_for_an_unloaded_controller(tmp_path):
+    with on_ros2_control(tmp_path, "position") as arm:
+        arm.probe.record(Float64MultiArray, "forward_position_controller/commands")
+        arm.wait_for("holding")
+        assert arm.move(HOME).success
+        switch(arm, deactivate_controllers=[name := CONTROLLERS["position"]])
+        unload = services.UnloadController
+        assert arm.probe.call(
+            unload, "controller_manager/unload_controller", unload.Request(name=name)
+        ).ok
+        assert f"{name} no longer listens" in arm.move(HOME).message
+
+
 @pytest.mark.parametrize(
     ("interface", "theirs", "words"),
     [
@@ -148,7 +178,7 @@ def test_a_prefix_and_a_wrist_reach_the_controllers(tmp_path):
     with on_ros2_control(tmp_path, "position", "prefix:=left_", "wrist:=true") as arm:
         arm.wait_for("holding")
         assert arm.move("{speed: 0.5, moves: [go: [0.3, 0.1, 0.1, 0.5]]}").success
-        assert "left_theta4" in arm.states[-1].name
+        assert "left_theta4" in arm.probe.wait(lambda: arm.states)[-1].name
 
 
 def test_real_hardware_must_be_named(tmp_path):

@@ -152,7 +152,10 @@ class LiveArm:
                 last and last.stamp.sec * 10**9 + last.stamp.nanosec > now and last.state in states
             )
 
-        self.probe.wait(reached, meanwhile)
+        try:
+            self.probe.wait(reached, meanwhile)
+        except AssertionError as error:
+            raise AssertionError(f"not {states}, but {self.statuses[-1:]}") from error
 
     def start(self, program):
         self.feedback = feedback = []

@@ -83,7 +83,8 @@ class Hardware:
     def check(self) -> None:
         """Look at the graph, if that is due or the listeners have changed."""
         now, matched = time.monotonic(), self._publisher.get_subscription_count()
-        if now - self._checked_at < _CHECK_EVERY and matched == self._matched:
+        news = matched != self._matched or self._listeners.manager.has_news
+        if now - self._checked_at < _CHECK_EVERY and not news:
             return
         self._checked_at, self._matched = now, matched
         controller, deaf = self._controller, self._deaf()

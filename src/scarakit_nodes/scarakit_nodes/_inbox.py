@@ -101,7 +101,7 @@ class JointInbox(JointReader):
                 message = deserialize_message(raw, JointState)
                 self.take(message, self._node.now() if now is None else now)
                 if message.position and math.isfinite(sum(message.position[:1])):
-                    self.rivals.note(message.name, sequence_number(info))
+                    self.rivals.note(message.name, message.position, sequence_number(info))
             return
         needed, missing = [], self._names
         for raw in reversed(list(self._inbox.take(raw=True))):

@@ -28,6 +28,7 @@ from scarakit._files.text import parse_number
 from scarakit_nodes._distro import event_callbacks, prefer_udp
 from scarakit_nodes._graph.presence import PERIOD, Announcer
 from scarakit_nodes._parameters import Parameters
+from scarakit_nodes._stack import NODES
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _QUIET_SECONDS = 2.0  # between two complaints on one subject
@@ -113,8 +114,9 @@ class ArmNode(DescribedNode):
     def __init__(self, name: str):
         super().__init__(name)
         self.arm: Arm | None = None
-        steady = Clock(clock_type=ClockType.STEADY_TIME)  # a simulated one may stand
-        self.create_timer(PERIOD, Announcer(self, name).announce, clock=steady)
+        if name in NODES:
+            steady = Clock(clock_type=ClockType.STEADY_TIME)  # a simulated one may stand
+            self.create_timer(PERIOD, Announcer(self, name).announce, clock=steady)
         p = self.parameters
         self._shipped = p.flag("use_shipped_arm", False, "Use the shipped arm if no URDF is given.")
         self._wrist = p.flag("wrist", False, "With use_shipped_arm: give it its fourth joint.")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import atexit
 import os
+import shlex
+import sys
 import tempfile
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping, Sequence
@@ -14,8 +16,8 @@ import yaml
 from launch.actions import Shutdown
 from launch_ros.actions import Node
 
-from scarakit._arm.arm import Arm
 from scarakit._arms import arm_class
+from scarakit._body.urdf import parse_urdf
 from scarakit._errors import InputError, unknown_name
 from scarakit._files.text import parse_number
 from scarakit_nodes._commands import COMMAND_TOPICS
@@ -29,21 +31,22 @@ _MOCK = "mock_components/GenericSystem"
 
 def described_hardware(urdf: str, given: Mapping[str, str]) -> tuple[str, Sequence[str]]:
     """The URDF with the <ros2_control> block that the arguments ask for, and the arm's joints."""
+    held = dict(map(held_joint, items(given["hold"], ",")))
     arm = arm_class(general=given["general"].lower() in ("true", "1")).from_urdf(
         urdf,
         base=given["base"] or None,
         tool=given["tool"] or None,
         limits=given["limits"] or None,
-        hold=dict(map(held_joint, items(given["hold"], ","))),
+        hold=held,
     )
-    robot = ET.fromstring(urdf)
+    robot, starts = ET.fromstring(urdf), dict(zip(arm.joint_names, arm.home.tolist(), strict=True))
     blocks, plugin = robot.findall("ros2_control"), given["hardware_plugin"]
     if flag(given, "use_mock_hardware"):
         for block in blocks:
             robot.remove(block)
-        robot.append(_block(arm, _MOCK))
+        robot.append(_block(_other_joints(urdf) | held | starts, _MOCK))
     elif plugin and not blocks:
-        robot.append(_block(arm, plugin))
+        robot.append(_block(starts, plugin))
     else:
         plugins = robot.findall("ros2_control/hardware/plugin")
         if plugin and len(plugins) > 1:
@@ -58,14 +61,21 @@ def described_hardware(urdf: str, given: Mapping[str, str]) -> tuple[str, Sequen
     return ET.tostring(robot, encoding="unicode"), arm.joint_names
 
 
-def _block(arm: Arm, plugin: str) -> ET.Element:
-    """The arm's joints, each with both kinds of command, and at its home to begin with."""
+def _other_joints(urdf: str) -> dict[str, float]:
+    """Every joint at rest, as robot_state_publisher can place no link below one that is silent."""
+    model = parse_urdf(urdf)
+    one_axis = [name for name in model.joint_names if model.joints[name].kind != "floating"]
+    return {name: float(model.neutral[model.q_slice(name)][0]) for name in one_axis}
+
+
+def _block(starts: Mapping[str, float], plugin: str) -> ET.Element:
+    """These joints, each with both kinds of command, and at its value to begin with."""
     block = ET.Element("ros2_control", name="scarakit", type="system")
     hardware = ET.SubElement(block, "hardware")
     ET.SubElement(hardware, "plugin").text = plugin
     if plugin == _MOCK:  # or it takes velocities and never moves
         ET.SubElement(hardware, "param", name="calculate_dynamics").text = "true"
-    for name, start in zip(arm.joint_names, arm.home.tolist(), strict=True):
+    for name, start in starts.items():
         joint = ET.SubElement(block, "joint", name=name)
         for kind in ("position", "velocity"):
             ET.SubElement(joint, "command_interface", name=kind)
@@ -97,9 +107,16 @@ def manager_nodes(given: Mapping[str, str], urdf: str, joints: Sequence[str]) ->
     files = [_written(settings), *filter(None, [given["controllers_file"]])]
     if not Path(files[-1]).is_file():
         raise InputError(f"controllers_file: there is no file {files[-1]}")
+    lingering = shlex.join([sys.executable, "-m", "scarakit_nodes._linger"])
     place = {"package": "controller_manager", "namespace": given["namespace"], "output": "screen"}
     return [
-        Node(executable="ros2_control_node", parameters=files, on_exit=Shutdown(), **place),
+        Node(
+            executable="ros2_control_node",
+            parameters=files,
+            prefix=lingering,
+            on_exit=Shutdown(),
+            **place,
+        ),
         Node(executable="spawner", arguments=["joint_state_broadcaster", controller], **place),
     ]
 

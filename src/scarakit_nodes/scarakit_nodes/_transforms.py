@@ -22,7 +22,7 @@ from scarakit._errors import InputError
 from scarakit_nodes._inbox import Inbox, best_effort
 
 _HISTORY = 10.0  # s, as tf2 keeps by default
-_KEPT, _KEPT_IN_BACKGROUND = 4000, 50  # messages
+_KEPT = 4000  # messages
 _PATIENCE = 0.5  # s that a stamp may be newer than the last transform
 _REST = 0.02  # s that the thread rests at least, and
 _RESTING = 10  # for so many times its work, so that it never takes much of the interpreter
@@ -36,10 +36,9 @@ class Transforms:
         self._buffer, self._lock = tf2_ros.Buffer(), threading.Lock()
         latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._static = Inbox(node, TFMessage, "/tf_static", latched)
-        kept = _KEPT_IN_BACKGROUND if background else _KEPT
         # A control loop does not even listen until it has to.
-        self._moving = None if background else Inbox(node, TFMessage, "/tf", best_effort(kept))
-        self._waiting: deque[tuple[float, bytes]] = deque(maxlen=kept)
+        self._moving = None if background else Inbox(node, TFMessage, "/tf", best_effort(_KEPT))
+        self._waiting: deque[tuple[float, bytes]] = deque(maxlen=_KEPT)
         self._wanted: frozenset[bytes] = frozenset()  # frames, as a message spells them
         self._parents: dict[bytes, bytes] = {}
         self._take_static()
@@ -62,12 +61,14 @@ class Transforms:
                     error
                 )
                 if self._background or not early or time.monotonic() > deadline:
-                    raise InputError(str(error).strip()) from error
+                    new = self._background and time.monotonic() < self._listening_since + _PATIENCE
+                    raise InputError("not heard of yet" if new else str(error).strip()) from error
             time.sleep(0.005)
 
     def _listen(self) -> None:
         self._take_static()
-        self._moving = Inbox(self._node, TFMessage, "/tf", best_effort(_KEPT_IN_BACKGROUND))
+        self._listening_since = time.monotonic()
+        self._moving = Inbox(self._node, TFMessage, "/tf", best_effort(_KEPT))
         sys.setswitchinterval(0.0005)  # or each turn of the thread would outlast a control cycle
         threading.Thread(target=self._keep_gathering, daemon=True).start()
 
@@ -75,6 +76,7 @@ class Transforms:
         while not self._node.leaving:
             began = time.thread_time()
             self._gather()
+            self._waiting.clear()  # a jog needs no past
             time.sleep(_REST + _RESTING * (time.thread_time() - began))
 
     def _take_static(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -31,6 +32,7 @@ from scarakit_nodes._trajectories import Trajectories
 
 _STATUS_PERIOD = 0.1  # s, and at once on a change
 _STOPPED = "stopped by ~/stop"
+_REQUEST_PERIOD = 0.003  # s; a faster loop does not look for requests in each of its cycles
 _LINGER = 0.1  # s at rest before the exit, for the last commands and results to get out
 
 
@@ -72,7 +74,8 @@ class _VelocityController(ArmNode):
         self._tool = self.create_publisher(Bool, "tool_output", LATCHED)
         self._status = self.create_publisher(ControllerStatus, "~/status", LATCHED)
         self._published: tuple[str, str, bool] | None = None
-        self._published_at = 0.0
+        self._published_at = self._requests_read_at = -math.inf
+        self._tool_sent, self._logged = False, ""
         self.create_timer(1 / self._settings.rate, self._cycle)
 
     def _check_assumptions(self, arm: Arm) -> None:
@@ -93,14 +96,18 @@ class _VelocityController(ArmNode):
     def _cycle(self) -> None:
         now, controller = self.now(), self._controller
         self._joints.refresh(now)
-        self._jogs.poll(now)
         self._hardware.send(controller.step(self._joints.states.reading(), now))
-        # What is not urgent comes after the command, so that it cannot make the command late.
-        self._hardware.check()
-        self._moves.poll(now)
-        self._trajectories.poll(now)
         self._diagnostics.count(now)
-        self._publish_status(now)
+        # What is not urgent comes after the command, so that it cannot make the command late.
+        if not 0 <= now - self._requests_read_at < _REQUEST_PERIOD:
+            self._requests_read_at = now
+            self._hardware.check()
+            self._jogs.poll(now)
+            self._moves.poll(now)
+            self._trajectories.poll(now)
+            self._publish_status(now)
+        elif controller.tool != self._tool_sent:
+            self._publish_tool()
 
     def _publish_status(self, now: float) -> None:
         controller = self._controller
@@ -110,9 +117,10 @@ class _VelocityController(ArmNode):
         current = controller.state, message, controller.tool
         if current == self._published and 0 <= now - self._published_at < _STATUS_PERIOD:
             return
-        quiet = self.leaving or self._hardware.starting
-        if problem and not quiet and (not self._published or message != self._published[1]):
-            self.complain(controller.state, problem)
+        if problem != self._logged and not (self.leaving or self._hardware.starting):
+            self._logged = problem
+            if problem:
+                self.complain(controller.state, problem)
         self._published, self._published_at = current, now
         self._publish_tool()
         status = ControllerStatus(state=current[0], message=message, tool=controller.tool)
@@ -126,6 +134,7 @@ class _VelocityController(ArmNode):
         motion = self._controller._motion
         switched = bool(motion and motion._course.switched)
         self._tool_known |= switched or self._settings.tool_on_stop == "off"
+        self._tool_sent = self._controller.tool
         if self._tool_known:
             self._tool.publish(Bool(data=self._controller.tool))
 

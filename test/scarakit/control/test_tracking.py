@@ -344,3 +344,12 @@ def test_a_velocity_loop_that_runs_unevenly_keeps_the_path(pace):
     assert motion.outcome.code == Code.OK
     assert now == pytest.approx(bench.trajectory.duration, abs=0.7)
     assert circle_errors(np.array(points)).max() < 1e-3
+
+
+def test_a_position_drive_that_runs_on_through_a_late_cycle_is_no_fault():
+    bench = Bench(mock={"enforce_limits": True}, interface="position")
+    motion = bench.move(Joints((-2, 1.2, 0.02)), speed=1)
+    bench.run(0.3)
+    bench.cycles += 10
+    outcome = bench.finish(motion)
+    assert outcome.code == Code.OK, outcome.message

@@ -94,6 +94,8 @@ class Controller:
         count = cycles.tick(now, runs_on=not self.at_rest and output.runs_on)
         if cycles.jump:
             self._interrupt()
+        if cycles.late and not output.runs_on:
+            self._sensor.excuse(cycles.late)
         if count > 1:
             output.before_reading(count, cycles.time)
         self._sense(reading, now)
@@ -234,6 +236,12 @@ class Controller:
 
     def _lose_drive(self, message: str) -> None:
         """The drive takes no commands, so it is no longer where they say."""
+        if (
+            (motion := self._running)
+            and motion._ending
+            and motion._ending.code == Code.FOLLOWING_ERROR
+        ):
+            motion._ending = None  # that was only its first sign
         self._fault(Code.LOST, message)
         self._stand()
         self._fire(Event.FAULT)

@@ -13,12 +13,14 @@ class Cycles:
     def __init__(self, settings: Settings):
         self._period, self._longest = 1 / settings.rate, settings.state_timeout + 1 / settings.rate
         self.now = self.time = -math.inf
+        self.late = 0.0  # s by which this call is late, where that is more than a cycle
         self.jump = 0.0  # s since the last call, where that is too long or negative; else 0
 
     def tick(self, now: float, *, runs_on: bool) -> int:
         """The number of cycles to work out. Missed ones count where the drive `runs_on`."""
         elapsed, self.now = now - self.now, now
         self.jump = elapsed if elapsed < 0 or self._longest < elapsed < math.inf else 0.0
+        self.late = elapsed - self._period if 2 * self._period < elapsed < self._longest else 0.0
         if self.jump or not runs_on:
             self.time = now
             return 1

@@ -22,7 +22,7 @@ from scarakit._body.urdf import parse_urdf
 from scarakit._errors import ScarakitError
 from scarakit_nodes._conversions import seconds
 from scarakit_nodes._distro import sequence_number
-from scarakit_nodes._graph import Finding, listed
+from scarakit_nodes._graph import Finding, full_name, listed
 from scarakit_nodes._graph.listeners import Listeners
 from scarakit_nodes._graph.manager import Question
 from scarakit_nodes._graph.mismatches import mismatches
@@ -84,10 +84,7 @@ class Examination:
         if self._status:
             yield from self._joint_states()
             yield from self._loop()
-            order = (
-                f"{self._listeners.topic} is taken in the order {', '.join(self._listeners.order)}"
-            )
-            yield _found("commands", self._deaf, order)
+            yield from self._commands()
         yield from self._connections()
 
     def _until(self, done: Callable[[], bool], seconds: float) -> None:
@@ -137,7 +134,7 @@ class Examination:
             message = deserialize_message(raw, JointState)
             arrived = info["received_timestamp"] * 1e-9 or time.time()
             now = self._simulated if self._settings["use_sim_time"] else arrived
-            self._rivals.note(message.name, sequence_number(info))
+            self._rivals.note(message.name, message.position, sequence_number(info))
             for name in message.name:
                 self._heard[name].append((arrived, now - (seconds(message.header.stamp) or now)))
         return False
@@ -216,7 +213,7 @@ class Examination:
         slow = rate < _LEAST_RATE * wanted
         cure = f", not {wanted:g}; lower rate, or free a core" if slow else ""
         yield Check("rates", not slow, f"the control loop runs at {rate:.0f} Hz{cure}")
-        late = f"the arm follows {latency * 1e3:.1f} ms late"
+        late = f"the arm follows {max(latency, 0.0) * 1e3:.1f} ms late"
         feedback = self._settings["command_interface"] != "trajectory"
         if latency > _LEAST_RATE * max_lag:
             yield Check("latency", False, f"{late}, or more; raise max_lag")
@@ -226,6 +223,21 @@ class Examination:
             yield Check(
                 "latency", True, late if latency else "none seen so far; it is measured in moves"
             )
+
+    def _commands(self) -> Iterator[Check]:
+        listeners, ours = self._listeners, self._presence.names.get("velocity_controller")
+        who = listed(listeners.names or ["nobody"])
+        yield _found(
+            "commands",
+            self._deaf,
+            f"{listeners.topic} goes to {who}, in the order {', '.join(listeners.order)}",
+        )
+        senders = {
+            full_name(end) for end in self._node.get_publishers_info_by_topic(listeners.topic)
+        }
+        if others := list(senders - {ours}):
+            text = f"{listed(others)} publishes on {listeners.topic} too; end it, or remap it"
+            yield Check("commands", False, text)
 
     def _connections(self) -> Iterator[Check]:
         ours = self._node.get_fully_qualified_name()

@@ -22,14 +22,14 @@ class _Listener:
     """One subscriber. ros2_control names a controller's topic after the controller."""
 
     def __init__(self, node: Any, name: str, topic: str):
-        self._node, self.name, self._since = node, name, time.monotonic()
+        self._node, self.name, self.since = node, name, time.monotonic()
         self.likely = name == topic.rpartition("/")[0]
         self._client: Any = None
         self._questions: dict[str, Question] = {}
 
     @property
     def new(self) -> bool:
-        return time.monotonic() - self._since < _DISCOVERY
+        return time.monotonic() - self.since < _DISCOVERY
 
     def parameter(self, name: str) -> Any:
         """Its ParameterValue; None until the node has answered."""
@@ -54,9 +54,15 @@ class Listeners:
         self._joints, self._stated = list(joints), list(stated)
         self._trajectory = not topic.endswith("/commands")
         self._listeners: dict[tuple[str, bytes], _Listener] = {}
-        self._manager = Manager(node)
+        self.manager = Manager(node)
         self.order = self._stated or self._joints
+        self._controller_seen = 0.0
         self.controller = ""  # the ros2_control controller that has given it, if any
+
+    @property
+    def names(self) -> list[str]:
+        """Of the nodes that listen."""
+        return [listener.name for listener in self._listeners.values()]
 
     def poll(self) -> Finding | None:
         ends = self._node.get_subscriptions_info_by_topic(self.topic)
@@ -72,38 +78,44 @@ class Listeners:
                 f"nothing listens to {self.topic}; start the hardware or its controller, or set "
                 "command_interface to what it takes"
             )
-        self._manager.poll(search=any(listener.new for listener in listeners))
+        self.manager.poll(search=any(listener.new for listener in listeners))
         orders: dict[str, list[str]] = {}
         findings = [found for each in listeners if (found := self._judge(each, orders))]
         if findings:
             return max(findings, key=lambda finding: finding.certain)
         if len(set(map(tuple, orders.values()))) > 1:
             return Finding(f"{' and '.join(orders)} both take {self.topic}, in different orders")
+        newcomer = any(listener.since > self._controller_seen for listener in listeners)
+        if self.controller and not orders and not newcomer:  # a recorder does not move the arm
+            return Finding(
+                f"{self.controller} no longer listens to {self.topic}; load and activate it"
+            )
+        self._controller_seen = time.monotonic()
         self.controller, self.order = next(iter(orders.items()), ("", self._stated or self._joints))
         return None
 
     def _judge(self, listener: _Listener, orders: dict[str, list[str]]) -> Finding | None:
-        name, state = listener.name, self._manager.state_of(listener.name)
+        name, state = listener.name, self.manager.state_of(listener.name)
         waiting = Finding(f"waiting for {name}, which listens to {self.topic}", certain=False)
         if not (listener.likely or state):
-            unsure = name.endswith(_UNKNOWN) or self._manager.unanswered(name)
+            unsure = name.endswith(_UNKNOWN) or self.manager.unanswered(name)
             return waiting if unsure and listener.new else None
         value = listener.parameter("joints")
         if value is None:
-            return waiting if state or listener.new or self._manager.unanswered(name) else None
+            return waiting if state or listener.new or self.manager.unanswered(name) else None
         if value.type != ParameterType.PARAMETER_STRING_ARRAY:
             return None
         order = orders[name] = list(value.string_array_value)
         theirs = f"{name} has the joints {', '.join(order)}"
         if sorted(order) != sorted(self._joints):
             return Finding(f"{theirs}, and the arm has {', '.join(self._joints)}; make them agree")
-        if self._stated and order != self._stated and not self._trajectory:
+        if self._stated and order != self._stated and not self._trajectory:  # which has names
             return Finding(
                 f"{theirs}, and our parameter joints says {', '.join(self._stated)}; leave ours out"
             )
         if state and state != "active":
             return Finding(f"{name} is {state}; activate it")
-        if not state and self._manager.unanswered(name):
+        if not state and self.manager.unanswered(name):
             return waiting
         return self._judge_interpolation(listener, waiting) if self._trajectory else None
 

@@ -42,7 +42,7 @@ class Manager:
         self._clients: dict[str, Any] = {}
         self._states: dict[str, dict[str, str]] = {}
         self._left_active: dict[str, str] = {}  # since it was last asked for
-        self._searched_at = -math.inf
+        self._searched_at, self._news = -math.inf, False
 
     def poll(self, *, search: bool) -> None:
         """Ask each manager again. With `search`, look for new ones."""
@@ -55,6 +55,12 @@ class Manager:
             if reply := question.answer():
                 self._note(name, {each.name: each.state for each in reply.controller})
                 self._ask(name)
+        self._news = False
+
+    @property
+    def has_news(self) -> bool:
+        """Whether a controller has left its active state since the last poll."""
+        return self._news
 
     def state_of(self, controller: str) -> str:
         """Such as "active"; empty for a node that no manager lists. A short lapse counts once."""
@@ -96,4 +102,4 @@ class Manager:
         }
         for name, state in now.items():
             if state != "active" and before.get(name) == "active":
-                self._left_active[name] = state
+                self._left_active[name], self._news = state, True

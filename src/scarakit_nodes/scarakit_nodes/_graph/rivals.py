@@ -1,7 +1,7 @@
 """Whether two publishers give the same joint, such as a forgotten mock beside the real arm.
 
 A message does not say who sent it. But each publisher numbers its messages, so where two send the
-same joints, the numbers keep going back.
+same joints, the numbers keep going back. Where there are no numbers, the positions do.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import Any
 from scarakit_nodes._graph import Finding, full_name, listed
 
 _MEMORY = 2.5  # s, so that a publisher at 1 Hz counts too
+_APART = 0.02  # rad or m, by which two publishers must differ for that
 _LISTENING = 0.3  # s after a further publisher has appeared, before all counts as well
 
 
@@ -24,6 +25,7 @@ class _Stream:
     """The messages that name one set of joints."""
 
     number: int | None
+    places: tuple[float, float]  # the sums of the positions in the last two
     first: float
     last: float
     went_back: tuple[float, float] = (-math.inf, -math.inf)  # the last two times; a restart is one
@@ -41,16 +43,21 @@ class Rivals:
     def suspicious(self) -> bool:
         return self._publishers > 1
 
-    def note(self, names: Sequence[str], number: int | None) -> None:
+    def note(self, names: Sequence[str], positions: Sequence[float], number: int | None) -> None:
         """A message with these joints, and this place among its publisher's."""
-        now = time.monotonic()
+        now, place = time.monotonic(), sum(positions)
         stream = self._streams.get(key := frozenset(names))
         if stream is None:
-            self._streams[key] = _Stream(number, now, now)
+            self._streams[key] = _Stream(number, (place, place), now, now)
             return
-        if number is not None and stream.number is not None and number <= stream.number:
+        older, old = stream.places
+        if number is None or stream.number is None:
+            back = abs(place - old) > _APART + 4 * abs(place - older)
+        else:
+            back = number <= stream.number
+        if back:
             stream.went_back = stream.went_back[1], now
-        stream.number, stream.last = number, now
+        stream.number, stream.places, stream.last = number, (old, place), now
 
     def poll(self) -> Finding | None:
         now, publishers = time.monotonic(), self._node.count_publishers(self._topic)
@@ -73,9 +80,8 @@ class Rivals:
 
     def _shared(self, now: float) -> set[str]:
         shared: set[str] = set()
-        unexplained = self._publishers > len(self._streams) and now - self._grew_at > _LISTENING
         for names, stream in self._streams.items():
-            if now - stream.went_back[0] < _MEMORY or (stream.number is None and unexplained):
+            if now - stream.went_back[0] < _MEMORY:
                 shared |= names
         for (names, a), (others, b) in itertools.combinations(self._streams.items(), 2):
             if a.last > b.first and b.last > a.first:

@@ -92,6 +92,11 @@ class Sensor:
             return f"there is no recent state of every joint: none of {name}{self._complaint}"
         return f"no state of {name} for {timeout:g} s: its readings are silent{self._complaint}"
 
+    def excuse(self, seconds: float) -> None:
+        """The positions were this late. A drive that was moving cannot have stopped dead."""
+        for joint in self.joints:
+            joint.excuse(seconds)
+
     def stale(self, now: float) -> list[str]:
         """The joints that have no recent reading."""
         since, names = now - self._settings.state_timeout, self._arm.joint_names

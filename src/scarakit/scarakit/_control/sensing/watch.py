@@ -113,6 +113,12 @@ class JointWatch:
             return Finding.STALL
         return self._judge_slip() if slip else None
 
+    def excuse(self, seconds: float) -> None:
+        """Allow for the joint to have run on, at its recent speed for this long."""
+        way = max(self._lag_up, self._lag_down)
+        way *= min(seconds / self._settings.max_lag, 1.0)
+        self._lag_up, self._lag_down = max(self._lag_up, way), max(self._lag_down, way)
+
     def shift(self, distance: float) -> None:
         """Take the joint to be this much farther on than its commands have said so far."""
         self._least_gap += abs(self.error - distance) - abs(self.error)
