@@ -53,8 +53,8 @@ def accuracy(client):
     return Row(
         "ten turns of the 60 mm circle at 0.25 m/s",
         f"{most:.3f} mm at the 99th percentile, {end:.4f} mm at the end",
-        target="0.1 and 0.01 mm",
-        met=most <= 0.1 and end <= 0.01,
+        target="0.05 and 0.01 mm",
+        met=most <= 0.05 and end <= 0.01,
     )
 
 
