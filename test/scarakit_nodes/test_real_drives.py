@@ -9,6 +9,7 @@ from support.ros import PATIENT, LiveArm, live_arm, nodes
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from scarakit_msgs.msg import Code
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -93,3 +94,19 @@ def test_the_stack_moves_mujocos_arm():
         result = arm.move("{speed: 0.2, moves: [line: [0.3, 0, 0.1]]}")
         assert result.success, result.message
         assert ARM.forward(arm.position())[:3] == pytest.approx((0.3, 0, 0.1), abs=5e-4)
+
+
+def test_the_trajectory_interface_moves_pauses_and_jogs_the_mock():
+    with live_arm(command_interface="trajectory", trajectory_lead=0.1) as arm:
+        _, result = arm.start_and_get_going(CIRCLES.replace("30", "1"))
+        assert arm.trigger("pause").success
+        arm.wait_for("paused")
+        assert arm.stays_still()
+        assert arm.trigger("resume").success
+        assert arm.probe.result(result).success
+        x, y, _ = ARM.forward_many(arm.positions())[:, :3].T
+        assert np.ptp(np.hypot(x - 0.27, y - 0.12)) < 1e-4
+        jogs = arm.probe.publisher(JointState, "cmd_joint_velocity")
+        down = JointState(name=["d3"], velocity=[0.05])
+        arm.probe.wait(lambda: arm.states[-1].position[2] > 0.04, lambda: jogs.publish(down))
+        arm.wait_for("holding")

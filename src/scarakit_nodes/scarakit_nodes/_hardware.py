@@ -93,7 +93,10 @@ class Hardware:
         self.finding = finding = max(findings, key=lambda found: found.certain, default=None)
         if deaf and deaf.certain:  # the arm has stopped, so to brake would move it again
             if controller._takeover.commanded:
+                moving = not controller.at_rest
                 controller._lose_drive(deaf.text)
+                if moving:  # whoever still listens must not keep the last velocity
+                    self.send(controller._output.command(holding=False))
         elif finding and finding.certain and not controller.at_rest:
             controller._fault(Code.LOST, finding.text)
         if self._had_rivals and not rivals and controller.at_rest:

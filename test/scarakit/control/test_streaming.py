@@ -213,3 +213,12 @@ def test_a_move_to_the_joints_ends_does_not_pass_them():
     arm = hardware.arm
     assert hardware.finish(hardware.move(Joints(arm.upper), speed=math.inf)).code == Code.OK
     assert (np.max(hardware.track, axis=0) - arm.upper).max() < 2e-5
+
+
+def test_an_arm_that_reads_a_hair_beyond_its_end_moves_on():
+    hardware = Hardware()
+    hardware.finish(hardware.move(Joints((0, 1.2, 0.15))))
+    beyond = plan(
+        hardware.arm, [Joints((0, 1.2, 0.1))], start=(0, 1.2, 0.15001), reserve=LIVE_RESERVE
+    )
+    assert hardware.finish(hardware.controller.follow(beyond)).code == Code.OK

@@ -22,7 +22,7 @@ from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Eve
 from scarakit._control.streaming import Stream
 from scarakit._errors import InputError
 from scarakit._geometry import Vector
-from scarakit._limits.validity import Validity
+from scarakit._limits.validity import NOISE, Validity
 from scarakit._motion.checks import checked_number
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.forecast import Forecast
@@ -347,11 +347,12 @@ class Controller:
     def _take_over(
         self, request: Event, course: Course, starts: list[float], stands: list[float]
     ) -> Motion:
-        if starts != stands and not Validity(self.arm, starts).allows_line(starts, stands):
+        far = self._distance(starts, stands) > NOISE
+        if far and not Validity(self.arm, starts).allows_line(starts, stands):
             raise RequestFailed(
                 Code.NOT_READY,
-                "a stalled joint reads away from its last command, and the way there is not "
-                "clear; if the arm really stands where it reads, call trust_readings",
+                "the motion starts away from the last command, and the way there passes a limit; "
+                "if the arm really stands where it reads, call trust_readings",
             )
         lower, upper = (list(map(float, ends)) for ends in (self.arm.lower, self.arm.upper))
         self._takeover.commit()
