@@ -55,6 +55,7 @@ def run_live():
         "state_timeout": 1.0,
         "generator_timeout": 2.0,
         "client_timeout": 3.0,
+        "command_timeout": 0.5,
         "max_lag": 0.3,
     }
     with Stack(f"/demo_{os.getpid()}", {"use_shipped_arm": True} | patient) as stack:

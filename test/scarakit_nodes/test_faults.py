@@ -27,7 +27,7 @@ CIRCLES = "{{speed: 0.2, moves: [tool: true, circle: {{center: [0.27, 0.12], tur
 
 @pytest.fixture(scope="module", params=["velocity", "position"])
 def shared_arm(request):
-    watchdog = 0.1 if request.param == "velocity" else 0.0
+    watchdog = 0.35 if request.param == "velocity" else 0.0
     settings = {
         "command_interface": request.param,
         "enforce_limits": False,
@@ -137,7 +137,7 @@ def test_a_stalled_controller_aborts_and_does_not_move_on(arm):
     controller = arm.stack.processes["velocity_controller"]
     controller.send_signal(signal.SIGSTOP)
     try:
-        arm.probe.spin(0.5)
+        arm.probe.spin(0.8)
         resting = arm.position()
     finally:
         controller.send_signal(signal.SIGCONT)

@@ -30,6 +30,7 @@ PATIENT = {
     "state_timeout": 1.0,
     "generator_timeout": 1.5,
     "client_timeout": 3.0,
+    "command_timeout": 0.5,
     "jog_timeout": 0.5,
     "max_lag": 0.3,
 }
