@@ -221,7 +221,8 @@ def test_a_goal_by_topic_moves_the_arm(arm, topic, height):
         if topic == "goal_pose"
         else pose_at(0.3, 0.12, 0, (0.0, 0.0, 0.0, 1.0), "base_link")
     )
-    arm.probe.publisher(PoseStamped, f"path_generator/{topic}").publish(goal)
+    publisher = arm.probe.publisher(PoseStamped, f"path_generator/{topic}")
+    arm.wait_for("moving", meanwhile=lambda: publisher.publish(goal))
     arm.probe.wait(
         lambda: math.dist(ARM.forward(arm.states[-1].position)[:3], (0.3, 0.12, height)) < 5e-4
     )

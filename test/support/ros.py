@@ -85,6 +85,7 @@ class Probe:
         """Returned once someone listens."""
         publisher = self.node.create_publisher(kind, topic, qos)
         self.wait(publisher.get_subscription_count)
+        self.spin(0.3)  # the other end learns of the match by itself, and until then hears nothing
         return publisher
 
     def call(self, kind, name, request=None, **fields):
