@@ -19,6 +19,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
 from scarakit._body.description import shipped_description
+from scarakit_nodes import _distro
 from scarakit_nodes._conversions import set_stamp
 from scarakit_nodes._node import LATCHED
 from scarakit_nodes._stack import NODES
@@ -200,6 +201,15 @@ def test_a_bad_parameter_ends_the_node_with_its_cause(parameters, message):
         stack.start("velocity_controller", **parameters)
         assert stack.processes["velocity_controller"].wait(60) == 2
         assert message in stack.log("velocity_controller")
+
+
+def test_only_a_variable_that_this_fast_dds_reads_turns_our_profile_off(monkeypatch):
+    for major, ours in ((7, True), (9, False)):
+        environment = {"FASTDDS_DEFAULT_PROFILES_FILE": "theirs.xml"}
+        monkeypatch.setattr(os, "environ", environment)
+        monkeypatch.setattr(_distro, "_rclpy_major", lambda major=major: major)
+        _distro.prefer_udp()
+        assert ("FASTRTPS_DEFAULT_PROFILES_FILE" in environment) == ours
 
 
 def test_nodes_that_drive_a_scara_import_nothing_optional():
