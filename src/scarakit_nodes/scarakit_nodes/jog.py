@@ -62,6 +62,7 @@ def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
         client._wait(ready, "velocity_controller is not ready")
     except ScarakitError as error:
         return [f"{error}: {statuses[-1].message}" if statuses else str(error)]
+    del statuses[:-1]  # what it said while it started is not about this jog
     before = statuses[-1].message
     end = time.monotonic() + seconds
     while time.monotonic() < end:

@@ -153,6 +153,7 @@ class _VelocityController(ArmNode):
             self._stop_early = stopped
         elif stopped:
             self._controller.stop(_STOPPED)
+            self._controller._stopped_at = self.now()  # a goal may have come since the last cycle
         else:
             self._controller.reset()
 

@@ -353,3 +353,13 @@ def test_a_position_drive_that_runs_on_through_a_late_cycle_is_no_fault():
     bench.cycles += 10
     outcome = bench.finish(motion)
     assert outcome.code == Code.OK, outcome.message
+
+
+def test_a_reading_that_waited_through_a_stall_makes_the_next_one_no_jump():
+    bench, _ = circling()
+    bench.run(0.3)
+    bench.judge, old = None, bench.drive.read(bench.time)
+    bench.cycles += 100
+    bench.drive.write(bench.controller.step(old, bench.time), bench.time)
+    bench.run(0.3)
+    assert bench.finish(bench.move(Wait(0))).code == Code.OK

@@ -16,6 +16,7 @@ from scarakit._control.sensing.watch import EARLY_CYCLES, Finding, JointWatch
 from scarakit._control.settings import Settings
 from scarakit._motion.checks import LARGEST
 
+_UNTIMED = 5  # readings after a stall, which may have waited in a queue all that time
 _AT_COMMAND = 1e-4  # m at the tool
 
 
@@ -49,6 +50,7 @@ class Sensor:
         self.history.restart()
         for joint in self.joints:
             joint.time = joint.changed_at = joint.moved_at = -math.inf
+            joint.untimed = _UNTIMED if self.positions else 0
 
     def update(self, state: DriveState | None, now: float, *, learn: bool) -> None:
         """Take this cycle's reading, if there is one. `learn` the latency only from a motion."""

@@ -54,6 +54,7 @@ class JointWatch:
     offset: float = 0.0  # the same when the last motion ended
     slip: float = 0.0  # the part of its distance from the commands that no lag explains
     jump: float = 0.0  # the size of a jump, until the reading returns
+    untimed: int = 0  # readings to come whose times mean nothing, as the clock was lost
     _jumped_from: float = math.nan
     _rate: float = 0.0  # of the reading, when it last changed; unknown after a gap
     stalled: bool = False  # from a stall until the reading moves again
@@ -99,11 +100,17 @@ class JointWatch:
             if step < self.resolution:
                 self.resolution = step
             sudden = step > self.tolerance or abs(error - before) > self.tolerance
-            if sudden and self._jumps(change, before, speed, unchanged_for, elapsed):
+            if (
+                sudden
+                and not self.untimed
+                and self._jumps(change, before, speed, unchanged_for, elapsed)
+            ):
                 return Finding.JUMP
             self._rate = change / unchanged_for if continuous and unchanged_for > 0 else math.nan
         elif math.isnan(self._rate):
             self._rate = 0.0
+        if self.untimed:
+            self.untimed -= 1
         if self.jump and self._has_returned():
             self.jump = 0.0
         if not abs(reading - self._anchor) < self._progress:
