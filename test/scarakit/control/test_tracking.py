@@ -363,3 +363,13 @@ def test_a_reading_that_waited_through_a_stall_makes_the_next_one_no_jump():
     bench.drive.write(bench.controller.step(old, bench.time), bench.time)
     bench.run(0.3)
     assert bench.finish(bench.move(Wait(0))).code == Code.OK
+
+
+def test_a_velocity_drive_is_stopped_after_a_stall_even_where_the_graph_silences_us():
+    bench, _ = circling()
+    bench.run(0.3)
+    bench.controller._hinder("two publishers")
+    bench.judge = None
+    bench.cycles += 100
+    bench.run(0.008)
+    assert bench.commands[-2:] == [[0, 0, 0], None]

@@ -90,7 +90,7 @@ class Controller:
         """
         if type(now) is not float or now - now:  # the quick test for a plain, finite number
             now = checked_number(now, "the time", -_LATEST, _LATEST)
-        cycles, output = self._cycles, self._output
+        cycles, output, rested = self._cycles, self._output, self.at_rest
         count = cycles.tick(now, runs_on=not self.at_rest and output.runs_on)
         if cycles.jump:
             self._interrupt()
@@ -100,7 +100,8 @@ class Controller:
             output.before_reading(count, cycles.time)
         self._sense(reading, now)
         if self.at_rest:
-            return None if self._silent else output.command(holding=self._state is State.HOLDING)
+            silent = self._silent and rested  # a drive that was moving must still be told to stop
+            return None if silent else output.command(holding=self._state is State.HOLDING)
         if count:
             output.advance(self._cycle, count, cycles.time)
         return output.command(holding=True)
