@@ -373,3 +373,16 @@ def test_a_velocity_drive_is_stopped_after_a_stall_even_where_the_graph_silences
     bench.cycles += 100
     bench.run(0.008)
     assert bench.commands[-2:] == [[0, 0, 0], None]
+
+
+@pytest.mark.parametrize("kind", ["move", "jog"])
+def test_a_request_in_the_cycle_in_which_a_hindrance_ends_is_carried_out(kind):
+    bench = Bench()
+    bench.controller._hinder("connecting")
+    bench.run(0.1)
+    assert bench.controller.state == "waiting"
+    bench.controller._hinder("")
+    if kind == "move":
+        assert bench.finish(bench.move(Joints([0.8, 1.2, 0.02]))).code == Code.OK
+    else:
+        assert np.ptp(bench.jog([0.05, 0, 0], 0.5)[:, 0]) > 0.01

@@ -362,7 +362,9 @@ class Controller:
         self._output.begin(safety, course.playback)
         self._motion, self._problem, self._jog_cut_off = Motion(course), "", -math.inf
         self._tool_of_program = self.tool
-        self._fire(request)
+        self._fire(Event.READY)  # what it was waiting for may have come since the last cycle
+        started = self._fire(request)
+        assert started, f"{self._state} let a {request} pass its check"
         return self._motion
 
     def _end(self, event: Event, outcome: Outcome) -> None:
