@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from scarakit._body.description import read_description
 from scarakit._body.dh import Table, model_from_dh
 from scarakit._body.limits import check_limits, read_limits, with_limits
+from scarakit._body.mimics import bounded_by_mimics
 from scarakit._body.model import Model
 from scarakit._body.parts import Joint, Link
 from scarakit._body.urdf import parse_urdf
@@ -19,7 +20,10 @@ class Body(KinematicBody, DynamicBody):
     """Any tree of links and joints."""
 
     def __init__(self, joints: Iterable[Joint], links: Iterable[Link] = (), name: str = "body"):
-        super().__init__(joints, links, name)
+        stated = Model(joints, links, name)
+        bounded, narrowed = bounded_by_mimics(stated.joints.values())
+        super().__init__(bounded, stated.links.values(), name)
+        self.assumptions = tuple(note for notes in narrowed.values() for note in notes)
         for joint in self.joint_names:
             check_limits(self.joints[joint])
 
@@ -56,4 +60,6 @@ class Body(KinematicBody, DynamicBody):
         if floating:
             world = "floating_world" if "world" in model.links else "world"
             joints.insert(0, Joint("root_joint", "floating", world, model.root))
-        return cls(joints, model.links.values(), model.name)
+        body = cls(joints, model.links.values(), model.name)
+        body.assumptions = (*model.assumptions, *body.assumptions)
+        return body

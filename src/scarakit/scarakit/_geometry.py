@@ -130,6 +130,14 @@ def rotation_from_quaternion(quaternion: Vector) -> Array:
     )
 
 
+def rotations_from_quaternions(quaternions: Array) -> Array:
+    """(..., 4) to (..., 3, 3)."""
+    unit = quaternions / norms(quaternions)[..., None]
+    k = np.tensordot(unit[..., :3], [skew(axis) for axis in np.eye(3)], 1)
+    rotations: Array = np.eye(3) + 2 * (unit[..., 3, None, None] * k + k @ k)
+    return rotations
+
+
 def quaternion_from_rotation(rotation: Array) -> Array:
     """Shepperd's method: divide by the largest component. The result has w >= 0."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()

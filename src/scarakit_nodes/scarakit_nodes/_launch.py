@@ -14,8 +14,9 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from scarakit._arm.chain import choose_base, choose_tool
+from scarakit._arm.chain import choose_base
 from scarakit._body.description import read_description, shipped_description
+from scarakit._body.tools import choose_tool
 from scarakit._body.urdf import parse_urdf
 from scarakit._errors import InputError, ScarakitError
 from scarakit._files.text import parse_number
@@ -151,6 +152,6 @@ def _base_of(urdf: str, tool: str) -> str:
         return "base_link"
     model = parse_urdf(urdf)
     try:
-        return choose_base(model, tool or choose_tool(model, None))
+        return choose_base(model, tool or choose_tool(model, None)[0])
     except ScarakitError:  # any robot can be looked at
         return model.root

@@ -57,6 +57,8 @@ class _BodyIK(DescribedNode):
         self._take(Body.from_urdf(text, floating=self._floating, limits=self._limits), None)
 
     def _take(self, body: Body, poses: PoseFile | None) -> None:
+        for assumption in body.assumptions:
+            self.get_logger().warning(assumption)
         self._markers = Markers(body, self._frame or body.root)
         self._simple = [
             name

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scarakit_msgs.srv import InverseDynamics
 
-from scarakit._arm.chain import choose_tool
 from scarakit._articulated import Body
 from scarakit._body.description import shipped_description
+from scarakit._body.tools import choose_tool
 from scarakit._control.outcome import Code, RequestFailed
 from scarakit._dynamics.duty import split_torques
 from scarakit._errors import InputError, ModelError, ScarakitError
@@ -48,6 +48,8 @@ class _InverseDynamics(DescribedNode):
 
     def _take(self, body: Body) -> None:
         body.chain(self._tool or body.root)
+        for assumption in body.assumptions:
+            self.get_logger().warning(assumption)
         body.gravity_torques(body.neutral)  # checks the masses, and compiles
         self._body = body
         self.get_logger().info(f"ready: {body.name}, with {len(body.joint_names)} joints")
@@ -77,7 +79,7 @@ class _InverseDynamics(DescribedNode):
         if not request.payload:
             return body
         try:
-            link = request.payload_link or self._tool or choose_tool(body, None)
+            link = request.payload_link or self._tool or choose_tool(body, None)[0]
         except ModelError as error:
             raise InputError("it is not plain which link is the tool; give payload_link") from error
         center = request.payload_center

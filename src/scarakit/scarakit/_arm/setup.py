@@ -9,10 +9,12 @@ from typing import TypedDict
 
 import numpy as np
 
-from scarakit._arm.chain import choose_base, choose_tool, cut_chain, driven, hold_joints
+from scarakit._arm.chain import choose_base, cut_chain, driven, hold_joints
 from scarakit._body.limits import LimitsFile, StatedLimits, check_limits, read_limits, with_limits
+from scarakit._body.mimics import bounded_by_mimics
 from scarakit._body.model import Model
 from scarakit._body.parts import Joint
+from scarakit._body.tools import choose_tool, second_arm
 from scarakit._errors import InputError
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Vector, as_vector, rotation_from_rpy, transform
@@ -67,10 +69,14 @@ def set_up(
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     path = options.get("limits")
     stated = read_limits(path, model) if path else LimitsFile()
-    robot = hold_joints(with_limits(model, stated), options.get("hold") or {})
-    tool = options.get("tool") or choose_tool(robot, options.get("base"))
+    robot = with_limits(model, stated)
+    bounded, narrowed = bounded_by_mimics(robot.joints.values())
+    robot = hold_joints(robot._with(bounded), options.get("hold") or {})
+    tool = options.get("tool")
+    tool, chosen = (tool, []) if tool else choose_tool(robot, options.get("base"))
     base = options.get("base") or choose_base(robot, tool)
     joints, notes = cut_chain(robot, base, tool)
+    notes += [note for joint in joints for note in narrowed.get(joint.name, ())]
     tip = tool
     if (offset := options.get("tool_offset")) is not None:
         offset = np.append(as_vector(offset, "the tool offset", 3, 6), np.zeros(3))
@@ -84,8 +90,7 @@ def set_up(
         check_limits(joint, must_move=True)
         if joint.kind != "continuous" and math.isinf(joint.upper - joint.lower):
             notes.append(f"{joint.name}: no range is stated; assumed to have no end")
-        given = stated.joints.get(joint.name, StatedLimits())
-        rates.append(_rates(joint, given, fallback.get(joint.name), notes))
+        rates.append(_rates(joint, fallback.get(joint.name), notes))
     speed, acceleration, jerk = np.array(rates).T.copy()
     return Setup(
         robot=robot,
@@ -96,14 +101,14 @@ def set_up(
         acceleration=acceleration,
         jerk=jerk,
         assumed_speeds=tuple(j.name for j in driven(joints) if math.isinf(j.max_speed)),
-        assumptions=tuple(stated.notes + notes),
+        assumptions=(*robot.assumptions, *chosen, *second_arm(robot, tool), *notes),
         box=checked_box(options.get("box")),
         start=start or {},
     )
 
 
 def _rates(
-    joint: Joint, given: StatedLimits, fallback: StatedLimits | None, notes: list[str]
+    joint: Joint, fallback: StatedLimits | None, notes: list[str]
 ) -> tuple[float, float, float]:
     """Speed, acceleration and jerk. A stated acceleration without a jerk means no jerk limit."""
     unit = unit_of(joint)
@@ -111,12 +116,16 @@ def _rates(
     if math.isinf(speed):
         speed = _ASSUMED_SPEED[unit]
         notes.append(f"{joint.name}: no speed limit, or a placeholder; assumed {speed:g} {unit}/s")
-    if math.isfinite(given.acceleration):
-        return speed, given.acceleration, given.jerk
+    if math.isfinite(joint.max_acceleration):
+        return speed, joint.max_acceleration, joint.max_jerk
     if fallback:
-        return speed, fallback.acceleration, min(given.jerk, fallback.jerk)
+        return speed, fallback.acceleration, min(joint.max_jerk, fallback.jerk)
     acceleration = min(speed / _SECONDS_TO_FULL_SPEED, _MOST_ASSUMED_ACCELERATION[unit])
-    jerk = given.jerk if math.isfinite(given.jerk) else acceleration / _SECONDS_TO_FULL_ACCELERATION
+    jerk = (
+        joint.max_jerk
+        if math.isfinite(joint.max_jerk)
+        else acceleration / _SECONDS_TO_FULL_ACCELERATION
+    )
     notes.append(
         f"{joint.name}: no acceleration limit; assumed {acceleration:.3g} {unit}/s^2, "
         f"with a jerk of {jerk:.3g} {unit}/s^3"

@@ -2,37 +2,42 @@
 
 from __future__ import annotations
 
-import contextlib
-import io
+import re
 from collections.abc import Mapping
 
-from scarakit._errors import InputError, ModelError, require
+from scarakit._body.expansion import expand
+from scarakit._body.urdf import parse_urdf
+from scarakit._errors import InputError
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike, read_text
-from scarakit._files.xml import parse_xml
+from scarakit._files.xml import robot_xml
+
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
 def read_description(path: PathLike, arguments: Mapping[str, object] | None = None) -> str:
     """The URDF in a .urdf or xacro file; `arguments` are xacro's."""
-    text = read_text(path)
-    root = parse_xml(text, str(path))
-    if not any("xacro}" in element.tag for element in root.iter()) and "${" not in text:
-        if arguments:
-            raise InputError(f"{path} is no xacro, so it takes no {', '.join(arguments)}")
-        return text
-    xacro = require("xacro", f"reading {path}")
+    text = robot_xml(read_text(path), str(path))[0]
     mappings = {name: _spell(value) for name, value in (arguments or {}).items()}
+    code = _COMMENT.sub("", text)
+    if "<xacro:" in code:  # xacro goes by the prefix, whatever address that is bound to
+        return expand(path, text, mappings)
+    if "${" in code or "$(" in code:
+        try:
+            return expand(path, text, mappings)
+        except InputError:
+            if mappings or not _is_urdf(text):  # else the $ is only some plugin's text
+                raise
+    if arguments:
+        raise InputError(f"{path} is no xacro, so it takes no {', '.join(arguments)}")
+    return text
+
+
+def _is_urdf(text: str) -> bool:
     try:
-        # xacro prints its own account of an error before it raises it.
-        with contextlib.redirect_stderr(io.StringIO()):
-            xacro.init_stacks(str(path))
-            document = xacro.parse(text.lstrip())
-            xacro.process_doc(document, mappings=mappings)
-        return str(document.toxml())
-    except Exception as error:  # a xacro runs its author's expressions, which raise anything
-        needs_ros = "ament_index_python" in str(error) or "AMENT_PREFIX_PATH" in str(error)
-        hint = "; $(find ...) needs a sourced ROS 2 workspace" if needs_ros else ""
-        raise ModelError(f"xacro cannot expand {path}: {error}{hint}") from error
+        return not any("$" in name for name in parse_urdf(text).joints)
+    except InputError:
+        return False
 
 
 def shipped_description(

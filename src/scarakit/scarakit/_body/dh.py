@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -16,6 +16,9 @@ from scarakit._geometry import Array, as_vector, dh_matrix, transform
 
 _KINDS = ("revolute", "prismatic", "fixed")
 _COLUMNS = ("theta", "d", "a", "alpha")
+_MOST_OFFSET = 6.3  # rad: a full turn, rounded up
+_MOST_END = 20.0  # rad: three turns, which few joints' ranges pass
+_MOST_LENGTH = 20.0  # m
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,23 @@ def model_from_dh(table: Table) -> Model:
         joints.append(Joint(f"{link}-{frame}", "fixed", link, frame, row.matrix()))
         parent = frame
     joints.append(Joint(f"{parent}-tool0", "fixed", parent, "tool0", transform()))
-    return Model(joints, name="dh")
+    model = Model(joints, name="dh")
+    model.assumptions = tuple(_unit_hints(rows))
+    return model
+
+
+def _unit_hints(rows: list[DHRow]) -> Iterator[str]:
+    """Notes on values that are far more likely to be in degrees or millimetres."""
+    angles = [abs(angle) for row in rows for angle in (row.theta, row.alpha)]
+    ends = [abs(e) for row in rows if row.kind == "revolute" for e in (row.lower, row.upper)]
+    large = [a for a in angles if a > _MOST_OFFSET] + [e for e in ends if _MOST_END < e < math.inf]
+    if large:
+        yield (
+            f"the DH table has an angle of {large[0]:g}, taken as radians; if its angles are in "
+            "degrees, write `degrees: true` above `dh:` in its file"
+        )
+    if (longest := max(abs(length) for row in rows for length in (row.a, row.d))) > _MOST_LENGTH:
+        yield f"the DH table has a length of {longest:g}, taken as metres, not millimetres"
 
 
 def read_dh(path: PathLike) -> list[DHRow]:

@@ -55,7 +55,7 @@ def read_limits(path: PathLike, model: Model) -> LimitsFile:
     found = LimitsFile()
     for name, entry in entries.items():
         if prefix + name in model.joints:
-            found.joints[prefix + name] = _stated(entry)
+            found.joints[prefix + name] = _stated(entry, model.joints[prefix + name])
         elif not _is_shipped(path):  # that one serves the arm with its wrist and without
             found.notes.append(f"{entry.place}: the robot has no joint {name!r}; ignored")
     if any(key.endswith("_scaling_factor") for key in section):
@@ -69,11 +69,12 @@ def _is_shipped(path: PathLike) -> bool:
 
 def with_limits(model: Model, stated: LimitsFile) -> Model:
     """The model with the file's limits where they are tighter, or its own are impossible."""
+    notes = list(stated.notes)
     joints = [
-        _tightened(joint, stated.joints[name], stated.notes) if name in stated.joints else joint
+        _tightened(joint, stated.joints[name], notes) if name in stated.joints else joint
         for name, joint in model.joints.items()
     ]
-    return Model(joints, model.links.values(), model.name)
+    return model._with(joints, notes)
 
 
 def check_limits(joint: Joint, *, must_move: bool = False) -> None:
@@ -108,28 +109,26 @@ def _prefix(names: Collection[str], model: Model) -> str | None:
     return prefixes.pop() if len(prefixes) == 1 else None
 
 
-def _stated(entry: Entry) -> StatedLimits:
+def _stated(entry: Entry, joint: Joint) -> StatedLimits:
     keys = {} if entry.value is None else entry.mapping(_KEYS)
 
-    def position(key: str, default: float) -> float:
-        switched_off = "has_position_limits" in keys and not keys["has_position_limits"].flag()
-        return keys[key].number() if key in keys and not switched_off else default
+    lower, upper = _positions(keys, joint)
 
     def bound(quantity: str) -> float:
         flag, value = keys.get(f"has_{quantity}_limits"), keys.get(f"max_{quantity}")
         if value is None or (flag is not None and not flag.flag()):
             return math.inf
         if quantity == "deceleration":  # negative, by the Pilz planner's convention
-            return abs(value.number()) or math.inf
-        return value.number(0) or math.inf  # 0 is a placeholder, as in a URDF
+            return abs(value.limit()) or math.inf
+        return value.limit(0) or math.inf  # 0 is a placeholder, as in a URDF
 
     def soft(key: str, default: float) -> float:
         used = key in keys and "has_soft_limits" in keys and keys["has_soft_limits"].flag()
-        return keys[key].number() if used else default
+        return keys[key].limit(unset=default) if used else default
 
     return StatedLimits(
-        max(position("min_position", -math.inf), soft("soft_lower_limit", -math.inf)),
-        min(position("max_position", math.inf), soft("soft_upper_limit", math.inf)),
+        max(lower, soft("soft_lower_limit", -math.inf)),
+        min(upper, soft("soft_upper_limit", math.inf)),
         bound("velocity"),
         min(bound("acceleration"), bound("deceleration")),
         bound("jerk"),
@@ -137,17 +136,37 @@ def _stated(entry: Entry) -> StatedLimits:
     )
 
 
+def _positions(keys: dict[str, Entry], joint: Joint) -> tuple[float, float]:
+    """MoveIt takes min_position and max_position whatever has_position_limits says."""
+    lower = keys["min_position"].limit(unset=-math.inf) if "min_position" in keys else -math.inf
+    upper = keys["max_position"].limit() if "max_position" in keys else math.inf
+    switched_off = "has_position_limits" in keys and not keys["has_position_limits"].flag()
+    if switched_off and (lower >= upper or joint.kind == "continuous"):  # mere placeholders
+        return -math.inf, math.inf
+    return lower, upper
+
+
 def _tightened(joint: Joint, stated: StatedLimits, notes: list[str]) -> Joint:
-    if joint.lower >= joint.upper:
+    if joint.lower >= joint.upper or joint.mimic:  # a mimic's range is often a mere guess
         lower = stated.lower if math.isfinite(stated.lower) else joint.lower
         upper = stated.upper if math.isfinite(stated.upper) else joint.upper
     else:
         lower, upper = max(joint.lower, stated.lower), min(joint.upper, stated.upper)
     speed = min(joint.max_speed, stated.speed) if joint.max_speed > 0 else stated.speed
-    asked = ((stated.lower, lower), (stated.upper, upper), (stated.speed, speed))
+    asked = (
+        *((stated.lower, lower), (stated.upper, upper), (stated.speed, speed)),
+        (stated.acceleration, min(joint.max_acceleration, stated.acceleration)),
+    )
     if any(
         math.isfinite(wish) and not math.isclose(wish, got, rel_tol=1e-3) for wish, got in asked
     ):
         notes.append(f"{joint.name}: the limits file is looser than the URDF, whose limit holds")
-    effort = min(joint.max_effort, stated.effort)
-    return replace(joint, lower=lower, upper=upper, max_speed=speed, max_effort=effort)
+    return replace(
+        joint,
+        lower=lower,
+        upper=upper,
+        max_speed=speed,
+        max_effort=min(joint.max_effort, stated.effort),
+        max_acceleration=min(joint.max_acceleration, stated.acceleration),
+        max_jerk=min(joint.max_jerk, stated.jerk),
+    )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
-from scarakit._body.parts import JOINT_SIZES, Joint, Link, Mimic
+from scarakit._body.mimics import strictly_resolved
+from scarakit._body.parts import JOINT_SIZES, Joint, Link
+from scarakit._body.segments import GROUND, Mount, path_to, walk
 from scarakit._errors import InputError, ModelError, unknown_name
 from scarakit._geometry import Array, Vector, as_vector, skew
 
@@ -17,7 +18,7 @@ class Model:
     """A tree of links and joints. Links that only a joint names are added without mass or looks.
 
     `joints` lists parents before children, depth first. `joint_names` are the independent joints
-    in that order, which is the order of q.
+    in that order, which is the order of q. `assumptions` says what had to be assumed about a file.
     """
 
     def __init__(self, joints: Iterable[Joint], links: Iterable[Link] = (), name: str = "body"):
@@ -30,8 +31,10 @@ class Model:
             for end in (joint.parent, joint.child):
                 self.links.setdefault(end, Link(end))
         self.root, ordered = _order(self.links, joints)
-        by_name = {joint.name: joint for joint in ordered}
-        self.joints = {joint.name: _resolve_mimic(joint, by_name) for joint in ordered}
+        self.joints = strictly_resolved(ordered)
+        self.assumptions: tuple[str, ...] = ()
+        self._unusable: dict[str, str] = {}  # joints that were made fixed for a fault, and why
+        self._segments, self._mounts = walk(self.root, self.joints.values())
         self._above = {joint.child: joint for joint in self.joints.values()}
 
         free = [j for j in self.joints.values() if j.kind != "fixed" and j.mimic is None]
@@ -68,8 +71,7 @@ class Model:
 
     def chain(self, link: str) -> list[Joint]:
         """The joints from the root down to `link`, fixed ones included."""
-        if link not in self.links:
-            raise InputError(unknown_name("link", link, self.links))
+        self._mount(link)
         joints = []
         while link != self.root:
             joints.append(self._above[link])
@@ -78,22 +80,25 @@ class Model:
 
     def forward_all(self, q: Vector) -> dict[str, Array]:
         """The 4x4 pose of every link in the root's frame."""
-        return self._walk(q, self.joints.values())
+        frames = self._frames(as_vector(q, "q", self.nq))
+        return {link: frames[segment] @ pose for link, (segment, pose) in self._mounts.items()}
 
     def forward(self, q: Vector, link: str) -> Array:
         """The 4x4 pose of `link` in the root's frame."""
-        return self._walk(q, self.chain(link))[link]
+        segment, pose = self._mount(link)
+        frames = self._frames(as_vector(q, "q", self.nq), path_to(self._segments, segment))
+        return frames[segment] @ pose
 
     def jacobian(self, q: Vector, link: str) -> Array:
         """(6, nv): the velocity of `link`'s origin, then its angular one, in the root's axes."""
-        chain = self.chain(link)
-        poses = self._walk(q, chain)
+        last, pose = self._mount(link)
+        path = path_to(self._segments, last)
+        frames = self._frames(as_vector(q, "q", self.nq), path)
+        point = frames[last][:3] @ pose[:, 3]
         jacobian = np.zeros((6, self.nv))
-        for joint in chain:
-            if joint.kind == "fixed":
-                continue
-            rotation = poses[joint.child][:3, :3]
-            lever = poses[link][:3, 3] - poses[joint.child][:3, 3]
+        for index in path:
+            joint, driver = self._segments[index].joint, self._segments[index].driver
+            rotation, lever = frames[index][:3, :3], point - frames[index][:3, 3]
             sliding = np.vstack([rotation, np.zeros((3, 3))])
             turning = np.vstack([-skew(lever) @ rotation, rotation])
             if joint.kind == "floating":
@@ -102,21 +107,29 @@ class Model:
                 columns = turning
             else:
                 columns = (turning if joint.turns else sliding) @ np.reshape(joint.axis, (3, 1))
-            driver = joint.mimic or Mimic(joint.name)
             jacobian[:, self._v_slices[driver.joint]] += driver.multiplier * columns
         return jacobian
 
-    def _walk(self, q: Vector, joints: Iterable[Joint]) -> dict[str, Array]:
-        q = as_vector(q, "q", self.nq)
-        poses = {self.root: np.eye(4)}
-        for joint in joints:
-            if joint.mimic:
-                driver = q[self._q_slices[joint.mimic.joint]]
-                values = joint.mimic.multiplier * driver + joint.mimic.offset
-            else:
-                values = q[self._q_slices.get(joint.name, slice(0))]
-            poses[joint.child] = poses[joint.parent] @ joint.placement(values)
-        return poses
+    def _mount(self, link: str) -> Mount:
+        if link not in self.links:
+            raise InputError(unknown_name("link", link, self.links))
+        return self._mounts[link]
+
+    def _frames(self, q: Array, path: Iterable[int] | None = None) -> dict[int, Array]:
+        """The poses of the segments on a path, or of all. Rows of q give (n, 4, 4) for each."""
+        frames = {GROUND: np.eye(4)}
+        for index in range(1, len(self._segments)) if path is None else path:
+            joint, parent, origin, driver, *_ = self._segments[index]
+            values = driver.multiplier * q[..., self._q_slices[driver.joint]] + driver.offset
+            move = joint._displacement(values) if q.ndim == 1 else joint._displacements(values)
+            frames[index] = frames[parent] @ origin @ move
+        return frames
+
+    def _with(self, joints: Iterable[Joint], notes: Iterable[str] = ()) -> Model:
+        """The same links with other joints, and more assumptions."""
+        model = Model(joints, self.links.values(), self.name)
+        model.assumptions, model._unusable = (*self.assumptions, *notes), self._unusable
+        return model
 
 
 def _refuse_repeats(what: str, names: list[str]) -> None:
@@ -143,36 +156,14 @@ def _order(links: dict[str, Link], joints: list[Joint]) -> tuple[str, list[Joint
         below[joint.parent].append(joint)
     roots = [name for name in links if name not in above]
     if len(roots) > 1:
-        raise ModelError(f"no joint connects the links {', '.join(map(repr, roots))}")
+        raise ModelError(f"no joint connects the links {', '.join(map(repr, roots[:30]))}")
     ordered = []
     pending = below[roots[0]][::-1] if roots else []
     while pending:
         ordered.append(pending.pop())
         pending += below[ordered[-1].child][::-1]
     if len(ordered) < len(joints):
-        looped = next(joint for joint in joints if joint not in ordered)
+        reached = set(ordered)
+        looped = next(joint for joint in joints if joint not in reached)
         raise ModelError(f"joint {looped.name!r} is part of a loop; a body must be a tree")
     return roots[0], ordered
-
-
-def _resolve_mimic(joint: Joint, joints: dict[str, Joint]) -> Joint:
-    """Make a mimic of a mimic name the independent joint at the end."""
-    if joint.mimic is None:
-        return joint
-    if joint.kind == "fixed":
-        return replace(joint, mimic=None)
-    mimic = joint.mimic
-    for _ in joints:
-        driver = joints.get(mimic.joint)
-        if driver is None:
-            raise ModelError(f"joint {joint.name!r} mimics {mimic.joint!r}, which does not exist")
-        if JOINT_SIZES[driver.kind][0] != 1 or JOINT_SIZES[joint.kind][0] != 1:
-            raise ModelError(f"{joint.name!r} cannot mimic {driver.name!r}: both need one axis")
-        if driver.mimic is None:
-            return replace(joint, mimic=mimic)
-        mimic = Mimic(
-            driver.mimic.joint,
-            mimic.multiplier * driver.mimic.multiplier,
-            mimic.multiplier * driver.mimic.offset + mimic.offset,
-        )
-    raise ModelError(f"joint {joint.name!r} mimics itself, through a loop of mimic joints")

@@ -15,6 +15,7 @@ from scarakit._geometry import (
     as_vector,
     rotation_about,
     rotation_from_quaternion,
+    rotations_from_quaternions,
     transform,
 )
 
@@ -87,6 +88,8 @@ class Joint:
     damping: float = 0.0
     friction: float = 0.0
     mimic: Mimic | None = None
+    max_acceleration: float = math.inf
+    max_jerk: float = math.inf
 
     def __post_init__(self) -> None:
         if self.kind not in JOINT_SIZES:
@@ -108,11 +111,26 @@ class Joint:
 
     def placement(self, values: Vector) -> Array:
         """The child's frame in the parent's, at these values of the joint."""
-        if self.kind == "fixed":
-            return self.origin
+        return self.origin if self.kind == "fixed" else self.origin @ self._displacement(values)
+
+    def _displacement(self, values: Vector) -> Array:
+        """The child's frame at these values, in its own frame at zero."""
         if self.turns:
-            return self.origin @ transform(rotation_about(self.axis, values[0]))
+            return transform(rotation_about(self.axis, values[0]))
         if self.kind == "prismatic":
-            return self.origin @ transform(position=np.multiply(self.axis, values[0]))
+            return transform(position=np.multiply(self.axis, values[0]))
         position = values[:3] if self.kind == "floating" else (0.0, 0.0, 0.0)
-        return self.origin @ transform(rotation_from_quaternion(values[-4:]), position)
+        return transform(rotation_from_quaternion(values[-4:]), position)
+
+    def _displacements(self, values: Array) -> Array:
+        """The same for each row of values: (n, 4, 4)."""
+        moves = np.tile(np.eye(4), (len(values), 1, 1))
+        if self.kind == "prismatic":
+            moves[:, :3, 3] = values * self.axis
+            return moves
+        if self.kind == "floating":
+            moves[:, :3, 3] = values[:, :3]
+        if self.turns:
+            values = np.hstack([np.sin(values / 2) * self.axis, np.cos(values / 2)])
+        moves[:, :3, :3] = rotations_from_quaternions(values[:, -4:])
+        return moves

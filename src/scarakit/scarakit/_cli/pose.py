@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(inputs, args.out, args.plot)
     if args.plot:
         check_format(args.plot)
+    warn(poses.body.assumptions)
     patience = threading.Timer(_QUIET_SECONDS, warn, [["still solving; the first run compiles"]])
     patience.start()
     try:

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._body.segments import GROUND
 from scarakit._dynamics.body import DynamicBody
 from scarakit._dynamics.duty import Axis, Demand, Torques, split_torques
 from scarakit._geometry import Array, Vector, show
@@ -31,7 +32,7 @@ def body_notes(arm: Arm, body: DynamicBody) -> list[str]:
         link.name
         for link in arm._setup.robot.links.values()
         if link.visuals and not (link.inertial and link.inertial.mass)
-        if any(joint.kind != "fixed" for joint in body.chain(link.name))
+        if body._mounts[link.name].segment != GROUND
     ]
     if bare:
         notes.append(f"taken to weigh nothing, for want of an inertial: {', '.join(bare)}")

@@ -84,7 +84,7 @@ def open_view(args: argparse.Namespace) -> tuple[Stage, Any]:
             view: Any = ArmView(stage, what, meshes, folder, motion)
         else:
             view = BodyView(stage, what, meshes, folder)
-            warn(what.notes)
+            warn([*what.body.assumptions, *what.notes])
     except BaseException:
         stage.close()
         raise

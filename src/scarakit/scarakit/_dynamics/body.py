@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from scarakit._body.model import Model
-from scarakit._body.parts import Inertial, Mimic
+from scarakit._body.parts import Inertial
 from scarakit._dynamics import potential
 from scarakit._dynamics.inertia import combined, impossibility
 from scarakit._errors import InputError, ModelError, unknown_name
@@ -59,7 +59,7 @@ class DynamicBody(Model):
         holder = self.links[link]
         loaded = replace(holder, inertial=combined(filter(None, (holder.inertial, payload))))
         body = type(self)(self.joints.values(), (self.links | {link: loaded}).values(), self.name)
-        body.gravity = self.gravity
+        body.gravity, body.assumptions = self.gravity, self.assumptions
         return body
 
     def inverse_dynamics(
@@ -202,11 +202,10 @@ class DynamicBody(Model):
     def _losses(self) -> list[tuple[slice, float, float]]:
         """The rates that are resisted, with the damping and the dry friction on them."""
         losses = []
-        for joint in self.joints.values():
-            if joint.kind != "fixed" and (joint.damping or joint.friction):
+        for joint, _, _, driver, *_ in self._segments:
+            if joint.damping or joint.friction:
                 if not all(0 <= loss < math.inf for loss in (joint.damping, joint.friction)):
                     raise ModelError(f"joint {joint.name!r}: damping or friction is impossible")
-                driver = joint.mimic or Mimic(joint.name)
                 ratio = abs(driver.multiplier)
                 rates = self.v_slice(driver.joint)
                 losses.append((rates, ratio**2 * joint.damping, ratio * joint.friction))

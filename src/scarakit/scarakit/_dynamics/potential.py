@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from scarakit._body.model import Model
-from scarakit._body.parts import Joint, Mimic
-from scarakit._geometry import Array, norms, skew
+from scarakit._body.segments import GROUND
+from scarakit._geometry import Array
 
 _POSES_AT_ONCE = 200_000  # bounds the memory of a long batch
 
@@ -24,7 +24,7 @@ def weight_torques(model: Model, q: Array, gravity: Array) -> Array:
 def potential_energy(model: Model, q: Array, gravity: Array) -> Array:
     """(n, nq) to (n,): that of the moving links, from zero at the root's origin."""
     energies = [
-        -sum(moment @ gravity for _, moment in _masses(model, _poses(model, part)).values())
+        -sum(moment @ gravity for _, moment in _masses(model, model._frames(part)).values())
         for part in _parts(model, q)
     ]
     return np.concatenate(energies)
@@ -36,18 +36,15 @@ def _parts(model: Model, q: Array) -> Iterator[Array]:
 
 
 def _weight_torques(model: Model, q: Array, gravity: Array) -> Array:
-    poses = _poses(model, q)
-    outer = _masses(model, poses)
+    frames = model._frames(q)
+    outer = _masses(model, frames)  # becomes that of each segment with all that it carries
     torques = np.zeros((len(q), model.nv))
-    for joint in reversed(model.joints.values()):
-        if joint.child not in outer:
-            continue
-        mass, moment = outer[joint.child]
-        if joint.parent in outer:
-            outer[joint.parent] = outer[joint.parent][0] + mass, outer[joint.parent][1] + moment
-        if joint.kind == "fixed":
-            continue
-        rotation, pivot = poses[joint.child][:, :3, :3], poses[joint.child][:, :3, 3]
+    for index in reversed(outer):
+        joint, parent, _, driver, *_ = model._segments[index]
+        mass, moment = outer[index]
+        if parent != GROUND:
+            outer[parent] = outer[parent][0] + mass, outer[parent][1] + moment
+        rotation, pivot = frames[index][:, :3, :3], frames[index][:, :3, 3]
         force = -mass * gravity @ rotation
         torque = np.einsum("ni,nij->nj", np.cross(gravity, moment - mass * pivot), rotation)
         if joint.kind == "floating":
@@ -56,49 +53,14 @@ def _weight_torques(model: Model, q: Array, gravity: Array) -> Array:
             borne = torque
         else:
             borne = (torque if joint.turns else force) @ np.reshape(joint.axis, (3, 1))
-        driver = joint.mimic or Mimic(joint.name)
         torques[:, model.v_slice(driver.joint)] += driver.multiplier * borne
     return torques
 
 
-def _masses(model: Model, poses: dict[str, Array]) -> dict[str, tuple[float, Array]]:
-    """Each moving link's mass, and its mass times its centre in the root's frame."""
-    masses: dict[str, tuple[float, Array]] = {}
-    for joint in model.joints.values():
-        if joint.kind != "fixed" or joint.parent in masses:
-            inertial = model.links[joint.child].inertial
-            mass, center = (inertial.mass, inertial.center) if inertial else (0.0, np.zeros(3))
-            masses[joint.child] = mass, mass * poses[joint.child][:, :3] @ np.append(center, 1.0)
-    return masses
-
-
-def _poses(model: Model, q: Array) -> dict[str, Array]:
-    poses = {model.root: np.tile(np.eye(4), (len(q), 1, 1))}
-    for joint in model.joints.values():
-        poses[joint.child] = poses[joint.parent] @ joint.origin
-        if joint.kind != "fixed":
-            driver = joint.mimic or Mimic(joint.name)
-            values = driver.multiplier * q[:, model.q_slice(driver.joint)] + driver.offset
-            poses[joint.child] = poses[joint.child] @ _displacements(joint, values)
-    return poses
-
-
-def _displacements(joint: Joint, values: Array) -> Array:
-    moves = np.tile(np.eye(4), (len(values), 1, 1))
-    if joint.kind == "prismatic":
-        moves[:, :3, 3] = values * joint.axis
-        return moves
-    if joint.kind == "floating":
-        moves[:, :3, 3] = values[:, :3]
-    if joint.turns:
-        values = np.hstack([np.sin(values / 2) * joint.axis, np.cos(values / 2)])
-    moves[:, :3, :3] = rotations_from_quaternions(values[:, -4:])
-    return moves
-
-
-def rotations_from_quaternions(quaternions: Array) -> Array:
-    """(..., 4) to (..., 3, 3)."""
-    unit = quaternions / norms(quaternions)[..., None]
-    k = np.tensordot(unit[..., :3], [skew(axis) for axis in np.eye(3)], 1)
-    rotations: Array = np.eye(3) + 2 * (unit[..., 3, None, None] * k + k @ k)
-    return rotations
+def _masses(model: Model, frames: dict[int, Array]) -> dict[int, tuple[float, Array]]:
+    """Each moving segment's mass, and its mass times its centre in the root's frame."""
+    own = np.zeros((len(frames), 4))  # mass * (x, y, z, 1), in the segment's frame
+    for link, (segment, pose) in model._mounts.items():
+        if inertial := model.links[link].inertial:
+            own[segment] += inertial.mass * pose @ np.append(inertial.center, 1.0)
+    return {i: (own[i, 3], frames[i][:, :3] @ own[i]) for i in range(1, len(frames))}

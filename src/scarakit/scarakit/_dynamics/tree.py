@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._body.model import Model
-from scarakit._body.parts import Inertial, Joint, Mimic
+from scarakit._body.parts import Inertial, Joint
+from scarakit._body.segments import GROUND
 from scarakit._dynamics import kernels
 from scarakit._dynamics.inertia import combined, impossibility, moved, point_inertia
 from scarakit._errors import ModelError
@@ -23,7 +24,7 @@ _KINDS = {
 
 
 class Tree(NamedTuple):
-    """One row for each moving joint, with all the links that are fixed to its child.
+    """One row for each segment.
 
     Row 0 is the ground. A joint of one axis gets a frame whose z is that axis. The columns are
     named in `kernels`.
@@ -36,27 +37,20 @@ class Tree(NamedTuple):
 def build_tree(model: Model) -> Tree:
     """Refuses a model whose moving links have no mass, or an impossible one."""
     joints = [(0, 0, 0, 0)]
-    numbers = np.zeros((len(model.joints) + 1, kernels.NUMBERS))
-    masses: list[list[Inertial]] = [[]]
-    carried = {model.root: (0, np.eye(4))}  # each link's row, and its pose in that row's frame
-    for joint in model.joints.values():
-        row, pose = carried[joint.parent]
-        pose = pose @ joint.origin
-        if joint.kind != "fixed":
-            driver = joint.mimic or Mimic(joint.name)
-            starts = model.q_slice(driver.joint).start, model.v_slice(driver.joint).start
-            joints.append((row, _KINDS[joint.kind], *starts))
-            masses.append([])
-            row, frame = len(joints) - 1, _frame_in_child(joint)
-            origin = pose @ frame
-            placement = [*origin[:3, :3].flat, *origin[:3, 3], driver.multiplier, driver.offset]
-            numbers[row, : kernels.MASS] = placement
-            pose = frame.T
-        carried[joint.child] = row, pose
-        if row and (inertial := model.links[joint.child].inertial):
+    numbers = np.zeros((len(model._segments), kernels.NUMBERS))
+    turned = [_frame_in_child(segment.joint) for segment in model._segments]
+    for row, (joint, parent, origin, driver, *_) in enumerate(model._segments[1:], 1):
+        starts = model.q_slice(driver.joint).start, model.v_slice(driver.joint).start
+        joints.append((parent, _KINDS[joint.kind], *starts))
+        pose = turned[parent].T @ origin @ turned[row]
+        placement = [*pose[:3, :3].flat, *pose[:3, 3], driver.multiplier, driver.offset]
+        numbers[row, : kernels.MASS] = placement
+    masses: list[list[Inertial]] = [[] for _ in joints]
+    for link, (row, pose) in model._mounts.items():
+        if row != GROUND and (inertial := model.links[link].inertial):
             if problem := impossibility(inertial):
-                raise ModelError(f"link {joint.child!r} has an impossible inertia: {problem}")
-            masses[row].append(moved(inertial, pose))
+                raise ModelError(f"link {link!r} has an impossible inertia: {problem}")
+            masses[row].append(moved(inertial, turned[row].T @ pose))
     for row, whole in enumerate(map(combined, masses)):
         inertia = whole.inertia + point_inertia(whole.mass, whole.center)
         numbers[row, kernels.MASS :] = [whole.mass, *whole.mass * whole.center, *inertia.flat]
@@ -65,11 +59,11 @@ def build_tree(model: Model) -> Tree:
             f"no moving link of {model.name!r} has a mass; "
             "dynamics needs an <inertial> in the URDF for each link that moves"
         )
-    return Tree(np.array(joints, dtype=np.intp), numbers[: len(joints)])
+    return Tree(np.array(joints, dtype=np.intp), numbers)
 
 
 def _frame_in_child(joint: Joint) -> Array:
-    if joint.kind in ("ball", "floating"):
+    if joint.kind in ("fixed", "ball", "floating"):
         return np.eye(4)
     z = np.asarray(joint.axis)
     y = np.cross(z, np.eye(3)[np.argmin(np.abs(z))])

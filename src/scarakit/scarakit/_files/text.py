@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ PathLike: TypeAlias = "str | os.PathLike[str]"
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_NESTING = 100
+_NO_LIMIT = 1e15  # programs write 1e16, or the largest float, for a limit that does not exist
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = (
@@ -60,6 +62,16 @@ def parse_number(text: str) -> float | None:
         return None
     number = float(text)
     return number if abs(number) < 1e300 else None
+
+
+def parse_limit(text: str) -> float | None:
+    """Like `parse_number`, but "inf", YAML's ".inf" and any huge number are infinite."""
+    word = text.strip().replace("\u2212", "-").lower()
+    if word.lstrip("+-") in ("inf", ".inf", "infinity"):
+        return -math.inf if word[0] == "-" else math.inf
+    if not _NUMBER.fullmatch(word):
+        return None
+    return float(word) if abs(float(word)) < _NO_LIMIT else math.copysign(math.inf, float(word))
 
 
 def spreadsheet_text(text: str) -> str:

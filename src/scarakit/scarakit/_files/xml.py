@@ -6,12 +6,13 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from scarakit._errors import InputError
+from scarakit._files.loose_xml import mended_xml
 from scarakit._files.text import MAX_FILE_BYTES, MAX_NESTING
 
 
 def parse_xml(text: str, source: str) -> ElementTree.Element:
     """Parse a document. Entities may stand for plain text only, as drawing programs use them."""
-    text = text.lstrip()
+    text = text.lstrip() if text.lstrip().startswith("<?xml") else text
     try:
         _check_limits(text, source)
         return ElementTree.fromstring(text)
@@ -19,6 +20,17 @@ def parse_xml(text: str, source: str) -> ElementTree.Element:
         if isinstance(error, InputError):
             raise
         raise InputError(f"{source} is not well-formed XML: {error}") from error
+
+
+def robot_xml(text: str, source: str) -> tuple[str, ElementTree.Element]:
+    """A robot's text, mended if it is only as well-formed as ROS needs, and its root element."""
+    try:
+        return text, parse_xml(text, source)
+    except InputError as error:
+        if error.__cause__ is None:  # one of our limits, which no mending changes
+            raise
+    text = mended_xml(text)
+    return text, parse_xml(text, source)
 
 
 def _check_limits(text: str, source: str) -> None:

@@ -13,7 +13,8 @@ from typing import Any
 import yaml
 
 from scarakit._errors import InputError, unknown_name
-from scarakit._files.text import MAX_NESTING, PathLike, parse_number, read_text
+from scarakit._files.text import MAX_NESTING, PathLike, parse_limit, parse_number, read_text
+from scarakit._files.unit_tags import in_si_units
 
 MAX_VALUES = 10_000_000  # with every alias counted at its full size
 
@@ -85,6 +86,14 @@ class Entry:
         if number > highest:
             raise self._expected(f"at most {highest:g}")
         return number
+
+    def limit(self, lowest: float = -math.inf, unset: float = math.inf) -> float:
+        """A number that may be infinite. ros2_control writes .nan for one that is `unset`."""
+        word = self.value.lower() if isinstance(self.value, str) else ""
+        if word in (".nan", "nan"):
+            return unset
+        number = parse_limit(word)
+        return number if number and math.isinf(number) and number >= lowest else self.number(lowest)
 
     def positive(self) -> float:
         number = self.number()
@@ -165,12 +174,15 @@ class _Builder:
             raise entry.error(f"over the limit of {MAX_NESTING} levels or {MAX_VALUES:,} values")
         if isinstance(event, yaml.ScalarEvent):
             entry.value = None if not event.style and event.value in _NULLS else event.value
-            if event.tag == "!degrees":  # as xacro's YAML files write angles
-                entry.value = repr(math.radians(entry.number()))
         elif isinstance(event, yaml.SequenceStartEvent):
             entry.value = list(self._children(depth))
         else:
             entry.value = self._mapping(depth)
+        if event.tag and event.tag.startswith("!") and event.tag != "!":
+            try:
+                entry.value = in_si_units(event.tag, entry.value)
+            except InputError as error:
+                raise entry.error(str(error)) from None
         if event.anchor:
             self._anchors[event.anchor] = entry, self._size - before
         return entry

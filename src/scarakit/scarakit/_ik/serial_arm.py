@@ -9,7 +9,7 @@ import numpy as np
 
 from scarakit._arm.arm import Arm, Jog, OffPath, Solution
 from scarakit._arm.setup import Setup
-from scarakit._errors import InputError, Unreachable, unknown_name
+from scarakit._errors import InputError, ModelError, Unreachable, unknown_name
 from scarakit._geometry import Array, Pose, Vector, as_array, as_rows, as_vector, show
 from scarakit._ik.kernels.algebra import compose, inverse, log, quat, rotate
 from scarakit._ik.serial_chain import SerialChain
@@ -18,6 +18,8 @@ from scarakit._ik.serial_search import Searcher
 _INVERTIBLE = 0.05  # the least singularity distance at which the controller inverts J
 _EDGE = 0.02  # the singularity distance at which a jog stops
 _PROBE = 1e-5
+
+MAX_JOINTS = 200  # the search for a home pose grows with the cube of their number
 
 
 class SerialArm(Arm):
@@ -28,6 +30,11 @@ class SerialArm(Arm):
     """
 
     def __init__(self, setup: Setup):
+        if setup.chain.nq > MAX_JOINTS:
+            raise ModelError(
+                f"the chain to {setup.tool!r} has {setup.chain.nq:,} joints, and an arm may have "
+                f"{MAX_JOINTS}; load it as a body"
+            )
         super().__init__(setup)
         self._serial = serial = SerialChain(setup.chain, setup.tip)
         self._last_searcher = Searcher(setup, serial, self.lower, self.upper)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from scarakit._body.model import Model
-from scarakit._body.parts import Joint, Mimic
+from scarakit._body.parts import Joint
+from scarakit._body.segments import GROUND, Segment, path_to
 from scarakit._geometry import Array, quaternion_from_rotation
 from scarakit._ik.kernels.joints import FULL_TURN, JOINT
 from scarakit._ik.kernels.tree import BALL, NODE, SLIDE, STILL, TURN
@@ -20,8 +21,8 @@ _UNITS = np.eye(3)
 
 def drivers(model: Model, link: str) -> list[str]:
     """The independent joints that move a link, from the root down."""
-    moving = [joint for joint in model.chain(link) if joint.kind != "fixed"]
-    return list(dict.fromkeys((joint.mimic or Mimic(joint.name)).joint for joint in moving))
+    path = path_to(model._segments, model._mount(link).segment)
+    return list(dict.fromkeys(model._segments[index].driver.joint for index in path))
 
 
 def flat_pose(matrix: Array) -> Array:
@@ -38,25 +39,27 @@ class Tables:
         self._first_row: dict[str, int] = {}
         self.joints = self._joint_table(links, free)
         self._nodes: list[tuple[Any, ...]] = [(STILL, 0, 0, -1, 0, 0.0, 0.0, 0.0, 0.0)]
-        self._places = {model.root: (0, np.eye(4))}
+        self._node_of = {GROUND: 0}  # by segment
         for link in links:
-            for joint in model.chain(link):
-                if joint.child not in self._places:
-                    self._add(joint)
+            for index in path_to(model._segments, model._mount(link).segment):
+                if index not in self._node_of:
+                    self._node_of[index] = self._add(model._segments[index])
         self.nodes = np.array(self._nodes, dtype=NODE)
 
     def place(self, link: str) -> tuple[int, Array]:
         """The node that carries a link, and the link's 4x4 pose in that node's frame."""
-        return self._places[link]
+        segment, pose = self._model._mount(link)
+        return self._node_of[segment], pose
 
     def _joint_table(self, links: Iterable[str], free: Collection[str]) -> Any:
         model = self._model
         users = Counter(name for link in links for name in drivers(model, link))
+        followed = {j.mimic.joint for j in model.joints.values() if j.mimic and j.mimic.multiplier}
         rows: list[tuple[Any, ...]] = []
         for name in model.joint_names:
             self._first_row[name] = len(rows)
             index = model.q_slice(name).start
-            for kind, *rest in _motions(model.joints[name], model):
+            for kind, *rest in _motions(model.joints[name], name in followed):
                 column = len(self.columns) if name in free else -1
                 rows.append((kind, index, column, users[name], *rest))
                 if name in free:
@@ -64,21 +67,17 @@ class Tables:
                 index += 1
         return np.array(rows, dtype=JOINT)
 
-    def _add(self, joint: Joint) -> None:
-        parent, origin = self._places[joint.parent]
-        origin = origin @ joint.origin
-        if joint.kind != "fixed":
-            driver = joint.mimic or Mimic(joint.name)
-            first = self._first_row[driver.joint]
-            for kind, row, part, axis in _twists(joint):
-                index, column = self.joints[["index", "column"]][first + row].tolist()
-                column += part if column >= 0 else 0
-                links = (kind, parent, index, column, first + row)
-                self._nodes.append(
-                    (*links, flat_pose(origin), axis, driver.multiplier, driver.offset)
-                )
-                parent, origin = len(self._nodes) - 1, np.eye(4)
-        self._places[joint.child] = parent, origin
+    def _add(self, segment: Segment) -> int:
+        """Add a segment's nodes, and return the last."""
+        parent, origin, driver = self._node_of[segment.parent], segment.origin, segment.driver
+        first = self._first_row[driver.joint]
+        for kind, row, part, axis in _twists(segment.joint):
+            index, column = self.joints[["index", "column"]][first + row].tolist()
+            column += part if column >= 0 else 0
+            links = (kind, parent, index, column, first + row)
+            self._nodes.append((*links, flat_pose(origin), axis, driver.multiplier, driver.offset))
+            parent, origin = len(self._nodes) - 1, np.eye(4)
+        return parent
 
 
 def _twists(joint: Joint) -> list[tuple[int, int, int, Any]]:
@@ -89,7 +88,7 @@ def _twists(joint: Joint) -> list[tuple[int, int, int, Any]]:
     return slides + [(STILL if i else BALL, len(slides), i, _UNITS[i]) for i in range(3)]
 
 
-def _motions(joint: Joint, model: Model) -> list[tuple[Any, ...]]:
+def _motions(joint: Joint, followed: bool) -> list[tuple[Any, ...]]:
     """A joint's rows: kind, periodic, lower, upper, middle, spread, axis."""
     if joint.kind in ("ball", "floating"):
         tilt = joint.max_tilt if joint.kind == "ball" else math.inf
@@ -97,15 +96,7 @@ def _motions(joint: Joint, model: Model) -> list[tuple[Any, ...]]:
         ball = (BALL, False, 0.0, tilt, 0.0, min(tilt, 2.0), joint.axis)
         return [ball] if joint.kind == "ball" else [slide, slide, slide, ball]
     lower, upper = joint.lower, joint.upper
-    periodic = joint.turns
-    for other in model.joints.values():
-        if (mimic := other.mimic) and mimic.joint == joint.name and mimic.multiplier:
-            periodic = False
-            ends = sorted((e - mimic.offset) / mimic.multiplier for e in (other.lower, other.upper))
-            # Exporters leave a mimic's limits at 0, or copy them with the wrong sign.
-            if other.lower < other.upper and max(lower, ends[0]) < min(upper, ends[1]):
-                lower, upper = max(lower, ends[0]), min(upper, ends[1])
-    periodic = periodic and upper - lower >= FULL_TURN
+    periodic = joint.turns and not followed and upper - lower >= FULL_TURN
     spread = (upper - lower) / 2
     if math.isinf(spread):
         spread = math.pi if joint.turns else 1.0

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from scarakit._arm.setup import Setup
-from scarakit._body.parts import Joint, Mimic
+from scarakit._body.parts import Joint
 from scarakit._errors import ModelError
 from scarakit._geometry import Array
 
 MAX_TILT = 0.02  # rad between two axes that still count as parallel
 _COINCIDENT = 1e-6  # m between two axes that count as one
+_MOST_VOTERS = 12  # on the common direction; far more joints than a SCARA has
+_MOST_HINTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,19 +73,26 @@ class Layout:
 
 def recognise(setup: Setup) -> Layout:
     """Raise ModelError, naming the joint, where the chain is no SCARA."""
+    try:
+        return _recognised(setup)
+    except ModelError as error:
+        hints = "".join(f". Note that {note}" for note in setup.robot.assumptions[:_MOST_HINTS])
+        raise ModelError(f"{error}{hints}") from None
+
+
+def _recognised(setup: Setup) -> Layout:
     chain = setup.chain
     poses = chain.forward_all(np.zeros(chain.nq))
-    moving = [joint for joint in chain.joints.values() if joint.kind != "fixed"]
+    moving = [segment.joint for segment in chain._segments[1:]]
     directions = [poses[joint.child][:3, :3] @ joint.axis for joint in moving]
     robot = setup.robot
     root_up = robot.forward(robot.neutral, chain.root)[2, :3]
     plane = _plane(_common_direction(moving, directions), root_up)
     axes = []
-    for joint, direction in zip(moving, directions, strict=True):
-        driver = joint.mimic or Mimic(joint.name)
+    for (joint, _, _, driver, *_), direction in zip(chain._segments[1:], directions, strict=True):
         if chain.joints[driver.joint].turns != joint.turns:
             raise _no_scara(joint, f"mimics {driver.joint!r}, which is of another kind")
-        index = chain.joint_names.index(driver.joint)
+        index = chain.q_slice(driver.joint).start
         point = poses[joint.child][:3, 3] @ plane
         axes.append(Axis(joint, index, driver.multiplier, direction @ plane, point))
     return _layout(plane, axes, plane.T @ poses[setup.tip][:3], chain.nq)
@@ -103,12 +112,13 @@ def _angle_between_axes(first: Array, second: Array) -> float:
 
 def _common_direction(joints: list[Joint], directions: list[Array]) -> Array:
     """The first turning axis among those that most joints share, so the odd one is blamed."""
+    voters = directions[:_MOST_VOTERS]
 
     def votes(index: int) -> tuple[bool, int]:
-        angles = (_angle_between_axes(directions[index], other) for other in directions)
+        angles = (_angle_between_axes(directions[index], other) for other in voters)
         return joints[index].turns, sum(angle <= MAX_TILT for angle in angles)
 
-    best = max(range(len(joints)), key=votes)
+    best = max(range(len(voters)), key=votes)
     for joint, direction in zip(joints, directions, strict=True):
         if (angle := _angle_between_axes(directions[best], direction)) > MAX_TILT:
             raise _no_scara(

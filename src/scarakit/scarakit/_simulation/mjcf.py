@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._body.model import Model
 from scarakit._body.parts import Inertial, Joint
+from scarakit._body.segments import GROUND
+from scarakit._dynamics.inertia import combined, moved
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, invert, quaternion_from_rotation
 
@@ -24,31 +28,40 @@ def model_text(arm: Arm) -> str:
 
     The joint of the arm's index i is called "ji".
     """
-    robot = arm._setup.robot
-    poses = robot.forward_all(robot.neutral)
-    moving = {name for name, joint in arm._chain.joints.items() if joint.kind != "fixed"}
-    first = next(joint for name, joint in robot.joints.items() if name in moving)
-    carried = {first.child}
+    robot = _with_others_locked(arm)
     root = Element("mujoco")
     SubElement(root, "option", timestep=str(TIME_STEP), integrator="implicitfast")
     bounds = {"boundmass": str(_LEAST_MASS), "boundinertia": str(_LEAST_INERTIA)}
     SubElement(root, "compiler", bounds, angle="radian", balanceinertia="true")
-    bodies = {first.parent: SubElement(SubElement(root, "worldbody"), "body")}
-    _place(bodies[first.parent], poses[first.parent])
-    equalities = SubElement(root, "equality")
-    for number, joint in enumerate(robot.joints.values()):
-        if joint is not first and joint.parent not in carried:
-            continue
-        carried.add(joint.child)
-        bodies[joint.child] = body = SubElement(bodies[joint.parent], "body")
-        locked = invert(poses[joint.parent]) @ poses[joint.child]
-        _place(body, joint.origin if joint.name in moving else locked)
-        _add_inertial(body, robot.links[joint.child].inertial)
-        if joint.name in moving:
-            _add_joint(body, equalities, arm, joint, number)
-    if not any((inertial := robot.links[link].inertial) and inertial.mass for link in carried):
+    bodies, equalities = [SubElement(root, "worldbody")], SubElement(root, "equality")
+    for number, (joint, parent, origin, *_) in enumerate(robot._segments[1:]):
+        bodies.append(SubElement(bodies[parent], "body"))
+        _place(bodies[-1], origin)
+        _add_joint(bodies[-1], equalities, arm, joint, number)
+    masses: dict[int, list[Inertial]] = {}
+    for link, (segment, pose) in robot._mounts.items():
+        if segment != GROUND and (inertial := robot.links[link].inertial):
+            if not math.isfinite(inertial.mass):
+                raise ModelError(f"physics needs the mass of link {link!r}, which cannot be read")
+            if inertial.mass > 0:
+                masses.setdefault(segment, []).append(moved(inertial, pose))
+    if not masses:
         raise ModelError("physics needs the links' masses, and this robot has no <inertial>")
+    for segment, parts in masses.items():
+        _add_inertial(bodies[segment], combined(parts))
     return tostring(root, encoding="unicode")
+
+
+def _with_others_locked(arm: Arm) -> Model:
+    robot = arm._setup.robot
+    moving = {segment.joint.name for segment in arm._chain._segments[1:]}
+    poses = robot.forward_all(robot.neutral)
+
+    def locked(joint: Joint) -> Joint:
+        origin = invert(poses[joint.parent]) @ poses[joint.child]
+        return replace(joint, kind="fixed", origin=origin, mimic=None)
+
+    return robot._with(j if j.name in moving else locked(j) for j in robot.joints.values())
 
 
 def _words(values: Iterable[float]) -> str:
@@ -61,9 +74,7 @@ def _place(element: Element, pose: Array) -> None:
     element.set("quat", _words((w, x, y, z)))
 
 
-def _add_inertial(body: Element, inertial: Inertial | None) -> None:
-    if inertial is None or inertial.mass <= 0:
-        return
+def _add_inertial(body: Element, inertial: Inertial) -> None:
     moments, axes = np.linalg.eigh(inertial.inertia)
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = axes * np.linalg.det(axes), inertial.center

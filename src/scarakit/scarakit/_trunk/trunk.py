@@ -13,12 +13,19 @@ from scarakit._articulated import Body
 from scarakit._body.parts import Joint, Link
 from scarakit._dynamics.body import EULER_LAGRANGE
 from scarakit._dynamics.duty import Axis, Demand, Torques, split_torques
-from scarakit._dynamics.potential import rotations_from_quaternions
 from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
 from scarakit._files.yaml import read_yaml
-from scarakit._geometry import Array, Vector, as_array, as_vector, show, transform
+from scarakit._geometry import (
+    Array,
+    Vector,
+    as_array,
+    as_vector,
+    rotations_from_quaternions,
+    show,
+    transform,
+)
 from scarakit._ik.goals import PoseGoal, PositionGoal
 from scarakit._trunk.reorient import spins_between, timed
 from scarakit._trunk.spins import AXES, PROFILES, Schedule, greatest_tilt

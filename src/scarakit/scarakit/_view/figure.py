@@ -11,6 +11,7 @@ import numpy as np
 
 from scarakit._body.model import Model
 from scarakit._body.parts import Joint, Shape
+from scarakit._body.segments import GROUND
 from scarakit._geometry import Array, Vector, rotation_about, transform
 from scarakit._view.meshes import Meshes
 from scarakit._view.stage import Stage, placed
@@ -112,11 +113,7 @@ def _look(shape: Shape) -> dict[str, Any]:
 
 
 def _standing(model: Model) -> set[str]:
-    standing = {model.root}
-    for joint in model.joints.values():
-        if joint.kind == "fixed" and joint.parent in standing:
-            standing.add(joint.child)
-    return standing
+    return {link for link, mount in model._mounts.items() if mount.segment == GROUND}
 
 
 def _skeleton(model: Model) -> Iterator[tuple[str, Shape]]:

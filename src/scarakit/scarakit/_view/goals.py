@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from scarakit._arm.chain import choose_tool, driven
+from scarakit._arm.chain import driven
 from scarakit._body.model import Model
-from scarakit._body.parts import JOINT_SIZES, Joint
+from scarakit._body.parts import JOINT_SIZES
+from scarakit._body.tools import choose_tool, extremities
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, as_array, rotation_from_quaternion, transform
 from scarakit._ik.goals import (
@@ -108,37 +109,14 @@ def new_goal(kind: str, link: str, model: Model, poses: Poses, distance: float) 
 def first_goals(model: Model, q: Array, tool: str | None = None) -> list[LinkGoal]:
     """Goals to start from: on the tool if there is one, else on the end of each limb."""
     try:
-        ends = [tool or choose_tool(model, None)]
+        ends = [tool or choose_tool(model, None)[0]]
     except ModelError:
-        ends = _limb_ends(model)
+        ends = extremities(model)[:_MOST_FIRST_GOALS]
     freedom = [sum(JOINT_SIZES[j.kind][1] for j in driven(model.chain(end))) for end in ends]
     poses = model.forward_all(q)
     if freedom[1:] or max(freedom, default=0) < 6:
         return [PositionGoal(end, poses[end][:3, 3]) for end in ends]
     return [PoseGoal(ends[0], poses[ends[0]])]
-
-
-def _limb_ends(model: Model) -> list[str]:
-    """Leaves that have two joints or more of their own, the furthest out first."""
-    parents = {joint.parent for joint in model.joints.values()}
-    chains = {link: model.chain(link) for link in model.links if link not in parents}
-    ranks = {link: (-len(driven(chain)), -_overhang(chain)) for link, chain in chains.items()}
-    ends: list[str] = []
-    taken: set[str] = set()
-    for link in sorted(chains, key=ranks.__getitem__):
-        own = {joint.name for joint in driven(chains[link])} - taken
-        if len(own) >= (2 if ends else 1):
-            ends.append(link)
-            taken |= own
-    return ends[:_MOST_FIRST_GOALS]
-
-
-def _overhang(chain: list[Joint]) -> float:
-    """How far a chain ends beyond its last moving joint."""
-    pose = transform()
-    for joint in chain:
-        pose = pose @ joint.origin if joint.kind == "fixed" else transform()
-    return math.hypot(*pose[:3, 3])
 
 
 def ground_under(goals: list[LinkGoal], poses: Poses) -> Array | None:

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 import trimesh
 
+from scarakit._body.packages import Packages
 from scarakit._body.parts import Shape
 from scarakit._errors import InputError, ScarakitError, require
 from scarakit._files.text import MAX_FILE_BYTES
 
 _SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off")
-_PARENTS_SEARCHED = 5
 
 
 class Meshes:
     """`folder` is the URDF's. A mesh that cannot be shown gives no parts, and a note."""
 
     def __init__(self, folder: Path | None = None):
-        self._folder = (folder or Path()).resolve()
+        self._packages = Packages(folder)
         self._read: dict[str, list[trimesh.Trimesh]] = {}
         self._problems: list[str] = []
 
@@ -39,34 +35,12 @@ class Meshes:
         """In the link's frame."""
         if shape.mesh not in self._read:
             try:
-                self._read[shape.mesh] = _read(self._find(shape.mesh))
+                self._read[shape.mesh] = _read(self._packages.file(shape.mesh))
             except ScarakitError as error:
                 self._read[shape.mesh] = []
                 self._problems.append(str(error))
         matrix = shape.origin @ np.diag([*shape.size, 1.0])
         return [part.copy().apply_transform(matrix) for part in self._read[shape.mesh]]
-
-    def _find(self, name: str) -> Path:
-        for spelling in (name, unquote(name)):
-            for path in self._candidates(spelling.strip().replace("\\", "/")):
-                if os.path.isfile(path):
-                    return path
-        raise InputError(f"{name[:200]!r} was not found")
-
-    def _candidates(self, name: str) -> Iterator[Path]:
-        near = [self._folder, *self._folder.parents[:_PARENTS_SEARCHED]]
-        if match := re.fullmatch(r"(?:package|model)://([^/]+)/+(.+)", name):
-            package, rest = match.groups()
-            roots = [Path(prefix, "share") for prefix in _listed("AMENT_PREFIX_PATH")]
-            roots += map(Path, _listed("ROS_PACKAGE_PATH"))
-            yield from (root / package / rest for root in [*near, *roots])
-            yield from (folder / rest for folder in near[:3])  # a package under another name
-        elif "://" not in (name := name.removeprefix("file://")):
-            yield from (folder / name for folder in near[:2])
-
-
-def _listed(variable: str) -> list[str]:
-    return [entry for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
 
 
 def _read(path: Path) -> list[trimesh.Trimesh]:
