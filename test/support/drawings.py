@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scarakit import Bezier, Circle, Go, Line, Placement, Tool
+from scarakit import Arc, Bezier, Circle, Go, Line, Placement, Tool, Wait
 from scarakit._drawings.drawing import drawing_program
 from support.robots import shipped_arm
 
@@ -18,7 +18,7 @@ class Piece(NamedTuple):
     on: bool
 
 
-def read(text, format, arm=None, speed=None, **placement):
+def read(text, format, /, arm=None, speed=None, **placement):
     placement = Placement(**{"origin": ORIGIN, **placement})
     return drawing_program(text, format, "file", arm or shipped_arm(), placement, speed)
 
@@ -40,6 +40,8 @@ def pieces(program, origin=ORIGIN, up=(0, 0, 1), samples=201):
             points = sum(
                 math.comb(3, k) * t**k * (1 - t) ** (3 - k) * controls[k] for k in range(4)
             )
+        elif isinstance(move, Arc):
+            points = _arc(at, np.array(move.via), np.array(move.to), t)
         elif isinstance(move, Circle):
             spoke, angle = at - move.center, math.tau * move.turns * (-1) ** move.clockwise * t
             points = move.center + spoke * np.cos(angle) + np.cross(up, spoke) * np.sin(angle)
@@ -50,6 +52,16 @@ def pieces(program, origin=ORIGIN, up=(0, 0, 1), samples=201):
         found.append(Piece(move, (points - origin) * 1000, on))
     assert not on, "a drawing ends with the tool off"
     return found
+
+
+def _arc(start, via, end, t):
+    normal = np.cross(via - start, end - start)
+    normal /= np.linalg.norm(normal)
+    rows = np.array([via - start, end - start, normal])
+    spoke = -np.linalg.solve(rows, [rows[0] @ rows[0] / 2, rows[1] @ rows[1] / 2, 0])
+    last, aside = end - start + spoke, np.cross(normal, spoke)
+    angle = t * (math.atan2(last @ aside, last @ spoke) % math.tau)
+    return start - spoke + spoke * np.cos(angle) + aside * np.sin(angle)
 
 
 def ends(program):
@@ -75,6 +87,15 @@ def bounds(program):
     """The least x and y that are drawn, and the greatest."""
     points = drawn(program)[:, :2]
     return [*points.min(axis=0), *points.max(axis=0)]
+
+
+def waits(program):
+    """Each wait's seconds, and whether the tool is on through it."""
+    found, on = [], False
+    for move in program.moves:
+        on = move.on if isinstance(move, Tool) else on
+        found += [(move.seconds, on)] if isinstance(move, Wait) else []
+    return found
 
 
 def noted(program, words):

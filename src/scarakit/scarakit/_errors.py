@@ -38,12 +38,12 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
     return f"unknown {what} {name[:80]!r}; {hint}(valid: {listed or 'none'})"
 
 
-def require(module: str, purpose: str, extra: str = "") -> ModuleType:
-    """Import an optional package, or say how to install it."""
+def require(module: str, purpose: str, extra: str = "", package: str = "") -> ModuleType:
+    """Import an optional package, or say how to install it. `package` is its name for pip."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
+        package = package or module.partition(".")[0]
         also = f", which is scarakit's extra {extra!r}" if extra else ""
         message = f"{purpose} needs {package}{also}: pip install {package}"
         raise MissingDependency(message) from error

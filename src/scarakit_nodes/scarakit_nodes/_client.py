@@ -28,9 +28,9 @@ from unique_identifier_msgs.msg import UUID
 from scarakit._control.outcome import Code, MoveResult, RequestFailed
 from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError
-from scarakit._files.text import PathLike, read_text
+from scarakit._files.text import PathLike
 from scarakit._geometry import Pose, Vector, as_vector
-from scarakit._programs.load import format_of, is_text
+from scarakit._programs.load import format_of, is_text, program_text
 from scarakit_nodes._leases import Lessee
 from scarakit_nodes._tasks import placement_message
 
@@ -124,7 +124,7 @@ class Client:
         if is_text(program):
             text, kind = str(program), format or "yaml"
         else:
-            text, kind = read_text(Path(program)), format or format_of(program)
+            text, kind = program_text(Path(program)), format or format_of(program)
         goal = Move.Goal(
             program=text or "\n", format=kind, placement=placement_message(placement or Placement())
         )

@@ -27,6 +27,15 @@ def program_of(task: Any, arm: Arm) -> Program:
         fit=given.fit,
         lift=None if given.lift < 0 else given.lift,
         tolerance=None if given.tolerance < 0 else given.tolerance,
+        dialect=given.dialect or None,
+        layers=given.layers,
+        colors=given.colors,
+        hatch=given.hatch or None,
+        hatch_angle=given.hatch_angle,
+        join=None if given.join < 0 else given.join,
+        reorder=given.reorder,
+        text=given.text,
+        text_height=given.text_height or None,
     )
     kind = task.format or "yaml"
     return parse_program(
@@ -42,6 +51,15 @@ def placement_message(placement: Placement) -> Any:
         fit=bool(placement.fit),
         lift=-1.0 if placement.lift is None else float(placement.lift),
         tolerance=-1.0 if placement.tolerance is None else float(placement.tolerance),
+        dialect=placement.dialect or "",
+        layers=list(placement.layers),
+        colors=list(placement.colors),
+        hatch=float(placement.hatch or 0),
+        hatch_angle=float(placement.hatch_angle),
+        join=-1.0 if placement.join is None else float(placement.join),
+        reorder=bool(placement.reorder),
+        text=bool(placement.text),
+        text_height=float(placement.text_height or 0),
     )
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from scarakit import Circle, Go, InputError, Line, Tool, Wait
+from scarakit import Circle, Go, InputError, Line, Tool
 from support.drawings import bounds, drawn, drawn_length, ends, noted, pieces, read, switches
 
 SQUARE = [(0, 0, 0), (10, 0, 0), (10, 10, 0), (0, 10, 0), (0, 0, 0)]
@@ -15,10 +15,6 @@ SQUARE = [(0, 0, 0), (10, 0, 0), (10, 10, 0), (0, 10, 0), (0, 0, 0)]
 
 def gcode(*lines, **options):
     return read("\n".join(["G21 G0 X0 Y0", *lines]), "gcode", **options)
-
-
-def waits(program):
-    return [move.seconds for move in program.moves if isinstance(move, Wait)]
 
 
 @pytest.mark.parametrize(
@@ -137,12 +133,6 @@ def test_a_retract_to_the_machines_home_rises_and_goes_no_further():
     assert ends(program)[2:] == [(2, 1, 0), (2, 1, 5), (9, 1, 5), (9, 1, 1), (9, 1, 0), (9, 1, 5)]
 
 
-def test_dwells_are_seconds_unless_they_look_like_milliseconds():
-    program = gcode("G4 P0.5", "G4 S120", "G4 X2", "G4 P150", "G4")
-    assert waits(program) == [0.5, 120, 2, 0.15, 0] and ends(program) == [(0, 0, 0)]
-    assert noted(program, "line 5: G4 P150 is taken as milliseconds")
-
-
 def test_g61_stops_at_corners_and_g64_cuts_them():
     program = gcode("G1 X1", "G61 X2", "G64 P0.1 X3", "G64 X4", tolerance=3e-4)
     assert [m.tolerance for m in program.moves if isinstance(m, Line)] == [3e-4, 0, 1e-4, 3e-4]
@@ -158,12 +148,20 @@ def test_harmless_words_are_listed_once_and_the_end_is_respected():
     ("line", "reason"),
     [
         ("G41 D1", "cutter compensation"),
-        ("G18", "another plane"),
-        ("G81 X1 Z-1 R1", "canned cycle"),
-        ("G93", "not per minute"),
+        ("G84 X1 Z-1 R1", "threads"),
+        ("G81 X1 Z-1", "G81 needs R"),
+        ("G83 X1 Z-1 R1", "G83 needs Q"),
+        ("G83 X1 Z-1 R1 Q0", "Q must be above 0"),
+        ("G81 X1 Z2 R1", "R must not be below"),
+        ("G18 G81 X1 Z-1 R1", "only after G17"),
+        ("G18 G2 X2 I1 J1", "no part of an arc's centre"),
+        ("G93 G1 X2", "its own F"),
+        ("G95", "each turn"),
+        ("G38.2 Z-5", "probing"),
+        ("G10 L2 P1 R30", "turned work system"),
         ("G999", "G999 is not supported"),
         ("M98 P100", "subprogram"),
-        ("G55", "work offset"),
+        ("G55 X5", "work offset"),
         ("G53 G1 X1", "machine coordinates"),
         ("G1 X1 A90", "A is not supported"),
         ("G2 X5", "no centre"),
@@ -194,7 +192,7 @@ def test_what_would_change_the_path_is_refused_with_its_line(line, reason):
 
 
 def test_a_cut_from_the_machines_home_is_refused():
-    with pytest.raises(InputError, match="line 4: X and Y must be given again"):
+    with pytest.raises(InputError, match="line 4: X, Y and Z must be given again"):
         gcode("G1 X1", "G28", "G1 X2 Y2")
 
 

@@ -8,7 +8,7 @@ from scarakit import Circle, InputError, Wait
 from support.drawings import bounds, drawn, drawn_length, ends, noted, pieces, read, switches
 
 PAGE = 'width="100mm" height="100mm" viewBox="0 0 100 100"'
-BAR = '<path d="M10 20h30"/>'
+BAR = '<path d="M10 20h30" stroke="black"/>'
 
 
 def svg(body, page=PAGE, **options):
@@ -29,6 +29,19 @@ def test_the_picture_is_not_mirrored_and_the_tool_lifts_between_strokes():
 @pytest.mark.parametrize("x", [5, 5.0004])
 def test_strokes_that_meet_to_within_rounding_are_drawn_without_lifting(x):
     assert switches(svg(f'<line x2="{x}"/><polyline points="5,0 5,5"/>')) == [0, 0, 1, 1, 0]
+
+
+def test_a_path_closes_to_its_own_start_after_any_curves():
+    assert drawn(svg('<path d="M10 10Q20 0 30 10S50 30 30 40Z"/>'))[-1] == approx([10, -10, 0])
+
+
+def test_a_clip_shortens_a_line_and_leaves_a_circle_a_circle():
+    clip = '<clipPath id="c"><rect x="10" width="40" height="50"/></clipPath>'
+    line = svg(f'{clip}<path d="M0 5h100" stroke="red" clip-path="url(#c)"/>')
+    assert drawn_length(line) == approx(40) and bounds(line) == approx([10, -5, 50, -5])
+    half = svg(f'{clip}<circle cx="50" cy="25" r="9" stroke="red" clip-path="url(#c)"/>')
+    assert drawn_length(half) == approx(9 * math.pi, rel=1e-6)
+    assert all(isinstance(piece.move, Circle) for piece in pieces(half) if piece.on)
 
 
 def test_a_stroke_without_length_is_a_dot():
@@ -77,6 +90,9 @@ def test_a_page_without_physical_units_asks_for_them(page):
         ),
         ('<svg x="9" y="9"><rect width="10%" height="5"/></svg>', [9, 9, 19, 14]),
         (f'<switch><foreignObject requiredExtensions="x"/>{BAR}<line/></switch>', [10, 20, 40, 20]),
+        (f'<path d="none"/><marker><circle r="9"/></marker>{BAR}', [10, 20, 40, 20]),
+        (f'<g transform="scale(2)" transform-origin="0% 0%">{BAR}</g>', [20, 40, 80, 40]),
+        (f'<g transform="scale(0.5)" transform-origin="center">{BAR}</g>', [30, 35, 45, 35]),
         ('<path d="M1.,2.l.5.5-1e0-1"/>', [0.5, 1.5, 1.5, 2.5]),
     ],
 )
@@ -128,10 +144,12 @@ def test_an_arc_stays_on_its_side_under_any_transform(matrix, round, sweep):
         ('<circle r="9" fill="none"/>', "1 hidden"),
         ('<circle r="9" class="a b"/><style>/* } */ .c, .b { display: none }</style>', "1 hidden"),
         ('<use href="other.svg#a"/>', "1 linked"),
-        (
-            '<mask><circle r="9"/></mask><marker><circle r="9"/></marker><g mask="url(#m)"/>',
-            "masks",
-        ),
+        ('<circle r="9" fill="none" stroke="red" stroke-opacity="0"/>', "1 hidden"),
+        ('<circle r="9" fill="none" stroke="red" stroke-width="0"/>', "1 hidden"),
+        ('<circle r="9" fill="transparent"/>', "1 hidden"),
+        ('<circle r="9" fill="rgba(0, 0, 0, 0)" stroke="#0000"/>', "1 hidden"),
+        ('<g opacity="0"><circle r="9"/></g>', "1 hidden"),
+        ('<rect width="100" height="100" style="fill: #ffffff"/>', "1 white"),
     ],
 )
 def test_what_is_not_an_outline_is_left_out_and_reported(extra, note):

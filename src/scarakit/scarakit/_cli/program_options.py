@@ -10,7 +10,8 @@ from contextlib import contextmanager
 
 from scarakit._arm.arm import Arm
 from scarakit._cli.options import non_negative, number, positive
-from scarakit._drawings.placement import UNITS, Placement
+from scarakit._drawings.gcode.dialects import DIALECTS
+from scarakit._drawings.placement import DEFAULT_HATCH_ANGLE, DEFAULT_JOIN, UNITS, Placement
 from scarakit._motion.moves import Program
 from scarakit._programs.load import FORMATS, load_program
 
@@ -30,6 +31,21 @@ def add_program_options(parser: argparse.ArgumentParser) -> None:
     add("--fit", action="store_true", help="the largest size that the arm can reach")
     add("--lift", metavar="M", type=non_negative, help="of the tool between strokes")
     add("--tolerance", metavar="M", type=non_negative, help="by which corners may be cut")
+    add("--dialect", type=str.lower, choices=DIALECTS, help="of G-code; default: detected")
+    add = parser.add_argument_group(
+        "choosing and ordering the strokes of SVG, DXF or text"
+    ).add_argument
+    add(
+        "--layer", dest="layers", metavar="NAME", action="append", help="draw only this; repeatable"
+    )
+    add("--color", dest="colors", metavar="COLOR", action="append", help="likewise: red, #ff0000")
+    add("--hatch", metavar="M", type=positive, help="fill shapes with lines this far apart")
+    add("--hatch-angle", metavar="RAD", type=number, default=DEFAULT_HATCH_ANGLE, help="from x")
+    joining = f"make one of strokes whose ends are this close (default: {DEFAULT_JOIN:g})"
+    add("--join", metavar="M", type=non_negative, nargs="?", const=DEFAULT_JOIN, help=joining)
+    add("--reorder", action="store_true", help="order the strokes for little travel")
+    add("--text", action="store_true", help="write the drawing's text, in a single-stroke font")
+    add("--text-height", metavar="M", type=positive, help="of the capitals of a .txt file")
 
 
 def placement_of(args: argparse.Namespace) -> Placement:

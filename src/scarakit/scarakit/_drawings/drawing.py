@@ -1,20 +1,39 @@
-"""G-code, SVG and CSV text as a program for an arm."""
+"""The text of a drawing, in any format, as a program for an arm."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
-from scarakit._drawings.gcode import read_gcode
-from scarakit._drawings.placement import DEFAULT_LIFT, DEFAULT_TOLERANCE, Placement
+from scarakit._drawings.dxf.reader import read_dxf
+from scarakit._drawings.flat.lettering import read_plain_text
+from scarakit._drawings.flat.tracing import trace
+from scarakit._drawings.gcode.reader import read_gcode
+from scarakit._drawings.lifting import lifted
+from scarakit._drawings.placement import (
+    DEFAULT_LIFT,
+    DEFAULT_TEXT_HEIGHT,
+    DEFAULT_TOLERANCE,
+    Placement,
+)
 from scarakit._drawings.placing import choose_spot
 from scarakit._drawings.reach import Reach, Spot
-from scarakit._drawings.sketch import BEZIER, CIRCLE, RAISED, SAME_POINT, WAIT, Sketch, too_many
-from scarakit._drawings.svg import read_svg
+from scarakit._drawings.sketch import (
+    ARC,
+    BEZIER,
+    CIRCLE,
+    RAISED,
+    SAME_POINT,
+    WAIT,
+    Sketch,
+    too_many,
+)
+from scarakit._drawings.svg.reader import read_svg
 from scarakit._drawings.waypoints import read_waypoints
 from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._files.text import clean_text
@@ -22,6 +41,7 @@ from scarakit._geometry import TURN, Array, norms
 from scarakit._motion.moves import (
     DEFAULT_SPEED,
     MAX_MOVES,
+    Arc,
     Bezier,
     Circle,
     Go,
@@ -37,6 +57,16 @@ SUFFIXES = {
     ".svg": "svg",
     ".csv": "csv",
     ".tsv": "csv",
+    ".dxf": "dxf",
+    ".txt": "text",
+}
+_FLAT = ("svg", "dxf", "text")  # the formats that have no heights and no travel of their own
+# The options that only some formats have. Leaving one out in silence would draw another picture.
+_OWN_OPTIONS = {
+    "dialect": ("gcode",),
+    **dict.fromkeys(("layers", "colors", "hatch"), ("svg", "dxf")),
+    **dict.fromkeys(("join", "reorder", "text"), _FLAT),
+    "text_height": ("text",),
 }
 
 
@@ -47,8 +77,10 @@ def drawing_program(
     if speed is not None and not speed > 0:
         raise InputError(f"the speed must be above 0, not {speed}")
     reach = Reach(arm)
-    sketch = _read(clean_text(text, source), format, source, placement, reach.can_lift)
+    sketch = _read(clean_text(text, source), format, source, placement, reach)
     lift = _lift(sketch, format, placement, reach.can_lift)
+    if lift and format not in _FLAT:
+        sketch = lifted(sketch, source)
     if not arm.has_yaw and not np.isnan(sketch.yaw).all():
         sketch.yaw[:] = np.nan
         sketch.notes.append("yaw is not used, as this arm has no wrist")
@@ -63,23 +95,41 @@ def drawing_program(
     return Program(moves, speed=speed or DEFAULT_SPEED, notes=tuple(sketch.notes))
 
 
-def _read(text: str, format: str, source: str, placement: Placement, can_lift: bool) -> Sketch:
+def _read(text: str, format: str, source: str, placement: Placement, reach: Reach) -> Sketch:
     if format not in SUFFIXES.values():
         raise InputError(unknown_name("format", format, sorted(set(SUFFIXES.values()))))
+    for name, formats in _OWN_OPTIONS.items():
+        if format not in formats and getattr(placement, name) != getattr(Placement, name):
+            option = name.removesuffix("s").replace("_", "-")
+            raise InputError(f"--{option} is for {', '.join(formats)}, and {source} is {format}")
     if not text.strip():
         raise InputError(f"{source} is empty")
     tolerance = DEFAULT_TOLERANCE if placement.tolerance is None else placement.tolerance
     if format == "gcode":
-        return read_gcode(text, source, placement, tolerance, can_lift)
-    return (read_svg if format == "svg" else read_waypoints)(text, source, placement, tolerance)
+        return read_gcode(text, source, placement, tolerance, reach.can_lift)
+    if format == "csv":
+        return read_waypoints(text, source, placement, tolerance)
+    if format == "text":
+        drawing = read_plain_text(text, source, placement.text_height or DEFAULT_TEXT_HEIGHT)
+    else:
+        drawing = (read_svg if format == "svg" else read_dxf)(text, source, placement)
+    scale = placement.scale
+    if placement.fit and (placement.hatch or placement.join is not None or placement.reorder):
+        # These are measured on the paper, so the size is found first, from the outlines alone.
+        outlines = replace(drawing, figures=[replace(f, outlined=True) for f in drawing.figures])
+        plain = replace(placement, hatch=None, join=None, reorder=False)
+        sketch = trace(outlines, source, plain, tolerance, 1.0)
+        lift = _lift(sketch, format, placement, reach.can_lift)
+        scale = choose_spot(sketch, format, source, reach, placement, lift).scale
+    return trace(drawing, source, placement, tolerance, scale)
 
 
 def _lift(sketch: Sketch, format: str, placement: Placement, can_lift: bool) -> float:
-    if format != "svg":
-        if placement.lift is not None:
-            sketch.notes.append(
-                "--lift is not used: it is for SVG, which has no heights of its own"
-            )
+    if format not in _FLAT and (sketch.has_heights or placement.lift is None):
+        if placement.lift is not None and format == "csv":
+            sketch.notes.append("--lift is not used, as the file has heights of its own")
+        elif can_lift and format == "gcode" and not sketch.has_heights:
+            sketch.notes.append("the file has no Z, so the tool stays level; --lift raises a pen")
         return 0.0
     if placement.lift and not can_lift:
         raise Unreachable("this arm cannot change its height, so it cannot --lift")
@@ -97,16 +147,18 @@ def _lift(sketch: Sketch, format: str, placement: Placement, can_lift: bool) -> 
 
 
 def _moves(sketch: Sketch, spot: Spot, plane: Array, lift: float) -> Iterator[Move]:
-    def placed(xy: Array) -> Array:
-        points: Array = (spot.zero + spot.scale * np.column_stack([xy, sketch.to[:, 2]])) @ plane.T
+    def placed(own: Array) -> Array:
+        points: Array = (spot.zero + spot.scale * own) @ plane.T
         return points
 
-    ends = placed(sketch.to[:, :2]) + np.outer(lift * (sketch.kind == RAISED), plane[:, 2])
-    first, second = placed(sketch.shape[:, :2]), placed(sketch.shape[:, 2:])
+    ends = placed(sketch.to) + np.outer(lift * (sketch.kind == RAISED), plane[:, 2])
+    first, second = placed(sketch.shape[:, :3]), placed(sketch.shape[:, 3:])
     steps = np.diff(ends, axis=0, prepend=ends[:1])
     yaws = sketch.yaw
     turning = ~np.isnan(yaws) & (yaws != np.append(yaws[0], yaws[:-1]))
-    acts = (norms(steps) >= SAME_POINT) | turning | np.isin(sketch.kind, (CIRCLE, BEZIER, WAIT))
+    acts = (
+        (norms(steps) >= SAME_POINT) | turning | np.isin(sketch.kind, (CIRCLE, ARC, BEZIER, WAIT))
+    )
 
     tool, place = False, sketch.places[0]
     yield Tool(False, place=place)
@@ -126,8 +178,10 @@ def _moves(sketch: Sketch, spot: Spot, plane: Array, lift: float) -> Iterator[Mo
             yield Wait(float(sketch.shape[row, 0]), place=place)
         elif kind == CIRCLE:
             angle, rise = float(sketch.shape[row, 2]), float(steps[row] @ plane[:, 2])
-            center = _pose(first[row] - rise * plane[:, 2])
+            center = _pose(placed(np.append(sketch.shape[row, :2], sketch.to[row - 1, 2])))
             yield Circle(center, turns=abs(angle) / TURN, clockwise=angle < 0, rise=rise, **manner)
+        elif kind == ARC:
+            yield Arc(_pose(first[row]), _pose(ends[row]), **manner)
         elif kind == BEZIER:
             yield Bezier(_pose(first[row]), _pose(second[row]), _pose(ends[row]), **manner)
         else:

@@ -6,6 +6,7 @@ import math
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from scarakit._geometry import Array, Indices, Mask, norms
 from scarakit._motion.moves import MAX_MOVES
 
 # The kinds of step. A RAPID is a line that only gets somewhere. A RAISED line ends above its point,
-# by a lift that does not grow with the drawing.
-LINE, RAPID, RAISED, CIRCLE, BEZIER, WAIT = range(6)
+# by a lift that does not grow with the drawing. A CIRCLE is level, and an ARC is not.
+LINE, RAPID, RAISED, CIRCLE, BEZIER, WAIT, ARC = range(7)
 
 MAX_NUMBER = 1e9  # the largest that a file may hold
 MAX_LINE = 10_000  # characters
@@ -25,7 +26,15 @@ SAME_POINT = 1e-9  # m
 _SAMPLES_ACROSS = 200
 _SAMPLE_ANGLE = 0.05
 _MOST_SAMPLES = 200_000  # besides one for each step
-_NO_SHAPE = (0.0, 0.0, 0.0, 0.0)
+NO_SHAPE = (0.0,) * 6
+
+
+class Step(NamedTuple):
+    """The geometry of one row of a sketch."""
+
+    kind: int
+    to: Sequence[float]
+    shape: Sequence[float] = NO_SHAPE
 
 
 @dataclass(eq=False)
@@ -34,13 +43,14 @@ class Sketch:
 
     One that is not `sized` has no known unit, and is read as if it were in millimetres.
     `shape` holds a circle's centre (x, y) and its angle, anticlockwise from above; a Bezier curve's
-    two control points (x, y); or a wait's seconds. A yaw or a speed that is left out is NaN.
+    two control points; an arc's middle point and centre; or a wait's seconds. A yaw or a speed
+    that is left out is NaN.
     """
 
     kind: Array
     to: Array  # (n, 3)
     yaw: Array
-    shape: Array  # (n, 4)
+    shape: Array  # (n, 6)
     speed: Array
     tolerance: Array
     tool: Mask  # whether the tool is on during the step
@@ -48,6 +58,17 @@ class Sketch:
     notes: list[str] = field(default_factory=list)
     sized: bool = True
     has_heights: bool = True
+
+    def sideways(self) -> Mask:
+        """Whether each step moves in x or y."""
+        moves: Mask = (norms(self.steps()[:, :2]) >= SAME_POINT) | (self.kind == CIRCLE)
+        return moves
+
+    def level(self) -> Mask:
+        """Whether each step stays at one height."""
+        curved = np.isin(self.kind, (ARC, BEZIER)) & (self.shape[:, 2] != self.to[:, 2])
+        level: Mask = (np.abs(self.steps()[:, 2]) < SAME_POINT) & ~curved
+        return level
 
     def steps(self) -> Array:
         """The way from each step's start to its end."""
@@ -70,18 +91,21 @@ class Sketch:
 
         on = self.kind[row] == BEZIER
         shape, u, v = self.shape[row[on]], t[on], 1 - t[on]
-        points[on, :2] = v**3 * self.to[before[on], :2] + u**3 * self.to[row[on], :2]
-        points[on, :2] += 3 * u * v * (v * shape[:, :2] + u * shape[:, 2:])
+        points[on, :3] = v**3 * self.to[before[on]] + u**3 * self.to[row[on]]
+        points[on, :3] += 3 * u * v * (v * shape[:, :3] + u * shape[:, 3:])
+
+        on = self.kind[row] == ARC
+        center = self.shape[row[on], 3:]
+        radius, outward = norms(self.to[row[on]] - center), points[on, :3] - center
+        points[on, :3] = center + outward * (radius / norms(outward))[:, None]
         return points, row
 
     def _sample_counts(self) -> Indices:
         start = self.to - self.steps()
-        circle, curve = self.kind == CIRCLE, self.kind == BEZIER
+        circle, curve = self.kind == CIRCLE, np.isin(self.kind, (BEZIER, ARC))
         radius = circle * norms(start[:, :2] - self.shape[:, :2])
         angle = circle * np.abs(self.shape[:, 2])
-        handles = norms(self.shape[:, :2] - start[:, :2]) + norms(
-            self.shape[:, 2:] - self.to[:, :2]
-        )
+        handles = norms(self.shape[:, :3] - start) + norms(self.shape[:, 3:] - self.to)
         length = norms(self.steps()) + radius * angle + curve * 2 * handles
         bulge = radius * np.minimum(angle, 2.0) + curve * handles
         size = max(np.ptp(self.to, axis=0).max(), bulge.max(), 1e-300)
@@ -92,7 +116,7 @@ class Sketch:
 
 
 class Steps:
-    """Collects a sketch's rows, at about 100 bytes each."""
+    """Collects a sketch's rows, at about 120 bytes each."""
 
     def __init__(self, source: str):
         self._source = source
@@ -110,7 +134,7 @@ class Steps:
         tool: bool = False,
         speed: float = math.nan,
         tolerance: float = 0.0,
-        shape: Sequence[float] = _NO_SHAPE,
+        shape: Sequence[float] = NO_SHAPE,
         yaw: float = math.nan,
     ) -> None:
         if len(self._places) >= MAX_MOVES:
@@ -118,16 +142,23 @@ class Steps:
         self._numbers.extend((kind, *to, yaw, *shape, speed, tolerance, tool))
         self._places.append(place)
 
+    def replace_height(self, old: float, new: float) -> None:
+        heights = np.frombuffer(self._numbers)[3::14]
+        heights[heights == old] = new
+
+    def clear(self) -> None:
+        del self._numbers[:], self._places[:]
+
     def sketch(self) -> Sketch:
-        rows = np.frombuffer(self._numbers).reshape(-1, 12)
+        rows = np.frombuffer(self._numbers).reshape(-1, 14)
         return Sketch(
             kind=rows[:, 0],
             to=rows[:, 1:4],
             yaw=rows[:, 4],
-            shape=rows[:, 5:9],
-            speed=rows[:, 9],
-            tolerance=rows[:, 10],
-            tool=rows[:, 11] != 0,
+            shape=rows[:, 5:11],
+            speed=rows[:, 11],
+            tolerance=rows[:, 12],
+            tool=rows[:, 13] != 0,
             places=self._places,
         )
 

@@ -11,6 +11,7 @@ from scarakit._drawings.placement import UNITS, Placement
 from scarakit._drawings.sketch import (
     LINE,
     MAX_NUMBER,
+    NO_SHAPE,
     WAIT,
     Sketch,
     Steps,
@@ -53,7 +54,7 @@ def read_waypoints(text: str, source: str, placement: Placement, tolerance: floa
             raise InputError(f"{source}, {place}: the speed must be above 0")
         steps.add(LINE, to, place, tool, speed or math.nan, tolerance, yaw=yaw)
         if values.get("wait"):
-            steps.add(WAIT, to, place, tool, shape=(values["wait"], 0.0, 0.0, 0.0))
+            steps.add(WAIT, to, place, tool, shape=(values["wait"], *NO_SHAPE[1:]))
     if not steps:
         raise InputError(f"{source} has no waypoints below its header")
     sketch = steps.sketch()

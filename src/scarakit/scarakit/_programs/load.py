@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 
 from scarakit._arm.arm import Arm
 from scarakit._drawings.drawing import SUFFIXES, drawing_program
+from scarakit._drawings.dxf.reader import BINARY_MARK, text_of_binary
 from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError, unknown_name
-from scarakit._files.text import PathLike, clean_text, read_text
+from scarakit._files.text import MAX_FILE_BYTES, PathLike, clean_text, read_text
 from scarakit._motion.checks import checked_speed
 from scarakit._motion.moves import Program
 from scarakit._programs.script import script_program
@@ -33,6 +35,19 @@ def is_text(program: PathLike) -> bool:
     return bool(marked) and not os.path.isfile(program)
 
 
+def program_text(path: PathLike) -> str:
+    """The text of a program's file. A binary DXF becomes the text of the same drawing."""
+    try:
+        return read_text(path)
+    except InputError:
+        if not (os.path.isfile(path) and os.path.getsize(path) <= MAX_FILE_BYTES):
+            raise
+        with contextlib.suppress(OSError):
+            if (data := Path(path).read_bytes()).startswith(BINARY_MARK):
+                return text_of_binary(data, str(path))
+        raise
+
+
 def load_program(
     path: PathLike,
     arm: Arm,
@@ -41,8 +56,8 @@ def load_program(
     placement: Placement | None = None,
     speed: float | None = None,
 ) -> Program:
-    """Read a YAML program, or a G-code, SVG or CSV drawing; by default its suffix says which."""
-    text = read_text(path)
+    """Read a YAML program, or a drawing (G-code, SVG, DXF, CSV, text); its suffix says which."""
+    text = program_text(path)
     kind = format or format_of(path)
     return parse_program(text, arm, format=kind, placement=placement, speed=speed, source=str(path))
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import cmath
 import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scarakit._drawings.gcode_words import BadLine
-from scarakit._drawings.sketch import SAME_POINT
+from scarakit._drawings.gcode.words import BadLine
+from scarakit._drawings.sketch import ARC, BEZIER, CIRCLE, LINE, NO_SHAPE, SAME_POINT, Step
 from scarakit._geometry import TURN
 
-_RELATIVE_SLACK = 1e-3
+_RELATIVE_SLACK = 1e-3  # by which the radii at an arc's two ends may differ
+_EXACT = 2e-7  # m; how near a line or a Bezier curve must be, to stand for an arc
 
 
 class Bend(NamedTuple):
@@ -47,7 +49,7 @@ def bends(
     if abs(end_radius - radius) > max(slack, _RELATIVE_SLACK * radius):
         raise BadLine(
             f"the arc's end is {_times(end_radius, radius)} as far from the centre as its start; "
-            "I and J count from the start, or from zero after G90.1"
+            "I, J and K count from the start, or from zero after G90.1"
         )
     sense = -1 if clockwise else 1
     angle = sense * cmath.phase((end - center) / (start - center))
@@ -61,6 +63,45 @@ def bends(
     angle -= math.pi
     middle = center + (start - center) * cmath.rect(1.0, sense * angle)
     return [Bend(middle, center, sense * angle), _through(middle, end, sense * math.pi)]
+
+
+def arc_steps(
+    start: Sequence[float], end: Sequence[float], axes: Sequence[int], pieces: list[Bend]
+) -> Iterator[Step]:
+    """The bends in space. `axes` are the plane's two and its normal, along which a helix rises."""
+    first, second, normal = axes
+    order = [axes.index(axis) for axis in range(3)]
+
+    def point(flat: complex, height: float) -> list[float]:
+        return [(flat.real, flat.imag, height)[index] for index in order]
+
+    here, height = complex(start[first], start[second]), start[normal]
+    whole = sum(bend.angle for bend in pieces)
+    for bend in pieces:
+        rise = (end[normal] - start[normal]) * (bend.angle / whole if whole else 1.0)
+        last = point(bend.end, end[normal] if bend is pieces[-1] else height + rise)
+        spoke = here - bend.center
+        if normal == 2 and bend.angle:
+            yield Step(CIRCLE, last, (bend.center.real, bend.center.imag, bend.angle, 0, 0, 0))
+        elif abs(spoke) * bend.angle**2 / 8 < _EXACT:  # its distance from its chord
+            yield Step(LINE, last, NO_SHAPE)
+        else:
+            # A cubic with the ends and slopes of a helix misses it by under radius * angle^4 / 384.
+            widest = (384 * _EXACT / abs(spoke)) ** 0.25 if abs(rise) > SAME_POINT else math.pi
+            count = math.ceil(abs(bend.angle) / min(widest, math.pi / 2) - 1e-9) or 1
+            angle, step = bend.angle / count, rise / count
+            for index in range(count):
+                a, b = (spoke * cmath.rect(1, angle * (index + i)) for i in (0, 1))
+                low = height + step * index
+                to = last if index == count - 1 else point(bend.center + b, low + step)
+                if abs(rise) > SAME_POINT:
+                    leaving = point(bend.center + a * (1 + 1j * angle / 3), low + step / 3)
+                    arriving = point(bend.center + b * (1 - 1j * angle / 3), low + 2 * step / 3)
+                    yield Step(BEZIER, to, (*leaving, *arriving))
+                else:
+                    via = point(bend.center + a * cmath.rect(1, angle / 2), low)
+                    yield Step(ARC, to, (*via, *point(bend.center, low)))
+        here, height = bend.end, height + rise
 
 
 def _through(start: complex, end: complex, angle: float) -> Bend:

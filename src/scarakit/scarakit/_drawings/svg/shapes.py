@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 from xml.etree.ElementTree import Element
@@ -28,12 +28,13 @@ _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 TOKEN = re.compile(f"{_NUMBER}|[A-Za-z]")
 _LENGTH = re.compile(rf"({_NUMBER})\s*([a-z%]*)")
 _BARE_POINT = re.compile(r"(?<=[0-9])\.(?![0-9])")
-# After these, a move by nothing changes no picture. Without one, svgelements searches the whole
+# After these, a step by nothing changes no picture. Without one, svgelements searches the whole
 # outline at each z, and lets S reflect a quadratic curve's control point, and T a cubic one's.
 _NUMBERS = r"[-+.,\s0-9e]*"
-_NEEDS_MOVE = re.compile(
-    rf"z(?=\s*[a-ln-z])|[qt]{_NUMBERS}(?=s)|[cs]{_NUMBERS}(?=t)", re.IGNORECASE
-)
+_NEEDS_MOVE = re.compile(r"z(?=\s*[a-ln-z])", re.IGNORECASE)
+_NEEDS_LINE = re.compile(rf"[qt]{_NUMBERS}(?=s)|[cs]{_NUMBERS}(?=t)", re.IGNORECASE)
+_SIDES = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
+_NAMESPACE = "{http://www.w3.org/2000/svg}"
 _FUNCTION = re.compile(r"[\s,]*([a-z]+)\s*\(([^()]*)\)")
 _ARGUMENT = re.compile(rf"{_NUMBER}(?:px|deg|rad|turn)?")
 _ARGUMENT_COUNTS = {
@@ -53,9 +54,13 @@ def library() -> Any:
     return require("svgelements", "reading SVG")
 
 
-def split_length(element: Element, name: str) -> tuple[float, str] | None:
-    """An attribute's number and unit, or None where it is absent."""
-    text = element.get(name, "").strip().lower()
+def tag_of(element: Element) -> str:
+    return element.tag.removeprefix(_NAMESPACE)
+
+
+def split_length(text: str, name: str) -> tuple[float, str] | None:
+    """A length's number and unit, or None where it is absent. `name` is for the error."""
+    text = text.strip().lower()
     if text in ("", "auto"):
         return None
     match = _LENGTH.fullmatch(text)
@@ -65,14 +70,34 @@ def split_length(element: Element, name: str) -> tuple[float, str] | None:
     return number, match[2]
 
 
-def length(element: Element, name: str, whole: float, default: float = 0.0) -> float:
-    """An attribute in user units; a percentage is of `whole`."""
-    if (given := split_length(element, name)) is None:
+def measure(
+    text: str, name: str, whole: float, font: float = math.nan, default: float = 0.0
+) -> float:
+    """A length in user units; a percentage is of `whole`, and an em is `font`."""
+    if (given := split_length(text, name)) is None:
         return default
     number, unit = given
-    if unit == "em" or (unit == "%" and math.isnan(whole)):
+    size = {"%": whole / 100, "em": font}.get(unit, PHYSICAL.get(unit, UNITS["px"]) / UNITS["px"])
+    if math.isnan(size) and number:
         raise BadElement(f"its {name} is in {unit}, of a size that the file does not give")
-    return number * (whole / 100 if unit == "%" else PHYSICAL.get(unit, UNITS["px"]) / UNITS["px"])
+    return number and number * size
+
+
+def length(element: Element, name: str, whole: float, default: float = 0.0) -> float:
+    """The same for an attribute."""
+    return measure(element.get(name, ""), name, whole, default=default)
+
+
+def origin(text: str, box: Sequence[float]) -> Size:
+    """The point that a transform-origin names in a box (x, y, width, height)."""
+    words = [*text.split(), "center", "center"][:2]
+    if words[0] in ("top", "bottom") or words[-1] in ("left", "right"):
+        words.reverse()
+    x, y = (
+        box[i] + measure(_SIDES.get(words[i], words[i]), "transform-origin", box[i + 2])
+        for i in (0, 1)
+    )
+    return x, y
 
 
 def view_box(element: Element) -> list[float] | None:
@@ -115,7 +140,7 @@ def transform(text: str) -> Matrix:
 def path_data(element: Element, tag: str, size: Size) -> str:
     """A shape's outline, as the SVG standard defines it; empty for one without a size."""
     if tag == "path":
-        return element.get("d", "")
+        return "" if element.get("d", "").strip() == "none" else element.get("d", "")
     if tag in ("polyline", "polygon"):
         points = element.get("points", "").strip()
         return points and f"M{points}{'z' if tag == 'polygon' else ''}"
@@ -156,7 +181,7 @@ def segments(data: str) -> list[Any]:
     data = _BARE_POINT.sub(".0", data.strip().replace("\u2212", "-"))
     if not data.startswith(("M", "m")):
         raise BadElement(f"its outline starts with {data[:20]!r}, not with M")
-    data = _NEEDS_MOVE.sub(r"\g<0>m0 0", data)
+    data = _NEEDS_LINE.sub(r"\g<0>l0 0", _NEEDS_MOVE.sub(r"\g<0>m0 0", data))
     path, parser = library().Path(), library().SVGLexicalParser()
     try:
         with _reading("outline"):

@@ -1,0 +1,1 @@
+"""DXF: the entities of the model space, and of its blocks, become figures."""

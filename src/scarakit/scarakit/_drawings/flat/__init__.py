@@ -1,0 +1,1 @@
+"""Drawings without heights: figures -> chosen, hatched, joined and ordered -> a sketch."""

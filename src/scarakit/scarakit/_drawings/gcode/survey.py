@@ -1,0 +1,149 @@
+"""A first pass over a file, which gathers what must be known of the whole before it is run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from scarakit._drawings.gcode.codes import CYCLES, MOTIONS
+from scarakit._drawings.gcode.dialects import EXTRUDER, FAN, SERVO, SPINDLE
+from scarakit._drawings.gcode.words import BadLine, Block, parse_block
+from scarakit._drawings.placement import UNITS
+from scarakit._drawings.sketch import lines_of
+
+UNIT_OF = {20.0: UNITS["in"], 21.0: UNITS["mm"]}
+OFF = -1.0  # the setting after M5
+
+_NAMES = re.compile(r"(?i)(?<![a-z])(linuxcnc|emc2|grbl|marlin|klipper|flavor(?=:))")
+_NAMED = {"emc2": "linuxcnc", "flavor": "marlin"}
+_HEADER = 100  # lines in which a comment may name the machine
+_PEN = re.compile(r"(?i)[;(].*?(?:(pen[ _-]?down|lower\w* (?:the )?pen)|pen[ _-]?up|raise|lift)")
+_PRINTER_M = (82, 83, 92, 104, 105, 109, 114, 115, 117, 140, 190, *range(200, 1100))
+_MILL_G = (43, 61, 61.1, 64, 90.1, *CYCLES)
+
+
+@dataclass
+class Setting:
+    """One value of a command that may move a pen, and what the file does while it holds."""
+
+    rapids: int = 0
+    feeds: int = 0
+    said_down: bool | None = None  # by a comment on its line
+
+
+@dataclass
+class Switch:
+    """The uses of such a command."""
+
+    line: int  # of the first
+    settings: dict[float, Setting] = field(default_factory=dict)
+    last: float = OFF
+    first_moved: float | None = None  # the setting during the file's first move
+
+
+class Survey:
+    """`signs` has, for each kind of sign of a dialect, the first that was seen, in words."""
+
+    def __init__(self, text: str):
+        self.unit: float | None = None  # the first G20 or G21
+        self.signs: dict[str, str] = {}
+        self.switches: dict[str, Switch] = {}
+        self.dwells: set[float] = set()  # the values of P, other than 0
+        self.has_power = False  # whether any S is above 0
+        self._motion: float | None = None
+        self._moved = False
+        for self._number, line in enumerate(lines_of(text), 1):
+            if self._number <= _HEADER and (name := _NAMES.search(line)):
+                word = name[1].lower()
+                self._sign(f"named {_NAMED.get(word, word)}", repr(name[1]))
+            try:
+                if block := parse_block(line, reprap=True):
+                    self._take(block, line)
+            except BadLine:
+                continue  # the run reports it, if it gets that far
+
+    def _sign(self, kind: str, what: str) -> None:
+        if kind not in self.signs:
+            self.signs[kind] = f"{what} on line {self._number}"
+
+    def _take(self, block: Block, line: str) -> None:
+        g, m, words, flags, command, owned = block
+        if command or m or flags or (g and g != [1]):
+            for kind, what in _signs(block):
+                self._sign(kind, what)
+        for code in g:
+            self.unit = self.unit or UNIT_OF.get(code)
+            self._motion = code if code in MOTIONS else self._motion
+        if words.get("P") and not owned and (4 in g or self._motion in CYCLES):
+            self.dwells.add(words["P"])
+        for family, value in (
+            _settings(block, SPINDLE in self.switches) if m or "S" in words else ()
+        ):
+            self._set(family, value, line)
+        if owned:
+            return
+        self.has_power |= "S" in words and bool(block.power())
+        if ("X" in words or "Y" in words) and all(code not in (28, 92) for code in g):
+            self._move(words)
+
+    def _set(self, family: str, value: float, line: str) -> None:
+        switch = self.switches.setdefault(family, Switch(self._number))
+        switch.last, setting = value, switch.settings.setdefault(value, Setting())
+        if setting.said_down is None and (said := _PEN.search(line)):
+            setting.said_down = bool(said[1])
+
+    def _move(self, words: dict[str, float]) -> None:
+        if words.get("E"):
+            self._sign("extrudes", "E")
+            self.switches.setdefault(EXTRUDER, Switch(self._number))
+        for switch in self.switches.values():
+            if setting := switch.settings.get(switch.last):
+                setting.rapids += self._motion == 0
+                setting.feeds += self._motion != 0
+                switch.first_moved = switch.first_moved if self._moved else switch.last
+        self._moved = True
+
+
+def _settings(block: Block, has_spindle: bool) -> Iterator[tuple[str, float]]:
+    """The switches that a block sets, each with its new value."""
+    m, words = block.m, block.words
+    if 3 in m or 4 in m:
+        yield SPINDLE, words.get("S", 1.0)
+    elif 5 in m:
+        yield SPINDLE, OFF
+    elif (value := servo_value(block)) is not None:
+        yield SERVO, value
+    elif 106 in m or 107 in m:
+        yield FAN, float(106 in m and words.get("S", 1.0) > 0)
+    elif has_spindle and (power := block.power()) is not None:
+        yield SPINDLE, power
+
+
+def servo_value(block: Block) -> float | None:
+    """The angle that a block gives a servo. With a duration, M300 is a beep instead."""
+    is_servo = 280 in block.m or 340 in block.m or (300 in block.m and "P" not in block.words)
+    return block.words.get("S") if is_servo else None
+
+
+def _signs(block: Block) -> Iterator[tuple[str, str]]:
+    g, m, words, flags, command, owned = block
+    if command.startswith("$32="):
+        yield "laser" if command.rstrip(".0") != "$32=" else "no laser", command
+    if command and command[0] in "$?~!":
+        yield "grbl", command[:20]
+    elif "_" in command or "=" in command:
+        yield "klipper", command.split()[0][:40]
+    if 4 in m:
+        yield "M4", "M4"
+    if m and (flags or (owned and (m[0] in _PRINTER_M or {"X", "Y", "Z"} & words.keys()))):
+        yield "printer", f"M{m[0]:g}"
+    for code in g:
+        if flags or code in (11, 29) or (code == 10 and "L" not in words):
+            yield "printer", f"G{code:g}"
+        elif code == 4 and "S" in words and "P" not in words:
+            yield "printer", "G4 S"
+        elif code in _MILL_G and (words or code not in CYCLES):
+            yield "mill", f"G{code:g}"
+        if code == 64 and "P" in words:
+            yield "named linuxcnc", "G64 P"

@@ -1,0 +1,84 @@
+"""Whether the tool is on: a spindle, a laser, a pen, or a printer's extruder."""
+
+from __future__ import annotations
+
+import math
+
+from scarakit._drawings.gcode.detection import Reading
+from scarakit._drawings.gcode.dialects import EXTRUDER, FAN, SERVO, SPINDLE
+from scarakit._drawings.gcode.survey import OFF, servo_value
+from scarakit._drawings.gcode.words import BadLine, Block
+
+
+class ToolState:
+    """Follows the one command that switches this file's tool."""
+
+    def __init__(self, reading: Reading, has_power: bool):
+        self._switch, self._pen_down = reading.switch, reading.pen_down
+        self._reprap, self._has_power = reading.dialect.reprap, has_power
+        self.laser = reading.dialect.laser
+        self.relative_extrusion = False  # after M83
+        self.power_varies = False
+        self._spindle, self._power = 5.0, math.nan
+        self._on = False  # by a servo or a fan's output; by the extruder, in this block
+        self._extruded = 0.0
+
+    def take(self, block: Block, relative: bool) -> bool:
+        """Before a block's move. Returns whether its M code was one of the tool's."""
+        m, words = block.m, block.words
+        if self._switch == EXTRUDER:
+            return self._extrude(block, relative)
+        if self._switch == SERVO and (angle := servo_value(block)) is not None:
+            self._on = angle in (self._pen_down or ())
+            return True
+        if self._switch == FAN and (106 in m or 107 in m):
+            self._on = 106 in m and words.get("S", 1.0) > 0
+            return True
+        if block.owned:
+            return False
+        for code in m:
+            if code in (3, 4, 5):
+                self._spindle = code
+                self.laser |= self._reprap and (code == 4 or "I" in block.flags)
+                if self._reprap and "O" in words:  # Marlin's other word for the power
+                    words["S"] = words.pop("O")
+        if "S" in words and (power := block.power()) is not None:
+            self._set_power(power)
+        return False
+
+    def in_feed(self) -> bool:
+        """During G1, G2 and G3."""
+        if self._switch == SPINDLE and self._pen_down is not None:
+            power = 1.0 if math.isnan(self._power) else self._power
+            return (OFF if self._spindle == 5 else power) in self._pen_down
+        if self._switch == SPINDLE:
+            return self._spindle != 5 and self._power != 0
+        return self._on if self._switch else not (self._has_power and self._power == 0)
+
+    def in_rapid(self) -> bool:
+        """During G0."""
+        return bool(self._switch) and not self.laser and self.in_feed()
+
+    def at_rest(self, after_rapid: bool) -> bool:
+        """During a dwell. GRBL's laser is dark in G0's mode, and under M4 unless it moves."""
+        dark = self.laser and (self._spindle == 4 or (after_rapid and not self._reprap))
+        return self._switch != EXTRUDER and self.in_feed() and not (dark and not self._pen_down)
+
+    def _set_power(self, power: float) -> None:
+        if power < 0:
+            raise BadLine("S must be 0 or more")
+        varies = bool(power) and self._power > 0 and power != self._power
+        self.power_varies |= varies and self._pen_down is None
+        self._power = power
+
+    def _extrude(self, block: Block, relative: bool) -> bool:
+        self._on = False
+        if 82 in block.m or 83 in block.m:
+            self.relative_extrusion = 83 in block.m
+            return True
+        if not block.owned and (value := block.words.pop("E", None)) is not None:
+            if 92 not in block.g:
+                value += self._extruded if relative or self.relative_extrusion else 0.0
+                self._on = value > self._extruded
+            self._extruded = value
+        return False

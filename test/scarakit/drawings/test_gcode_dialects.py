@@ -1,0 +1,128 @@
+"""What the same words mean to different machines. In these files, `/` separates lines."""
+
+import math
+
+import pytest
+from pytest import approx
+
+from scarakit import InputError
+from support.drawings import drawn, drawn_length, ends, noted, pieces, read, switches, waits
+
+
+def gcode(text, **options):
+    return read(f"G21 G90/{text}".replace("/", "\n"), "gcode", **options)
+
+
+@pytest.mark.parametrize(
+    ("line", "dialect"),
+    [
+        ("", "linuxcnc"),
+        ("G64 P0.01", "linuxcnc"),
+        ("$H", "grbl"),
+        ("$32=1", "grbl-laser"),
+        ("M4 S0", "grbl-laser"),
+        ("; GRBL device profile", "grbl"),
+        (";FLAVOR:Marlin", "marlin"),
+        ("M104 S200", "marlin"),
+        ("G1 X2 Y2 E1", "marlin"),
+        ("SET_PRESSURE_ADVANCE ADVANCE=0.04", "klipper"),
+        ("M300 S30/G1 X2 Y2/M300 S50", "plotter"),
+    ],
+)
+def test_a_dialect_is_detected_and_stated(line, dialect):
+    assert f"in the dialect {dialect}," in gcode(f"G0 X0 Y0/{line}/G1 X9").notes[0]
+
+
+def test_an_unknown_dialect_lists_the_known_ones():
+    with pytest.raises(InputError, match="marlin"):
+        gcode("G0 X0 Y0", dialect="merlin")
+
+
+DWELLS = "G0 X0 Y0/M3/G4 P60/G1 X5 F100/G4 P120"
+
+
+@pytest.mark.parametrize(("dialect", "unit"), [("linuxcnc", 1), ("grbl", 1), ("marlin", 0.001)])
+def test_all_dwells_of_a_file_are_in_its_dialects_unit(dialect, unit):
+    assert waits(gcode(DWELLS, dialect=dialect)) == [(60 * unit, True), (120 * unit, True)]
+
+
+def test_a_long_dwell_with_the_tool_on_is_refused_where_its_unit_is_in_doubt():
+    with pytest.raises(InputError, match=r"line 4: P60 .* 60 s .* 0.06 s .*--dialect"):
+        gcode(DWELLS)
+    assert waits(gcode("G0 X0 Y0/M3/G4 P2/G1 X5/G4 P0.5")) == [(2, True), (0.5, True)]
+    assert waits(gcode("G0 X0 Y0/M3/G4 S2/G1 X5/G4 P150")) == [(2, True), (0.15, True)]
+
+
+def test_a_laser_is_dark_in_a_dwell_after_m4_and_in_every_rapid():
+    assert waits(gcode("G0 X0 Y0/M4 S500/G1 X5/G4 P2/X9")) == [(2, False)]
+    assert switches(gcode("$32=1/G0 X0 Y0 Z0/M3 S500/G1 X5/G0 Z5/X9/Z0/G1 X12")) == [
+        *(0, 0),
+        *(1, 0, 0, 0, 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "G1 X0 Y0/G1 X10 E1/G1 X40/G1 X50 E2",
+        "M83/G1 X0 Y0/G1 X10 E1/G1 X20 E-0.5/G1 X40/G1 E0.5/G1 X50 E1",
+        "G1 X0 Y0/G1 X10 E5/G92 E0/G1 X40 E0/G1 X50 E1",
+        "G1 X0 Y0/M300 S30/G1 X10/M300 S50/G1 X40/M300 S30/G1 X50/M300 S50",
+        "G1 X0 Y0/M280 P0 S10/G1 X10/M280 P0 S90/G1 X40/M280 P0 S10/G1 X50/M280 P0 S90",
+        "G1 X0 Y0/M106 S255/G1 X10/M107/G1 X40/M106/G1 X50/M106 S0",
+        "M3 S90/G0 X0 Y0/M3 S30/G1 X10/M3 S90/G0 X40/M3 S30/G1 X50/M3 S90",
+        "G1 X0 Y0/M5 ; pen down/G1 X10/M3 S90 ; pen up/G1 X40/M5/G1 X50/M3 S90",
+    ],
+    ids=["E", "relative E", "G92 E", "M300", "M280", "fan", "servo on M3", "down by M5"],
+)
+def test_travel_is_not_drawn_whatever_switches_the_tool(text):
+    program = gcode(text)
+    assert drawn_length(program) == approx(20)
+    assert not ((drawn(program)[:, 0] > 10.001) & (drawn(program)[:, 0] < 39.999)).any()
+
+
+def test_a_servo_whose_angles_cannot_be_told_apart_is_refused():
+    with pytest.raises(InputError, match=r"line 2: .*pen down"):
+        gcode("M280 P0 S1/G1 X0 Y0/M280 P0 S2/G1 X10/M280 P0 S3/G1 X20/M280 P0 S4")
+
+
+def test_a_dialect_that_would_draw_the_travel_is_refused():
+    with pytest.raises(InputError, match=r"line 3: .* by E.*travel would be drawn"):
+        gcode("G1 X0 Y0/G1 X10 E1/G1 X40/G1 X50 E2", dialect="grbl")
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("M84 X Y E", "M84"),
+        ("G28 W", "G28"),
+        ("G29", "G29"),
+        ("G80", "G80"),
+        ("G10", "G10"),
+        ('M862.3 P "MK3S"', "M862.3"),
+        ("M115 U3.11.0", "M115"),
+        ("PRINT_START BED=60 EXTRUDER=210", "PRINT_START"),
+        ("EXCLUDE_OBJECT_DEFINE NAME=a POLYGON=[[1,2],[3,4]]", "EXCLUDE_OBJECT_DEFINE"),
+        ("?", "?"),
+    ],
+)
+def test_a_printers_housekeeping_gets_a_note(line, word):
+    program = gcode(f"{line}/G1 X0 Y0/G1 X10 E1")
+    assert drawn_length(program) == approx(10) and noted(program, word)
+
+
+def test_marlins_inline_laser_is_dark_in_rapids():
+    assert switches(gcode("M3 I/G0 X0 Y0/G1 X5 S99/G0 X9/G1 X12/M5 I")) == [0, 1, 0, 1]
+
+
+def test_the_closing_percent_sign_ends_a_program_only_where_the_dialect_says_so():
+    text = "%/G0 X0 Y0/G1 X10/%/G1 X20"
+    assert drawn_length(gcode(text)) == approx(10) and noted(gcode(text), "line 6: this and what")
+    assert drawn_length(gcode(text, dialect="grbl")) == approx(20)
+
+
+@pytest.mark.parametrize(("dialect", "speed", "turns"), [("marlin", 0.01, 2), ("grbl", None, 1)])
+def test_f_on_a_rapid_and_p_on_an_arc_follow_the_dialect(dialect, speed, turns):
+    program = gcode("G0 X0 Y0/G0 X5 F600/G2 I1 P1", dialect=dialect)
+    assert pieces(program)[1].move.speed == speed
+    assert drawn_length(program) == approx(turns * math.tau, rel=1e-5)
