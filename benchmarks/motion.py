@@ -1,6 +1,7 @@
 """Planning beside TOPP-RA, and how it scales with the length of a drawing."""
 
 import copy
+import dataclasses
 import math
 import multiprocessing
 import time
@@ -32,7 +33,7 @@ def run() -> Iterator[Row]:
     yield Row(
         "the 25/300/25 mm round trip", f"{cycle:.3f} s", target="at most 0.75 s", met=cycle <= 0.75
     )
-    for kind in ("curve", "zigzag"):
+    for kind in ("curve", "zigzag", "blended zigzag"):
         yield scaling(kind)
 
 
@@ -106,7 +107,12 @@ def gcode(kind, count):
 def read_and_plan(kind, count):
     arm, text = scarakit.Scara.load(), gcode(kind, count)
     began = time.perf_counter()
-    trajectory = scarakit.plan(arm, scarakit.parse_program(text, arm, format="gcode"))
+    program = scarakit.parse_program(text, arm, format="gcode")
+    if kind == "blended zigzag":  # which never stops
+        for index, move in enumerate(program.moves):
+            if isinstance(move, scarakit.Line):
+                program.moves[index] = dataclasses.replace(move, blend=0.0005)
+    trajectory = scarakit.plan(arm, program)
     seconds = time.perf_counter() - began
     status = Path("/proc/self/status").read_text()
     checked(trajectory)

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 
-TOPICS = ("kinematics", "motion", "control", "general_ik", "dynamics", "live", "endurance")
+TOPICS = ("kinematics", "motion", "files", "control", "general_ik", "dynamics", "live", "endurance")
 NEED_ROS = ("live", "endurance")
 
 

@@ -24,3 +24,4 @@ float64 speed         # a ceiling; 0 takes the task's, infinity the joints' limi
 float64 blend         # rounds the corner at the end of this move within this distance
 bool on               # TOOL
 float64 seconds       # WAIT
+float64 yaw_speed     # rad/s, a ceiling on the tool's turning; 0 lets it follow from the speed

@@ -64,15 +64,16 @@ def placement_message(placement: Placement) -> Any:
 
 
 def _move(m: Any) -> Move:
-    to, via, speed, elbow = list(m.to), list(m.via), m.speed or None, m.elbow or None
-    path: dict[str, Any] = {"speed": speed, "blend": m.blend, "yaw": m.yaw or None}
+    to, via, elbow = list(m.to), list(m.via), m.elbow or None
+    speeds: dict[str, Any] = {"speed": m.speed or None, "yaw_speed": m.yaw_speed or None}
+    path: dict[str, Any] = {**speeds, "blend": m.blend, "yaw": m.yaw or None}
     match m.kind:
         case msg.Motion.LINE:
             return moves.Line(to, **path)
         case msg.Motion.GO:
-            return moves.Go(to, elbow=elbow, speed=speed)
+            return moves.Go(to, elbow=elbow, **speeds)
         case msg.Motion.JOINTS:
-            return moves.Joints(to, speed=speed)
+            return moves.Joints(to, **speeds)
         case msg.Motion.ARC:
             return moves.Arc(via, to, **path)
         case msg.Motion.CIRCLE:
@@ -83,7 +84,7 @@ def _move(m: Any) -> Move:
             return moves.Spline([*(via[i : i + 3] for i in range(0, len(via), 3)), to], **path)
         case msg.Motion.JUMP:
             return moves.Jump(
-                to, m.height, clear=None if m.clear < 0 else m.clear, elbow=elbow, speed=speed
+                to, m.height, clear=None if m.clear < 0 else m.clear, elbow=elbow, **speeds
             )
         case msg.Motion.TOOL:
             return moves.Tool(m.on)

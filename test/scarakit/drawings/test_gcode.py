@@ -192,7 +192,7 @@ def test_what_would_change_the_path_is_refused_with_its_line(line, reason):
 
 
 def test_a_cut_from_the_machines_home_is_refused():
-    with pytest.raises(InputError, match="line 4: X, Y and Z must be given again"):
+    with pytest.raises(InputError, match="line 4: X and Y must be given again"):
         gcode("G1 X1", "G28", "G1 X2 Y2")
 
 

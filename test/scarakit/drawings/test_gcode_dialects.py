@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from scarakit import InputError
-from support.drawings import drawn, drawn_length, ends, noted, pieces, read, switches, waits
+from support.drawings import drawn, drawn_length, noted, pieces, read, switches, waits
 
 
 def gcode(text, **options):

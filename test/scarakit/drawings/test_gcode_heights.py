@@ -43,6 +43,10 @@ def test_a_second_work_system_is_refused_unless_the_file_places_it():
     assert [end for end in ends(placed) if end[2] < 0] == [(0, 0, -1), (30, 5, -1)]
 
 
+def test_the_mode_before_a_cycle_holds_again_after_it():
+    assert ends(gcode("G0 X0 Y0 Z5/G81 Z-3 R1 F60/G80/Z15"))[-2:] == [(0, 0, 1), (0, 0, 15)]
+
+
 def test_a_peck_cycle_returns_to_its_plane_between_pecks():
     heights = [z for *_, z in ends(gcode("G0 X0 Y0 Z5/G98 G83 Z-3 R1 Q2.5 F60/G80"))]
     assert heights == [5, 1, -1.5, 1, -1.246, -3, 5]

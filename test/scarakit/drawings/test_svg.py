@@ -157,8 +157,15 @@ def test_what_is_not_an_outline_is_left_out_and_reported(extra, note):
     assert drawn_length(program) == approx(30) and noted(program, note)
 
 
-def test_a_shape_beside_the_page_is_drawn_and_reported():
-    assert noted(svg('<circle id="stray" cx="-20" r="5"/>'), "circle 'stray' lies outside the page")
+def test_a_shape_beside_the_page_is_drawn_only_where_the_page_is_empty():
+    stray = '<circle id="stray" cx="-20" r="5"/>'
+    assert noted(svg(stray), "circle 'stray' lies outside the page")
+    assert drawn_length(svg(BAR + stray)) == approx(30) and noted(svg(BAR + stray), "1 off-page")
+
+
+def test_a_shape_across_the_edge_of_the_page_stays_whole():
+    program = svg(BAR + '<circle r="5"/>')
+    assert drawn_length(program) == approx(30 + 10 * math.pi) and noted(program, "circle 1 lies")
 
 
 @pytest.mark.parametrize(

@@ -176,3 +176,24 @@ def test_real_arms_draw_from_their_home(file, tool):
     arm = SerialArm.load(SHARED / "robots" / file, tool=tool)
     moves = [scarakit.Line((0.03, 0, 0), relative=True), scarakit.Circle((-0.03, 0), relative=True)]
     assert scarakit.simulate(arm, moves).errors.max() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("start", "end"), [((0.2, 0, -0.1), (0.7, 0, -0.1)), ((0.4, 0.1, 0.2), (-0.4, 0.1, 0.1))]
+)
+def test_a_jump_without_a_slide_crosses_at_its_height(start, end):
+    arm = arm_of("ur5")
+    trajectory = scarakit.plan(arm, [scarakit.Jump(end, 0.025)], start=arm.inverse(start))
+    qs = trajectory.sample(np.linspace(0, trajectory.duration, 500)).positions
+    points = robots.pinocchio_poses(URDFS["ur5"], arm, qs)[:, :3, 3]
+    away = np.min([np.linalg.norm(points[:, :2] - p[:2], axis=1) for p in (start, end)], axis=0)
+    assert points[away > 1e-4, 2] == pytest.approx(start[2] + 0.025, abs=1e-5)
+    assert points[-1] == pytest.approx(end, abs=1e-6) and (away > 1e-4).sum() > 100
+
+
+def test_a_joint_move_takes_as_long_wherever_its_yaw_starts():
+    arm, step = arm_of("ur5"), [0, 0, 0, 0, 0, 0.4]
+    starts = arm.home + np.outer(np.arange(-3.2, 3.2, 0.3), step) / 0.4
+    moves = [scarakit.Joints(step, relative=True)]
+    durations = [scarakit.plan(arm, moves, start=start).duration for start in starts]
+    assert durations == pytest.approx([min(durations)] * len(starts)) and max(durations) < 0.42

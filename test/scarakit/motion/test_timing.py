@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -101,3 +102,41 @@ def test_progress_rises_during_one_long_stroke():
     assert shares == sorted(shares)
     assert shares[-1] == 1
     assert any(0.1 < share < 0.9 for share in shares)
+
+
+@pytest.mark.parametrize("speed", [1e-6, 2e-5, 1e-3])
+def test_a_crawl_takes_its_length_over_its_speed(speed):
+    arm = shipped_arm()
+    trajectory = plan(
+        arm, [Line([0.25, 0.125, 0.15], speed=speed)], start=arm.inverse([0.25, -0.125, 0.15])
+    )
+    assert trajectory.duration == pytest.approx(0.25 / speed, rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", [131, 1370])
+def test_a_limit_holds_also_between_the_places_at_which_the_planner_looks(seed):
+    arm, rng = Scara.load(wrist=seed % 2 == 1), np.random.default_rng(seed)
+    for name in ("max_speed", "max_acceleration", "max_jerk"):
+        setattr(arm, name, getattr(arm, name) * 10 ** rng.uniform(-1, 0.5, len(arm.home)))
+    trajectory = plan(arm, random_program(arm, seed))
+    assert max(limit_shares(arm, trajectory.sample(trajectory.times(2000)).positions, 2000)) < 1.003
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        Joints([0, 0, 0, 3], relative=True),
+        Line([0.01, 0, 0, 3], relative=True),
+        Jump([0.01, 0, 0, 3], 0.01, clear=0.002, relative=True),
+    ],
+    ids=["joints", "line", "jump"],
+)
+@pytest.mark.parametrize(
+    ("own", "programs", "top"), [(None, None, 2.0), (None, 0.5, 0.5), (4.0, 0.5, 4.0)]
+)
+def test_the_tool_turns_gently_unless_a_yaw_speed_says_otherwise(move, own, programs, top):
+    arm = shipped_arm(wrist=True)
+    trajectory = plan(arm, Program([replace(move, yaw_speed=own)], yaw_speed=programs))
+    yaws = arm.forward_many(trajectory.sample(trajectory.times(1000)).positions)[:, 3]
+    assert np.abs(np.diff(yaws)).max() * 1000 == pytest.approx(top, rel=0.01)
+    assert not trajectory.notes

@@ -146,3 +146,16 @@ def test_a_mangled_program_plans_or_raises_one_of_our_errors(edits):
         assert plan(shipped_arm(), parse_program(text, shipped_arm())).duration >= 0
     except ScarakitError as error:
         assert str(error)
+
+
+def test_a_pallets_yaws_go_the_short_way_round():
+    corners = "[[0, 0, 0, 3.14], [2, 0, 0, -3.14], [0, 1, 0, 3.14]]"
+    text = f"pallets: {{tray: {{corners: {corners}, columns: 4, rows: 2}}}}\n"
+    yaws = [to[3] for to in targets(text + "moves: [{repeat: {over: tray, moves: [go: tray]}}]")]
+    assert yaws == pytest.approx([math.pi] * 8, abs=0.002)
+
+
+def test_a_yaw_speed_is_the_programs_or_a_moves_own():
+    text = "yaw_speed: 0.5\nmoves: [go: {by: [0, 0, 0, 1]}, line: {by: [0, 0, 0, 1], yaw_speed: 2}]"
+    trajectory = plan(shipped_arm(True), parse_program(text, shipped_arm(True)))
+    assert (trajectory.start_times[1], trajectory.duration) == pytest.approx((2, 2.5), abs=0.1)

@@ -204,6 +204,10 @@ class Arm(ABC):
     def _jog(self, q: Sequence[float], twist: Sequence[float]) -> Jog:
         """Finite rates for a twist (linear, angular) in the base frame, also at a singularity."""
 
+    def _turns(self, qs: Array, poses: Array) -> Array:
+        """The angle by which the tool turns from each of these close joint values to the next."""
+        return np.abs(np.diff(poses[:, 3]))
+
     def _placement(self, q: Sequence[float]) -> tuple[list[float], list[float]]:
         """The tool's position and quaternion."""
         matrix = self.matrix(q)

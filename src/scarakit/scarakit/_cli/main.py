@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import importlib
 import os
 import re
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 
 from scarakit import __version__
 from scarakit._errors import ScarakitError, Unreachable
@@ -48,14 +51,42 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module = importlib.import_module(f"scarakit._cli.{name}")
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
-        args = parser.parse_args(words or ["--help"])
-        args.run(args)
-        sys.stdout.flush()
+        try:
+            args = parser.parse_args(words or ["--help"])
+            with _ending_tidily():
+                args.run(args)
+        finally:
+            sys.stdout.flush()
     except ScarakitError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1 if isinstance(error, Unreachable) else 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as in `scarakit info | head -1`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        with contextlib.suppress(OSError):  # or Python tries to write the rest again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # as in `scarakit info | head -1`
+            what = error.filename or "the output"
+            print(f"error: cannot use {what}: {error.strerror or error}", file=sys.stderr)
+            return 2
     return 0
+
+
+@contextlib.contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """A request to end unwinds the command, so that it removes its drafts."""
+
+    def end(number: int, _: object) -> None:
+        print(f"error: stopped by {signal.Signals(number).name}", file=sys.stderr)
+        raise SystemExit(128 + number)  # the status by which a shell reports a signal
+
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    taken = [n for n in numbers if in_main and signal.getsignal(n) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +15,12 @@ from scarakit._arms import arm_class
 from scarakit._body.dh import read_dh
 from scarakit._errors import InputError
 from scarakit._files.text import parse_number
+
+# A table under one of these suffixes would be taken for what it is not.
+_NO_TABLE = re.compile(
+    r"\.(g|gc|gco|gcode|nc|ngc|tap|cnc|hpgl|svg|dxf|png|jpe?g|pdf"
+    r"|ya?ml|json|xml|urdf|xlsx?|np[yz]|mat)"
+)
 
 
 def number(text: str) -> float:
@@ -44,15 +51,17 @@ def warn(notes: Iterable[str]) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def check_outputs(inputs: Iterable[str | None], *outputs: str | None) -> None:
+def check_outputs(inputs: Iterable[str | None], table: str | None, plot: str | None) -> None:
     """Refuse, before any work, an output that cannot be written or would replace another file."""
     taken = {os.path.realpath(path) for path in inputs if path}
-    for output in filter(None, outputs):
+    for output in filter(None, (table, plot)):
         if os.path.realpath(output) in taken:
             raise InputError(f"{output} is named twice; writing it would lose the other file")
         if Path(output).is_dir() or not Path(output).parent.is_dir():
             raise InputError(f"cannot write {output}: it is a folder, or its folder does not exist")
         taken.add(os.path.realpath(output))
+    if table and _NO_TABLE.fullmatch(Path(table).suffix.lower()):
+        raise InputError(f"--out writes a CSV table, and {table} is named as another kind of file")
 
 
 def add_robot_options(parser: argparse.ArgumentParser) -> None:

@@ -20,7 +20,7 @@ _MOST_LISTED = 24  # moves; a longer program is summed up by limit
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", metavar="FILE", help="a YAML program, or a G-code, SVG or CSV drawing"
+        "file", metavar="FILE", help="a YAML program, or a drawing: G-code, SVG, DXF, CSV or text"
     )
     parser.add_argument("--out", metavar="CSV", help="write the samples")
     parser.add_argument("--plot", metavar="PNG", help="draw the motion; also .svg or .pdf")

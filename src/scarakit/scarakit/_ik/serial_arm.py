@@ -119,6 +119,12 @@ class SerialArm(Arm):
             raise OffPath(len(qs), str(refusal)) from refusal
         raise OffPath(len(qs), "the path meets a singularity, where a joint would have to jump")
 
+    def _turns(self, qs: Array, poses: Array) -> Array:
+        rotations = self._serial.poses(qs).T
+        *axis, cosine = compose(quat(rotations[:, 1:], 3), inverse(quat(rotations[:, :-1], 3)))
+        angles: Array = 2 * np.arctan2(np.linalg.norm(axis, axis=0), np.abs(cosine))
+        return angles
+
     def _task_error(self, target: Sequence[float], q: Sequence[float]) -> list[float]:
         a, b = self._serial.poses(np.array([target, q])).tolist()
         turn = log(compose(quat(a, 3), inverse(quat(b, 3))))

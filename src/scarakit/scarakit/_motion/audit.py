@@ -83,7 +83,7 @@ def _excess(
     rates[1] += slope * a
     rates[2] += bend * (3 * v * a) + slope * j
 
-    shares, speed = (np.abs(rates).max(axis=2) / limits).max(axis=1), v.max(axis=0)
+    shares, speed = (_peaks(rates) / limits).max(axis=1), v.max(axis=0)
     shares[0] = np.maximum(shares[0], speed / ceiling)
     over = np.flatnonzero(shares.max(axis=0) > _ACCEPTED)
     shares = shares[:, over]
@@ -99,3 +99,13 @@ def _excess(
         slowing,
         by_shape.sum(axis=0) > 0,
     )
+
+
+def _peaks(values: Array) -> Array:
+    """The greatest size in each span, by the parabola through its three samples (axis 2)."""
+    first, middle, last = np.moveaxis(values, 2, 0)
+    slope, bend = (last - first) / 2, first + last - 2 * middle
+    turning = np.abs(slope) < np.abs(bend)
+    vertex = middle - np.divide(slope * slope, 2 * bend, out=np.zeros_like(bend), where=turning)
+    peaks: Array = np.maximum(np.maximum(np.abs(first), np.abs(last)), np.abs(vertex))
+    return peaks

@@ -43,7 +43,7 @@ def round_corners(stroke: Stroke, jerk: float) -> Course:
     if count == 1:  # there is no corner
         spans = np.array([0]), np.zeros(1), np.ones(1), np.append(0.0, stroke.length)
         return Course(
-            stroke.curves, *spans, stroke.turning, stroke.move, stroke.speed, np.ones(2, bool)
+            stroke.curves, *spans, stroke.turning, stroke.move, stroke.speeds, np.ones(2, bool)
         )
     angles, gaps = _corners(stroke)
     wanted = (stroke.blend[:-1] > 0) | _pays_to_cut(stroke, angles, jerk)
@@ -54,13 +54,10 @@ def round_corners(stroke: Stroke, jerk: float) -> Course:
     stops[after] = False
 
     # Three slots for each curve: what is left of it, and the two halves of the blend after it.
-    curve, move = (
-        np.repeat(np.arange(count), 3).reshape(-1, 3),
-        np.repeat(stroke.move, 3).reshape(-1, 3),
-    )
+    curve = np.repeat(np.arange(count), 3).reshape(-1, 3)
+    owner = curve + np.array([0, 0, 1])  # the curve whose move and speeds a slot has
     first, last = np.tile([0.0, 0.0, 0.5], (count, 1)), np.tile([1.0, 0.5, 1.0], (count, 1))
     length, turning = np.zeros((count, 3)), np.zeros((count, 3))
-    speed = np.repeat(stroke.speed, 3).reshape(-1, 3)
     curves = stroke.curves
     if len(after):
         blends = _blends(stroke, after, angles[after])
@@ -72,7 +69,6 @@ def round_corners(stroke: Stroke, jerk: float) -> Course:
         length[after, 1:] = blends.reach[:, None]
         # A blend's curvature rises and falls within it, however little it turns.
         turning[after, 1:] = 0.3 + angles[after, None] / 2
-        move[after, 2], speed[after, 2] = stroke.move[after + 1], stroke.speed[after + 1]
     share = last[:, 0] - first[:, 0]
     length[:, 0], turning[:, 0] = stroke.length * share, stroke.turning * share
     stop_before = np.zeros((count, 3), bool)
@@ -85,8 +81,8 @@ def round_corners(stroke: Stroke, jerk: float) -> Course:
         last[kept],
         np.append(0.0, np.cumsum(length[kept])),
         turning[kept],
-        move[kept],
-        speed[kept],
+        stroke.move[owner[kept]],
+        stroke.speeds[:, owner[kept]],
         np.append(stop_before[kept], True),
     )
 
@@ -108,7 +104,7 @@ def _pays_to_cut(stroke: Stroke, angles: Array, jerk: float) -> Mask:
     tolerance = stroke.tolerance[:-1]
     reach = _reach_within(tolerance, angles)
     with np.errstate(invalid="ignore"):
-        creeping = 2.5 * np.cbrt(jerk * reach**2 / np.maximum(angles, 1e-9)) < stroke.speed[:-1]
+        creeping = 2.5 * np.cbrt(jerk * reach**2 / np.maximum(angles, 1e-9)) < stroke.speeds[0, :-1]
     return (tolerance > 0) & (angles < np.where(creeping, np.radians(45), np.radians(135)))
 
 

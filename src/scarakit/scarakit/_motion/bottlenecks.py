@@ -8,7 +8,7 @@ import numpy as np
 
 from scarakit._geometry import Array, Indices, norms
 from scarakit._limits.constraints import constraints_of
-from scarakit._motion.moves import Travel
+from scarakit._motion.speeds import speeds_of
 from scarakit._motion.trajectory import Trajectory
 
 _MOST_SAMPLES = 200_000
@@ -32,22 +32,23 @@ class Survey:
         self._step = trajectory.duration / count
         times = (np.arange(count) + 0.5) * self._step
         now, soon = trajectory.sample(times), trajectory.sample(times + 1e-5)
-        self._points = arm.forward_many(now.positions)[:, :3]
-        self.tool_speeds = norms(arm.forward_many(soon.positions)[:, :3] - self._points) / 1e-5
+        both = np.stack([now.positions, soon.positions], axis=1).reshape(2 * count, -1)
+        poses = arm.forward_many(both)
+        self._points = poses[::2, :3]
+        self.tool_speeds = norms(poses[1::2, :3] - self._points) / 1e-5
+        turning = arm.has_yaw * arm._turns(both, poses)[::2] / 1e-5
         self.moves = np.searchsorted(trajectory.start_times, times, side="right") - 1
-        speeds = [
-            m.speed if isinstance(m, Travel) and m.speed else program.speed for m in program.moves
-        ]
+        ceilings = np.array([*(speeds_of(move, program) for move in program.moves), (1.0, 1.0)])
         jerks = (soon.accelerations - now.accelerations) / 1e-5
         derivatives = now.positions, now.velocities, now.accelerations, jerks
         constraints = constraints_of(arm)
         shares = np.column_stack(
             [
-                self.tool_speeds / np.array([*speeds, 1.0])[self.moves],
+                np.column_stack([self.tool_speeds, turning]) / ceilings[self.moves],
                 *(constraint.shares(derivatives) for constraint in constraints),
             ]
         )
-        self._names = ["the set speed"] + [
+        self._names = ["the set speed", "the yaw speed"] + [
             f"{name}'s {each.quantity}" for each in constraints for name in each.names
         ]
         self._nearest, self._shares = shares.argmax(axis=1), shares.max(axis=1)

@@ -84,7 +84,7 @@ class Stroke:
     length: Array  # roughly
     turning: Array  # roughly how far its direction turns
     move: Indices
-    speed: Array
+    speeds: Array  # (2, curves): of the tool's travel, and of its turning
     blend: Array
     tolerance: Array
 
@@ -100,17 +100,17 @@ class Course:
     marks: Array  # roughly the distance to each span's start, and to the end
     turning: Array
     move: Indices
-    speed: Array
+    speeds: Array  # (2, spans): of the tool's travel, and of its turning
     stop: Mask  # whether the tool stops at each mark
 
     def span_at(self, places: Array) -> Indices:
         return np.searchsorted(self.marks[1:-1], places, side="right")
 
     def speeds_between(self, places: Array) -> Array:
-        """The lower of the speeds at the two ends of each interval."""
+        """(2, intervals): the lower of the speeds at the two ends of each interval."""
         inset = 1e-6 * np.diff(places)
-        first = self.speed[self.span_at(places[:-1] + inset)]
-        return np.minimum(first, self.speed[self.span_at(places[1:] - inset)])
+        first = self.speeds[:, self.span_at(places[:-1] + inset)]
+        return np.minimum(first, self.speeds[:, self.span_at(places[1:] - inset)], out=first)
 
     def poses(self, places: Array) -> Array:
         """`places` are on the scale of `marks`."""

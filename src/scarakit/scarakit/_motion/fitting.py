@@ -6,7 +6,7 @@ The timing knows a path only as this spline, so a new shape never touches it.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -46,7 +46,13 @@ class JointPath:
     places: Array  # of the knots, on the sampler's scale
     stop: Mask  # at each knot
     pace: Array  # for each piece, the tool's speed for a unit of speed along the path
+    turning: Array  # the same for the speed at which it turns
     length: float  # of the tool's way
+
+    def ceiling(self, travel: Array | float, turning: Array | float) -> Array:
+        """For each piece, the speed along the path at which the tool has one of these speeds."""
+        by_travel = travel / np.maximum(self.pace, 1e-9)
+        return np.minimum(by_travel, turning / np.maximum(self.turning, 1e-9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +65,24 @@ class _Pieces:
     arriving: Array
     travel: Array
     pace: Array
+    turning: Array
 
     def slopes(self) -> tuple[Array, Array]:
         chords = np.diff(self.values) / self.widths
         cut = self.stop.copy()
         cut[[0, -1]] = True
         return spline_slopes(self.widths, chords, cut, self.leaving, self.arriving)
+
+    def thinned(self) -> _Pieces:
+        """In less memory. The parabolas' slopes are only estimates, for the spline's ends."""
+        leaving, arriving = (each.astype("f4") for each in (self.leaving, self.arriving))
+        travel = self.travel.sum(keepdims=True)
+        return replace(self, leaving=leaving, arriving=arriving, travel=travel)
+
+    def path(self, slopes: tuple[Array, Array]) -> JointPath:
+        spline = Piecewise.hermite(np.append(0.0, np.cumsum(self.widths)), self.values, *slopes)
+        length = float(self.travel.sum())
+        return JointPath(spline, self.places, self.stop, self.pace, self.turning, length)
 
 
 def fit(arm: Arm, sampler: Sampler, start: Array, places: Array, stop: Mask) -> JointPath:
@@ -75,16 +93,13 @@ def fit(arm: Arm, sampler: Sampler, start: Array, places: Array, stop: Mask) -> 
     for first in range(0, len(places) - 1, _BLOCK):
         own = slice(first, first + _BLOCK + 1)
         pieces, slopes = _refine(arm, sampler, validity, start, places[own], stop[own])
-        blocks.append(pieces)
+        blocks.append(pieces.thinned() if len(places) > _BLOCK + 1 else pieces)
         start = pieces.values[:, -1]
         knots += len(pieces.widths)
         check_size(knots)
-    if len(blocks) > 1:
-        pieces = _join(blocks)
-        slopes = _slopes_by_joint(pieces)
-    spline = Piecewise.hermite(np.append(0.0, np.cumsum(pieces.widths)), pieces.values, *slopes)
-    _check_between_knots(arm, spline, pieces.places, validity)
-    return JointPath(spline, pieces.places, pieces.stop, pieces.pace, float(pieces.travel.sum()))
+    path = _joined(blocks) if len(blocks) > 1 else pieces.path(slopes)
+    _check_between_knots(arm, path.spline, path.places, validity)
+    return path
 
 
 def check_size(knots: float) -> None:
@@ -159,7 +174,7 @@ def _measure(arm: Arm, places: Array, stop: Mask, poses: Array, qs: Array) -> tu
     share = halves[::2] / (halves[::2] + halves[1::2])
     slopes = np.diff(qs, axis=0).T
     early, late = slopes[:, ::2] / (share * widths), slopes[:, 1::2] / ((1 - share) * widths)
-    pace = np.maximum(half_travel, half_turn) / halves
+    pace, turning = half_travel / halves, half_turn / (YAW_RADIUS * halves)
     pieces = _Pieces(
         places,
         stop,
@@ -169,32 +184,42 @@ def _measure(arm: Arm, places: Array, stop: Mask, poses: Array, qs: Array) -> tu
         late + (1 - share) * (late - early),
         arcs(half_travel, travel),
         np.maximum(pace[::2], pace[1::2]),
+        np.maximum(turning[::2], turning[1::2]),
     )
     return pieces, share
 
 
-def _join(blocks: list[_Pieces]) -> _Pieces:
-    """Empties `blocks`, so that a long path is not held twice for longer than it must be."""
+def _joined(blocks: list[_Pieces]) -> JointPath:
+    """One spline. It empties `blocks` as it grows, so that a long path is never held twice."""
+    end = count = sum(len(block.widths) for block in blocks)
+    breaks, places = np.zeros((2, count + 1))
+    pace, turning = np.empty((2, count))
+    coefficients, stop = np.empty((4, len(blocks[0].values), count)), np.empty(count + 1, bool)
+    length, after = 0.0, list[_Pieces]()
+    while blocks:
+        block = blocks.pop()
+        start, skip = end - len(block.widths), len(blocks[-1].widths) if blocks else 0
+        # A knot's influence dies away within 32 others, so the neighbours settle a block's slopes.
+        leaving, arriving = _in_a_row([*blocks[-1:], block, *after]).slopes()
+        own = slice(skip, skip + len(block.widths))
+        part = block.path((leaving[:, own], arriving[:, own]))
+        coefficients[..., start:end] = part.spline.coefficients
+        breaks[start + 1 : end + 1] = block.widths
+        places[start : end + 1], stop[start : end + 1] = block.places, block.stop
+        pace[start:end], turning[start:end] = block.pace, block.turning
+        length, after, end = length + part.length, [block], start
+    spline = Piecewise(np.cumsum(breaks, out=breaks), coefficients)
+    return JointPath(spline, places, stop, pace, turning, length)
+
+
+def _in_a_row(blocks: list[_Pieces]) -> _Pieces:
     joined = {}
     for name in _Pieces.__dataclass_fields__:
         parts = [getattr(block, name) for block in blocks]
         if name in ("places", "stop", "values"):
             parts[1:] = [part[..., 1:] for part in parts[1:]]
         joined[name] = np.concatenate(parts, axis=-1)
-    blocks.clear()
     return _Pieces(**joined)
-
-
-def _slopes_by_joint(pieces: _Pieces) -> tuple[Array, Array]:
-    """Like `pieces.slopes()`, in place and with a fraction of the memory."""
-    for values, leaving, arriving in zip(
-        pieces.values, pieces.leaving, pieces.arriving, strict=True
-    ):
-        chords = np.diff(values) / pieces.widths
-        leaving[:], arriving[:] = spline_slopes(
-            pieces.widths, chords, pieces.stop, leaving, arriving
-        )
-    return pieces.leaving, pieces.arriving
 
 
 def _check_between_knots(arm: Arm, spline: Piecewise, places: Array, validity: Validity) -> None:

@@ -11,12 +11,13 @@ from scarakit._limits.constraints import Rates
 from scarakit._motion.fitting import Impassable, fit
 from scarakit._motion.legs import Leg, fastest_step, joint_leg, survey, timed_legs
 from scarakit._motion.piecewise import Piecewise
+from scarakit._motion.speeds import Speeds
 
 _LEAST_OVERLAP = 1e-4  # m; with less, or less of a crossing, the three parts follow one another
 
 
 def jump_legs(
-    arm: Arm, corners: list[Array], clear: float, speed: float, rates: Rates
+    arm: Arm, corners: list[Array], clear: float, speed: Speeds, rates: Rates
 ) -> list[Leg]:
     """`corners` are the joint values at the start, above it, above the goal, and at the goal.
 
@@ -83,9 +84,11 @@ def _added(start: Array, parts: list[tuple[Array, Piecewise]]) -> Piecewise:
     return Piecewise(breaks, coefficients)
 
 
-def _within_speed(arm: Arm, path: Piecewise, start: Array, speed: float, rates: Rates) -> list[Leg]:
-    length, top_speed = survey(arm, path, start)
-    if top_speed <= speed:
+def _within_speed(
+    arm: Arm, path: Piecewise, start: Array, speed: Speeds, rates: Rates
+) -> list[Leg]:
+    length, top_speed, top_turning = survey(arm, path, start)
+    if top_speed <= speed.travel and top_turning <= speed.turning:
         clock = Piecewise(np.array([0.0, path.end]), np.array([[0.0], [1.0]]))
         return [Leg(path, clock, length)]
 
@@ -99,4 +102,4 @@ def _within_speed(arm: Arm, path: Piecewise, start: Array, speed: float, rates: 
     except Impassable as refusal:
         point = arm.forward(path(np.array([refusal.place]))[0][:, 0])[:3]
         raise Unreachable(f"at {show(point)}, {refusal}") from refusal
-    return [leg for leg, _, _ in timed_legs(fitted, np.full(fitted.spline.count, speed), rates)]
+    return [leg for leg, _, _ in timed_legs(fitted, fitted.ceiling(*speed), rates)]

@@ -13,10 +13,11 @@ from scarakit._errors import Unreachable
 from scarakit._geometry import Array, Mask, norms, show
 from scarakit._limits.constraints import Rates
 from scarakit._limits.validity import Validity
-from scarakit._motion.curves import NO_LENGTH, YAW_RADIUS, Course
+from scarakit._motion.curves import NO_LENGTH, Course
 from scarakit._motion.fitting import JointPath, check_size, fit
 from scarakit._motion.piecewise import Piecewise, subdivide
 from scarakit._motion.scurve import s_curve
+from scarakit._motion.speeds import Speeds
 from scarakit._motion.timing import time_path
 
 _FAST = 1.5  # reaches per second; above it the joints set the timing, which then needs a fine grid
@@ -64,8 +65,11 @@ def fastest_step(step: Array, rates: Rates, speed: float = math.inf) -> Piecewis
     return s_curve(min(v, speed), a, j)
 
 
-def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float]:
-    """Check a path in joint space; return the tool's way, and its top speed for a unit of place."""
+def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float, float]:
+    """Check a path in joint space.
+
+    Returns the tool's way, and its top speeds of travel and of turning for a unit of place.
+    """
     count = 128 if arm.box is None else 2048
     qs = path(np.linspace(0, path.end, count + 1))[0].T
     poses = arm.forward_many(qs)
@@ -73,21 +77,23 @@ def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float]:
         Validity(arm, start).check(qs, poses)
     except OffPath as refusal:
         raise Unreachable(f"at {show(poses[refusal.index, :3])}, {refusal}") from refusal
-    steps = np.diff(poses, axis=0)
-    travel = norms(steps[:, :3])
-    turn = YAW_RADIUS * arm.has_yaw * np.abs(steps[:, 3]).max()
-    return float(travel.sum()), max(float(travel.max()), turn) * count / path.end
+    travel = norms(np.diff(poses[:, :3], axis=0))
+    turn = float(arm._turns(qs, poses).max()) if arm.has_yaw else 0.0
+    pace, turning = (max(each * count / path.end, 1e-200) for each in (float(travel.max()), turn))
+    return float(travel.sum()), pace, turning
 
 
-def joint_leg(arm: Arm, start: Array, end: Array, speed: float, rates: Rates) -> list[Leg]:
+def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, rates: Rates) -> list[Leg]:
     """No leg where the arm is already there."""
     step = end - start
     if np.abs(step) @ arm._levers < NO_LENGTH:
         return []
     path = Piecewise(np.array([0.0, 1.0]), np.array([start, step])[..., None])
-    length, pace = survey(arm, path, start)
-    timing = fastest_step(step, rates, speed / max(pace, 1e-200))
-    slowed = math.isfinite(speed) and (np.abs(step) * speed > 1.01 * pace * rates.speed).any()
+    length, pace, turning = survey(arm, path, start)
+    ceiling = min(speed.travel / pace, speed.turning / turning)
+    timing = fastest_step(step, rates, ceiling)
+    by_joints = math.isfinite(ceiling) and (np.abs(step) * ceiling > 1.01 * rates.speed).any()
+    slowed = by_joints and length > NO_LENGTH
     return [
         Leg(path, timing, length, pace * float(timing.coefficients[1].max()) if slowed else None)
     ]
@@ -105,7 +111,7 @@ def fit_course(
 
 
 def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
-    fineness = np.where(course.speed > _FAST * reach, 3.0, 1.0)
+    fineness = np.where(course.speeds[0] > _FAST * reach, 3.0, 1.0)
     # A line that is longer than any arm's reach needs no more knots to be refused.
     lengths = np.minimum(np.diff(course.marks), 8 * reach * (1 + course.turning))
     counts = np.maximum(lengths * fineness * (64 / reach), course.turning * 5)
@@ -121,10 +127,10 @@ def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
     return places[kept], stop[kept]
 
 
-def timed_legs(path: JointPath, asked: Array, rates: Rates) -> Iterator[tuple[Leg, Array, slice]]:
-    """Each leg, the tool speeds that the joints allow on its pieces, and which pieces those are."""
-    for part in time_path(path.spline, path.stop, asked / np.maximum(path.pace, 1e-9), rates):
+def timed_legs(path: JointPath, ceiling: Array, rates: Rates) -> Iterator[tuple[Leg, Array, slice]]:
+    """Each leg, the speeds along the path that the joints allow on its pieces, and those pieces."""
+    for part in time_path(path.spline, path.stop, ceiling, rates):
         own = slice(part.first, part.last)
         spline = path.spline.part(part.first, part.last)
         length = path.length if part.first == 0 else 0.0
-        yield Leg(spline, part.timing, length), part.top * path.pace[own], own
+        yield Leg(spline, part.timing, length), part.top, own

@@ -1,7 +1,9 @@
 """The moves that a program is made of. Points are in the base frame, and units are SI.
 
 A move's `speed` is a ceiling on the tool's speed: None takes the program's, and infinity leaves
-only the joints' limits. `place` says where a move came from, for messages.
+only the joints' limits. `yaw_speed` is the same for the tool's turning, in rad/s; where neither
+gives one, it follows from the speed (see `speeds_of`).
+`place` says where a move came from, for messages.
 """
 
 from __future__ import annotations
@@ -22,6 +24,7 @@ class Move:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Travel(Move):
     speed: float | None = None
+    yaw_speed: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -141,12 +144,13 @@ class Wait(Move):
 
 @dataclass(frozen=True)
 class Program:
-    """Moves, the joint values to start from (None: the arm's home), and the default speed."""
+    """Moves, the joint values to start from (None: the arm's home), and the default speeds."""
 
     moves: Sequence[Move]
     _: KW_ONLY
     start: Sequence[float] | None = None
     speed: float = DEFAULT_SPEED
+    yaw_speed: float | None = None
     notes: Sequence[str] = ()  # what its reader skipped or assumed
 
 

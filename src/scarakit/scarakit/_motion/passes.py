@@ -137,13 +137,18 @@ def _peaks(grid: Grid, x: Array, widths: Array, own: Indices) -> tuple[Indices, 
     )
     peak = np.minimum(highest, (2 * width * up * down + down * x0 + up * x1) / (up + down))
     rising, falling = (peak - x0) / (2 * up), (peak - x1) / (2 * down)
+    # At a crawl the ramps would be too short to tell from the knots, so they are made gentler.
+    least = 1e-6 * width
+    rising, falling = (
+        np.where(peak > 1.01 * end, np.maximum(ramp, 2 * least), ramp)
+        for ramp, end in ((rising, x0), (falling, x1))
+    )
     v0, v1, top = np.sqrt(x0), np.sqrt(x1), np.sqrt(peak)
     time = 2 * rising / (v0 + top) + (width - rising - falling) / top + 2 * falling / (v1 + top)
     saving = 1 - time * (v0 + v1) / (2 * width)
     # A small saving is not worth a jolt, except to reach the speed that was asked for.
     worth = saving > np.where(grid.cruising[own] & (peak == cap), 0.001, 0.1)
     worth &= (rising >= 0) & (falling >= 0)
-    least = 1e-6 * width
     used = (
         np.column_stack([rising > least, (falling > least) & (width - rising - falling > least)])
         & worth[:, None]

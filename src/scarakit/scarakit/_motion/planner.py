@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from scarakit._geometry import TURN, Array, Indices, Vector, show
 from scarakit._limits.constraints import Rates
 from scarakit._limits.validity import Validity
 from scarakit._motion.blends import round_corners
-from scarakit._motion.checks import checked_number, checked_point, checked_speed
+from scarakit._motion.checks import checked_number, checked_point
 from scarakit._motion.fitting import Impassable, JointPath
 from scarakit._motion.jumps import jump_legs
 from scarakit._motion.legs import Leg, fit_course, joint_leg, still, timed_legs
@@ -25,16 +26,20 @@ from scarakit._motion.moves import (
     Move,
     PathMove,
     Program,
+    Spline,
     Tool,
-    Travel,
     Wait,
     place_of,
 )
 from scarakit._motion.shapes import Pen
+from scarakit._motion.speeds import Speeds, speeds_of
 from scarakit._motion.trajectory import Trajectory
 
 MAX_DURATION = 100 * 3600.0
 _ROUNDING = 1e-9  # rad or m by which a typed joint value may pass its limit
+_LEVEL = 1e-5  # m by which a jump's crossing may leave its height
+_CROSSING_SAMPLES = 129
+_LEAST_PACE = 1e-3  # a pace below this is a turn on the spot, which has no speed to lose
 
 
 def plan(
@@ -86,15 +91,14 @@ class _Planner:
         self._index = 0  # of the move that an error is about
 
     def run(self) -> Trajectory:
-        default = checked_speed(self._program.speed)
+        speeds_of(Move(), self._program)  # a fault in these is the program's, and no move's
         try:
             for index, move in enumerate(self._moves):
                 if not isinstance(move, PathMove | Tool):
                     self._finish_stroke()
                     self._report(index)
                 self._index = index
-                own = move.speed if isinstance(move, Travel) else None
-                self._add(move, default if own is None else checked_speed(own))
+                self._add(move, speeds_of(move, self._program))
             self._finish_stroke()
         except (InputError, Unreachable) as error:
             kind = InputError if isinstance(error, InputError) else Unreachable
@@ -107,7 +111,7 @@ class _Planner:
     def _report(self, moves_done: float) -> None:
         self._progress(float(moves_done) / len(self._moves))
 
-    def _add(self, move: Move, speed: float) -> None:
+    def _add(self, move: Move, speed: Speeds) -> None:
         arm = self._arm
         if isinstance(move, PathMove):
             self._pen = self._pen or Pen(arm, arm.forward(self._q))
@@ -170,7 +174,7 @@ class _Planner:
             hint = f"; 'elbow: {others[0].elbow}' would reach it" if others else ""
             raise Unreachable(f"{refusal}{hint}") from refusal
 
-    def _jump(self, move: Jump, speed: float) -> None:
+    def _jump(self, move: Jump, speed: Speeds) -> None:
         arm = self._arm
         height = checked_number(move.height, "height", 0)
         clear = height if move.clear is None else checked_number(move.clear, "clear", 0, height)
@@ -180,11 +184,9 @@ class _Planner:
         lifts = (ends @ up).max() + height - ends @ up
         tops = ends + lifts[:, None] * up
         if arm._slide is None:  # up and down are lines, with a stop at each corner
-            self._add(Line(tops[0].tolist()), speed)
-            self._finish_stroke()
-            self._add(Go(tops[1].tolist(), elbow=move.elbow), speed)
-            self._add(Line(ends[1].tolist()), speed)
-            self._finish_stroke()
+            self._stroke(Line(tops[0].tolist()), speed)
+            self._cross(Go(tops[1].tolist(), elbow=move.elbow), speed)
+            self._stroke(Line(ends[1].tolist()), speed)
             return
         corners = [self._q, self._q.copy(), goal.copy(), goal]
         for corner, top in zip(corners[1:3], tops, strict=True):
@@ -192,6 +194,28 @@ class _Planner:
         # A tilted axis leaves the two tops a hair apart; the crossing must not move the slide.
         corners[2][arm._slide] = corners[1][arm._slide]
         self._append(jump_legs(arm, corners, clear, speed, self._rates))
+
+    def _cross(self, move: Go, speed: Speeds) -> None:
+        """A jump's crossing on an arm without a slide, whose joint moves need not stay level."""
+        arm, start, goal = self._arm, self._q, self._goal(move)
+        way = arm.forward_many(np.linspace(start, goal, _CROSSING_SAMPLES))[:, :3] @ arm.plane
+        dip, bulge = way[0, 2] - way[:, 2].min(), way[:, 2].max() - way[0, 2]
+        if max(dip, bulge) > _LEVEL and arm.elbow(goal) == arm.elbow(start):
+            way[:, 2] = way[0, 2]
+            beside = (way[:: _CROSSING_SAMPLES // 4] @ arm.plane.T)[1:-1].tolist()
+            for level in (Line(move.to), Spline([*beside, move.to])):
+                with contextlib.suppress(Unreachable):
+                    return self._stroke(level, speed)
+        if dip > _LEVEL:
+            raise Unreachable(
+                f"the arm cannot cross at the jump's height, and in joint space it would dip by "
+                f"{dip * 1000:.3g} mm; add a point on the way"
+            )
+        return self._add(move, speed)
+
+    def _stroke(self, move: PathMove, speed: Speeds) -> None:
+        self._add(move, speed)
+        self._finish_stroke()
 
     def _finish_stroke(self) -> None:
         stroke, self._pen = self._pen.stroke() if self._pen else None, None
@@ -213,13 +237,14 @@ class _Planner:
             raise Unreachable(f"at {show(course.poses(place)[0, :3])}, {refusal}") from refusal
         last_spans = np.flatnonzero(np.diff(course.move, append=-1))
         ends = np.interp(course.marks[last_spans + 1], path.places, path.spline.breaks)
-        moves, asked = course.move[last_spans], course.speeds_between(path.places)
+        moves = course.move[last_spans]
+        ceiling = path.ceiling(*course.speeds_between(path.places))
         del course  # of a long drawing, it is large
-        self._time_stroke(path, asked, moves, ends)
+        self._time_stroke(path, ceiling, moves, ends)
 
-    def _time_stroke(self, path: JointPath, asked: Array, moves: Indices, ends: Array) -> None:
-        """`asked` is each piece's speed, and `ends` are where the `moves` end on the path."""
-        for leg, allowed, own in timed_legs(path, asked, self._rates):
+    def _time_stroke(self, path: JointPath, ceiling: Array, moves: Indices, ends: Array) -> None:
+        """`ceiling` is each piece's speed along the path, on which the `moves` have `ends`."""
+        for leg, top, own in timed_legs(path, ceiling, self._rates):
             first, last = np.searchsorted(ends, leg.path.breaks[[0, -1]], side="right")
             began = self._time
             self._index = int(moves[max(last - 1, first)])
@@ -227,7 +252,9 @@ class _Planner:
             inner = first + np.flatnonzero(ends[first:last] < leg.path.end)
             if len(inner):
                 self._ends[moves[inner]] = began + leg.timing.place_of(ends[inner])
-            slow = np.flatnonzero(np.isfinite(asked[own]) & (allowed < 0.99 * asked[own]))
+            allowed = top * path.pace[own]
+            slow = np.flatnonzero((np.isfinite(ceiling[own])) & (top < 0.99 * ceiling[own]))
+            slow = slow[path.pace[own][slow] > _LEAST_PACE]
             if len(slow):
                 worst = slow[np.argmin(allowed[slow])]
                 move = moves[np.searchsorted(ends, leg.path.breaks[worst], side="right")]

@@ -17,6 +17,7 @@ from scarakit._motion.checks import checked_number, checked_point
 from scarakit._motion.curves import NO_LENGTH, YAW_RADIUS, Curves, Stroke, distances
 from scarakit._motion.moves import YAW_MODES, Arc, Bezier, Circle, Line, PathMove, Spline
 from scarakit._motion.piecewise import Piecewise, spline_slopes
+from scarakit._motion.speeds import Speeds
 
 MAX_TURNS = 10_000
 _SAME_POINT = 1e-7  # m; three points this near each other, or a line, give no circle
@@ -44,7 +45,7 @@ class Pen:
         self._rows = array("d")
         self._rounds_tangent = False
 
-    def draw(self, move: PathMove, index: int, speed: float) -> None:
+    def draw(self, move: PathMove, index: int, speed: Speeds) -> None:
         if move.yaw is not None and move.yaw not in YAW_MODES:
             raise InputError(unknown_name("yaw", str(move.yaw), YAW_MODES))
         corner = (
@@ -58,28 +59,29 @@ class Pen:
                 self._add(shape, index, speed, tangent=False)
         if self._rows and any(corner):  # a move of no length hands its blend to the one before
             self._rows[-2], self._rows[-1] = corner
-            self._rounds_tangent = bool(self._rows[-7])
+            self._rounds_tangent = bool(self._rows[-8])
 
     def stroke(self) -> Stroke | None:
         if not self._rows:
             return None
-        table = np.frombuffer(self._rows).reshape(-1, 30)
+        table = np.frombuffer(self._rows).reshape(-1, 31)
         powers = 4 if table[:, 8:16].any() else 2
         polynomial = table[:, : 4 * powers].reshape(-1, powers, 4).transpose(1, 0, 2).copy()
-        angle, tangent, length, turning, move, speed, blend, tolerance = table[:, 22:].T.copy()
+        angle, tangent, length, turning, move = table[:, 22:27].T.copy()
+        speeds, (blend, tolerance) = table[:, 27:29].T.copy(), table[:, 29:].T.copy()
         circular = table[:, 16:19].copy(), table[:, 19:22].copy(), angle
         curves = Curves(polynomial, *circular, tangent > 0, self._arm.plane)
-        return Stroke(curves, length, turning, move.astype(np.intp), speed, blend, tolerance)
+        return Stroke(curves, length, turning, move.astype(np.intp), speeds, blend, tolerance)
 
-    def _add(self, shape: Shape, index: int, speed: float, *, tangent: bool) -> None:
+    def _add(self, shape: Shape, index: int, speed: Speeds, *, tangent: bool) -> None:
         length = math.hypot(shape.length, YAW_RADIUS * (shape.end[3] - self._pose[3]))
         if length >= NO_LENGTH:
             self._rows.extend((*self._pose, *shape.linear, *shape.higher, *shape.circular))
-            self._rows.extend((tangent, length, shape.turning, index, speed, 0.0, 0.0))
+            self._rows.extend((tangent, length, shape.turning, index, *speed, 0.0, 0.0))
             self._pose = shape.end
             self._rounds_tangent = False
 
-    def _add_tangent(self, shape: Shape, index: int, speed: float) -> None:
+    def _add_tangent(self, shape: Shape, index: int, speed: Speeds) -> None:
         """Turn the tool to the shape's heading, on the spot unless a blend does it, then follow."""
         here = self._pose
         terms = np.reshape([*here, *shape.linear, *shape.higher], (4, 1, 4))

@@ -9,7 +9,7 @@ import numpy as np
 
 from scarakit._errors import unknown_name
 from scarakit._files.yaml import Entry
-from scarakit._geometry import Array, rotation_about
+from scarakit._geometry import Array, rotation_about, wrap
 from scarakit._motion.moves import MAX_MOVES
 
 Point = tuple[float, ...]
@@ -57,6 +57,7 @@ class Pallet:
                 "a pallet needs 3 or 4 corners, all with a yaw or all without"
             )
         points = np.array(corners)
+        points[:, 3:] = points[0, 3:] + wrap(points[:, 3:] - points[0, 3:])  # the short way round
         if len(points) == 3:
             points = np.vstack([points, points[1] + points[2] - points[0]])
         counts = [

@@ -14,8 +14,8 @@ from scarakit._programs.places import Frame, Places
 
 FORMAT_VERSION = 1
 
-_TARGET = ("to", "by", "speed")
-_PATH = ("speed", "blend", "tolerance", "yaw")
+_TARGET = ("to", "by", "speed", "yaw_speed")
+_PATH = ("speed", "yaw_speed", "blend", "tolerance", "yaw")
 _ROUND = ("center", "turns", "clockwise", *_PATH)
 # For each kind of move that takes keys: its class, its keys, and those that it cannot do without.
 _KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] = {
@@ -34,7 +34,8 @@ _STEPS = (*_KINDS, "tool", "wait", "repeat", "frame")
 def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Program:
     """`speed` overrides the program's own default."""
     keys = parse_yaml(text, source).mapping(
-        ("start", "speed", "moves", "points", "pallets", "frame", "version"), required=("moves",)
+        ("start", "speed", "yaw_speed", "moves", "points", "pallets", "frame", "version"),
+        required=("moves",),
     )
     if "version" in keys and keys["version"].integer(1) > FORMAT_VERSION:
         raise keys["version"].error("this program needs a newer scarakit")
@@ -47,7 +48,11 @@ def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Pro
     own_speed = _speed(keys["speed"]) if "speed" in keys else DEFAULT_SPEED
     start = reader.joint_values(keys["start"]) if "start" in keys else None
     return Program(
-        reader.moves, start=start, speed=own_speed if speed is None else speed, notes=reader.notes
+        reader.moves,
+        start=start,
+        speed=own_speed if speed is None else speed,
+        yaw_speed=_speed(keys["yaw_speed"]) if "yaw_speed" in keys else None,
+        notes=reader.notes,
     )
 
 
@@ -149,7 +154,7 @@ class _Reader:
                 return locate(entry, 2, 3)
             case "through":
                 return [locate(point, 3, 4) for point in entry.items()]
-            case "speed":
+            case "speed" | "yaw_speed":
                 return _speed(entry)
             case "elbow":
                 return entry.choice("elbow", ("right", "left"))

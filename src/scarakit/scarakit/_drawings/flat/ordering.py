@@ -17,8 +17,10 @@ from scarakit._errors import require
 from scarakit._geometry import Indices
 
 _NEIGHBOURS = 10  # of each end, among which a better partner is sought
+_MOST_NEIGHBOURS = 200  # where its present partner is further than all of those
 _LONGEST_REVERSAL = 10_000  # ends; a bound keeps the whole search linear
 _LONGEST_SHIFT = 3  # strokes that are moved elsewhere as one
+_SWEEPS = 3  # more gain under a hundredth
 _LEAST_GAIN = 1e-9  # m
 
 
@@ -118,25 +120,32 @@ class _Tour:
     """A route under local search. Beyond its two ends lies None, which costs nothing to reach."""
 
     def __init__(self, ends: Points, route: list[int]):
+        self._ends = ends
         self._points: list[complex] = ends.tolist()
         self._route: Indices = np.array(route)
         self._place: Indices = np.argsort(self._route)
         places, first, index = np.unique(ends, return_index=True, return_inverse=True)
-        count = min(_NEIGHBOURS, len(ends))
         # A tree is slow where very many points coincide, so one end then stands for them all.
         crowded = np.bincount(index).max() > _NEIGHBOURS**2
-        tree = _tree(places if crowded else ends)
-        near = tree.query(np.column_stack([ends.real, ends.imag]), [*range(1, count + 1)])[1]
-        self._near = first[near.clip(max=len(places) - 1)] if crowded else near
+        self._listed = first if crowded else np.arange(len(ends))
+        self._tree = _tree(places if crowded else ends)
+        self._near = self._nearest(np.column_stack([ends.real, ends.imag]), _NEIGHBOURS)
+
+    def _nearest(self, points: Any, count: int) -> Indices:
+        found = self._tree.query(points, min(count, len(self._listed) + 1))[1]
+        ends: Indices = self._listed[found.clip(max=len(self._listed) - 1)]
+        return ends
 
     def improved(self) -> list[int]:
-        pending, waiting = deque(self._route.tolist()), [True] * len(self._route)
-        while pending:
-            waiting[end := pending.popleft()] = False
-            for touched in self._improve(end):
-                if touched is not None and not waiting[touched]:
-                    waiting[touched] = True
-                    pending.append(touched)
+        """A reversal opens moves far from it, so each sweep looks at every end again."""
+        for _ in range(_SWEEPS):
+            pending, waiting = deque(self._route.tolist()), [True] * len(self._route)
+            while pending:
+                waiting[end := pending.popleft()] = False
+                for touched in self._improve(end):
+                    if touched is not None and not waiting[touched]:
+                        waiting[touched] = True
+                        pending.append(touched)
         route: list[int] = self._route.tolist()
         return route
 
@@ -152,8 +161,11 @@ class _Tour:
         side = 1 if here % 2 else -1  # on which its travel lies
         mate = self._end(here + side)
         now = self._way(end, mate)
-        others = [self._place.item(other) for other in self._near[end].tolist()]
-        for there in [*others, -1, len(self._route)]:
+        near, point = self._near[end], self._points[end]
+        if self._way(end, near.item(-1)) < now:
+            near = self._nearest((point.real, point.imag), _MOST_NEIGHBOURS)
+            near = near[np.abs(self._ends[near] - point) < now]
+        for there in [*self._place[near].tolist(), -1, len(self._route)]:
             other = self._end(there)
             gain = now - self._way(end, other)
             if gain <= _LEAST_GAIN or abs(there - here) > _LONGEST_REVERSAL or there == here:

@@ -37,6 +37,8 @@ def settle_tool(sketch: Sketch, source: str, reading: Reading, can_lift: bool) -
                 f"{sketch.places[low.argmax()]}: the tool is off during a G0 at the height of the "
                 "cuts, as a laser's is"
             )
+    if reading.switch and not sketch.tool.any():
+        sketch.notes.append("the file never has its tool on while it moves; is its S 0?")
     if not can_lift and not level.all():
         if not plotter:
             raise Unreachable(

@@ -19,6 +19,7 @@ class Modes:
     usual_tolerance: float  # of corners, which holds until the file sets its own
     tolerance: float
     motion: float | None = None
+    straight: float | None = None  # the last G0 or G1, which holds again after a cycle's G80
     plane: tuple[int, int, int] = codes.PLANES[17]
     relative: bool = False
     absolute_centers: bool = False
@@ -31,6 +32,7 @@ class Modes:
         """Obey a G code, if it is one that sets a mode."""
         if code in codes.MOTIONS:
             self.motion = code
+            self.straight = code if code < 2 else self.straight
         elif code in UNIT_OF:
             self.unit = UNIT_OF[code]
             self.stated_units.add(self.unit)
@@ -47,7 +49,7 @@ class Modes:
         elif code in (61, 61.1, 64):
             self.tolerance = self.usual_tolerance if code == 64 else 0.0
         elif code == 80 and self.motion in codes.CYCLES:
-            self.motion = None
+            self.motion = self.straight
 
     def speed(self, length: float = math.nan) -> float:
         """In m/s, for a move of this length; NaN where the file does not say."""

@@ -43,22 +43,41 @@ def read_svg(text: str, source: str, placement: Placement) -> Drawing:
     walk = Walk(document, unit, lettering)
     painted = walk.visit(root, Context(shapes.library().Matrix(), page, {}), page)
     figures = _seen(painted, walk)
+    width, height = page[0] * unit, page[1] * unit
+    figures, straying = _on_page(figures, width, height, walk)
     notes = _notes(walk) + (lettering.notes() if lettering else [])
     if not figures:
         raise InputError("; ".join([f"{source} has no shape to draw", *notes]))
     lacks = "its width and height are not in mm, cm, in or pt"
     sized = bool(stated or given_unit(placement, source, lacks))
     notes += unused_units(placement, stated) if stated else []
-    width, height = page[0] * unit, page[1] * unit
-    for figure in figures:
-        ends = (segment.end for stroke in figure.strokes for segment in stroke)
-        if any(
-            max(abs(e.real / width - 0.5), abs(e.imag / height + 0.5)) > 0.5 + _MARGIN for e in ends
-        ):
-            notes.append(f"{figure.place} lies outside the page, and is drawn too")
-            break
+    if straying:
+        notes.append(f"{straying.place} lies outside the page, wholly or in part, and is drawn")
     gap = max(SAME_POINT, _MEETING * min(width, height))
     return Drawing(figures, sized, gap, list(walk.layers), notes)
+
+
+def _on_page(
+    figures: list[Figure], width: float, height: float, walk: Walk
+) -> tuple[list[Figure], Figure | None]:
+    """Leave out what lies beside the page, unless all does. Also the first that passes its edge.
+
+    A shape that only crosses the edge is kept whole, as a contour that is cut must stay closed.
+    """
+    kept, straying = [], None
+    for figure in figures:
+        ends = (segment.end for stroke in figure.strokes for segment in stroke)
+        shares = (max(abs(e.real / width - 0.5), abs(e.imag / height + 0.5)) for e in ends)
+        if any(share > 0.5 + _MARGIN for share in shares):
+            left, low, right, high = bounds(figure.strokes)
+            if right < 0 or left > width or low > 0 or high < -height:
+                continue
+            straying = straying or figure
+        kept.append(figure)
+    if figures and not kept:
+        return figures, figures[0]
+    walk.skipped["off-page"] += len(figures) - len(kept)
+    return kept, straying
 
 
 def _seen(painted: list[Painted], walk: Walk) -> list[Figure]:
