@@ -143,20 +143,25 @@ def _load(text, format, options):
     return read(text, format, **options)
 
 
-def cost(warm_up, given):
+def cost(warm_up, given, repeats):
     """The time, and the memory that it adds to a process which has all its imports."""
     _load(*warm_up)
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before, began = _megabytes("VmRSS"), time.perf_counter()
     _load(*given)
-    return time.perf_counter() - began, _megabytes("VmHWM") - before
+    added = _megabytes("VmHWM") - before
+    for _ in range(repeats - 1):
+        _load(*given)
+    return (time.perf_counter() - began) / repeats, added
 
 
 def growth(name, count, unit):
     warm_up, *files = (INPUTS[name][0](size) for size in (100, count // 10, count))
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        runs = [[pool.apply(cost, (warm_up, each)) for each in files] for _ in range(3)]
-    small, large = np.min(runs, axis=0)
+        # Ten small loads last as long as the large one, and so meet as many slow spells.
+        jobs = [(warm_up, files[0], 10), (warm_up, files[1], 1)]
+        runs = [[pool.apply(cost, job) for job in jobs] for _ in range(3)]
+    small, large = np.median(runs, axis=0)
     ratios = large / small
     return Row(
         f"reading {name}, {count:,} {unit}",

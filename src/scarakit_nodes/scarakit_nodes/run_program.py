@@ -20,7 +20,7 @@ def main() -> int:
     """Exit status: 0 arrived, 1 refused or aborted, 2 bad input, 130 interrupted."""
     parser = Parser(prog="run_program", description=__doc__)
     parser.add_argument(
-        "file", metavar="FILE", help="a YAML program, or a G-code, SVG or CSV drawing"
+        "file", metavar="FILE", help="a YAML program, or a drawing: G-code, SVG, DXF, CSV or text"
     )
     parser.add_argument("--namespace", default="", help="the arm's")
     parser.add_argument(

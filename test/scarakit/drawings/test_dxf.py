@@ -140,6 +140,11 @@ def test_text_and_binary_files_give_the_same_drawing(document, form, tmp_path):
     assert drawn_length(program) == approx(10 * math.pi, rel=1e-6)
 
 
+def test_spaces_at_the_ends_of_lines_change_nothing(document):
+    document.modelspace().add_line((0, 0), (3, 4))
+    assert drawn_length(read(text_of(document).replace("\n", " \t\r\n"), "dxf")) == approx(5)
+
+
 def test_a_bad_number_is_refused_with_its_line(document):
     document.modelspace().add_line((0, 0), (123.5, 0))
     text = text_of(document)

@@ -119,6 +119,13 @@ def test_a_text_file_is_written_at_the_height_of_its_capitals():
     assert noted(read("Ré 中", "text"), "'é', '中'")
 
 
+@pytest.mark.parametrize("text", ["G21\nG1X5Y5", "x,y\n1.5,2\n", "moves: [wait: 1]"])
+def test_a_program_that_was_saved_as_text_is_not_spelled_out_unasked(text):
+    with pytest.raises(InputError, match="--format"):
+        read(text, "text")
+    assert drawn_length(read(text, "text", text=True, text_height=0.005)) > 20
+
+
 def test_a_drawings_text_is_written_on_its_base_line_on_request():
     program = svg('<text x="50" y="40" font-size="10" text-anchor="middle">H</text>', text=True)
     left, low, right, high = bounds(program)

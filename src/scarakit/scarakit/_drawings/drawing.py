@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -61,6 +62,11 @@ SUFFIXES = {
     ".txt": "text",
 }
 _FLAT = ("svg", "dxf", "text")  # the formats that have no heights and no travel of their own
+# G-code, a YAML program, SVG and rows of numbers are often saved as .txt too.
+_CODE = re.compile(
+    r"(?im)G0?[0-3] ?[XYZ] ?[-+.0-9]|^moves:|<svg"
+    r"|^[-+.0-9]{1,20}[,;\t ] ?[-+.0-9]{1,20}(?:[,;\t]|$)"
+)
 # The options that only some formats have. Leaving one out in silence would draw another picture.
 _OWN_OPTIONS = {
     "dialect": ("gcode",),
@@ -110,6 +116,11 @@ def _read(text: str, format: str, source: str, placement: Placement, reach: Reac
     if format == "csv":
         return read_waypoints(text, source, placement, tolerance)
     if format == "text":
+        if not placement.text and (code := _CODE.search(text)):
+            raise InputError(
+                f"{source} holds {code[0].strip()[:40]!r}, so it may be a program or a table; give "
+                "its --format, or --text to have its letters written"
+            )
         drawing = read_plain_text(text, source, placement.text_height or DEFAULT_TEXT_HEIGHT)
     else:
         drawing = (read_svg if format == "svg" else read_dxf)(text, source, placement)

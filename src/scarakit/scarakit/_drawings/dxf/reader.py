@@ -27,7 +27,7 @@ MAX_SEGMENTS = 500_000
 # Metres in a unit, by the number in the header's $INSUNITS.
 _UNITS = {1: 0.0254, 2: 0.3048, 4: 1e-3, 5: 1e-2, 6: 1.0, 8: 2.54e-8, 9: 2.54e-5, 10: 0.9144}
 _UNITS |= {3: 1609.344, 7: 1e3, 12: 1e-9, 13: 1e-6, 14: 0.1}
-_STATED_UNIT = re.compile(r"\$INSUNITS *\n *70 *\n *([0-9]{1,4})")
+_STATED_UNIT = re.compile(r"\$INSUNITS\s+70\s+([0-9]{1,4})")
 _COORDINATES = range(10, 60)  # the group codes of points, lengths and angles
 _BY_BLOCK, _FOREGROUND, _BY_LAYER = 0, 7, 256  # colour numbers
 _TEXTS = ("TEXT", "MTEXT", "ATTRIB")
@@ -61,7 +61,7 @@ def read_dxf(text: str, source: str, placement: Placement) -> Drawing:
     unit = _UNITS.get(int(stated[1])) if stated else None
     _check_numbers(text, source)
     with _reading(source):
-        document = ezdxf.read(io.StringIO(text.strip() + "\n"))
+        document = ezdxf.read(io.StringIO("\n".join(map(str.rstrip, lines_of(text.strip())))))
         notes = unused_units(placement, {unit}) if unit else []
         unit = unit or given_unit(placement, source, "it has no $INSUNITS")
         walk = _Walk(document, source, unit or UNITS["mm"], placement.text)
