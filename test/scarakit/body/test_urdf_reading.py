@@ -241,3 +241,18 @@ def test_deep_trees_load_or_are_refused():
     for kind, words in ((Scara, "fourth turning joint"), (SerialArm, "1,000 joints")):
         with pytest.raises(ModelError, match=words):
             kind.from_urdf(snake)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        ("</robot>", '<xacro:include filename="$(find gone)/a.gazebo"/></robot>', "not followed"),
+        ('effort="1"', 'effort="1" acceleration="high"', "is no number"),
+        ("</robot>", "</robot>\0", ""),
+        ('"tool0"', '"camera_link"', "taken to be camera_link"),
+    ],
+)
+def test_what_urdfdom_passes_over_loads_with_a_note(tmp_path, old, new, note):
+    (path := tmp_path / "arm.urdf").write_text(ARM.replace(old, new))
+    arm = Scara.load(path)
+    assert (arm.a1, arm.a2) == pytest.approx((0.35, 0.3)) and note in " ".join(arm.assumptions)

@@ -7,6 +7,7 @@ import ezdxf
 import ezdxf.path
 import numpy as np
 import pytest
+from ezdxf.xclip import XClip
 from pytest import approx
 from scipy.spatial import cKDTree
 
@@ -80,6 +81,14 @@ def test_random_blocks_are_drawn_where_ezdxf_explodes_them(document, seed):
     theirs = np.array([p.xyz for path in paths for p in path.flattening(1e-4, segments=300)])
     ours = drawn(dxf(document), samples=1500)
     assert cKDTree(ours).query(theirs)[0].max() < 0.05 > cKDTree(theirs).query(ours)[0].max()
+
+
+def test_a_clipped_block_is_drawn_within_its_boundary(document):
+    document.blocks.new("bar").add_line((0, 0), (100, 0))
+    XClip(document.modelspace().add_blockref("bar", (5, 1))).set_block_clipping_path(
+        [(10, -5), (50, 5)]
+    )
+    assert bounds(dxf(document)) == approx([15, 1, 55, 1])
 
 
 def test_an_array_of_a_block_keeps_its_circles_exact(document):

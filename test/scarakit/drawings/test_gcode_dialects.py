@@ -50,7 +50,7 @@ def test_a_long_dwell_with_the_tool_on_is_refused_where_its_unit_is_in_doubt():
     with pytest.raises(InputError, match=r"line 4: P60 .* 60 s .* 0.06 s .*--dialect"):
         gcode(DWELLS)
     assert waits(gcode("G0 X0 Y0/M3/G4 P2/G1 X5/G4 P0.5")) == [(2, True), (0.5, True)]
-    assert waits(gcode("G0 X0 Y0/M3/G4 S2/G1 X5/G4 P150")) == [(2, True), (0.15, True)]
+    assert waits(gcode("G0 X0 Y0/M3/G1 X5/M5/G4 P150")) == [(0.15, False)]
 
 
 def test_a_laser_is_dark_in_a_dwell_after_m4_and_in_every_rapid():
@@ -81,6 +81,55 @@ def test_travel_is_not_drawn_whatever_switches_the_tool(text):
     assert not ((drawn(program)[:, 0] > 10.001) & (drawn(program)[:, 0] < 39.999)).any()
 
 
+@pytest.mark.parametrize(
+    ("on", "off"),
+    [
+        ("PEN_DOWN", "PEN_UP"),
+        ("SET_SERVO SERVO=pen ANGLE=30", "SET_SERVO SERVO=pen ANGLE=90"),
+        ("SET_PIN PIN=laser VALUE=0.5", "SET_PIN PIN=laser VALUE=0"),
+        ("M42 P4 S255", "M42 P4 S0"),
+        ("M62 P0", "M63 P0"),
+        ("M67 E0 Q100", "M67 E0 Q0"),
+        ("M3 S1/M67 E0 Q100", "M67 E0 Q0"),
+        ("M101", "M103"),
+        ("M3 S30", "M3 S90"),
+        ("M280 P0 S50", "M280 P0 S30"),
+        ("M3 S1000 ; raise laser power", "M5"),
+    ],
+)
+@pytest.mark.parametrize("travel", ["G0", "G1"])
+def test_any_pair_of_commands_may_switch_the_tool(on, off, travel):
+    text = f"{off}/G0 X0 Y0/{on}/G1 X10/{off}/{travel} X40/{on}/G1 X50/{off}"
+    assert drawn_length(gcode(text)) == approx(20)
+
+
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [
+        ("M3 S1000/G0 X0 Y0 Z0/M5/G1 X10/M3/G1 X12", 2),
+        ("M280 P0 S10/G28/M280 P0 S90/G0 X0 Y0/M3 S255/G1 X10/M5/G0 X20", 10),
+        ("M83/G90/G1 X0 Y0/G1 X10 E.5/G91/G1 Z1/G90/G1 X20 E.5", 20),
+    ],
+    ids=["a feed after M5", "a probe's servo", "G90 after M83"],
+)
+def test_a_weak_sign_does_not_turn_the_tool_round(text, length):
+    assert drawn_length(gcode(text)) == approx(length)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("(marlin.dxf)", ""), ("(for Marlin)/G64 P0.01", ""), ("", "M201"), ("", "M5/G4 P120")],
+)
+def test_a_weak_sign_loses_neither_a_mills_dwell_nor_its_retract(before, after):
+    program = gcode(f"{before}/G0 X0 Y0 Z5/M3 S9/G4 P5/G1 Z-1/X10/G28 Z30/G0 X50/{after}")
+    assert waits(program)[0] == (5, True) and pieces(program)[-1].points[0] == approx([10, 0, 30])
+
+
+def test_a_name_in_a_comment_does_not_settle_a_long_dwell():
+    with pytest.raises(InputError, match="--dialect"):
+        gcode("(GRBL plotter)/G0 X0 Y0/M3 S255/G4 P150/G1 X10")
+
+
 def test_a_servo_whose_angles_cannot_be_told_apart_is_refused():
     with pytest.raises(InputError, match=r"line 2: .*pen down"):
         gcode("M280 P0 S1/G1 X0 Y0/M280 P0 S2/G1 X10/M280 P0 S3/G1 X20/M280 P0 S4")
@@ -103,6 +152,8 @@ def test_a_dialect_that_would_draw_the_travel_is_refused():
         ("M115 U3.11.0", "M115"),
         ("PRINT_START BED=60 EXTRUDER=210", "PRINT_START"),
         ("EXCLUDE_OBJECT_DEFINE NAME=a POLYGON=[[1,2],[3,4]]", "EXCLUDE_OBJECT_DEFINE"),
+        ("PRINT_START 60 200", "PRINT_START"),
+        ("M290 X40 Y40 Z2.66", "M290"),
         ("?", "?"),
     ],
 )

@@ -44,6 +44,30 @@ def test_a_clip_shortens_a_line_and_leaves_a_circle_a_circle():
     assert all(isinstance(piece.move, Circle) for piece in pieces(half) if piece.on)
 
 
+@pytest.mark.parametrize(
+    ("shape", "length"),
+    [
+        ('line x2="100"', 50),
+        ('rect width="30" height="20" fill="white"', 50),
+        ('rect width="30" height="20"', 100),
+    ],
+)
+def test_dashes_are_drawn_unless_a_fill_shows_between_them(shape, length):
+    assert drawn_length(svg(f'<{shape} stroke="red" stroke-dasharray="10"/>')) == approx(length)
+
+
+def test_white_is_drawn_where_it_shows_or_is_asked_for():
+    white = '<path d="M0 5H9" stroke="white"/>'
+    assert drawn_length(svg(BAR + white)) == approx(30)
+    assert drawn_length(svg('<rect width="10" height="10"/>' + white)) == approx(49)
+    assert drawn_length(svg(BAR + white, PAGE + ' style="background: black"')) == approx(39)
+    assert drawn_length(svg(BAR + white, colors=["white"])) == approx(9)
+
+
+def test_geometry_that_only_a_style_sets_is_reported():
+    assert noted(svg(f'<g style="scale: 2">{BAR}</g>'), "not applied: scale in CSS")
+
+
 def test_a_stroke_without_length_is_a_dot():
     kinds = [type(move).__name__ for move in svg('<path d="M5 5z"/>').moves]
     assert kinds[2:] == ["Line", "Tool", Wait.__name__, "Tool", "Line"]

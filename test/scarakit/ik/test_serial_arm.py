@@ -179,7 +179,12 @@ def test_real_arms_draw_from_their_home(file, tool):
 
 
 @pytest.mark.parametrize(
-    ("start", "end"), [((0.2, 0, -0.1), (0.7, 0, -0.1)), ((0.4, 0.1, 0.2), (-0.4, 0.1, 0.1))]
+    ("start", "end"),
+    [
+        ((0.2, 0, -0.1), (0.7, 0, -0.1)),
+        ((0.4, 0.1, 0.2), (-0.4, 0.1, 0.1)),
+        ((0.4, 0.1, 0.2), (-0.4, -0.1, 0.2)),
+    ],
 )
 def test_a_jump_without_a_slide_crosses_at_its_height(start, end):
     arm = arm_of("ur5")

@@ -13,6 +13,7 @@ from scarakit._files.text import PathLike, read_text
 from scarakit._files.xml import robot_xml
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_TAG = re.compile(r"<xacro:(\w+)")
 
 
 def read_description(path: PathLike, arguments: Mapping[str, object] | None = None) -> str:
@@ -21,7 +22,13 @@ def read_description(path: PathLike, arguments: Mapping[str, object] | None = No
     mappings = {name: _spell(value) for name, value in (arguments or {}).items()}
     code = _COMMENT.sub("", text)
     if "<xacro:" in code:  # xacro goes by the prefix, whatever address that is bound to
-        return expand(path, text, mappings)
+        try:
+            return expand(path, text, mappings)
+        except InputError:
+            leftover = set(_TAG.findall(code)) == {"include"} and str(path).endswith(".urdf")
+            if mappings or not (leftover and _is_urdf(text)):
+                raise
+            return text  # as urdfdom reads it; `parse_urdf` has a note for that
     if "${" in code or "$(" in code:
         try:
             return expand(path, text, mappings)

@@ -12,6 +12,7 @@ from scarakit._errors import ModelError
 _TOOL_NAMES = ("tool0", "tcp", "tool", "ee_link", "end_effector", "endpoint", "tool_link", "flange")
 _HINT = re.compile(r"(?<![a-z])(tool|tcp|eef?|end_?effector|grasp|gripper_frame|tip)(?![a-z])")
 _FINGER = re.compile("finger|jaw|knuckle|claw")
+_SENSOR = re.compile("camera|sensor|lidar|optical")
 _LEAST_JOINTS = 2  # of an arm
 _MOST_LISTED = 30
 _PARALLEL = 0.999  # the cosine of 2.5 degrees, within which two axes count as parallel
@@ -32,13 +33,32 @@ def choose_tool(model: Model, base: str | None) -> tuple[str, list[str]]:
     by_name = next(filter(None, named), [])
     candidates = by_name or _leaves(model, links)
     if len(candidates) == 1:
-        return candidates[0], []
+        return candidates[0], _doubts(model, candidates[0], links)
     if not by_name and (ends := [end for end in _main_ends(model, first) if end in links]):
         if len(ends) == 1:
             return ends[0], [f"the tool is taken to be {ends[0]}; --tool chooses another link"]
         candidates = list(dict.fromkeys([_fork(model, ends), *ends]))
     listed = ", ".join(candidates[:_MOST_LISTED]) + ", ..." * (len(candidates) > _MOST_LISTED)
-    raise ModelError(f"which link is the tool? Give --tool (tool=), one of: {listed}")
+    hints = [f". Note that {note}" for note in second_arm(model, candidates[-1])]
+    raise ModelError(
+        f"which link is the tool? Give --tool (tool=), one of: {listed}{''.join(hints)}"
+    )
+
+
+def _doubts(model: Model, tool: str, links: dict[str, None]) -> list[str]:
+    """A note, unless the link is plainly the tool."""
+    depth = model._segments[model._mounts[tool].segment].depth
+    rivals = [
+        link
+        for link in _leaves(model, links)
+        if link != tool and not any(is_called(tool, sure) for sure in _TOOL_NAMES[:2])
+        if _HINT.search(link.lower()) or model._segments[model._mounts[link].segment].depth > depth
+        if not _FINGER.search(link.lower())
+    ]
+    if not rivals and not _SENSOR.search(tool.lower()):
+        return []
+    other = f", such as {rivals[0]}" if rivals else ""
+    return [f"the tool is taken to be {tool}; --tool chooses another link{other}"]
 
 
 def extremities(model: Model) -> list[str]:

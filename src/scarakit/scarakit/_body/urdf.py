@@ -30,12 +30,16 @@ def parse_urdf(text: str, source: str = "the robot description") -> Model:
         raise ModelError(f"{source}: {error}") from error
     for package in dict.fromkeys(MISSING_PACKAGE.findall(text)):
         model.assumptions += (f"the package {package!r} was not found; no joint depends on it",)
+    if any(child.tag.endswith("include") for child in robot):
+        model.assumptions += ("an <xacro:include> was not followed; what it would add is missing",)
     return model
 
 
 def initial_positions(text: str) -> dict[str, float]:
     """The start pose that a <ros2_control> block gives."""
-    found = {}
+    found: dict[str, float] = {}
+    if "initial_value" not in text:
+        return found
     for joint in _robot(text, "the robot description").findall("ros2_control/joint"):
         given = joint.findtext("state_interface[@name='position']/param[@name='initial_value']")
         if (value := parse_number(given or "")) is not None:

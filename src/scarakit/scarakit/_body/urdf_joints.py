@@ -61,6 +61,14 @@ def _with_limits(joint: Joint, element: Element, notes: list[str]) -> Joint:
         """Exporters write 0 where they do not know a limit. MoveIt drops the sign."""
         return abs(number_in(limit, attribute)) or math.inf
 
+    def newer(attribute: str) -> float:
+        """Before version 1.2, any text may stand here."""
+        try:
+            return bound(attribute)
+        except ModelError:
+            notes.append(f"{joint.name}: its {attribute} limit is no number, and is ignored")
+            return math.inf
+
     lower, upper = -math.inf, math.inf
     if joint.kind in ("revolute", "prismatic") and limit is not None:
         lower, upper = number_in(limit, "lower"), number_in(limit, "upper")
@@ -71,8 +79,8 @@ def _with_limits(joint: Joint, element: Element, notes: list[str]) -> Joint:
         upper=upper,
         max_speed=bound("velocity"),
         max_effort=bound("effort"),
-        max_acceleration=min(bound("acceleration"), bound("deceleration")),
-        max_jerk=bound("jerk"),
+        max_acceleration=min(newer("acceleration"), newer("deceleration")),
+        max_jerk=newer("jerk"),
         damping=number_in(dynamics, "damping"),
         friction=number_in(dynamics, "friction"),
         mimic=None if mimic is None else _mimic(mimic),

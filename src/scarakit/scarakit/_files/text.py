@@ -50,6 +50,7 @@ def clean_text(text: str, source: str) -> str:
     """Drop byte order marks and unify line ends, also for text that came in a message."""
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{source} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    text = text.rstrip("\0") or text  # some programs pad a file
     if "\0" in text:
         raise InputError(f"{source} is not a text file; save it as UTF-8")
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")

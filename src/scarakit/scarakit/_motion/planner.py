@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import cmath
 import contextlib
+import math
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -75,6 +77,25 @@ def _within_limits(arm: Arm, q: Array, prefix: str = "") -> Array:
     return np.clip(q, arm.lower, arm.upper)
 
 
+def _round_the_base(
+    arm: Arm, q: Array, start: Array, end: Array, to: Sequence[float]
+) -> list[Spline]:
+    """Level curves about the first turning joint: the short way round, and the long way."""
+    first = next((joint for joint in arm._chain.joints.values() if joint.turns), None)
+    pivot = complex(
+        *(arm._chain.forward(q, first.child if first else arm.base)[:3, 3] @ arm.plane)[:2]
+    )
+    a, b = complex(*start[:2]) - pivot, complex(*end[:2]) - pivot
+    short, shares = cmath.phase(b * a.conjugate()), np.linspace(0, 1, 9)[1:-1]
+    curves = []
+    for angle in (short, short - math.copysign(TURN, short)):
+        radii = abs(a) + (abs(b) - abs(a)) * shares
+        flat = pivot + radii * np.exp(1j * (cmath.phase(a) + angle * shares))
+        points = np.column_stack([flat.real, flat.imag, start[2] + 0 * shares]) @ arm.plane.T
+        curves.append(Spline([*points.tolist(), to]))
+    return curves
+
+
 class _Planner:
     def __init__(
         self, arm: Arm, program: Program, q: Array, rates: Rates, progress: Callable[[float], None]
@@ -87,6 +108,7 @@ class _Planner:
         self._time = 0.0
         self._ends = np.zeros(len(self._moves))  # when each move is over
         self._slowed: list[tuple[float, int, Array]] = []
+        self._remarks: dict[str, str] = {}  # the first note on each topic
         self._pen: Pen | None = None
         self._index = 0  # of the move that an error is about
 
@@ -201,15 +223,19 @@ class _Planner:
         way = arm.forward_many(np.linspace(start, goal, _CROSSING_SAMPLES))[:, :3] @ arm.plane
         dip, bulge = way[0, 2] - way[:, 2].min(), way[:, 2].max() - way[0, 2]
         if max(dip, bulge) > _LEVEL and arm.elbow(goal) == arm.elbow(start):
-            way[:, 2] = way[0, 2]
-            beside = (way[:: _CROSSING_SAMPLES // 4] @ arm.plane.T)[1:-1].tolist()
-            for level in (Line(move.to), Spline([*beside, move.to])):
+            for level in (Line(move.to), *_round_the_base(arm, start, way[0], way[-1], move.to)):
                 with contextlib.suppress(Unreachable):
                     return self._stroke(level, speed)
         if dip > _LEVEL:
             raise Unreachable(
                 f"the arm cannot cross at the jump's height, and in joint space it would dip by "
                 f"{dip * 1000:.3g} mm; add a point on the way"
+            )
+        if bulge > _LEVEL:
+            self._remarks.setdefault(
+                "jump",
+                f"{place_of(self._moves, self._index)} cannot cross at its height, and rises "
+                f"{bulge * 1000:.0f} mm above it",
             )
         return self._add(move, speed)
 
@@ -262,7 +288,7 @@ class _Planner:
             self._report((self._index + int(moves[-1])) / 2)  # fitting counted as the first half
 
     def _notes(self) -> list[str]:
-        notes = list(self._program.notes)
+        notes = [*self._program.notes, *self._remarks.values()]
         switches = [move.on for move in self._moves if isinstance(move, Tool)]
         if switches and switches[-1]:
             notes.append("the program ends with the tool on, and it stays on")

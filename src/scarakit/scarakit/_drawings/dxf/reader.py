@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from scarakit._drawings.dxf.shapes import Projection, strokes_of, text_strokes
+from scarakit._drawings.flat.areas import Clip, area_of
 from scarakit._drawings.flat.colors import BLACK
 from scarakit._drawings.flat.lettering import Lettering
-from scarakit._drawings.flat.strokes import Drawing, Figure
+from scarakit._drawings.flat.strokes import Drawing, Figure, polyline
 from scarakit._drawings.placement import UNITS, Placement
 from scarakit._drawings.sketch import MAX_NUMBER, given_unit, lines_of, too_many, unused_units
 from scarakit._errors import InputError, ScarakitError, require
@@ -135,11 +136,18 @@ class _Walk:
         if block is None or block.block_record.is_xref:
             name = f"{entity.dxf.name!r:.60}"
             raise InputError(f"{self._source}, {here.place}: the block {name} is not in the file")
+        first = len(self.figures)
         for copy in entity.multi_insert() if entity.mcount > 1 else [entity]:
             inner = here._replace(matrix=copy.matrix44() * here.matrix)
             for part in block:
                 if part.dxftype() != "ATTDEF":
                     self.visit(part, inner)
+        boundary = require("ezdxf.xclip", "reading DXF", "drawings").XClip(entity)
+        if boundary.has_clipping_path and boundary.is_clipping_enabled:
+            view = Projection(here.matrix, self._unit, set())
+            corners = [view.point(point) for point in boundary.get_wcs_clipping_path().vertices]
+            clip = Clip(area_of(Figure([polyline(corners)], "")))
+            self.figures[first:] = filter(clip.cut, self.figures[first:])
         for attribute in entity.attribs:
             if not attribute.is_invisible:
                 self.visit(attribute, here)

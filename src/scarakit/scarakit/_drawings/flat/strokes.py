@@ -152,6 +152,17 @@ def bounds(strokes: list[Stroke]) -> tuple[float, float, float, float]:
     return points.real.min(), points.imag.min(), points.real.max(), points.imag.max()
 
 
+def has_area(strokes: list[Stroke]) -> bool:
+    """Whether some stroke leaves a straight line."""
+    for stroke in strokes:
+        points = flattened(stroke)[0]
+        spokes = points - points[0]
+        longest = spokes[np.abs(spokes).argmax()]
+        if np.abs((spokes * longest.conjugate()).imag).max() > 1e-9 * abs(longest) ** 2:
+            return True
+    return False
+
+
 def dashed(stroke: Stroke, pattern: list[float], offset: float, most: int) -> list[Stroke] | None:
     """The dashes, for lengths that are drawn and left out in turn; None if more than `most`."""
     points, parameters = flattened(stroke)

@@ -12,6 +12,8 @@ OWN_THE_AXES = (10, 28, 30, 52, 92)  # the X, Y and Z on their line are no plain
 # These cancel what is never switched on here, or concern only the machine's own set-up.
 HARMLESS = (8, 11, 15, 40, 43, 49, 50, 69, 97)
 
+SET_UP = (206, 218, 290, 428, 579)  # a printer's own offsets, which only matter after a first cut
+
 _GROUPS = (
     MOTIONS,
     (4, 28.1, 30.1, 53, 92.1, 92.2, 92.3, *OWN_THE_AXES),
@@ -42,7 +44,7 @@ _REFUSED_G = {
 _REFUSED_M: dict[float, str] = {
     **dict.fromkeys((97, 98, 99, 808), "a subprogram or a loop"),
     **dict.fromkeys((70, 72, 73), "a saved modal state"),
-    **dict.fromkeys((206, 218, 290, 428, 579), "a change of the coordinate system"),
+    **dict.fromkeys(SET_UP, "a change of the coordinate system"),
 }
 
 

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from scarakit._drawings.gcode.dialects import DIALECTS, EXTRUDER, FAN, SERVO, SPINDLE, Dialect
+from scarakit._drawings.gcode.dialects import (
+    DIALECTS,
+    EXTRUDER,
+    FAN,
+    OUTPUT,
+    SERVO,
+    SPINDLE,
+    Dialect,
+)
 from scarakit._drawings.gcode.survey import OFF, Survey, Switch
 from scarakit._errors import InputError
 
@@ -15,18 +23,17 @@ _USUAL_SERVO = {30.0: True, 50.0: False}  # M300's angles for a pen that is down
 # In the order of their weight: a sign, the dialect that it shows, and whether it is proof.
 _SIGNS = (
     ("klipper", "klipper", True),
-    ("named klipper", "klipper", True),
     ("extrudes", "marlin", True),
     ("servo", "plotter", True),
     ("grbl", "grbl", True),
-    ("named marlin", "marlin", True),
-    ("named grbl", "grbl", True),
-    ("named linuxcnc", "linuxcnc", True),
+    ("linuxcnc", "linuxcnc", True),
+    *((f"named {name}", name, False) for name in ("klipper", "marlin", "grbl", "linuxcnc")),
     ("fan", "marlin", True),
-    ("printer", "marlin", True),
     ("mill", "linuxcnc", False),
+    ("printer", "marlin", False),
     ("M4", "grbl", False),
 )
+_LARGEST_ANGLE = 180  # of a servo
 
 
 @dataclass(frozen=True)
@@ -50,26 +57,33 @@ def reading_of(survey: Survey, given: str | None, source: str) -> Reading:
     if FAN in used and SPINDLE not in used:
         signs["fan"] = f"M106 or M107 on line {used[FAN].line}"
     dialect, certain, why = (DIALECTS[given], True, "") if given else _detected(signs)
+    # A name in a comment, or one printer's M code, proves little where the file has a spindle.
+    certain |= dialect.reprap and (SPINDLE not in used or {"named marlin", "printer"} <= {*signs})
     if not certain:
-        dialect = replace(dialect, dwell_unit=_likely_unit(survey.dwells), ends_at_percent=True)
+        named = f"named {dialect.name}" in signs or dialect.reprap
+        unit = _likely_unit(survey.dwells)
+        dialect = replace(
+            dialect, dwell_unit=unit, ends_at_percent=dialect.ends_at_percent or not named
+        )
     switch = next((family for family in dialect.switches if family in used), "")
-    if given and not switch and (other := next(iter(used.keys() - {FAN}), "")):
+    if given and not switch and (other := next(iter(used.keys() - {FAN, OUTPUT}), "")):
         raise InputError(
             f"{source}, line {used[other].line}: the file switches its tool by {other}, which "
             f"--dialect {given} does not have, so its travel would be drawn"
         )
     spindle = dialect.name in ("linuxcnc", "grbl") and (
-        bool(given) or not signs.keys().isdisjoint(("mill", "no laser", "named linuxcnc"))
+        bool(given)
+        or not signs.keys().isdisjoint(("mill", "no laser", "linuxcnc", "named linuxcnc"))
     )
-    pen_down = _pen_down(used[switch], switch, source) if switch in (SERVO, SPINDLE) else None
-    if switch == SPINDLE and (spindle or (given and dialect.laser) or "laser" in signs):
-        pen_down = None
+    no_pen = switch == SPINDLE and (spindle or (given and dialect.laser) or "laser" in signs)
+    may_be_pen = switch in (SERVO, SPINDLE) and not no_pen
+    pen_down = _pen_down(used[switch], switch, source) if may_be_pen else None
     facts = [f"a dwell's P is in {'seconds' if dialect.dwell_unit == 1 else 'milliseconds'}"]
     facts = facts if survey.dwells else []
     if pen_down is not None:
         values = ("M5" if value == OFF else f"S{value:g}" for value in sorted(pen_down))
         facts.append(f"the pen is down after {' or '.join(values)}")
-    elif switch in (EXTRUDER, FAN):
+    elif switch in (EXTRUDER, FAN, OUTPUT):
         facts.append(f"the tool follows {switch}")
     note = f"read in the dialect {dialect.name}{why}" + "".join(f"; {fact}" for fact in facts)
     return Reading(dialect, bool(given), certain, spindle, switch, pen_down, note)
@@ -86,8 +100,8 @@ def _detected(signs: dict[str, str]) -> tuple[Dialect, bool, str]:
 
 
 def _likely_unit(dwells: set[float]) -> float:
-    whole = all(value.is_integer() for value in dwells)
-    return 0.001 if whole and max(dwells, default=0) >= _LEAST_USUAL_MILLISECONDS else 1.0
+    unusual = all(value.is_integer() and value > MOST_USUAL_SECONDS for value in dwells)
+    return 0.001 if unusual and max(dwells, default=0) >= _LEAST_USUAL_MILLISECONDS else 1.0
 
 
 def _used_switches(survey: Survey) -> dict[str, Switch]:
@@ -96,8 +110,10 @@ def _used_switches(survey: Survey) -> dict[str, Switch]:
     def switches(family: str, switch: Switch) -> bool:
         if family == SPINDLE:
             return bool(switch.settings.keys() - {OFF})
-        moved = any(each.feeds for each in switch.settings.values())
-        return family == EXTRUDER or (moved and len(switch.settings) > 1)
+        settings = switch.settings.values()
+        if family == SERVO and SPINDLE in survey.switches:  # it may only set a probe out
+            return sum(bool(each.spells) for each in settings) > 1
+        return family == EXTRUDER or (any(each.feeds for each in settings) and len(settings) > 1)
 
     return {family: each for family, each in survey.switches.items() if switches(family, each)}
 
@@ -110,16 +126,16 @@ def _pen_down(switch: Switch, family: str, source: str) -> frozenset[float] | No
     up = {value for value, each in settings.items() if each.said_down is False}
     if not down and up and len(moved.keys() - up) == 1:
         down = moved.keys() - up
-    if not down and family == SERVO and _USUAL_SERVO.keys() <= settings.keys():
-        down = {value for value, is_down in _USUAL_SERVO.items() if is_down}
     if not down and len(moved) == 2:  # the one is for rapids, and the other for feeds
         down = {value for value, each in moved.items() if not each.rapids}
-        down = (
-            down
-            if len(down) == 1 and not any(moved[v].feeds for v in moved.keys() - down)
-            else set()
-        )
-    if family == SPINDLE:
+        mixed = len(down) != 1 or any(moved[value].feeds for value in moved.keys() - down)
+        once = family == SPINDLE and any(value <= 0 and moved[value].spells < 2 for value in down)
+        down = set() if mixed or once else down
+    if not down and switch.code == 300 and _USUAL_SERVO.keys() <= settings.keys():
+        down = {value for value, is_down in _USUAL_SERVO.items() if is_down}
+    # Two small powers in turn, with never a break, are the angles of a servo.
+    angles = len(moved) == 2 and all(0 < value <= _LARGEST_ANGLE for value in moved)
+    if family == SPINDLE and (down or not angles or sum(s.spells for s in moved.values()) < 4):
         plain = {value for value in moved if value > 0}
         return frozenset(down) if down and down & moved.keys() != plain else None
     if not down and len(rest := moved.keys() - {switch.last}) == 1:  # a file ends with it up

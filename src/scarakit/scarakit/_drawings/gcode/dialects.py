@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 # The commands that can switch a tool.
-SPINDLE, EXTRUDER, SERVO, FAN = "M3, M4 and M5", "E", "M280 or M300", "M106 and M107"
+SPINDLE, EXTRUDER, SERVO, FAN = "M3, M4 and M5", "E", "a servo", "M106 and M107"
+OUTPUT = "an output or a macro"  # such as M42, M62 and M63, M67, SET_PIN, or PEN_DOWN and PEN_UP
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Dialect:
     """The defaults are those of RS274, the standard that LinuxCNC follows."""
 
     name: str
-    switches: tuple[str, ...] = (SPINDLE,)  # the first that a file uses is its tool's
+    switches: tuple[str, ...] = (SPINDLE, OUTPUT)  # the first that a file uses is its tool's
     dwell_unit: float = 1.0  # s for each unit of G4's P
     laser: bool = False  # whether the tool is off in G0, and after M4 whenever it stands
     ends_at_percent: bool = False
@@ -22,7 +23,7 @@ class Dialect:
     reprap: bool = False
 
 
-_MARLIN = Dialect("marlin", (EXTRUDER, SERVO, SPINDLE, FAN), dwell_unit=0.001, reprap=True)
+_MARLIN = Dialect("marlin", (EXTRUDER, SERVO, SPINDLE, FAN, OUTPUT), dwell_unit=0.001, reprap=True)
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
@@ -31,6 +32,6 @@ DIALECTS = {
         Dialect("grbl-laser", laser=True),
         _MARLIN,
         replace(_MARLIN, name="klipper"),
-        replace(_MARLIN, name="plotter", switches=(SERVO, SPINDLE, FAN)),
+        replace(_MARLIN, name="plotter", switches=(SERVO, SPINDLE, FAN, OUTPUT)),
     )
 }

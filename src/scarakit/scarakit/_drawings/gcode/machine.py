@@ -38,11 +38,13 @@ class Machine:
         """One block, in the order of RS274: modes, feed, tool, dwell, motion, end."""
         g, m, words, _, command, owned = block
         if command:
-            self._command(command)
+            if not self._tool.take(block, self._modes.relative):
+                self._command(command)
         elif g and self._dialect.reprap and codes.is_routine(block):
             self._routine(block)
         elif owned:
-            codes.check_codes(block)
+            if self._track.has_cut or m[0] not in codes.SET_UP:
+                codes.check_codes(block)
             if not self._tool.take(block, self._modes.relative):
                 self._ignore(f"M{m[0]:g}")
         else:
@@ -66,8 +68,6 @@ class Machine:
                 self._ignore(f"G{code:g}")
             elif code in codes.WORK_SYSTEMS:
                 self._motions.choose_system(code)
-            elif code in (90, 91) and self._dialect.name == "marlin":
-                self._tool.relative_extrusion = False
         if g and modes.motion not in codes.CYCLES:
             self._motions.end_cycle()
         if 64 in g and "P" in words and 4 not in g:

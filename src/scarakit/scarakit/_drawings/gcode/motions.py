@@ -74,6 +74,8 @@ class Motions:
         """G28 and G30. In RS274 the axes' words give a point on the way."""
         axes = [axis for axis, letter in enumerate("XYZ") if letter in words or letter in flags]
         if self._dialect.reprap:
+            if words.get("Z", 0.0) > 0 and self._track.has_cut:  # should it be a mill's after all
+                self._straight(0, self._target({"Z": words["Z"]}))
             words.clear()
         elif axes:
             self._straight(0, self._target(words, zero_is_free=True))

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from scarakit._drawings.gcode.codes import CYCLES, MOTIONS
-from scarakit._drawings.gcode.dialects import EXTRUDER, FAN, SERVO, SPINDLE
+from scarakit._drawings.gcode.dialects import EXTRUDER, SPINDLE
+from scarakit._drawings.gcode.switches import switch_of
 from scarakit._drawings.gcode.words import BadLine, Block, parse_block
 from scarakit._drawings.placement import UNITS
 from scarakit._drawings.sketch import lines_of
@@ -15,10 +16,13 @@ from scarakit._drawings.sketch import lines_of
 UNIT_OF = {20.0: UNITS["in"], 21.0: UNITS["mm"]}
 OFF = -1.0  # the setting after M5
 
-_NAMES = re.compile(r"(?i)(?<![a-z])(linuxcnc|emc2|grbl|marlin|klipper|flavor(?=:))")
+_NAMES = re.compile(r"(?i)(?<![a-z])(linuxcnc|emc2|grbl|marlin|klipper|flavor(?=:))(?!\.\w)")
 _NAMED = {"emc2": "linuxcnc", "flavor": "marlin"}
 _HEADER = 100  # lines in which a comment may name the machine
-_PEN = re.compile(r"(?i)[;(].*?(?:(pen[ _-]?down|lower\w* (?:the )?pen)|pen[ _-]?up|raise|lift)")
+_PEN = re.compile(
+    r"(?i)[;(].*?(?:(pen[ _-]?down|lower\w* (?:the )?pen)|pen[ _-]?(?:up|lift)"
+    r"|(?:rais|lift)\w* (?:the )?pen)"
+)
 _PRINTER_M = (82, 83, 92, 104, 105, 109, 114, 115, 117, 140, 190, *range(200, 1100))
 _MILL_G = (43, 61, 61.1, 64, 90.1, *CYCLES)
 
@@ -29,6 +33,7 @@ class Setting:
 
     rapids: int = 0
     feeds: int = 0
+    spells: int = 0  # how often it holds anew during a move
     said_down: bool | None = None  # by a comment on its line
 
 
@@ -40,6 +45,8 @@ class Switch:
     settings: dict[float, Setting] = field(default_factory=dict)
     last: float = OFF
     first_moved: float | None = None  # the setting during the file's first move
+    last_moved: float | None = None
+    code: float | None = None  # the M code of its first use
 
 
 class Survey:
@@ -77,18 +84,17 @@ class Survey:
             self._motion = code if code in MOTIONS else self._motion
         if words.get("P") and not owned and (4 in g or self._motion in CYCLES):
             self.dwells.add(words["P"])
-        for family, value in (
-            _settings(block, SPINDLE in self.switches) if m or "S" in words else ()
-        ):
-            self._set(family, value, line)
+        if (m or command or "S" in words) and (found := _setting(block, SPINDLE in self.switches)):
+            self._set(*found, line, block)
         if owned:
             return
         self.has_power |= "S" in words and bool(block.power())
         if ("X" in words or "Y" in words) and all(code not in (28, 92) for code in g):
             self._move(words)
 
-    def _set(self, family: str, value: float, line: str) -> None:
+    def _set(self, family: str, value: float, line: str, block: Block) -> None:
         switch = self.switches.setdefault(family, Switch(self._number))
+        switch.code = switch.code or next(iter(block.m), None)
         switch.last, setting = value, switch.settings.setdefault(value, Setting())
         if setting.said_down is None and (said := _PEN.search(line)):
             setting.said_down = bool(said[1])
@@ -101,29 +107,20 @@ class Survey:
             if setting := switch.settings.get(switch.last):
                 setting.rapids += self._motion == 0
                 setting.feeds += self._motion != 0
+                setting.spells += switch.last_moved != switch.last
+                switch.last_moved = switch.last
                 switch.first_moved = switch.first_moved if self._moved else switch.last
         self._moved = True
 
 
-def _settings(block: Block, has_spindle: bool) -> Iterator[tuple[str, float]]:
-    """The switches that a block sets, each with its new value."""
-    m, words = block.m, block.words
-    if 3 in m or 4 in m:
-        yield SPINDLE, words.get("S", 1.0)
-    elif 5 in m:
-        yield SPINDLE, OFF
-    elif (value := servo_value(block)) is not None:
-        yield SERVO, value
-    elif 106 in m or 107 in m:
-        yield FAN, float(106 in m and words.get("S", 1.0) > 0)
-    elif has_spindle and (power := block.power()) is not None:
-        yield SPINDLE, power
-
-
-def servo_value(block: Block) -> float | None:
-    """The angle that a block gives a servo. With a duration, M300 is a beep instead."""
-    is_servo = 280 in block.m or 340 in block.m or (300 in block.m and "P" not in block.words)
-    return block.words.get("S") if is_servo else None
+def _setting(block: Block, has_spindle: bool) -> tuple[str, float] | None:
+    """The switch that a block sets, and its new value."""
+    if 3 in block.m or 4 in block.m:
+        return SPINDLE, block.words.get("S", 1.0)
+    if 5 in block.m:
+        return SPINDLE, OFF
+    power = block.power() if has_spindle else None
+    return switch_of(block) or (None if power is None else (SPINDLE, power))
 
 
 def _signs(block: Block) -> Iterator[tuple[str, str]]:
@@ -146,4 +143,4 @@ def _signs(block: Block) -> Iterator[tuple[str, str]]:
         elif code in _MILL_G and (words or code not in CYCLES):
             yield "mill", f"G{code:g}"
         if code == 64 and "P" in words:
-            yield "named linuxcnc", "G64 P"
+            yield "linuxcnc", "G64 P"

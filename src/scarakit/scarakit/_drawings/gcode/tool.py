@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 from scarakit._drawings.gcode.detection import Reading
-from scarakit._drawings.gcode.dialects import EXTRUDER, FAN, SERVO, SPINDLE
-from scarakit._drawings.gcode.survey import OFF, servo_value
+from scarakit._drawings.gcode.dialects import EXTRUDER, SERVO, SPINDLE
+from scarakit._drawings.gcode.survey import OFF
+from scarakit._drawings.gcode.switches import switch_of
 from scarakit._drawings.gcode.words import BadLine, Block
 
 
@@ -20,20 +21,20 @@ class ToolState:
         self.relative_extrusion = False  # after M83
         self.power_varies = False
         self._spindle, self._power = 5.0, math.nan
-        self._on = False  # by a servo or a fan's output; by the extruder, in this block
-        self._extruded = 0.0
+        self._on = False  # by a servo or an output; by the extruder, in this block
+        self._extruded, self._dimmed = 0.0, False
 
     def take(self, block: Block, relative: bool) -> bool:
         """Before a block's move. Returns whether its M code was one of the tool's."""
         m, words = block.m, block.words
         if self._switch == EXTRUDER:
             return self._extrude(block, relative)
-        if self._switch == SERVO and (angle := servo_value(block)) is not None:
-            self._on = angle in (self._pen_down or ())
+        family, value = (switch_of(block) if m or block.command else None) or ("", 0.0)
+        if family and family == self._switch:
+            self._on = value in (self._pen_down or ()) if family == SERVO else bool(value)
             return True
-        if self._switch == FAN and (106 in m or 107 in m):
-            self._on = 106 in m and words.get("S", 1.0) > 0
-            return True
+        if self._switch == SPINDLE and (67 in m or 68 in m):  # LinuxCNC's lasers take power so
+            self._dimmed = not value
         if block.owned:
             return False
         for code in m:
@@ -52,7 +53,7 @@ class ToolState:
             power = 1.0 if math.isnan(self._power) else self._power
             return (OFF if self._spindle == 5 else power) in self._pen_down
         if self._switch == SPINDLE:
-            return self._spindle != 5 and self._power != 0
+            return self._spindle != 5 and self._power != 0 and not self._dimmed
         return self._on if self._switch else not (self._has_power and self._power == 0)
 
     def in_rapid(self) -> bool:

@@ -5,11 +5,9 @@ from __future__ import annotations
 import math
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
-from scarakit._drawings.flat.colors import WHITE
+from scarakit._drawings.flat.colors import WHITE, parse_color
 from scarakit._drawings.flat.lettering import Lettering
-from scarakit._drawings.flat.strokes import Drawing, Figure, bounds, flattened
+from scarakit._drawings.flat.strokes import Drawing, Figure, bounds, has_area
 from scarakit._drawings.placement import UNITS, Placement
 from scarakit._drawings.sketch import MAX_NUMBER, SAME_POINT, given_unit, too_many, unused_units
 from scarakit._drawings.svg import shapes
@@ -42,7 +40,8 @@ def read_svg(text: str, source: str, placement: Placement) -> Drawing:
     lettering = Lettering(source) if placement.text else None
     walk = Walk(document, unit, lettering)
     painted = walk.visit(root, Context(shapes.library().Matrix(), page, {}), page)
-    figures = _seen(painted, walk)
+    wants_white = any((parse_color(color) or "?")[0] == WHITE for color in placement.colors)
+    figures = _seen(painted, walk, walk.dark_page or wants_white)
     width, height = page[0] * unit, page[1] * unit
     figures, straying = _on_page(figures, width, height, walk)
     notes = _notes(walk) + (lettering.notes() if lettering else [])
@@ -80,23 +79,24 @@ def _on_page(
     return kept, straying
 
 
-def _seen(painted: list[Painted], walk: Walk) -> list[Figure]:
+def _seen(painted: list[Painted], walk: Walk, white_shows: bool) -> list[Figure]:
     """Leave out what paints no area, and what is white on white.
 
     A file that holds nothing else was written for a plotter or a dark page, and is kept whole.
     """
     figures, blank = [], []
     ground: list[tuple[float, float, float, float]] = []  # the bounds of the coloured fills so far
-    has_white = any({each.figure.color, each.figure.fill} <= {WHITE, ""} for each in painted)
+    has_white = any(WHITE in (each.figure.color, each.figure.fill) for each in painted)
     for figure, *_, states_stroke in painted:
-        if figure.fill and figure.area is None and not _has_area(figure):
+        if figure.fill and figure.area is None and not has_area(figure.strokes):
             figure.fill, fill = "", figure.fill
             if not figure.color:
                 figure.color = fill
                 blank += [] if states_stroke else [figure]
                 walk.skipped["hidden"] += 1
                 continue
-        if {figure.color, figure.fill} <= {WHITE, ""} and not _overlaps(figure, ground):
+        white = {figure.color, figure.fill} <= {WHITE, ""} and not white_shows
+        if white and not _overlaps(figure, ground):
             blank.append(figure)
             walk.skipped["white"] += 1
             continue
@@ -108,17 +108,6 @@ def _seen(painted: list[Painted], walk: Walk) -> list[Figure]:
     whites = walk.skipped.pop("white", 0)
     walk.skipped["hidden"] -= len(blank) - whites
     return blank
-
-
-def _has_area(figure: Figure) -> bool:
-    """Whether some stroke leaves a straight line."""
-    for stroke in figure.strokes:
-        points = flattened(stroke)[0]
-        spokes = points - points[0]
-        longest = spokes[np.abs(spokes).argmax()]
-        if np.abs((spokes * longest.conjugate()).imag).max() > 1e-9 * abs(longest) ** 2:
-            return True
-    return False
 
 
 def _overlaps(figure: Figure, boxes: list[tuple[float, float, float, float]]) -> bool:

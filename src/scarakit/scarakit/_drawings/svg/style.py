@@ -23,6 +23,9 @@ _PROPERTIES = _INHERITED.union(
     ("display", "opacity", "overflow", "font", "clip-path", "mask", "mask-type"),
     ("transform", "transform-origin", "transform-box"),
 )
+# As attributes these are geometry, which is read. Set by a style, they are only reported.
+UNREAD = frozenset(("scale", "rotate", "translate", "d", "r", "rx", "ry", "cx", "cy"))
+_DECLARED = _PROPERTIES | UNREAD | {"background", "background-color"}
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _SIMPLE_SELECTOR = re.compile(r"\*|[\w-]+|[\w-]*[.#][\w-]+")
 _ON_SCREEN = re.compile(r"@media\s+(?:only\s+)?(?:screen|all)\s*")
@@ -120,7 +123,7 @@ def _declarations(text: str) -> Iterator[tuple[str, str, bool]]:
     """Names and values, and whether each is !important."""
     for declaration in _COMMENT.sub("", text).split(";") if text else ():
         name, _, value = declaration.partition(":")
-        if (name := name.strip().lower()) in _PROPERTIES or name.startswith("--"):
+        if (name := name.strip().lower()) in _DECLARED or name.startswith("--"):
             value, important, _ = value.partition("!")
             yield name, _plain(value), bool(important)
 

@@ -11,8 +11,9 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from scarakit._drawings.flat.colors import WHITE, parse_color
 from scarakit._drawings.flat.lettering import Lettering
-from scarakit._drawings.flat.strokes import Figure, Stroke, dashed
+from scarakit._drawings.flat.strokes import Figure, Stroke, dashed, has_area
 from scarakit._drawings.svg import shapes
 from scarakit._drawings.svg.clipping import Box, Clipper
 from scarakit._drawings.svg.context import BOX, Context, Painted
@@ -20,7 +21,7 @@ from scarakit._drawings.svg.document import CONTAINERS, MAX_ELEMENTS, Document
 from scarakit._drawings.svg.outlines import Frame
 from scarakit._drawings.svg.paint import opacity, paint
 from scarakit._drawings.svg.shapes import BadElement, Size, tag_of
-from scarakit._drawings.svg.style import Styles
+from scarakit._drawings.svg.style import UNREAD, Style, Styles
 from scarakit._drawings.svg.text import USUAL_SIZE, Typesetter, with_font_size
 from scarakit._errors import InputError
 
@@ -34,6 +35,7 @@ class Walk:
     def __init__(self, document: Document, unit: float, lettering: Lettering | None):
         self.skipped: Counter[str] = Counter()
         self.not_applied: set[str] = set()
+        self.dark_page = False  # whether the page has a background on which white shows
         self.layers: dict[str, None] = {}
         self._document, self._unit, self._lettering = document, unit, lettering
         sheets = [each.text or "" for each in document.root.iter() if tag_of(each) == "style"]
@@ -55,6 +57,8 @@ class Walk:
             if style.get("display") == "none" or share == 0:
                 self.skipped["hidden"] += not outer.role
                 return []
+            self.not_applied |= {f"{name} in CSS" for name in UNREAD & style.keys()}
+            self.dark_page |= not outer.depth and _is_dark(style)
             here = outer._replace(style=style, depth=outer.depth + 1, opacity=outer.opacity * share)
             try:
                 here = self._transformed(element, here, window)
@@ -126,8 +130,8 @@ class Walk:
         data = shapes.path_data(element, tag, here.size).strip()
         if data and (made := self._painted([], element, here)):
             made.figure.strokes = strokes = frame.strokes(data)
-            if made.figure.color and not made.figure.fill and not here.role:
-                made.figure.strokes = self._dashed(strokes, here, frame.zoom)
+            if made.figure.color and "stroke-dasharray" in here.style and not here.role:
+                self._dash(made.figure, element, here, frame.zoom)
             if made.figure.strokes:
                 yield made
 
@@ -150,6 +154,14 @@ class Walk:
         shares = line * here.opacity, area * here.opacity
         return Painted(figure, *shares, zoom * sum(width), "stroke" in style)
 
+    def _dash(self, figure: Figure, element: Element, here: Context, zoom: float) -> None:
+        """The edge of a coloured fill shows between the dashes, so that outline stays whole."""
+        if figure.fill in ("", WHITE) or not has_area(figure.strokes):
+            if "pathLength" in element.attrib:
+                self.not_applied.add("pathLength")
+            elif (dashes := self._dashed(figure.strokes, here, zoom)) is not figure.strokes:
+                figure.strokes, figure.fill = dashes, ""
+
     def _dashed(self, strokes: list[Stroke], here: Context, zoom: float) -> list[Stroke]:
         pattern = [zoom * size for size in _sizes(here.style.get("stroke-dasharray", ""), here)]
         if not pattern or min(pattern) < 0 or not any((pattern * 2)[1::2]):
@@ -162,6 +174,14 @@ class Walk:
             self._dashes_left -= len(dashes)
             found += dashes
         return found
+
+
+def _is_dark(style: Style) -> bool:
+    color, opacity = parse_color(style.get("background-color", style.get("background", ""))) or (
+        WHITE,
+        0,
+    )
+    return color != WHITE and opacity > 0
 
 
 def _sizes(text: str, here: Context) -> list[float]:
