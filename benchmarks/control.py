@@ -11,7 +11,7 @@ import numpy as np
 import scarakit
 from measure import Row, duration
 from scarakit._control.handover import Handover
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._sources.foreign import MAX_POINTS, waypoints
 
 REPEATS = 3  # of the same work; each cycle's least time is its own, without the machine's stalls

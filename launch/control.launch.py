@@ -1,9 +1,18 @@
 """The stack for real hardware: no mock, a tenth of the speed, positions, and no moves by click.
 
-The model is `urdf`, else the shipped arm if that is asked for, else the topic robot_description.
+The model is `cell` or `urdf`, else the shipped arm if that is asked for, else the topic
+robot_description.
 """
 
-from scarakit_nodes._launch import STACK, arm_nodes, describe, description_of, displays, flag
+from scarakit_nodes._launch import (
+    STACK,
+    arm_nodes,
+    describe,
+    description_of,
+    displays,
+    flag,
+    has_robot,
+)
 from scarakit_nodes._stack import NODES
 
 ARGUMENTS = {
@@ -17,7 +26,7 @@ ARGUMENTS = {
 
 
 def actions(given):
-    urdf = description_of(given) if given["urdf"] or flag(given, "use_shipped_arm") else ""
+    urdf = description_of(given) if has_robot(given) or flag(given, "use_shipped_arm") else ""
     names = tuple(name for name in NODES if name != "mock_hardware")
     found = arm_nodes(names, given, urdf, real_hardware="true", goal_topics="false")
     return found + displays(given, urdf, publish=flag(given, "use_robot_state_publisher"))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import scarakit
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._plots.motion import Measured, plot_motion
 
 LINE = np.array([[0.25, -0.15, 0.15], [0.25, 0.15, 0.15]])

@@ -9,6 +9,7 @@ import time
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cell", metavar="FILE", help="a cell file, instead of the shipped arm")
     parser.add_argument("--wrist", action="store_true", help="give the arm its fourth joint")
     parser.add_argument("--physics", action="store_true", help="move its masses in MuJoCo")
     args = parser.parse_args()
@@ -25,7 +26,8 @@ def main() -> int:
         "  python -m scarakit_nodes.run_program config/programs/line_and_circle.yaml\n",
         flush=True,
     )
-    with Stack(shared={"use_shipped_arm": True, **vars(args)}, quiet=False) as stack:
+    given = {name: value for name, value in vars(args).items() if value}
+    with Stack(shared={"use_shipped_arm": True, **given}, quiet=False) as stack:
         try:
             for name in (*NODES, "viewer"):
                 stack.start(name)

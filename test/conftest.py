@@ -12,8 +12,9 @@ if importlib.util.find_spec("rclpy"):
     os.environ.update(localhost_only())
     prefer_udp()
 
-# Started in the background, a process ignores Ctrl-C, and so would those that the tests interrupt.
+# Started in the background, a process ignores these, and so would those that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -28,9 +28,8 @@
 
   <xacro:macro name="scara" params="prefix:='' wrist:=false
       a1:=${scara_geometry['a1']} a2:=${scara_geometry['a2']} z0:=${scara_geometry['z0']}
-      ros2_control:=true hardware_plugin:=mock_components/GenericSystem">
+      stroke:=${scara_geometry['d3']['stroke']} ros2_control:=true hardware_plugin:=mock_components/GenericSystem">
     <xacro:property name="mass" value="${scara_geometry['mass']}"/>
-    <xacro:property name="stroke" value="${scara_geometry['d3']['stroke']}"/>
     <xacro:property name="shell" value="0.92 0.92 0.90"/>
     <xacro:property name="accent" value="0.10 0.35 0.65"/>
     <xacro:property name="dark" value="0.18 0.19 0.21"/>

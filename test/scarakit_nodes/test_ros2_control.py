@@ -17,7 +17,7 @@ from scarakit_msgs.msg import Code
 from std_msgs.msg import Float64MultiArray
 
 from scarakit import Scara, parse_program, plan
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from support import ROOT
 from support.motion import from_path
 from support.robots import four_joint_urdf, shipped_arm

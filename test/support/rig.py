@@ -4,7 +4,7 @@ import numpy as np
 
 from scarakit import Controller, MockDrive, Program, plan
 from scarakit._control.handover import Handover
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._sources.foreign import waypoints
 from support.judge import Judge
 from support.robots import shipped_arm

@@ -16,7 +16,10 @@ _MODULES = {
     "_body.dh": "DHRow",
     "_arm.arm": "Arm Solution",
     "_scara.scara": "Scara",
-    "_motion.moves": "Program Joints Go Jump Line Arc Circle Spline Bezier Tool Wait",
+    "_motion.moves": "Program Joints Go Jump Line Arc Circle Spline Bezier Tool Wait "
+    "UseTool Payload",
+    "_motion.retiming": "retime",
+    "_cell.cell": "Cell",
     "_motion.trajectory": "Trajectory Samples",
     "_motion.planner": "plan",
     "_control.controller": "Controller",

@@ -60,3 +60,7 @@ from scarakit._simulation.mock import MockDrive as MockDrive
 from scarakit._trunk.trunk import Trunk as Trunk
 
 __version__: str
+from scarakit._cell.cell import Cell as Cell
+from scarakit._motion.moves import Payload as Payload
+from scarakit._motion.moves import UseTool as UseTool
+from scarakit._motion.retiming import retime as retime

@@ -8,9 +8,11 @@ uint8 SPLINE=5
 uint8 JUMP=6
 uint8 TOOL=7
 uint8 WAIT=8
+uint8 USE_TOOL=9
+uint8 PAYLOAD=10
 uint8 kind
 
-float64[] to          # [x, y, z] or [x, y, z, yaw]; joint values for JOINTS
+float64[] to          # [x, y, z], then a yaw or roll, pitch, yaw; joint values for JOINTS
 float64[] via         # ARC: [x, y, z]. SPLINE: x, y, z of each point before `to`
 float64[] center      # CIRCLE: [x, y] or [x, y, z]
 float64 turns 1.0     # CIRCLE
@@ -25,3 +27,6 @@ float64 blend         # rounds the corner at the end of this move within this di
 bool on               # TOOL
 float64 seconds       # WAIT
 float64 yaw_speed     # rad/s, a ceiling on the tool's turning; 0 lets it follow from the speed
+float64 joint_blend -1.0  # GO, JOINTS: their `blend`; negative stops before and after them
+string tool           # USE_TOOL: a tool of the cell; empty for none
+float64 mass          # PAYLOAD: kg

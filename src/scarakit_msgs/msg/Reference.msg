@@ -13,3 +13,4 @@ bool last             # the move ends with this piece
 float64[] switch_times
 bool[] switch_states
 float64[] waits       # the start and the end of each
+Load load             # what the arm carries in this piece

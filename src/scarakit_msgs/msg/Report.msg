@@ -8,3 +8,4 @@ float64 max_error
 bool finished
 uint8 code            # see Code; valid once finished
 string message
+Load load

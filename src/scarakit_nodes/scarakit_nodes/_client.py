@@ -30,6 +30,7 @@ from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError
 from scarakit._files.text import PathLike
 from scarakit._geometry import Pose, Vector, as_vector
+from scarakit._motion.moves import POSE_LENGTHS
 from scarakit._programs.load import format_of, is_text, program_text
 from scarakit_nodes._leases import Lessee
 from scarakit_nodes._tasks import placement_message
@@ -83,11 +84,13 @@ class Client:
 
     def line(self, to: Vector, *, speed: float | None = None) -> MoveResult:
         """Straight to (x, y, z[, yaw])."""
-        return self._one(Motion(kind=Motion.LINE, to=as_vector(to, "to", 3, 4).tolist()), speed)
+        return self._one(
+            Motion(kind=Motion.LINE, to=as_vector(to, "to", *POSE_LENGTHS).tolist()), speed
+        )
 
     def go(self, to: Vector, *, elbow: str | None = None, speed: float | None = None) -> MoveResult:
         """To (x, y, z[, yaw]) in joint space."""
-        target = as_vector(to, "to", 3, 4).tolist()
+        target = as_vector(to, "to", *POSE_LENGTHS).tolist()
         return self._one(Motion(kind=Motion.GO, to=target, elbow=elbow or ""), speed)
 
     def joints(self, to: Sequence[float], *, speed: float | None = None) -> MoveResult:
@@ -110,6 +113,16 @@ class Client:
             kind=Motion.CIRCLE, center=point, turns=float(turns), clockwise=bool(clockwise)
         )
         return self._one(motion, speed)
+
+    def use_tool(self, name: str) -> MoveResult:
+        """Go on with this tool of the cell, or with none for ""."""
+        return self._one(Motion(kind=Motion.USE_TOOL, tool=str(name)), None)
+
+    def payload(self, mass: float) -> MoveResult:
+        """Go on with this many kg at the tool."""
+        return self._one(
+            Motion(kind=Motion.PAYLOAD, mass=as_vector([mass], "mass", 1).item()), None
+        )
 
     def run(
         self,

@@ -11,9 +11,10 @@ import numpy as np
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
-from scarakit_msgs.msg import Reference
+from scarakit_msgs.msg import Load, Reference
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from scarakit._arm import equipment
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, RequestFailed, code_of
 from scarakit._errors import InputError, ScarakitError
@@ -112,6 +113,10 @@ def from_trajectory(arm: Arm, message: Any, now: float) -> Waypoints:
     return waypoints(arm, message.joint_names, stamp - now if stamp else 0.0, points)
 
 
+def to_load(load: equipment.Load) -> Any:
+    return Load(tool=load.tool, payload=float(load.payload))
+
+
 def to_reference(piece: Piece | None) -> Any:
     if piece is None:
         return Reference()
@@ -122,6 +127,7 @@ def to_reference(piece: Piece | None) -> Any:
         switch_times=[time for time, _ in piece.switches],
         switch_states=[state for _, state in piece.switches],
         waits=[time for wait in piece.waits for time in wait],
+        load=to_load(piece.load or equipment.Load()),
     )
 
 
@@ -133,4 +139,5 @@ def from_reference(message: Any, joints: int) -> Piece | None:
         points = points.reshape(-1, joints)
     switches = list(zip(message.switch_times, message.switch_states, strict=False))
     waits = list(zip(message.waits[::2], message.waits[1::2], strict=False))
-    return Piece(message.first, points, message.last, switches, waits)
+    load = equipment.Load(message.load.tool, message.load.payload)
+    return Piece(message.first, points, message.last, switches, waits, load)

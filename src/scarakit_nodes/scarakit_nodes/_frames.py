@@ -8,6 +8,7 @@ import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._arm.chain import fixed_frames
+from scarakit._arm.setup import Setup, offset_pose
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Array
 from scarakit_nodes._conversions import seconds, to_matrix
@@ -21,14 +22,8 @@ class Frames:
         self._node, self._base = node, arm.base
         robot = arm._setup.robot
         self._on_base = fixed_frames(robot, arm.base) | {"": np.eye(4)}
-        # A tool offset turns the tool's axes, but not those of the link that it is measured from.
-        tip_in_link = (
-            arm._chain.joints[arm._setup.tip].origin if arm._setup.tip != arm.tool else np.eye(4)
-        )
-        self._on_tool = {
-            name: tip_in_link[:3, :3].T @ pose[:3, :3]
-            for name, pose in fixed_frames(robot, arm.tool).items()
-        }
+        self._on_base |= arm._setup.equipment.frames
+        self._on_tool = fixed_frames(robot, arm.tool)
         try:
             from scarakit_nodes._transforms import Transforms
         except ImportError:
@@ -45,15 +40,23 @@ class Frames:
         matrix = given if frame in ("", self._base) else self.in_base(frame, stamp) @ given
         return matrix[:3, 3] if position_only else matrix
 
-    def twist(self, message: Any) -> tuple[list[float], str]:
-        """The tool's velocity from a TwistStamped, and its frame: "base" or "tool"."""
+    def twist(self, message: Any, setup: Setup) -> tuple[list[float], str]:
+        """The tool's velocity from a TwistStamped, and its frame as a jog takes it."""
         linear, angular = message.twist.linear, message.twist.angular
         values = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
         frame = message.header.frame_id.lstrip("/")
         if frame in ("", self._base):
             return values, "base"
-        kind = "tool" if frame in self._on_tool else "base"
-        rotation = self._on_tool[frame] if kind == "tool" else self.in_base(frame)[:3, :3]
+        if frame in setup.equipment.tools:
+            return values, frame
+        if frame in self._on_tool:
+            # A tool's offset turns its axes, but not those of the link that it is measured from.
+            kind, rotation = (
+                "tool",
+                offset_pose(setup.end_effector.offset)[:3, :3].T @ self._on_tool[frame][:3, :3],
+            )
+        else:
+            kind, rotation = "base", self.in_base(frame)[:3, :3]
         with np.errstate(all="ignore"):  # the controller refuses what is not finite
             return (np.reshape(values, (2, 3)) @ rotation.T).ravel().tolist(), kind
 

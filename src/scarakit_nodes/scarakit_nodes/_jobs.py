@@ -11,7 +11,7 @@ from scarakit_msgs.action import Move
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, Outcome, RequestFailed, code_of
 from scarakit._errors import ScarakitError
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._motion.moves import Program
 from scarakit._motion.planner import plan
 from scarakit._motion.trajectory import Trajectory
@@ -108,5 +108,7 @@ class Job:
             arm, self._program(arm, q), start=q, reserve=LIVE_RESERVE, progress=progress
         )
         count = int(np.clip(trajectory.length * 500, 2, _PATH_POINTS))
-        positions = trajectory.sample(np.linspace(0, trajectory.duration, count)).positions
-        return trajectory, to_path(arm, [tool_pose(arm, row) for row in positions.tolist()])
+        times = np.linspace(0, trajectory.duration, count)
+        phases = np.searchsorted(trajectory._load_times, times, side="right").tolist()
+        rows = zip(phases, trajectory.sample(times).positions.tolist(), strict=True)
+        return trajectory, to_path(arm, [tool_pose(trajectory._arms[i], q) for i, q in rows])

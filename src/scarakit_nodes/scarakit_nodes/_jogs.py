@@ -24,7 +24,7 @@ class Jogs:
         self._node, self._controller = node, controller
         self._frames = Frames(node, controller.arm, in_control_loop=True)
         topics = [
-            ("cmd_twist", TwistStamped, self._frames.twist),
+            ("cmd_twist", TwistStamped, lambda m: self._frames.twist(m, controller.arm._setup)),
             ("cmd_joint_velocity", JointState, lambda m: self._rates(m.name, m.velocity)),
         ]
         try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,36 +14,25 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from scarakit._arm.chain import choose_base
-from scarakit._body.description import read_description, shipped_description
 from scarakit._body.tools import choose_tool
 from scarakit._body.urdf import parse_urdf
+from scarakit._cell.cell import Cell, described, load_cell
+from scarakit._cell.options import CELL, OPTIONS, from_text
+from scarakit._cell.urdf import cell_urdf
 from scarakit._errors import InputError, ScarakitError
-from scarakit._files.text import parse_number
 
 CONFIG = Path(get_package_share_directory("scarakit_bringup"), "config")
 
 # Each argument has its default and its description.
 Arguments = Mapping[str, tuple[str, str]]
+_OPTIONS = {"cell": CELL, **OPTIONS}
 ROBOT: Arguments = {
-    "urdf": ("", "A URDF or xacro file, instead of the shipped arm."),
-    "xacro_args": ("", "For that file: NAME:=VALUE, with spaces between them."),
-    "wrist": ("false", "Give the shipped arm its fourth joint."),
-    "prefix": ("", "Before the shipped arm's link and joint names."),
-    "a1": ("", "The shipped arm's inner link, in metres."),
-    "a2": ("", "Its outer link."),
-    "z0": ("", "Its tool's height at d3 = 0."),
-    "base": ("", "The base link, where it is not plain."),
+    **{name: ("", f"{each.about[0].upper()}{each.about[1:]}.") for name, each in _OPTIONS.items()},
     "namespace": ("", "The namespace of all nodes and topics."),
     "gui": ("true", "Start RViz."),
 }
 # These go to the nodes as the parameters of the same names, unless they are empty.
 _PASSED_ON: Arguments = {
-    "tool": ("", "The tool link, where it is not plain."),
-    "limits": ("", "A joint_limits.yaml, in MoveIt's keys."),
-    "hold": ("", "Joints that stay still: NAME=VALUE, with commas between them."),
-    "tool_offset": ("", "'x y z', in the tool link's frame."),
-    "box": ("", "The tool's lowest and highest corner: 'x y z x y z'."),
-    "general": ("", "true drives any serial arm, by the general solver."),
     "joints": ("", "The order of the joints in a command, with commas between them."),
     "command_interface": ("", "velocity, position or trajectory."),
     "rate": ("", "Of the control loop, in Hz."),
@@ -80,16 +68,31 @@ def flag(given: Mapping[str, str], name: str) -> bool:
     return word in ("true", "1")
 
 
+def options_of(given: Mapping[str, str]) -> dict[str, Any]:
+    """The robot's options that are given."""
+    options = {}
+    for name, option in OPTIONS.items():
+        try:
+            options[name] = from_text(option, given[name])
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def cell_of(given: Mapping[str, str]) -> Cell:
+    return load_cell(given["cell"] or None, options_of(given))
+
+
+def has_robot(given: Mapping[str, str]) -> bool:
+    """Whether the arguments name one."""
+    return bool(given["cell"] or given["urdf"] or given["dh"])
+
+
 def description_of(given: Mapping[str, str]) -> str:
-    lengths = {name: parse_number(given[name]) for name in ("a1", "a2", "z0") if given[name]}
-    if None in lengths.values():
-        raise InputError("a1, a2 and z0 must be numbers, in metres")
-    if not given["urdf"]:
-        return shipped_description(wrist=flag(given, "wrist"), prefix=given["prefix"], **lengths)
-    if lengths or given["prefix"] or flag(given, "wrist"):
-        raise InputError("wrist, prefix, a1, a2 and z0 shape the shipped arm; use xacro_args")
-    pairs = (word.partition(":=") for word in shlex.split(given["xacro_args"]))
-    return read_description(given["urdf"], {name: value for name, _, value in pairs})
+    """The URDF to publish. A plain one need not be an arm's, as any robot can be looked at."""
+    if given["cell"] or given["dh"]:
+        return cell_urdf(cell_of(given))[0]
+    return described(options_of(given))
 
 
 def node(
@@ -113,12 +116,11 @@ def arm_nodes(
     names: tuple[str, ...], given: Mapping[str, str], urdf: str, **fixed: str
 ) -> list[Any]:
     """If one of them ends, all do. Without `urdf` they wait for the topic robot_description."""
-    texts = (
-        {name: given[name] for name in (*_PASSED_ON, "base")} | fixed | {"robot_description": urdf}
-    )
+    texts = {name: given[name] for name in (*_PASSED_ON, *_OPTIONS)} | fixed
     texts["physics"] = given.get("physics", "")
-    if urdf and not given["urdf"] and not given["limits"]:
-        texts["limits"] = str(CONFIG / "joint_limits.yaml")
+    texts["use_shipped_arm"] = "true" if urdf and not has_robot(given) else ""
+    if given["urdf"] and not given["cell"]:  # expanded once, and with the hardware's block
+        texts["robot_description"] = urdf
     if "params_file" in given and not Path(given["params_file"]).is_file():
         raise InputError(f"params_file: there is no file {given['params_file']}")
     return [node("scarakit_nodes", name, given, texts, on_exit=Shutdown()) for name in names]
@@ -134,7 +136,8 @@ def displays(given: Mapping[str, str], urdf: str, *, publish: bool) -> list[Any]
             )
         )
     if flag(given, "gui"):
-        frame = given["base"] or _base_of(urdf, given.get("tool", ""))
+        frame = cell_of(given).arm.base if given["cell"] else given["base"]
+        frame = frame or _base_of(urdf, given.get("tool", ""))
         found.append(
             node(
                 "rviz2",

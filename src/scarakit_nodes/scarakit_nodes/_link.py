@@ -19,12 +19,12 @@ from scarakit._control.controller import Controller
 from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, Outcome, RequestFailed, code_of
 from scarakit._errors import ScarakitError
-from scarakit._limits.constraints import Rates
+from scarakit._limits.limits import Limits
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources import reference
 from scarakit._sources.plans import PIECE, SPACING, PieceCheck, braking_time, pieces
 from scarakit._sources.reference import LOOK_AHEAD, Piece
-from scarakit_nodes._conversions import from_reference, seconds, set_stamp, to_reference
+from scarakit_nodes._conversions import from_reference, seconds, set_stamp, to_load, to_reference
 from scarakit_nodes._hardware import Hardware
 from scarakit_nodes._inbox import Inbox, best_effort
 from scarakit_nodes._node import BaseNode
@@ -96,6 +96,7 @@ class Receiver:
             if abs(age) > _STALE:
                 problem = f"the reference is stale: its stamp is {age:.3g} s old"
                 raise RequestFailed(Code.LOST, problem)
+            arm = arm._carrying(piece.load or arm._setup.load)
             check = PieceCheck(arm, np.array(message.start))
             check(piece)
             curve = reference.Reference(arm, list(message.start), SPACING)
@@ -108,7 +109,7 @@ class Receiver:
 
     def _extend(self, message: Any, motion: Motion, check: PieceCheck) -> None:
         controller = self._controller
-        piece = from_reference(message, len(controller.arm.joint_names))
+        piece = from_reference(message, len(motion._course.playback.reference.start))
         try:
             if piece and piece.first == motion._course.playback.reference.count:
                 check(piece)
@@ -119,7 +120,9 @@ class Receiver:
             controller.cancel()
 
     def _report(self, number: int, move: Motion | Outcome) -> None:
-        report = Report(move=number, state=self._controller.state)
+        report = Report(
+            move=number, state=self._controller.state, load=to_load(self._controller._load)
+        )
         if isinstance(move, Motion):
             report.next = move._course.playback.reference.count
             report.elapsed, report.error, report.max_error = (
@@ -147,7 +150,9 @@ class Sender:
 
     def begin(self, trajectory: Trajectory, requested: float) -> None:
         self._pieces, self._trajectory = pieces(trajectory, PIECE, PIECE), trajectory
-        self._ahead = LOOK_AHEAD + 2 * braking_time(Rates.of(trajectory.arm))
+        self._ahead = LOOK_AHEAD + 2 * max(
+            braking_time(Limits(arm).safe) for arm in set(trajectory._arms)
+        )
         self._unconfirmed: deque[Piece] = deque()
         self._requested, self._heard, self._problem = requested, self._node.now(), ""
         self._given_up: tuple[Outcome, float] | None = None

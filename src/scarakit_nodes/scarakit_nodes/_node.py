@@ -18,19 +18,21 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from scarakit_msgs.msg import Load
 from std_msgs.msg import String
 
 from scarakit._arm.arm import Arm
-from scarakit._arm.setup import ArmOptions
-from scarakit._arms import arm_class
-from scarakit._errors import InputError, ScarakitError
-from scarakit._files.text import parse_number
+from scarakit._cell.cell import load_cell
+from scarakit._cell.options import CELL, OPTIONS
+from scarakit._errors import ScarakitError
+from scarakit_nodes._conversions import known
 from scarakit_nodes._distro import event_callbacks, prefer_udp
 from scarakit_nodes._graph.presence import PERIOD, Announcer
 from scarakit_nodes._parameters import Parameters
 from scarakit_nodes._stack import NODES
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LOAD_TOPIC = "load"
 _QUIET_SECONDS = 2.0  # between two complaints on one subject
 _EXIT_SECONDS = 5.0
 
@@ -109,7 +111,13 @@ class DescribedNode(BaseNode):
 
 
 class ArmNode(DescribedNode):
-    """A node that knows an arm. `arm` is None until its description has come."""
+    """A node that knows an arm. `arm` is None until its description has come.
+
+    The robot is `robot_description`, else that of `cell`, `urdf` or `dh`, else the topic's. A node
+    that `follows_load` has in `arm` the tool and the payload that the controller last published.
+    """
+
+    follows_load = True
 
     def __init__(self, name: str):
         super().__init__(name)
@@ -119,49 +127,44 @@ class ArmNode(DescribedNode):
             self.create_timer(PERIOD, Announcer(self, name).announce, clock=steady)
         p = self.parameters
         self._shipped = p.flag("use_shipped_arm", False, "Use the shipped arm if no URDF is given.")
-        self._wrist = p.flag("wrist", False, "With use_shipped_arm: give it its fourth joint.")
-        self._general = p.flag("general", False, "Drive any serial arm, by the general solver.")
-        self._options = ArmOptions(
-            base=p.text("base", "", "The base link. Needed only where it is not plain.") or None,
-            tool=p.text("tool", "", "The tool link. Needed only where it is not plain.") or None,
-            limits=p.text("limits", "", "The path of a joint_limits.yaml, in MoveIt's keys.")
-            or None,
-            hold=dict(
-                map(held_joint, p.names("hold", "Joints that stay still, each as NAME=VALUE."))
-            ),
-            tool_offset=p.numbers("tool_offset", "x y z [roll pitch yaw] in the tool's frame.")
-            or None,
-            box=p.numbers("box", "The tool's lowest x y z, then its highest.") or None,
-        )
+        self._cell = p.option("cell", CELL)
+        self._options = {name: p.option(name, option) for name, option in OPTIONS.items()}
 
     def on_arm(self, arm: Arm) -> None:
         """Called once, when the arm is known. A ScarakitError ends the node."""
 
     def start(self) -> None:
-        if self._shipped and not self.description:
-            self._take(arm_class(general=self._general).load(wrist=self._wrist, **self._options))
+        stated = self._shipped or self._cell or self._options["urdf"] or self._options["dh"]
+        if stated and not self.description:
+            self.on_description("")
         else:
             super().start()
 
     def on_description(self, text: str) -> None:
-        self._take(arm_class(general=self._general).from_urdf(text, **self._options))
+        self.cell = load_cell(self._cell, self._options, text)
+        self._take(self.cell.arm)
+
+    def arm_with(self, tool: str) -> Arm:
+        """The arm with the tool that a request names, else with the one in use."""
+        arm = known(self.arm)
+        return self.cell.carrying(tool=tool).arm if tool else arm
+
+    def take_load(self, message: Any) -> None:
+        """The arm carries what this Load message says."""
+        try:
+            self.arm = self.cell.carrying(tool=message.tool, payload=message.payload).arm
+        except ScarakitError as error:
+            self.complain("load", f"the controller has another cell: {error}")
 
     def _take(self, arm: Arm) -> None:
         self.on_arm(arm)
         self.arm = arm
+        if self.follows_load:
+            self.create_subscription(Load, LOAD_TOPIC, self.take_load, LATCHED)
         gc.freeze()  # a full collection of all that was loaded would stall a control cycle
         self.get_logger().info(
             f"ready: {', '.join(arm.joint_names)}, from {arm.base} to {arm.tool}"
         )
-
-
-def held_joint(text: str) -> tuple[str, float]:
-    """From NAME=VALUE."""
-    name, _, value = text.rpartition("=")
-    number = parse_number(value)
-    if not name or number is None:
-        raise InputError(f"the parameter hold: expected NAME=VALUE, got {text!r}")
-    return name.strip(), number
 
 
 def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) -> int:

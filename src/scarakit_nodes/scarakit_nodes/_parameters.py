@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 
+from scarakit._cell.options import Option, finite, from_text, items
 from scarakit._errors import InputError, unknown_name
-from scarakit._files.text import parse_number
 from scarakit_nodes._distro import watch_parameters
 
 _Value = TypeVar("_Value")
@@ -33,7 +34,7 @@ class Parameters:
         on_change: Callable[[float], None] | None = None,
     ) -> float:
         def convert(value: Any) -> float:
-            number = _number(value)
+            number = finite(value)
             if not lowest <= number <= highest:
                 raise InputError(f"{number:g} is not from {lowest:g} to {highest:g}")
             return number
@@ -73,9 +74,12 @@ class Parameters:
 
     def numbers(self, name: str, about: str) -> list[float]:
         """A list, or one text with commas or spaces; empty by default."""
-        return self._declare(
-            name, "", about, lambda value: [_number(v) for v in items(value, None)]
-        )
+        return self._declare(name, "", about, lambda value: [finite(v) for v in items(value, None)])
+
+    def option(self, name: str, option: Option) -> Any:
+        """One of the robot's options; None unless it is given."""
+        about = f"{option.about[0].upper()}{option.about[1:]}."
+        return self._declare(name, "", about, partial(from_text, option))
 
     def _declare(
         self,
@@ -110,19 +114,3 @@ class Parameters:
         for parameter in parameters:
             if listener := self._listeners.get(parameter.name):
                 listener(self._converters[parameter.name](parameter.value))
-
-
-def _number(value: Any) -> float:
-    number = parse_number(str(value))
-    if number is None:
-        raise InputError(f"expected a finite number, got {value!r}")
-    return number
-
-
-def items(value: Any, separator: str | None) -> list[Any]:
-    """A list as it is, or the parts of a text; without a separator, commas and spaces both."""
-    if not isinstance(value, str):
-        return list(value) if hasattr(value, "__iter__") else [value]
-    text = value.strip("[] ")
-    parts = text.split(separator) if separator else text.replace(",", " ").split()
-    return [part.strip() for part in parts if part.strip()]

@@ -16,44 +16,35 @@ import yaml
 from launch.actions import Shutdown
 from launch_ros.actions import Node
 
-from scarakit._arms import arm_class
 from scarakit._body.urdf import parse_urdf
+from scarakit._body.urdf_writing import MOCK_HARDWARE, hardware_block
+from scarakit._cell.options import items
 from scarakit._errors import InputError, unknown_name
 from scarakit._files.text import parse_number
 from scarakit_nodes._commands import COMMAND_TOPICS
 from scarakit_nodes._distro import desired_state_parameter, manager_reads_the_topic
-from scarakit_nodes._launch import CONFIG, flag
-from scarakit_nodes._node import held_joint
-from scarakit_nodes._parameters import items
-
-_MOCK = "mock_components/GenericSystem"
+from scarakit_nodes._launch import CONFIG, cell_of, flag
 
 
 def described_hardware(urdf: str, given: Mapping[str, str]) -> tuple[str, Sequence[str]]:
     """The URDF with the <ros2_control> block that the arguments ask for, and the arm's joints."""
-    held = dict(map(held_joint, items(given["hold"], ",")))
-    arm = arm_class(general=given["general"].lower() in ("true", "1")).from_urdf(
-        urdf,
-        base=given["base"] or None,
-        tool=given["tool"] or None,
-        limits=given["limits"] or None,
-        hold=held,
-    )
+    cell = cell_of(given)
+    arm, held = cell.arm, cell._options.get("hold", {})
     robot, starts = ET.fromstring(urdf), dict(zip(arm.joint_names, arm.home.tolist(), strict=True))
     blocks, plugin = robot.findall("ros2_control"), given["hardware_plugin"]
     if flag(given, "use_mock_hardware"):
         for block in blocks:
             robot.remove(block)
-        robot.append(_block(_other_joints(urdf) | held | starts, _MOCK))
+        robot.append(hardware_block(_other_joints(urdf) | held | starts, MOCK_HARDWARE))
     elif plugin and not blocks:
-        robot.append(_block(starts, plugin))
+        robot.append(hardware_block(starts, plugin))
     else:
         plugins = robot.findall("ros2_control/hardware/plugin")
         if plugin and len(plugins) > 1:
             raise InputError("the URDF has several <ros2_control> blocks; name their plugins there")
         for element in plugins:
             element.text = plugin or element.text
-        if {(element.text or "").strip() for element in plugins} <= {_MOCK}:
+        if {(element.text or "").strip() for element in plugins} <= {MOCK_HARDWARE}:
             raise InputError(
                 "use_mock_hardware:=false needs hardware_plugin:=NAME, or a URDF whose "
                 "<ros2_control> block names one"
@@ -66,23 +57,6 @@ def _other_joints(urdf: str) -> dict[str, float]:
     model = parse_urdf(urdf)
     one_axis = [name for name in model.joint_names if model.joints[name].kind != "floating"]
     return {name: float(model.neutral[model.q_slice(name)][0]) for name in one_axis}
-
-
-def _block(starts: Mapping[str, float], plugin: str) -> ET.Element:
-    """These joints, each with both kinds of command, and at its value to begin with."""
-    block = ET.Element("ros2_control", name="scarakit", type="system")
-    hardware = ET.SubElement(block, "hardware")
-    ET.SubElement(hardware, "plugin").text = plugin
-    if plugin == _MOCK:  # or it takes velocities and never moves
-        ET.SubElement(hardware, "param", name="calculate_dynamics").text = "true"
-    for name, start in starts.items():
-        joint = ET.SubElement(block, "joint", name=name)
-        for kind in ("position", "velocity"):
-            ET.SubElement(joint, "command_interface", name=kind)
-        position = ET.SubElement(joint, "state_interface", name="position")
-        ET.SubElement(position, "param", name="initial_value").text = repr(start)
-        ET.SubElement(joint, "state_interface", name="velocity")
-    return block
 
 
 def manager_nodes(given: Mapping[str, str], urdf: str, joints: Sequence[str]) -> list[Any]:

@@ -67,13 +67,14 @@ def _move(m: Any) -> Move:
     to, via, elbow = list(m.to), list(m.via), m.elbow or None
     speeds: dict[str, Any] = {"speed": m.speed or None, "yaw_speed": m.yaw_speed or None}
     path: dict[str, Any] = {**speeds, "blend": m.blend, "yaw": m.yaw or None}
+    blend = None if m.joint_blend < 0 else m.joint_blend
     match m.kind:
         case msg.Motion.LINE:
             return moves.Line(to, **path)
         case msg.Motion.GO:
-            return moves.Go(to, elbow=elbow, **speeds)
+            return moves.Go(to, elbow=elbow, blend=blend, **speeds)
         case msg.Motion.JOINTS:
-            return moves.Joints(to, **speeds)
+            return moves.Joints(to, blend=blend, **speeds)
         case msg.Motion.ARC:
             return moves.Arc(via, to, **path)
         case msg.Motion.CIRCLE:
@@ -90,4 +91,8 @@ def _move(m: Any) -> Move:
             return moves.Tool(m.on)
         case msg.Motion.WAIT:
             return moves.Wait(m.seconds)
+        case msg.Motion.USE_TOOL:
+            return moves.UseTool(m.tool)
+        case msg.Motion.PAYLOAD:
+            return moves.Payload(m.mass)
     raise InputError(f"{m.kind} is no kind of Motion")

@@ -16,7 +16,9 @@ from visualization_msgs.msg import Marker
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, RequestFailed
 from scarakit._errors import ScarakitError
+from scarakit._geometry import invert, quaternion_from_rotation
 from scarakit._scara.scara import Scara
+from scarakit_nodes._cell_frames import publish_frames
 from scarakit_nodes._conversions import (
     answer,
     fill_pose,
@@ -27,6 +29,7 @@ from scarakit_nodes._conversions import (
     to_path,
     tool_pose,
 )
+from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointReader, best_effort
 from scarakit_nodes._node import LATCHED, ArmNode, run
 
@@ -42,6 +45,7 @@ class _ForwardKinematics(ArmNode):
         self._trace: deque[Any] = deque(maxlen=int(length))
         self._last_traced = [math.inf] * 3
         self._trace_grew = False
+        self._frames: Frames | None = None  # it listens to tf, so only once it is needed
         self.create_service(ComputeFK, "~/compute", self._compute)
 
     def on_arm(self, arm: Arm) -> None:
@@ -54,6 +58,7 @@ class _ForwardKinematics(ArmNode):
         self._traces = self.create_publisher(Path, "tool_trace", 1)
         self.create_subscription(JointState, "joint_states", self._measured, best_effort(50))
         self.create_timer(_TRACE_PERIOD, self._publish_trace)
+        publish_frames(self, arm)
         if isinstance(arm, Scara):
             self._workspace = self.create_publisher(Marker, "workspace", LATCHED)
             self._workspace.publish(_outline(arm))
@@ -81,17 +86,25 @@ class _ForwardKinematics(ArmNode):
 
     def _compute(self, request: Any, reply: Any) -> Any:
         try:
-            arm = known(self.arm)
+            arm = self.arm_with(request.tool)
             q = in_order(request.joint_names, request.positions, arm.joint_names)
             if not q:
                 measurement = self._joints.states.reading()
                 if measurement is None:
                     raise RequestFailed(Code.NOT_READY, "there is no state of every joint yet")
                 q = list(measurement.positions)
-            reply.yaw = arm.forward(q).yaw
+            reply.yaw, reply.pose = arm.forward(q).yaw, tool_pose(arm, q)
+            if request.frame:
+                self._frames = self._frames or Frames(self, arm)
+                pose = invert(self._frames.in_base(request.frame)) @ arm.matrix(q)
+                fill_pose(
+                    reply.pose.pose,
+                    pose[:3, 3].tolist(),
+                    quaternion_from_rotation(pose[:3, :3]).tolist(),
+                )
+                reply.pose.header.frame_id = request.frame
         except ScarakitError as error:
             return refuse(reply, error)
-        reply.pose = tool_pose(arm, q)
         set_stamp(
             reply.pose.header.stamp,
             self.now() if request.positions else max(self._joints.states.stamps),

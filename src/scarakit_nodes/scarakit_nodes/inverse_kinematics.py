@@ -11,7 +11,7 @@ from scarakit_msgs.srv import SolveIK
 
 from scarakit._arm.arm import Arm
 from scarakit._errors import ScarakitError
-from scarakit_nodes._conversions import answer, known, refuse
+from scarakit_nodes._conversions import answer, refuse
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._node import ArmNode, run
@@ -29,7 +29,7 @@ class _InverseKinematics(ArmNode):
 
     def _solve(self, request: Any, reply: Any) -> Any:
         try:
-            arm = known(self.arm)
+            arm = self.arm_with(request.tool)
             reply.joint_names = arm.joint_names
             pose = self._frames.pose(request.pose, position_only=request.position_only)
             solutions = arm._solve(

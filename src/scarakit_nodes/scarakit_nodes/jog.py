@@ -23,7 +23,9 @@ def main() -> int:
     for axis in "xyz":
         parser.add_argument(f"--{axis}", type=number, default=0.0, help="m/s")
     parser.add_argument("--yaw", type=number, default=0.0, help="rad/s, about the frame's z")
-    parser.add_argument("--frame", default="", help="default: the base")
+    parser.add_argument(
+        "--frame", default="", help="also a frame or a tool of the cell; default: the base"
+    )
     parser.add_argument("--seconds", type=positive, default=1.0, help="default: 1")
     parser.add_argument("--namespace", default="", help="the arm's")
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])

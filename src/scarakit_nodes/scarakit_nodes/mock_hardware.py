@@ -51,6 +51,10 @@ class _MockHardware(ArmNode):
         self._acted_at = -math.inf
         self.create_timer(1 / self._settings.rate, self._publish)
 
+    def take_load(self, message: Any) -> None:
+        super().take_load(message)
+        self._mock._carry(known(self.arm)._setup.load)
+
     def _change(self, name: str, value: Any) -> None:
         setattr(self._settings, name, value)
 

@@ -22,7 +22,7 @@ from scarakit_msgs.srv import PlanPath
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, Outcome, RequestFailed
 from scarakit._errors import InputError, ScarakitError
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._motion.moves import DEFAULT_SPEED, Go, Joints, Program
 from scarakit._motion.planner import plan
 from scarakit._sources.foreign import MAX_POINTS
@@ -142,6 +142,9 @@ class _PathGenerator(ArmNode):
         self._running, self._ended_at = None, time.monotonic()
         self._timer.cancel()
         result = job.result(outcome)
+        if self._sender.report.next:  # the topic may come later than the next goal does
+            self.take_load(self._sender.report.load)
+            self._sender.report.next = 0
         if not result.success:
             self.complain("move", result.message)
         done.set_result(result)

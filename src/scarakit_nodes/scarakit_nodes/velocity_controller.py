@@ -10,7 +10,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from scarakit_msgs.msg import ControllerStatus
+from scarakit_msgs.msg import ControllerStatus, Load
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
@@ -19,14 +19,15 @@ from scarakit._control.controller import Controller
 from scarakit._control.outcome import Code, RequestFailed
 from scarakit._control.settings import Settings
 from scarakit._errors import ModelError, ScarakitError
+from scarakit._limits.torque import efforts_of
 from scarakit_nodes._commands import declare_order
-from scarakit_nodes._conversions import known, set_stamp
+from scarakit_nodes._conversions import known, set_stamp, to_load
 from scarakit_nodes._diagnostics import Diagnostics
 from scarakit_nodes._hardware import Hardware
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._jogs import Jogs
 from scarakit_nodes._link import Receiver
-from scarakit_nodes._node import LATCHED, ArmNode, run
+from scarakit_nodes._node import LATCHED, LOAD_TOPIC, ArmNode, run
 from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._trajectories import Trajectories
 
@@ -37,6 +38,8 @@ _LINGER = 0.1  # s at rest before the exit, for the last commands and results to
 
 
 class _VelocityController(ArmNode):
+    follows_load = False
+
     def __init__(self) -> None:
         super().__init__("velocity_controller")
         self._settings = Settings()
@@ -73,6 +76,8 @@ class _VelocityController(ArmNode):
         self._diagnostics = Diagnostics(self, controller, self._hardware.topic)
         self._tool = self.create_publisher(Bool, "tool_output", LATCHED)
         self._status = self.create_publisher(ControllerStatus, "~/status", LATCHED)
+        self._loads = self.create_publisher(Load, LOAD_TOPIC, LATCHED)
+        self._load_sent: object = None
         self._published: tuple[str, str, bool] | None = None
         self._published_at = self._requests_read_at = -math.inf
         self._tool_sent, self._logged = False, ""
@@ -85,7 +90,7 @@ class _VelocityController(ArmNode):
                 "hardware does not run on an assumed one. Give max_velocity in a "
                 "joint_limits.yaml (limits:=FILE)"
             )
-        for assumption in arm.assumptions:
+        for assumption in (*arm.assumptions, *efforts_of(arm).notes):
             self.get_logger().warning(assumption)
         if self._real and self._settings.command_interface == "velocity":
             self.get_logger().warning(
@@ -111,6 +116,9 @@ class _VelocityController(ArmNode):
 
     def _publish_status(self, now: float) -> None:
         controller = self._controller
+        if controller._load != self._load_sent:
+            self._load_sent = controller._load
+            self._loads.publish(to_load(controller._load))
         problem = controller.message
         message = self._jogs.refusal(now) or problem or self._trajectories.refusal
         message = message or self._hardware.warning

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import pathlib
 import sys
+from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Path
@@ -13,7 +15,7 @@ from sensor_msgs.msg import JointState
 from scarakit._arm.arm import Arm
 from scarakit._errors import require
 from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
-from scarakit_nodes._conversions import seconds
+from scarakit_nodes._conversions import known, seconds
 from scarakit_nodes._inbox import Inbox, JointReader, best_effort
 from scarakit_nodes._node import LATCHED, ArmNode, run
 
@@ -44,7 +46,8 @@ class _Viewer(ArmNode):
         from scarakit._view.live import LiveView
         from scarakit._view.meshes import Meshes
 
-        meshes = Meshes()
+        urdf = self.cell._options.get("urdf")
+        meshes = Meshes(pathlib.Path(urdf).parent if urdf else None)
         self._view = LiveView(self._stage, arm, meshes)
         for note in meshes.notes:
             self.get_logger().warning(note)
@@ -53,6 +56,10 @@ class _Viewer(ArmNode):
         self._statuses = Inbox(self, ControllerStatus, "velocity_controller/status", _STATUSES)
         self._plans = Inbox(self, Path, "planned_path", LATCHED)
         self._timer = self.create_timer(_IDLE_PERIOD, self._cycle)
+
+    def take_load(self, message: Any) -> None:
+        super().take_load(message)
+        self._view.carrying(known(self.arm))
 
     def finish(self) -> None:
         self._stage.close()

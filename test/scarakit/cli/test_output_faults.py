@@ -33,9 +33,7 @@ def test_a_full_disk_is_an_error_without_a_traceback(words):
 def test_a_signal_while_writing_leaves_the_old_file_and_no_draft(tmp_path, number):
     (out := tmp_path / "out.csv").write_text("old")
     words = [*SCARAKIT, "plan", DRAWING, "--rate", "1000000", "--out", out]
-    with subprocess.Popen(
-        words, stderr=subprocess.PIPE, text=True, preexec_fn=_defaults
-    ) as process:
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
         deadline = time.monotonic() + 120
         while len(list(tmp_path.iterdir())) < 2:
             assert time.monotonic() < deadline and process.poll() is None
@@ -44,7 +42,3 @@ def test_a_signal_while_writing_leaves_the_old_file_and_no_draft(tmp_path, numbe
         assert "Traceback" not in process.communicate(timeout=120)[1]
     assert process.returncode == 128 + number
     assert list(tmp_path.iterdir()) == [out] and out.read_text() == "old"
-
-
-def _defaults():
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # which a test under nohup would ignore

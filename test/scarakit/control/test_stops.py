@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scarakit import Joints, Program, Unreachable, plan
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from support.judge import shortest_stop
 from support.motion import random_program
 from support.rig import Bench

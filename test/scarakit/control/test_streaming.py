@@ -21,7 +21,7 @@ from scarakit import (
     plan,
 )
 from scarakit._control.handover import Handover
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._sources.foreign import waypoints
 from support import ROOT
 from support.motion import from_path, limit_shares, random_program

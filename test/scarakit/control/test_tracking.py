@@ -24,7 +24,7 @@ from scarakit import (
     plan,
     simulate,
 )
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._sources.plans import SPACING, PieceCheck, pieces
 from scarakit._sources.reference import Reference
 from support import ROOT

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
+from scarakit._arm.equipment import BARE, Load
 from scarakit._arm.setup import ArmOptions, Setup, checked_box, set_up, unit_of
 from scarakit._body.description import read_description, shipped_description
 from scarakit._body.dh import Table, model_from_dh
 from scarakit._body.urdf import initial_positions, parse_urdf
-from scarakit._errors import InputError, Unreachable
+from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
 from scarakit._geometry import (
@@ -76,6 +79,7 @@ class Arm(ABC):
     plane: Array  # 3x3; its columns are a drawing's x and y, and "up", in the base frame
     reach: float  # m, the size of the arm
     has_yaw: bool  # whether the tool's yaw can be chosen
+    _takes_full_poses = False  # whether a path can give the tool any orientation
     _slide: int | None = None  # the joint that moves the tool straight up, if one does
     _wrist: int | None = None  # the joint that only sets the yaw, if one does
 
@@ -90,6 +94,7 @@ class Arm(ABC):
         self.max_jerk = setup.jerk
         self.box = setup.box
         self.assumptions = setup.assumptions
+        self._derived: dict[Hashable, Any] = {}  # what is worked out once, for all its variants
         self._units = tuple(unit_of(chain.joints[name]) for name in self.joint_names)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -188,6 +193,15 @@ class Arm(ABC):
         later part; it fixes what the poses leave free. The caller checks the joints' limits.
         """
 
+    def _follow_tilted(self, poses: Array, tilts: Array, start: Array, origin: Array) -> Array:
+        """The same, where the tool is also turned by `tilts`, (n, 3, 3), before its yaw."""
+        raise NotImplementedError  # only an arm that takes full poses is asked
+
+    def _yaw_of(self, rotation: Array) -> float:
+        """The heading of the tool's x axis, or of its z axis where x points up or down."""
+        x, y, _ = rotation[:, 0 if abs(rotation[2, 0]) < 0.9 else 2]
+        return math.atan2(y, x)
+
     @abstractmethod
     def _task_error(self, target: Sequence[float], q: Sequence[float]) -> list[float]:
         """The tool's way from `q` to `target`: three linear entries, then the angular ones."""
@@ -217,6 +231,24 @@ class Arm(ABC):
         """The tool's linear and angular velocity in the base frame."""
         twist: list[float] = (self.jacobian(q) @ rates).tolist()
         return twist
+
+    def _carrying(self, load: Load) -> Self:
+        """This arm, with the limits that it has now, but with another tool or payload."""
+        if load == self._setup.load:
+            return self
+        tools = self._setup.equipment.tools
+        if load.tool != BARE and load.tool not in tools:
+            raise InputError(unknown_name("tool", load.tool, filter(None, tools)))
+        kin = self
+        if load.tool != self._setup.load.tool:
+            if (key := ("arm", load.tool)) not in self._derived:
+                self._derived[key] = type(self)(self._setup.carrying(load))
+            kin = self._derived[key]
+        arm = copy.copy(kin)
+        arm._setup, arm._derived = replace(kin._setup, load=load), self._derived
+        for name in (*_PER_JOINT, "box", "home"):
+            setattr(arm, name, getattr(self, name))
+        return arm
 
     def _joint_values(self, q: Vector, what: str = "q") -> Array:
         return as_vector(q, f"{what} ({', '.join(self.joint_names)})", len(self.joint_names))
@@ -279,16 +311,26 @@ class Arm(ABC):
         limits += [] if self.box is None else [np.ravel(self.box)]
         rounded = np.concatenate([*limits, self._geometry]).round(8) + 0.0
         names = repr((type(self).__name__, self.joint_names)).encode()
+        names += self._setup.equipment.summary.encode()
         return f"{zlib.crc32(names + rounded.tobytes()):08x}"
 
     @cached_property
     def _geometry(self) -> Array:
         """Numbers that differ for arms of different shapes."""
-        return np.append(self.matrix(self.home), self.jacobian(self.home))
+        q = np.linspace(0.3, 0.9, len(self.joint_names))
+        return np.append(self._chain.forward(q, self.tool), self._chain.jacobian(q, self.tool))
 
 
-def checked_arm(arm: object) -> Arm:
-    """The arm, or an InputError for anything else."""
+class HasArm(Protocol):
+    """A `Cell`, which may stand wherever an arm does."""
+
+    @property
+    def arm(self) -> Arm: ...
+
+
+def checked_arm(given: Arm | HasArm) -> Arm:
+    """The arm, or a cell's; an InputError for anything else."""
+    arm = given if isinstance(given, Arm) else getattr(given, "arm", None)
     if not isinstance(arm, Arm):
-        raise InputError(f"this needs an Arm, such as Scara.load(), got {arm!r:.60}")
+        raise InputError(f"this needs an Arm, such as Scara.load(), or a Cell, got {given!r:.60}")
     return arm

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
 import numpy as np
 
 from scarakit._arm.chain import choose_base, cut_chain, driven, hold_joints
+from scarakit._arm.equipment import BARE, EndEffector, Equipment, Load
 from scarakit._body.limits import LimitsFile, StatedLimits, check_limits, read_limits, with_limits
 from scarakit._body.mimics import bounded_by_mimics
 from scarakit._body.model import Model
@@ -20,7 +21,7 @@ from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Vector, as_vector, rotation_from_rpy, transform
 
 # Gentle values for an arm that states none.
-_ASSUMED_SPEED = {"rad": 1.0, "m": 0.1}
+ASSUMED_SPEED = {"rad": 1.0, "m": 0.1}
 _SECONDS_TO_FULL_SPEED = 0.25
 _MOST_ASSUMED_ACCELERATION = {"rad": 20.0, "m": 4.0}
 _SECONDS_TO_FULL_ACCELERATION = 0.05
@@ -52,6 +53,28 @@ class Setup:
     assumptions: tuple[str, ...]
     box: Array | None  # (2, 3)
     start: Mapping[str, float]  # the start pose that the description suggests
+    equipment: Equipment
+    load: Load
+
+    @property
+    def end_effector(self) -> EndEffector:
+        """The tool in use."""
+        return self.equipment.tools.get(self.load.tool, EndEffector())
+
+    def carrying(self, load: Load) -> Setup:
+        """The same with another tool or payload."""
+        setup = replace(self, load=load)
+        joints, tip = self.chain.chain(self.tool), self.tool
+        if offset := setup.end_effector.offset:
+            tip = f"{self.tool}+offset"
+            joints.append(Joint(tip, "fixed", self.tool, tip, offset_pose(offset)))
+        return replace(setup, chain=Model(joints, name=self.chain.name), tip=tip)
+
+
+def offset_pose(offset: Sequence[float]) -> Array:
+    """4x4, from x, y, z and optionally roll, pitch, yaw; no numbers at all mean no offset."""
+    x, y, z, *angles = [*offset, *[0.0] * (6 - len(offset))]
+    return transform(rotation_from_rpy(*angles), (x, y, z))
 
 
 def unit_of(joint: Joint) -> str:
@@ -77,12 +100,9 @@ def set_up(
     base = options.get("base") or choose_base(robot, tool)
     joints, notes = cut_chain(robot, base, tool)
     notes += [note for joint in joints for note in narrowed.get(joint.name, ())]
-    tip = tool
+    tools = {}
     if (offset := options.get("tool_offset")) is not None:
-        offset = np.append(as_vector(offset, "the tool offset", 3, 6), np.zeros(3))
-        tip = f"{tool}+offset"
-        origin = transform(rotation_from_rpy(*offset[3:6]), offset[:3])
-        joints.append(Joint(tip, "fixed", tool, tip, origin))
+        tools[BARE] = EndEffector(tuple(as_vector(offset, "the tool offset", 3, 6).tolist()))
 
     fallback = read_limits(fallback_limits, model).joints if fallback_limits else {}
     rates = []
@@ -92,11 +112,11 @@ def set_up(
             notes.append(f"{joint.name}: no range is stated; assumed to have no end")
         rates.append(_rates(joint, fallback.get(joint.name), notes))
     speed, acceleration, jerk = np.array(rates).T.copy()
-    return Setup(
+    setup = Setup(
         robot=robot,
         chain=Model(joints, name=model.name),
         tool=tool,
-        tip=tip,
+        tip=tool,
         speed=speed,
         acceleration=acceleration,
         jerk=jerk,
@@ -104,7 +124,10 @@ def set_up(
         assumptions=(*robot.assumptions, *chosen, *second_arm(robot, tool), *notes),
         box=checked_box(options.get("box")),
         start=start or {},
+        equipment=Equipment(tools),
+        load=Load(),
     )
+    return setup.carrying(setup.load) if tools else setup
 
 
 def _rates(
@@ -114,23 +137,26 @@ def _rates(
     unit = unit_of(joint)
     speed = joint.max_speed
     if math.isinf(speed):
-        speed = _ASSUMED_SPEED[unit]
+        speed = ASSUMED_SPEED[unit]
         notes.append(f"{joint.name}: no speed limit, or a placeholder; assumed {speed:g} {unit}/s")
     if math.isfinite(joint.max_acceleration):
         return speed, joint.max_acceleration, joint.max_jerk
     if fallback:
         return speed, fallback.acceleration, min(joint.max_jerk, fallback.jerk)
-    acceleration = min(speed / _SECONDS_TO_FULL_SPEED, _MOST_ASSUMED_ACCELERATION[unit])
-    jerk = (
-        joint.max_jerk
-        if math.isfinite(joint.max_jerk)
-        else acceleration / _SECONDS_TO_FULL_ACCELERATION
-    )
+    acceleration, jerk = gentle_rates(speed, unit)
+    jerk = joint.max_jerk if math.isfinite(joint.max_jerk) else jerk
     notes.append(
         f"{joint.name}: no acceleration limit; assumed {acceleration:.3g} {unit}/s^2, "
         f"with a jerk of {jerk:.3g} {unit}/s^3"
     )
     return speed, acceleration, jerk
+
+
+def gentle_rates(speed: float, unit: str, acceleration: float = math.inf) -> tuple[float, float]:
+    """An acceleration, unless one is given, and a jerk for a joint that states none."""
+    if math.isinf(acceleration):
+        acceleration = min(speed / _SECONDS_TO_FULL_SPEED, _MOST_ASSUMED_ACCELERATION[unit])
+    return acceleration, acceleration / _SECONDS_TO_FULL_ACCELERATION
 
 
 def checked_box(corners: Vector | None) -> Array | None:

@@ -54,10 +54,11 @@ def shipped_description(
     a1: float | None = None,
     a2: float | None = None,
     z0: float | None = None,
+    stroke: float | None = None,
 ) -> str:
     """The URDF of the shipped arm, resized where a length is given."""
     arguments: dict[str, object] = {"wrist": bool(wrist), "prefix": prefix}
-    for name, length in (("a1", a1), ("a2", a2), ("z0", z0)):
+    for name, length in (("a1", a1), ("a2", a2), ("z0", z0), ("stroke", stroke)):
         if length is not None:
             if not (isinstance(length, int | float) and 0.001 <= length <= 100):
                 raise InputError(f"{name} must be a length from 0.001 to 100 m, got {length!r}")

@@ -19,7 +19,7 @@ from scarakit._files.xml import robot_xml
 
 def parse_urdf(text: str, source: str = "the robot description") -> Model:
     """Limits are kept as the file gives them, even where they are impossible."""
-    robot = _robot(text, source)
+    robot = robot_element(text, source)
     if robot.tag != "robot":
         raise ModelError(f"{source} is no URDF: it holds <{robot.tag}>, not <robot>")
     if robot.find("link") is None:
@@ -40,14 +40,14 @@ def initial_positions(text: str) -> dict[str, float]:
     found: dict[str, float] = {}
     if "initial_value" not in text:
         return found
-    for joint in _robot(text, "the robot description").findall("ros2_control/joint"):
+    for joint in robot_element(text, "the robot description").findall("ros2_control/joint"):
         given = joint.findtext("state_interface[@name='position']/param[@name='initial_value']")
         if (value := parse_number(given or "")) is not None:
             found[joint.get("name", "")] = value
     return found
 
 
-def _robot(text: str, source: str) -> Element:
+def robot_element(text: str, source: str) -> Element:
     """The document, with the root's own namespace taken off the tags."""
     robot = robot_xml(clean_text(text, source), source)[1]
     if namespace := robot.tag[: robot.tag.find("}") + 1]:

@@ -5,13 +5,16 @@ from __future__ import annotations
 import argparse
 import itertools
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._body.dh import DHRow, read_dh
+from scarakit._cell.cell import stated_options
 from scarakit._cli.display import Display, add_display_options, fixed, print_json, print_matrix
-from scarakit._cli.options import load_arm, number, warn
+from scarakit._cli.options import cell_of, load_arm, number, warn
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, invert
 
@@ -23,15 +26,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.dh and not args.general:
+    if (args.dh or (args.cell and "dh" in stated_options(args.cell))) and not args.general:
         args.general = not _is_scara(args)
-    arm = load_arm(args)
+    arm = (cell := cell_of(args)).arm
     display = Display(arm, args.degrees)
     q = arm._joint_values(args.q) / display.scales
     outside = np.flatnonzero((q < arm.lower - 1e-9) | (q > arm.upper + 1e-9))
     warn(arm._limit_passed(int(joint), q[joint]) for joint in outside)
     x, y, z, yaw = arm.forward(q)
-    steps = _steps(arm, q, args) if args.steps else {}
+    steps = _steps(arm, q, cell._options) if args.steps else {}
     if args.json:
         pose = {"x": x, "y": y, "z": z, "yaw": yaw * display.angle, "elbow": arm.elbow(q)}
         print_json(pose | {"singularity_distance": arm.singularity_distance(q)} | steps)
@@ -51,17 +54,17 @@ def _is_scara(args: argparse.Namespace) -> bool:
     return True
 
 
-def _steps(arm: Arm, q: Array, args: argparse.Namespace) -> dict[str, Array]:
-    if args.urdf or args.hold or args.base or args.tool or args.tool_offset:
+def _steps(arm: Arm, q: Array, options: Mapping[str, Any]) -> dict[str, Array]:
+    if options.keys() & {"urdf", "hold", "base", "tool"} or arm._setup.tip != arm.tool:
         steps = _urdf_steps(arm, q)
     else:
-        rows = read_dh(args.dh) if args.dh else _shipped_table(arm)
+        rows = read_dh(options["dh"]) if "dh" in options else _shipped_table(arm)
         values = iter(q)
         steps = {}
         for index, row in enumerate(rows, 1):
             value = 0.0 if row.kind == "fixed" else float(next(values))
             # The shipped wrist turns about "up", and the frame before it points down.
-            value *= -1 if not args.dh and index == 4 else 1
+            value *= -1 if "dh" not in options and index == 4 else 1
             theta, d = (
                 (row.theta, row.d + value)
                 if row.kind == "prismatic"

@@ -10,6 +10,7 @@ from scarakit._arm.arm import Arm
 from scarakit._cli.display import Display, add_display_options, print_json
 from scarakit._cli.options import load_arm
 from scarakit._geometry import show
+from scarakit._limits.torque import efforts_of
 from scarakit._scara import workspace
 from scarakit._scara.scara import Scara
 
@@ -59,7 +60,17 @@ def _facts(arm: Arm, display: Display) -> dict[str, Any]:
         for i, name in enumerate(arm.joint_names)
     ]
     x, y, z, yaw = arm.forward(arm.home)
-    return facts | {"home_pose": (x, y, z, yaw * display.angle), "assumptions": arm.assumptions}
+    equipment, (tool, payload) = arm._setup.equipment, arm._setup.load
+    return facts | {
+        "home_pose": (x, y, z, yaw * display.angle),
+        "tools": list(filter(None, equipment.tools)),
+        "use_tool": tool,
+        "payload": payload,
+        "frames": dict(equipment.frames),
+        "motors": list(equipment.motors),
+        "resonance": equipment.resonance and equipment.resonance.frequency,
+        "assumptions": (*arm.assumptions, *efforts_of(arm).notes),
+    }
 
 
 def _print(facts: dict[str, Any]) -> None:
@@ -82,6 +93,15 @@ def _print(facts: dict[str, Any]) -> None:
     if facts["box"] is not None:
         lines["box"] = " to ".join(map(show, facts["box"]))
     lines["home pose"] = show(facts["home_pose"])
+    in_use = [f"{name} (in use)" if name == facts["use_tool"] else name for name in facts["tools"]]
+    more = {
+        "tools": ", ".join(in_use),
+        "payload": facts["payload"] and f"{facts['payload']:g} kg",
+        "frames": ", ".join(f"{name} at {show(at[:3, 3])}" for name, at in facts["frames"].items()),
+        "motors": ", ".join(facts["motors"]),
+        "resonance": facts["resonance"] and f"{facts['resonance']:g} Hz",
+    }
+    lines |= {label: text for label, text in more.items() if text}
     for label, text in lines.items():
         print(f"  {label:<10} {text}")
     width = max(len(joint["name"]) for joint in facts["joints"]) + 2

@@ -19,6 +19,10 @@ from scarakit._errors import ScarakitError, Unreachable
 # for is imported, which keeps the start quick.
 _COMMANDS = {
     "info": "show the arm as it was recognised, and every assumption",
+    "init": "make a cell file, from measured lengths or from a URDF",
+    "set": "change one value of a cell file, and keep its comments",
+    "urdf": "write a cell's URDF, for RViz and ros2_control",
+    "schema": "print the JSON Schema of cells or of programs, for an editor",
     "fk": "the tool's pose for joint values",
     "ik": "the joint values for a pose",
     "plan": "turn a program or a drawing into a timed trajectory",

@@ -6,16 +6,17 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 from scarakit._arm.arm import Arm
-from scarakit._arm.setup import ArmOptions
-from scarakit._arms import arm_class
-from scarakit._body.dh import read_dh
+from scarakit._cell import options
+from scarakit._cell.cell import Cell, load_cell, stated_options
 from scarakit._errors import InputError
 from scarakit._files.text import parse_number
 
+_DESTINATIONS = {"xacro_args": "xacro_arg"}  # it is given once for each
 # A table under one of these suffixes would be taken for what it is not.
 _NO_TABLE = re.compile(
     r"\.(g|gc|gco|gcode|nc|ngc|tap|cnc|hpgl|svg|dxf|png|jpe?g|pdf"
@@ -64,52 +65,70 @@ def check_outputs(inputs: Iterable[str | None], table: str | None, plot: str | N
         raise InputError(f"--out writes a CSV table, and {table} is named as another kind of file")
 
 
-def add_robot_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("robot (default: the shipped arm)")
-    add = group.add_argument
-    source = group.add_mutually_exclusive_group()
-    source.add_argument("--urdf", metavar="FILE", help="a URDF or xacro file")
-    source.add_argument("--dh", metavar="FILE", help="a Denavit-Hartenberg table in YAML")
-    add("--xacro-arg", metavar="NAME=VALUE", action="append", type=_pair, help="for --urdf")
-    add("--base", metavar="LINK", help="poses are in this link's frame")
-    add("--tool", metavar="LINK", help="poses are of this link")
-    add("--limits", metavar="FILE", help="a joint_limits.yaml, in MoveIt's keys")
-    add("--hold", metavar="JOINT=VALUE", action="append", type=_pair, help="keep a joint still")
-    add("--tool-offset", metavar=("X", "Y", "Z"), nargs=3, type=number, help="in the tool's frame")
-    corners = ("X0", "Y0", "Z0", "X1", "Y1", "Z1")
-    add("--box", metavar=corners, nargs=6, type=number, help="keep the tool inside this box")
-    add("--general", action="store_true", help="any serial arm, by the general solver")
-    add("--wrist", action="store_true", help="give the shipped arm its fourth joint")
-    add("--a1", metavar="M", type=positive, help="the shipped arm's inner link")
-    add("--a2", metavar="M", type=positive, help="its outer link")
-    add("--z0", metavar="M", type=positive, help="its tool's height at d3 = 0")
+def add_robot_options(
+    parser: argparse.ArgumentParser, without: Collection[str] = (), default: str = "the shipped arm"
+) -> None:
+    """--cell, and the options that override it."""
+    group = parser.add_argument_group(f"robot (default: {default})")
+    for name, option in {"cell": options.CELL, **options.OPTIONS}.items():
+        words = option.words.split()
+        forms: dict[int, dict[str, Any]] = {
+            options.FLAG: {"action": "store_true"},
+            options.NUMBER: {"type": non_negative if name == "payload" else positive},
+            options.NUMBERS: {"type": number, "nargs": len(words), "metavar": tuple(words)},
+            options.NAMED_TEXTS: {"action": "append", "type": pair},
+            options.NAMED_NUMBERS: {"action": "append", "type": pair},
+        }
+        form: dict[str, Any] = {"metavar": option.words} if words else {}
+        form |= forms.get(option.kind, {})
+        if name not in without:
+            group.add_argument(
+                flag_of(name), dest=_DESTINATIONS.get(name, name), help=option.about, **form
+            )
+
+
+def flag_of(name: str) -> str:
+    """An option's name on the command line."""
+    return "--" + _DESTINATIONS.get(name, name).replace("_", "-")
+
+
+def robot_options(args: argparse.Namespace, without: Collection[str] = ()) -> dict[str, Any]:
+    """Those that were given."""
+    given = {}
+    for name, option in options.OPTIONS.items():
+        value = getattr(args, _DESTINATIONS.get(name, name), None)
+        if value is None or value is False or name in without:
+            continue
+        try:
+            if option.kind == options.NAMED_NUMBERS:
+                value = {key: number(text) for key, text in value}
+        except argparse.ArgumentTypeError as error:
+            raise InputError(f"{flag_of(name)}: {error}") from error
+        given[name] = dict(value) if option.kind == options.NAMED_TEXTS else value
+    return given
+
+
+def robot_files(args: argparse.Namespace) -> list[str]:
+    """The files that describe the robot, which no output may replace."""
+    stated = stated_options(args.cell) if args.cell else {}
+    paths = [name for name, option in options.ROBOT.items() if option.kind == options.PATH]
+    files = [args.cell, *(stated.get(name) for name in paths), *map(vars(args).get, paths)]
+    return [str(file) for file in files if file]
+
+
+def cell_of(args: argparse.Namespace, without: Collection[str] = ()) -> Cell:
+    """The cell that `add_robot_options` describes."""
+    return load_cell(args.cell, robot_options(args, without))
 
 
 def load_arm(args: argparse.Namespace) -> Arm:
-    """The arm that `add_robot_options` describes."""
+    """That cell's arm."""
+    return cell_of(args).arm
+
+
+def pair(text: str) -> tuple[str, str]:
+    """An argparse type: NAME=VALUE."""
     try:
-        hold = {name: number(value) for name, value in args.hold or ()}
-    except argparse.ArgumentTypeError as error:
-        raise InputError(f"--hold: {error}") from error
-    options = ArmOptions(
-        base=args.base,
-        tool=args.tool,
-        limits=args.limits,
-        hold=hold,
-        tool_offset=args.tool_offset,
-        box=args.box,
-    )
-    kind = arm_class(general=args.general)
-    shape = {"wrist": args.wrist, "a1": args.a1, "a2": args.a2, "z0": args.z0}
-    if args.dh:
-        if any(shape.values()):
-            raise InputError("--wrist, --a1, --a2 and --z0 shape the shipped arm, not a DH table")
-        return kind.from_dh(read_dh(args.dh), **options)
-    return kind.load(args.urdf, xacro_args=dict(args.xacro_arg or ()), **shape, **options)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, got {text!r}")
-    return name.removesuffix(":"), value
+        return options.pairs([text]).popitem()
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

@@ -6,7 +6,14 @@ import argparse
 
 import numpy as np
 
-from scarakit._cli.options import add_robot_options, check_outputs, load_arm, positive, warn
+from scarakit._cli.options import (
+    add_robot_options,
+    check_outputs,
+    load_arm,
+    positive,
+    robot_files,
+    warn,
+)
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
 from scarakit._geometry import show
 from scarakit._motion.bottlenecks import Survey
@@ -40,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def plan_file(args: argparse.Namespace, reserve: float) -> Trajectory:
-    check_outputs((args.file, args.urdf, args.dh, args.limits), args.out, args.plot)
+    check_outputs((args.file, *robot_files(args)), args.out, args.plot)
     if args.plot:
         check_picture(args.plot)
     arm = load_arm(args)
@@ -76,3 +83,7 @@ def _print_bottlenecks(trajectory: Trajectory) -> None:
             f"{b.limit:<28}{b.seconds:7.3f} s{b.share:12.0%}   "
             f"{show(b.point)} in {place_of(moves, b.move)}"
         )
+    if duties := survey.duties():
+        print(f"\n{'torque':<28}{'peak':>9}{'RMS':>12}   of")
+        for name, peak, rms, limit, unit in duties:
+            print(f"{name:<28}{peak:9.0%}{rms:12.0%}   {limit:.4g} {unit}")

@@ -10,8 +10,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from scarakit._cli.options import _pair, check_outputs, positive, warn
+from scarakit._cell.cell import stated_options
+from scarakit._cell.options import OPTIONS, SHAPING
+from scarakit._cli.options import (
+    add_robot_options,
+    check_outputs,
+    positive,
+    robot_options,
+    warn,
+)
 from scarakit._errors import Unreachable
+from scarakit._files.shipped import shipped
 from scarakit._geometry import show
 from scarakit._ik.results import Animation
 from scarakit._ik.values import by_name
@@ -20,6 +29,7 @@ from scarakit._poses.reader import PoseFile, load_poses
 from scarakit._poses.report import label, show_error, worst_miss
 from scarakit._poses.writer import write_frames
 
+_BODY_OPTIONS = {"urdf", "dh", "xacro_args", "limits"}
 _QUIET_SECONDS = 5.0
 
 
@@ -31,20 +41,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rate", metavar="HZ", type=positive, help="frames a second (default: the file's, or 50)")
     add("--degrees", action="store_true", help="print the joints' angles in degrees")
     add("--json", action="store_true", help="print for programs, in SI units")
-    group = parser.add_argument_group("robot (default: the file's, or the shipped humanoid)")
-    source = group.add_mutually_exclusive_group()
-    source.add_argument("--urdf", metavar="FILE", help="a URDF or xacro file")
-    source.add_argument("--dh", metavar="FILE", help="a Denavit-Hartenberg table in YAML")
-    add = group.add_argument
-    add("--xacro-arg", metavar="NAME=VALUE", action="append", type=_pair, help="for a xacro file")
-    add("--limits", metavar="FILE", help="a joint_limits.yaml, in MoveIt's keys")
+    add_robot_options(parser, without=OPTIONS.keys() - _BODY_OPTIONS, default="the pose file's")
     add("--floating", action="store_true", help="let the root move freely")
 
 
 def run(args: argparse.Namespace) -> None:
     poses = _load(args)
     robot = poses.robot
-    inputs = [str(path) for path in (args.file, robot.urdf, robot.dh, robot.limits) if path]
+    inputs = [
+        str(path) for path in (args.file, args.cell, robot.urdf, robot.dh, robot.limits) if path
+    ]
     check_outputs(inputs, args.out, args.plot)
     if args.plot:
         check_format(args.plot)
@@ -66,15 +72,22 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _load(args: argparse.Namespace) -> PoseFile:
-    robot: dict[str, object] = {}
-    if args.urdf or args.dh:
-        robot = {"urdf": args.urdf or "", "dh": args.dh, "xacro_args": {}}
-    given = {
-        "limits": args.limits,
-        "floating": args.floating,
-        "xacro_args": dict(args.xacro_arg or ()),
+    robot = stated_options(args.cell) if args.cell else {}
+    given = robot_options(args)
+    if given.keys() & {"urdf", "dh"}:
+        robot = {"limits": robot.get("limits")}
+    robot = {
+        name: value for name, value in (robot | given).items() if name in _BODY_OPTIONS and value
     }
-    poses = load_poses(args.file, None, **robot | {k: v for k, v in given.items() if v})
+    if robot.keys() & {"urdf", "dh"}:
+        robot = {"urdf": "", "dh": None, "xacro_args": {}} | robot
+    elif args.cell:
+        shape = {
+            name: value for name, value in stated_options(args.cell).items() if name in SHAPING
+        }
+        robot |= {"urdf": shipped("urdf/scara.urdf.xacro"), "dh": None, "xacro_args": shape}
+    robot |= {"floating": True} if args.floating else {}
+    poses = load_poses(args.file, None, **robot)
     return replace(poses, rate=args.rate or poses.rate)
 
 

@@ -11,7 +11,7 @@ from scarakit._cli.options import non_negative, warn
 from scarakit._cli.program_options import progress_bar
 from scarakit._control.settings import Settings
 from scarakit._errors import Unreachable
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._plots.motion import Measured, plot_motion
 from scarakit._simulation.lockstep import Simulation, simulate
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._arm.masses import carried
+from scarakit._arm.setup import offset_pose
 from scarakit._body.segments import GROUND
 from scarakit._dynamics.body import DynamicBody
 from scarakit._dynamics.duty import Axis, Demand, Torques, split_torques
 from scarakit._geometry import Array, Vector, show
+from scarakit._limits.torque import stated_efforts
 from scarakit._motion.trajectory import Trajectory
 
 _LONGEST_STEP = 1e-3  # s; a small part of the time that an acceleration takes to build up
@@ -20,6 +24,8 @@ def loaded_body(arm: Arm, payload: float, center: Vector) -> DynamicBody:
     """Refuses a robot without masses."""
     setup = arm._setup
     body = DynamicBody(setup.robot.joints.values(), setup.robot.links.values(), setup.robot.name)
+    for _, mass, place in carried(setup):
+        body = body.with_payload(setup.tool, mass, offset_pose(place)[:3, 3])
     if setup.tip != setup.tool:
         center = setup.chain.joints[setup.tip].origin[:3] @ np.append(center, 1.0)
     return body.with_payload(setup.tool, payload, center)
@@ -42,9 +48,10 @@ def body_notes(arm: Arm, body: DynamicBody) -> list[str]:
     return notes
 
 
-def arm_demand(body: DynamicBody, trajectory: Trajectory) -> Demand:
-    """Joints that are not the arm's stand at their neutral values."""
-    names = trajectory.arm.joint_names
+def arm_demand(body_of: Callable[[Arm], DynamicBody], trajectory: Trajectory) -> Demand:
+    """`body_of` is asked for each load. Joints that are not the arm's stand at their neutral."""
+    names, bodies = trajectory.arm.joint_names, {a: body_of(a) for a in set(trajectory._arms)}
+    body = bodies[trajectory.arm]
     in_q = [body.q_slice(name).start for name in names]
     in_v = [body.v_slice(name).start for name in names]
 
@@ -53,10 +60,15 @@ def arm_demand(body: DynamicBody, trajectory: Trajectory) -> Demand:
         q = np.tile(body.neutral, (len(times), 1))
         v, a = np.zeros((2, len(times), body.nv))
         q[:, in_q], v[:, in_v], a[:, in_v] = samples[1:4]
-        return Torques(*(part[:, in_v] for part in split_torques(body, q, v, a, method)))
+        parts = np.zeros((len(Torques._fields), len(times), len(names)))
+        for arm, own in trajectory._phases(times):
+            found = split_torques(bodies[arm], q[own], v[own], a[own], method)
+            parts[:, own] = [part[:, in_v] for part in found]
+        return Torques(*parts)
 
+    efforts = stated_efforts(trajectory.arm)
     axes = [
-        Axis(number, joint.name, "N m" if joint.turns else "N", joint.max_effort)
+        Axis(number, joint.name, "N m" if joint.turns else "N", float(efforts[number - 1]))
         for number, joint in enumerate(map(body.joints.__getitem__, names), 1)
     ]
     legs = zip(trajectory._begins, trajectory._legs, strict=False)

@@ -8,19 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
+from scarakit._arm.arm import Arm
 from scarakit._cli.options import (
     add_robot_options,
+    cell_of,
     check_outputs,
-    load_arm,
     non_negative,
     number,
     positive,
+    robot_files,
     warn,
 )
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
 from scarakit._cli.torque_arm import arm_demand, body_notes, loaded_body
 from scarakit._cli.torque_report import print_duty, print_rows, print_spins, write_rows
-from scarakit._dynamics.body import EULER_LAGRANGE, METHODS
+from scarakit._dynamics.body import EULER_LAGRANGE, METHODS, DynamicBody
 from scarakit._dynamics.duty import Demand, Duty
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.text import whole_file
@@ -42,7 +44,13 @@ _XYZ = ("X", "Y", "Z")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a trunk file, 'published', 'five_links', or a program")
-    add("--payload", metavar="KG", type=non_negative, default=0.0, help="at the tool or the tip")
+    add(
+        "--payload",
+        metavar="KG",
+        type=non_negative,
+        default=0.0,
+        help="at the tool or the tip, besides what the plan is made for",
+    )
     add("--payload-center", metavar=_XYZ, nargs=3, type=number, help="in that frame")
     add("--gravity", metavar=_XYZ, nargs=3, type=number, help="default: the file's, or 0 0 -9.81")
     add("--out", metavar="CSV", help="write a row for each time and axis")
@@ -62,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     args.file = str(find_trunk(args.file))
-    check_outputs((args.file, args.urdf, args.dh, args.limits), args.out, args.plot)
+    check_outputs((args.file, *robot_files(args)), args.out, args.plot)
     if args.plot:
         check_picture(args.plot)
     if args.payload_center and not args.payload:
@@ -91,7 +99,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _add_arm_options(parser: argparse.ArgumentParser) -> None:
     add_program_options(parser)
-    add_robot_options(parser)
+    add_robot_options(parser, without=("payload",))
 
 
 def _times(text: str) -> list[float]:
@@ -120,15 +128,20 @@ def _of_trunk(args: argparse.Namespace) -> tuple[Demand, Vector]:
 def _of_arm(args: argparse.Namespace) -> tuple[Demand, Vector]:
     if args.to:
         raise InputError(f"--to is for a trunk; {args.file} is a program")
-    arm = load_arm(args)
-    body = loaded_body(arm, args.payload, args.payload_center or (0, 0, 0))
-    body.gravity = args.gravity or body.gravity
+    arm = cell_of(args, without=("payload",)).arm
+
+    def body_of(arm: Arm) -> DynamicBody:
+        body = loaded_body(arm, args.payload, args.payload_center or (0, 0, 0))
+        body.gravity = args.gravity or body.gravity
+        return body
+
+    body = body_of(arm)
     program = read_program(args, arm)
     warn([*arm.assumptions, *body_notes(arm, body)])
     with progress_bar("planning") as progress:
         trajectory = plan(arm, program, progress=progress)
     warn(trajectory.notes)
-    return arm_demand(body, trajectory), body.gravity
+    return arm_demand(body_of, trajectory), body.gravity
 
 
 def _row_times(args: argparse.Namespace, demand: Demand) -> Array:

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scarakit._arm.arm import Arm
-from scarakit._cli.options import add_robot_options, load_arm, warn
+from scarakit._cell.schema import CELL
+from scarakit._cli.options import add_robot_options, cell_of, warn
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
 from scarakit._cli.torque_arm import arm_demand, loaded_body
 from scarakit._errors import InputError, ModelError, require
 from scarakit._files.shipped import shipped
-from scarakit._files.yaml import read_yaml
+from scarakit._files.text import read_text
+from scarakit._files.yaml import parse_yaml
 from scarakit._motion.planner import plan
 from scarakit._poses.reader import SHIPPED_ROBOTS, Robot, load_poses
 from scarakit._programs.load import format_of
@@ -47,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file",
         metavar="FILE",
         nargs="?",
-        help="a robot, a program, a drawing, a pose file or a trunk file; "
+        help="a robot, a cell, a program, a drawing, a pose file or a trunk file; "
         "or humanoid, published or five_links (default: the shipped arm)",
     )
     add("--port", metavar="N", type=int, default=DEFAULT_PORT, help="or the next free; 0 for any")
@@ -75,7 +77,7 @@ def open_view(args: argparse.Namespace) -> tuple[Stage, Any]:
     folder = Path(args.folder).resolve()
     if not folder.is_dir():
         raise InputError(f"--folder: {args.folder} is not a folder")
-    title = Path(args.file or args.urdf or args.dh or "scarakit").name
+    title = Path(args.file or args.urdf or args.dh or args.cell or "scarakit").name
     what, urdf, motion = _read(args)
     meshes = Meshes(Path(urdf).parent if urdf else None)
     stage = Stage(args.host, args.port, title)
@@ -117,6 +119,11 @@ def _read(args: argparse.Namespace) -> Content:
         return _read_robot(args)
     args.file = str(find_trunk(args.file))
     kind = _kind(args)
+    if kind == "cell":
+        if args.cell:
+            raise InputError(f"{args.file} is a cell, and so is {args.cell}; give one")
+        args.cell = args.file
+        return _read_robot(args)
     if kind in ("urdf", "dh"):
         if args.urdf or args.dh:
             raise InputError(f"{args.file} is a robot, and so is {args.urdf or args.dh}; give one")
@@ -130,10 +137,14 @@ def _kind(args: argparse.Namespace) -> str:
         return "urdf"
     if (args.format or format_of(args.file)) != "yaml":
         return "program"
-    document = read_yaml(args.file)
+    document = parse_yaml(read_text(args.file), args.file, may_be_empty=True)
+    if document.value is None:
+        return "cell"
     if is_trunk(document):
         return "trunk"
     keys = document.value.keys() if isinstance(document.value, dict) else set()
+    if keys and keys <= CELL["properties"].keys():
+        return "cell"
     if keys & {"goals", "keyframes", "robot", "seed"}:
         return "poses"
     rows = document.value if isinstance(document.value, list) else []
@@ -149,8 +160,8 @@ def _read_robot(args: argparse.Namespace) -> Content:
     given, for_bodies = _given(args, _add_model_options), (*_BODY_OPTIONS, "tool")
     if not args.floating:
         try:
-            arm = load_arm(args)
-            return Content(arm, args.urdf)
+            cell = cell_of(args)
+            return Content(cell.arm, cell._options.get("urdf"))
         except ModelError as error:
             if not (args.urdf or args.dh) or set(given) - set(for_bodies):
                 raise
@@ -177,17 +188,17 @@ def _read_program(args: argparse.Namespace) -> Content:
 
     if args.floating:
         raise InputError("--floating does not apply to a program")
-    arm = load_arm(args)
+    arm = (cell := cell_of(args)).arm
     program = read_program(args, arm)
     warn(arm.assumptions)
     with progress_bar("planning") as progress:
         trajectory = plan(arm, program, progress=progress)
     warn(trajectory.notes)
     try:
-        demand = arm_demand(loaded_body(arm, 0.0, (0, 0, 0)), trajectory)
+        demand = arm_demand(lambda arm: loaded_body(arm, 0.0, (0, 0, 0)), trajectory)
     except InputError:  # the robot has no masses
         demand = None
-    return Content(arm, args.urdf, of_trajectory(trajectory, demand))
+    return Content(arm, cell._options.get("urdf"), of_trajectory(trajectory, demand))
 
 
 def _read_poses(args: argparse.Namespace) -> Content:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from operator import mul, sub
-from typing import Any, Literal
+from typing import Any
 
-from scarakit._arm.arm import Arm, checked_arm
+from scarakit._arm.arm import Arm, HasArm, checked_arm
 from scarakit._control.courses import Course, JogCourse, MoveCourse
 from scarakit._control.cycles import Cycles
 from scarakit._control.drive import DriveState
@@ -22,6 +22,8 @@ from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Eve
 from scarakit._control.streaming import Stream
 from scarakit._errors import InputError
 from scarakit._geometry import Vector
+from scarakit._limits.limits import Limits
+from scarakit._limits.stepping import feedback_limits
 from scarakit._limits.validity import NOISE, Validity
 from scarakit._motion.checks import checked_number
 from scarakit._motion.trajectory import Trajectory
@@ -45,8 +47,10 @@ class Controller:
     of docs/drives.md. A request that is refused raises a ScarakitError, and changes nothing.
     """
 
-    def __init__(self, arm: Arm, interface: str = "velocity", **settings: Any):
-        self.arm, self.settings = checked_arm(arm), settings_from(interface, settings)
+    def __init__(self, arm: Arm | HasArm, interface: str = "velocity", **settings: Any):
+        self._given = arm = checked_arm(arm)
+        self._load, self.settings = arm._setup.load, settings_from(interface, settings)
+        Limits(arm)  # works out the arm's dynamics now, and not in a cycle
         self.tool = False  # the tool output
         self.at_rest = True  # whether no motion is under way, not even a paused one
         self._state = State.WAITING
@@ -60,6 +64,11 @@ class Controller:
         self._tool_of_program = False
         self._problem = ""
         self._jog_heard = self._jog_cut_off = self._stopped_at = -math.inf
+
+    @property
+    def arm(self) -> Arm:
+        """The arm, with the tool and the payload that its moves have left it with."""
+        return self._given._carrying(self._load)
 
     @property
     def state(self) -> str:
@@ -125,11 +134,12 @@ class Controller:
         self._check(Event.MOVE)
         return self._begin(reference_of(self.arm, trajectory))
 
-    def jog(self, velocity: Vector, frame: Literal["base", "tool", "joints"] = "base") -> None:
+    def jog(self, velocity: Vector, frame: str = "base") -> None:
         """Move at this velocity for `jog_timeout`; repeat the call to go on. Zeros let go.
 
         It is (x, y, z) in m/s, then a yaw rate or all three turning rates in rad/s, along the axes
-        of `frame`; or with "joints", each joint's rate.
+        of `frame`: "base", "tool", or a frame or tool of the cell. With "joints" it is each joint's
+        rate.
         """
         course, now = self._motion and self._motion._course, self._cycles.now
         source = course.source if isinstance(course, JogCourse) else None
@@ -331,7 +341,7 @@ class Controller:
             self._fault(*verdict)
             self._sensor.latency.restore()
             return
-        motion._ending = verdict
+        motion._ending, self._load = verdict, course.load
         self._tool_of_program = course.switch(self._tool_of_program, now, all_due=bool(verdict))
         # A laser must burn until the tool stands, or it leaves a gap.
         self.tool = self._tool_of_program and not (standing and self.settings.tool_on_stop == "off")
@@ -356,9 +366,10 @@ class Controller:
                 "if the arm really stands where it reads, call trust_readings",
             )
         lower, upper = (list(map(float, ends)) for ends in (self.arm.lower, self.arm.upper))
+        feedback = feedback_limits(course.limits, 1 / self.settings.rate)
         self._takeover.commit()
         self._sensor.latency.save()
-        safety = SafetyFilter(course.playback.limits, lower, upper, starts)
+        safety = SafetyFilter(course.playback.limits, lower, upper, starts, feedback)
         self._output.begin(safety, course.playback)
         self._motion, self._problem, self._jog_cut_off = Motion(course), "", -math.inf
         self._tool_of_program = self.tool
@@ -410,4 +421,4 @@ class Controller:
 
     def _distance(self, a: list[float], b: list[float]) -> float:
         """A bound on the tool's distance between two sets of joint values."""
-        return float(sum(map(abs, map(mul, map(sub, a, b), self.arm._error_levers))))
+        return float(sum(map(abs, map(mul, map(sub, a, b), self._given._error_levers))))

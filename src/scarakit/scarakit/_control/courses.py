@@ -13,7 +13,6 @@ from scarakit._control.outcome import Code, Outcome
 from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.settings import Settings
 from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance, within
-from scarakit._limits.constraints import Rates
 from scarakit._limits.validity import Validity
 from scarakit._sources.forecast import Forecast
 from scarakit._sources.jog import JogSource
@@ -44,14 +43,15 @@ class Course(ABC):
     ):
         """With `glide`, the commands first go from there to the reference's start."""
         self._arm, self._settings, self._sensor = arm, settings, sensor
-        self._rates = Rates.of(arm)
+        self.limits = reference.load_at(0.0)[1]
+        self._rates = self.limits.safe
         if glide:
             way = lead_in(glide, reference.start, self._rates, arm._levers, reference.spacing)
             reference.lead_in(way)
         self._streams = settings.command_interface == "trajectory"
         self._lead = settings.trajectory_lead * self._streams
         kind = Forecast if self._streams else Playback
-        self.playback = kind(arm, reference, self._rates, 1 / settings.rate)
+        self.playback = kind(arm, reference, 1 / settings.rate)
         self._tracker = Tracker(arm, settings, self._rates)
         self._nothing = [0.0] * len(reference.start)
         self.switched = False  # whether it has set the tool output
@@ -109,9 +109,8 @@ class MoveCourse(Course):
         self.starved = False  # a streamed reference is about to run out
         self.arrival: Arrival | None = None
         self._validity = None if arm.box is None else Validity(arm, commanded)
-        self._braking_time = (
-            0.0 if reference.supply else braking_time(self._rates) + _FORECAST * self._streams
-        )
+        self._braking_time, self.load = 0.0, arm._setup.load
+        self._take_load(0.0)
         self._extent: list[list[float]] | None = None
         self._leeway: Leeway = [], []
         self._switches: deque[tuple[float, bool]] = deque()  # when the arm itself gets to them
@@ -121,10 +120,18 @@ class MoveCourse(Course):
         self._recent_speed = 0.0
         self._fading = 1 - 1 / (1 + 2 * settings.max_lag * settings.rate)
 
+    def _take_load(self, time: float) -> None:
+        reference = self.playback.reference
+        self.load, limits = reference.load_at(time)
+        if not reference.supply:
+            self._braking_time = braking_time(limits.safe) + _FORECAST * self._streams
+
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
         playback, tracker = self.playback, self._tracker
         time, _, target, _, _ = playback.point
         reference = playback.reference
+        if reference.changes_load and reference.load_at(time)[0] != self.load:
+            self._take_load(time)
         self.starved = reference.starves(time + self._braking_time)
         if self.starved:
             return self.brake()

@@ -16,7 +16,6 @@ from collections.abc import Sequence
 from scarakit._limits.stepping import StepLimits, approach, overrun
 
 _FEEDBACK_JERK = 0.3  # the share of the limits with which a correction plans to level off
-_FEEDBACK_ACCELERATION = 0.3
 _HALVINGS = 24  # of the interval in which the largest safe step lies
 _ROUNDING = 1e-14  # rad or m
 
@@ -30,8 +29,12 @@ class SafetyFilter:
         lower: Sequence[float],
         upper: Sequence[float],
         position: Sequence[float],
+        feedback: Sequence[tuple[float, float]] | None = None,
     ):
-        self._joints = [_Joint(*row) for row in zip(limits, lower, upper, position, strict=True)]
+        """`feedback` is the most speed and acceleration that a correction may add."""
+        feedback = feedback or [(math.inf, _FEEDBACK_JERK * each.acceleration) for each in limits]
+        rows = zip(limits, lower, upper, position, feedback, strict=True)
+        self._joints = [_Joint(*row) for row in rows]
         self.position = list(position)
 
     def __copy__(self) -> SafetyFilter:
@@ -59,7 +62,15 @@ class SafetyFilter:
 
 
 class _Joint:
-    def __init__(self, limits: StepLimits, lower: float, upper: float, position: float):
+    def __init__(
+        self,
+        limits: StepLimits,
+        lower: float,
+        upper: float,
+        position: float,
+        feedback: tuple[float, float],
+    ):
+        self._most_correction, self._most_change = feedback
         self._limits, self._lower, self._upper, self.position = limits, lower, upper, position
         speed, acceleration, jerk = limits
         self._longest_stop = speed / acceleration + 2 * acceleration / jerk + 2  # cycles
@@ -69,10 +80,11 @@ class _Joint:
 
     def step(self, planned: float, correction: float) -> float:
         most_speed, most_acceleration, jerk = self._limits
+        if abs(correction) > self._most_correction:
+            correction = math.copysign(self._most_correction, correction)
         gap = correction - self._correction
-        if abs(gap) > self._gentle:
-            change = approach(abs(gap), self._gentle)
-            change = min(change, _FEEDBACK_ACCELERATION * most_acceleration)
+        if abs(gap) > self._gentle or abs(gap) > self._most_change:
+            change = min(approach(abs(gap), self._gentle), self._most_change)
             correction = self._correction + math.copysign(change, gap)
         step, position = planned + correction, self.position
         acceleration = step - self.velocity

@@ -16,7 +16,7 @@ from operator import le, mul, sub
 
 from scarakit._arm.arm import Arm
 from scarakit._control.settings import Settings
-from scarakit._limits.constraints import Rates
+from scarakit._limits.limits import Rates
 
 Leeway = tuple[list[float], list[float]]  # the least and the most of (command - reference)
 

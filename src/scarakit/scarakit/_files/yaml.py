@@ -124,7 +124,7 @@ def read_yaml(path: PathLike) -> Entry:
     return parse_yaml(read_text(path), str(path))
 
 
-def parse_yaml(text: str, source: str) -> Entry:
+def parse_yaml(text: str, source: str, *, may_be_empty: bool = False) -> Entry:
     """Parse one document, within the limits on nesting and size."""
     # Text pasted from a web page is indented with no-break spaces.
     events = yaml.parse(text.replace("\xa0", " "), _LOADER)
@@ -138,6 +138,8 @@ def parse_yaml(text: str, source: str) -> Entry:
     except (yaml.YAMLError, UnicodeError) as error:
         raise _syntax_error(error, text, source) from error
     documents = [document for document in documents if document.value is not None]
+    if may_be_empty and not documents:
+        return Entry(None, 1, source)
     if not documents:
         raise InputError(f"{source} is empty")
     if len(documents) > 1:

@@ -10,7 +10,16 @@ import numpy as np
 from scarakit._arm.arm import Arm, Jog, OffPath, Solution
 from scarakit._arm.setup import Setup
 from scarakit._errors import InputError, ModelError, Unreachable, unknown_name
-from scarakit._geometry import Array, Pose, Vector, as_array, as_rows, as_vector, show
+from scarakit._geometry import (
+    Array,
+    Pose,
+    Vector,
+    as_array,
+    as_rows,
+    as_vector,
+    quaternion_from_rotation,
+    show,
+)
 from scarakit._ik.kernels.algebra import compose, inverse, log, quat, rotate
 from scarakit._ik.serial_chain import SerialChain
 from scarakit._ik.serial_search import Searcher
@@ -26,7 +35,8 @@ class SerialArm(Arm):
     """Any chain of revolute and prismatic joints, by the general solver. "Up" is the base's z.
 
     The tool keeps its orientation, turned about "up" by any change of yaw, as far as the arm can
-    without giving up the position. Joints that are still free stay as near the start as they can.
+    without giving up the position. Joints that are still free stay as near the start as they can,
+    and keep the others off the ends of their ranges.
     """
 
     def __init__(self, setup: Setup):
@@ -40,6 +50,7 @@ class SerialArm(Arm):
         self._last_searcher = Searcher(setup, serial, self.lower, self.upper)
         self.plane = np.eye(3)
         self.reach, self.has_yaw = serial.reach, serial.has_yaw
+        self._takes_full_poses = serial.orientation_rank == 3
         self.home = self._searcher.home()
         self._solve(self.matrix(self.home), None, None)  # compiles the solver
 
@@ -106,9 +117,18 @@ class SerialArm(Arm):
         return np.column_stack([poses[:, :3], *turned])
 
     def _follow(self, poses: Array, start: Array, origin: Array) -> Array:
-        targets = self._targets(poses, origin)
-        qs = self._serial.follow(targets, start, origin)
-        if len(qs) == len(poses):
+        return self._reach(self._targets(poses, origin), start, origin)
+
+    def _follow_tilted(self, poses: Array, tilts: Array, start: Array, origin: Array) -> Array:
+        held = self.matrix(origin)[:3, :3]
+        tilted = np.array([quaternion_from_rotation(rotation) for rotation in tilts @ held])
+        half = (poses[:, 3] - self._yaw_of(held)) / 2
+        turned = compose((0.0, 0.0, np.sin(half), np.cos(half)), quat(tilted.T, 0))  # type: ignore[arg-type]
+        return self._reach(np.column_stack([poses[:, :3], *turned]), start, origin)
+
+    def _reach(self, targets: Array, start: Array, origin: Array) -> Array:
+        qs = self._serial.follow(targets, start, origin, np.array([self.lower, self.upper]))
+        if len(qs) == len(targets):
             return qs
         last = qs[-1] if len(qs) else start
         if len(qs) <= 1 and self.singularity_distance(last) < 1e-6:

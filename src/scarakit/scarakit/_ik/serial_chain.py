@@ -14,6 +14,7 @@ from scarakit._ik.kernels.priority import Chain, follow_rows, resolve_rows
 from scarakit._ik.tables import Tables, flat_pose
 
 _SAMPLES = 256
+_MARGIN, _LEAST_MARGIN = 0.35, 0.05  # rad from a joint's end, where spare joints begin to help
 _NO_TWIST = np.zeros(6)
 _ALIGNED = 0.03  # rad; an orientation that a tilt this small makes possible does not count
 
@@ -49,7 +50,7 @@ class SerialChain:
         self._chain = Chain(*self._chain[:2], self.position_rank, self.orientation_rank)
         self.redundant = model.nq > self.position_rank + self.orientation_rank
         self._best = self.state(self.samples).least.max(axis=0).clip(max=1e300)
-        self.follow(state.poses[:0], self.middle, self.middle)  # compiles it
+        self.follow(state.poses[:0], self.middle, self.middle, self.samples[:2])  # compiles it
 
     def poses(self, qs: Array) -> Array:
         """(n, 7): the tool's position and quaternion."""
@@ -63,8 +64,16 @@ class SerialChain:
         clearance: Array = (state.least / self._best).min(axis=1).clip(max=1.0)
         return clearance
 
-    def follow(self, targets: Array, start: Array, origin: Array) -> Array:
-        """Joint values for as many of these poses (n, 7) as the arm can follow from `start`."""
+    def follow(self, targets: Array, start: Array, origin: Array, ranges: Array) -> Array:
+        """Joint values for as many of these poses (n, 7) as the arm can follow from `start`.
+
+        Spare joints stay near `origin`, and keep every joint off the ends of its `ranges`, (2, n).
+        """
+        rooms = np.abs(ranges - origin).clip(_LEAST_MARGIN, _MARGIN)
+        edges = ranges + np.minimum(np.abs(ranges - origin), rooms) * [[1], [-1]]
+        origin = np.vstack(
+            [origin, edges if self.redundant else [[-np.inf], [np.inf]] + 0 * rooms, rooms]
+        )
         qs = np.empty((len(targets), len(start)))
         arrays = (np.array(given, dtype=float, order="C") for given in (targets, start, origin))
         return qs[: follow_rows(self._chain, *arrays, qs)]  # type: ignore[call-arg]

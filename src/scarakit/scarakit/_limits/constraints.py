@@ -1,71 +1,95 @@
-"""Constraints on how fast the joints move, and the rates that they leave each joint.
+"""Constraints on how fast the joints move.
 
-A new kind of constraint is a subclass of `Constraint` and an entry in `KINDS`.
+A new kind is a subclass of `Constraint`, and a function that gives an arm's, listed in `KINDS` of
+`limits.py`. Planning, braking, jogging and the check of other people's trajectories then obey it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._arm.equipment import MOTOR_UNITS
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, as_array
 
-# The share of every limit that a live move leaves unplanned. The feedback works within it, and a
-# change of the speed scale takes its acceleration from it.
-LIVE_RESERVE = 0.06
-
-_PER_TIME = {1: "/s", 2: "/s^2", 3: "/s^3"}
+_QUANTITIES = {1: ("speed", "/s"), 2: ("acceleration", "/s^2"), 3: ("jerk", "/s^3")}
 
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """Rows of the form |load| <= limit. Here each row's load is one joint's time derivative."""
+    """Rows of the form |load| <= limit.
+
+    With a `matrix`, the loads are that matrix times one time derivative of the joints. Without
+    one they depend on the pose too, as `Torque`'s do, and must be linear in the acceleration.
+    """
 
     quantity: str  # such as "speed"
     order: int  # the highest derivative of the joints that the loads depend on: 1, 2 or 3
     names: Sequence[str]  # of the rows
     units: Sequence[str]
     limit: Array  # for each row; may be infinite
+    matrix: Array | None  # (rows, joints)
 
     def loads(self, derivatives: Sequence[Array]) -> Array:
         """(n, rows), from the joints' positions and derivatives up to `order`, each (n, joints)."""
-        return derivatives[self.order]
-
-    def per_joint(self) -> Array:
-        """A bound on each joint's derivative of this order, under which every row holds."""
-        return self.limit
+        assert self.matrix is not None
+        loads: Array = derivatives[self.order] @ self.matrix.T
+        return loads
 
     def shares(self, derivatives: Sequence[Array]) -> Array:
-        """(n, rows): how much of each limit is used."""
+        """(n, rows): the share of each limit that the motion uses. It grows as pace^order."""
         shares: Array = np.abs(self.loads(derivatives)) / self.limit
         return shares
 
-
-def _joint_rate(quantity: str, order: int, arm: Arm) -> list[Constraint]:
-    name = f"max_{quantity}"
-    limit = as_array(getattr(arm, name), f"the arm's {name}").copy()
-    if limit.shape != (len(arm.joint_names),) or not (limit > 0).all():
-        raise InputError(f"the arm's {name} must be a number above 0 for each joint, got {limit}")
-    units = [unit + _PER_TIME[order] for unit in arm._units]
-    return [Constraint(quantity, order, arm.joint_names, units, limit)]
-
-
-# Each entry gives the constraints of its kind that an arm has.
-KINDS: list[Callable[[Arm], list[Constraint]]] = [
-    partial(_joint_rate, "speed", 1),
-    partial(_joint_rate, "acceleration", 2),
-    partial(_joint_rate, "jerk", 3),
-]
+    def safe_shares(self, rates: Array) -> Array:
+        """The shares of the joints' `rates`, (3, joints), within which every row holds."""
+        assert self.matrix is not None
+        shares, sizes = np.ones_like(rates), np.abs(self.matrix)
+        if np.isfinite(rates[self.order - 1]).all():
+            room = self.limit / np.maximum(sizes @ rates[self.order - 1], 1e-300)
+            shares[self.order - 1] = np.where(sizes > 0, room[:, None], 1.0).min(axis=0).clip(0, 1)
+        return shares
 
 
-def constraints_of(arm: Arm) -> list[Constraint]:
-    """Every constraint on this arm, as its limits stand now."""
-    return [constraint for kind in KINDS for constraint in kind(arm)]
+def joint_rates(arm: Arm) -> list[Constraint]:
+    """Each joint's own speed, acceleration and jerk."""
+    found, each = [], np.eye(len(arm.joint_names))
+    for order, (quantity, per_time) in _QUANTITIES.items():
+        name = f"max_{quantity}"
+        limit = as_array(getattr(arm, name), f"the arm's {name}").copy()
+        if limit.shape != (len(arm.joint_names),) or not (limit > 0).all():
+            raise InputError(
+                f"the arm's {name} must be a number above 0 for each joint, got {limit}"
+            )
+        units = [unit + per_time for unit in arm._units]
+        found.append(Constraint(quantity, order, arm.joint_names, units, limit, each))
+    return found
+
+
+def motor_rates(arm: Arm) -> list[Constraint]:
+    """The speed and acceleration of the cell's motors, each of which may move several joints."""
+    motors = arm._setup.equipment.motors
+    if not motors:
+        return []
+    matrix = np.array(
+        [
+            [motor.joints.get(joint, 0.0) / MOTOR_UNITS[motor.unit] for joint in arm.joint_names]
+            for motor in motors.values()
+        ]
+    )
+    names, found = [f"motor {name}" for name in motors], []
+    for order in (1, 2):
+        quantity, per_time = _QUANTITIES[order]
+        limit = np.array([getattr(motor, f"max_{quantity}") for motor in motors.values()])
+        units = [motor.unit + per_time for motor in motors.values()]
+        if limit.min() < math.inf:
+            found.append(Constraint(quantity, order, names, units, limit, matrix))
+    return found
 
 
 def check_rates(
@@ -81,29 +105,8 @@ def check_rates(
         shares = constraint.shares(derivatives)
         if shares.max() > allowed:
             sample, row = divmod(int(np.argmax(shares)), shares.shape[1])
-            limit = constraint.limit[row]
             raise Unreachable(
                 f"at {times[sample]:.3f} s, {constraint.names[row]} would need "
-                f"{shares[sample, row] * limit:.4g} {constraint.units[row]}; "
-                f"its limit is {limit:.4g}"
+                f"{abs(constraint.loads(derivatives)[sample, row]):.4g} {constraint.units[row]}; "
+                f"its limit is {constraint.limit[row]:.4g}"
             )
-
-
-@dataclass(frozen=True, eq=False)
-class Rates:
-    """The speed, acceleration and jerk that each joint may use, whatever the others do."""
-
-    speed: Array
-    acceleration: Array
-    jerk: Array
-
-    @classmethod
-    def of(cls, arm: Arm, reserve: float = 0.0) -> Rates:
-        """What all constraints allow together, less the share `reserve`."""
-        bounds = np.full((3, len(arm.joint_names)), np.inf)
-        for constraint in constraints_of(arm):
-            row = bounds[constraint.order - 1]
-            np.minimum(row, constraint.per_joint(), out=row)
-        if not np.isfinite(bounds[:2]).all():
-            raise InputError("each joint needs a finite limit of speed and of acceleration")
-        return cls(*(1 - reserve) * bounds)

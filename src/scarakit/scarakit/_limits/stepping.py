@@ -8,14 +8,18 @@ finite differences of the commands, so a limit that holds here holds exactly for
 from __future__ import annotations
 
 import math
+from operator import ge
 from typing import NamedTuple
 
-from scarakit._limits.constraints import Rates
+import numpy as np
+
+from scarakit._limits.limits import LIVE_RESERVE, Limits, Rates
 
 # Rounding errors in a difference of positions must not carry a command over its limit.
 _WITHIN_ROUNDING = 1 - 1e-5
 # A jerk of twice the acceleration limit never binds; four times keeps it so at any share of both.
 _UNLIMITED_JERK = 4.0
+_FEEDBACK_ACCELERATION = 0.3  # the share of the limit with which a correction may grow
 
 
 class StepLimits(NamedTuple):
@@ -35,6 +39,53 @@ def step_limits(rates: Rates, period: float) -> list[StepLimits]:
         limits = speed * period, change, min(jerk * period**3, _UNLIMITED_JERK * change)
         found.append(StepLimits(*[limit * _WITHIN_ROUNDING for limit in limits]))
     return found
+
+
+def feedback_limits(limits: Limits, period: float) -> list[tuple[float, float]]:
+    """The most speed and acceleration that the feedback may add to each joint's.
+
+    The safety filter knows only the joints. So where a motor drives several, the feedback is kept
+    within the reserve that plans leave of that motor.
+    """
+    safe = limits.safe
+    shares = (LIVE_RESERVE,) * 2 if limits.coupled else (math.inf, _FEEDBACK_ACCELERATION)
+    columns = shares[0] * safe.speed * period, shares[1] * safe.acceleration * period**2
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+class Window(NamedTuple):
+    """least <= the sum of factors x the change of each joint's step <= most."""
+
+    factors: list[float]
+    least: float
+    most: float
+
+
+class SharedWindows:
+    """The limits on acceleration that concern several joints at once: motors', and torques."""
+
+    def __init__(self, limits: Limits, period: float):
+        joints, self._period, self._torque = limits.matrix.shape[1], period, limits.torque
+        motors = zip(
+            limits.matrix[joints:].tolist(), limits.bounds[1, joints:].tolist(), strict=True
+        )
+        self._motors = [Window(row, -most * period**2, most * period**2) for row, most in motors]
+        self._carefree = (limits.carefree * period).tolist()
+        # The states whose torques are gravity's, those without acceleration, and M's columns.
+        self._moving = np.eye(joints + 2)[:, 1:2]
+        self._pushes = np.eye(joints + 2)[:, 2:]
+
+    def at(self, position: list[float], velocity: list[float]) -> list[Window]:
+        """`velocity` is per cycle."""
+        if self._torque is None or (
+            self._carefree[0] and all(map(ge, self._carefree, map(abs, velocity)))
+        ):
+            return self._motors
+        poses, rates = np.array([position]), self._moving * velocity
+        found = self._torque.dynamics(poses, rates / self._period, self._pushes)
+        (up, down), swing = self._torque.rooms(found[0]), found[1] - found[0]
+        columns = (found[2:] - found[0]).T / self._period**2, -down - swing, up - swing
+        return self._motors + list(map(Window, *(column.tolist() for column in columns)))
 
 
 def approach(gap: float, jerk: float) -> float:

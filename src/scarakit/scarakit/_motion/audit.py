@@ -9,6 +9,7 @@ import numpy as np
 from scarakit._geometry import Array, Indices, Mask
 from scarakit._motion.passes import BLOCK
 from scarakit._motion.piecewise import Piecewise
+from scarakit._motion.rows import PathRows
 
 _ACCEPTED = 1.002  # the share of a limit that passes
 _ROOTS = 1 / np.arange(1, 4)[:, None]
@@ -29,19 +30,13 @@ class Excess(NamedTuple):
 
 
 def audit(
-    path: Piecewise,
-    stops: Indices,
-    joints: Indices,
-    timing: Piecewise,
-    firsts: Indices,
-    limits: Array,
-    ceiling: Array,
+    rows: PathRows, stops: Indices, timing: Piecewise, firsts: Indices, ceiling: Array
 ) -> Excess:
     """Look at the ends and the middle of every span in which both splines are one polynomial.
 
-    Each run starts at one of the path's `stops` and one of the timing's `firsts`. `limits` are the
-    speed, acceleration and jerk of the `joints` that move, as (3, joints, 1).
+    Each run starts at one of the path's `stops` and one of the timing's `firsts`.
     """
+    path = rows.spline
     found = []
     for first in range(0, timing.count, BLOCK):
         part = timing.part(first, first + BLOCK)
@@ -59,18 +54,12 @@ def audit(
         # Rounding may put the first instants of a run on the run before.
         run = np.searchsorted(firsts, first + own, side="right")
         piece = np.clip(path.piece_at(motion[0][1]), stops[run - 1], stops[run] - 1)
-        found.append(_excess(path, joints, piece, motion, limits, ceiling[piece]))
+        found.append(_excess(rows, piece, motion, ceiling[piece]))
     return Excess._make(np.concatenate(column) for column in zip(*found, strict=True))
 
 
-def _excess(
-    path: Piecewise,
-    joints: Indices,
-    piece: Indices,
-    motion: list[Array],
-    limits: Array,
-    ceiling: Array,
-) -> Excess:
+def _excess(rows: PathRows, piece: Indices, motion: list[Array], ceiling: Array) -> Excess:
+    path, joints, limits = rows.spline, rows.moving, rows.bounds
     place, v, a, j = motion  # each (3, spans)
     c1, c2, c3 = path.coefficients[1:, :, piece][:, joints, None]
     start = path.breaks[piece]
@@ -85,10 +74,19 @@ def _excess(
 
     shares, speed = (_peaks(rates) / limits).max(axis=1), v.max(axis=0)
     shares[0] = np.maximum(shares[0], speed / ceiling)
+    steady_torque = np.zeros(len(piece))
+    if rows.limits.torque:
+        by_push, by_speed, up, down = rows.torques(start + offset, piece)
+        by_speed *= v * v
+        torque = by_push * a + by_speed
+        room = np.where(torque > 0, up, down)
+        shares[1] = np.maximum(shares[1], _peaks((torque / room)[None])[0].max(axis=0))
+        steady_torque = np.abs(by_speed / room).max(axis=(0, 1))
     over = np.flatnonzero(shares.max(axis=0) > _ACCEPTED)
     shares = shares[:, over]
     by_shape = (np.abs(steady[..., over]).max(axis=2) / limits).max(axis=1) > 0.5 * shares
     by_shape[0] = True
+    by_shape[1] |= steady_torque[over] > 0.5 * shares[1]
     by_shape &= shares > _ACCEPTED
     slowing = (shares**_ROOTS).max(axis=0)
     return Excess(
@@ -103,9 +101,8 @@ def _excess(
 
 def _peaks(values: Array) -> Array:
     """The greatest size in each span, by the parabola through its three samples (axis 2)."""
-    first, middle, last = np.moveaxis(values, 2, 0)
-    slope, bend = (last - first) / 2, first + last - 2 * middle
-    turning = np.abs(slope) < np.abs(bend)
-    vertex = middle - np.divide(slope * slope, 2 * bend, out=np.zeros_like(bend), where=turning)
+    first, middle, last = values[:, :, 0], values[:, :, 1], values[:, :, 2]
+    slope, bend = (last - first) / 2, first + last - 2 * middle + 1e-200
+    vertex = middle - slope * slope / (2 * bend) * (np.abs(slope) < np.abs(bend))
     peaks: Array = np.maximum(np.maximum(np.abs(first), np.abs(last)), np.abs(vertex))
     return peaks

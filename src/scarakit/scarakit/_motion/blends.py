@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._geometry import Array, Indices, Mask, norms
-from scarakit._motion.curves import METRIC, NO_LENGTH, Course, Stroke, distances
+from scarakit._motion.curves import NO_LENGTH, Course, Stroke, distances, weighted
 
 SHARPEST_BLEND = math.radians(170)  # a sharper corner is a reversal: the tool stops
 GENTLEST_STOP = 0.02  # rad; a gentler corner is passed, within the path's tolerance
@@ -93,8 +93,8 @@ def _corners(stroke: Stroke) -> tuple[Array, Array]:
     step = np.where(stroke.turning > 0, 1e-5 / np.maximum(stroke.turning, 1), 0.5)
     poses = stroke.curves.poses
     end, start = poses(before, np.ones(len(before))), poses(before + 1, np.zeros(len(before)))
-    arriving = _unit((end - poses(before, 1 - step[:-1])) * METRIC)
-    leaving = _unit((poses(before + 1, step[1:]) - start) * METRIC)
+    arriving = _unit(weighted(end - poses(before, 1 - step[:-1])))
+    leaving = _unit(weighted(poses(before + 1, step[1:]) - start))
     angles = 2 * np.arctan2(norms(leaving - arriving), norms(leaving + arriving))
     return angles, distances(start - end)
 
@@ -111,6 +111,11 @@ def _pays_to_cut(stroke: Stroke, angles: Array, jerk: float) -> Mask:
 def _reach_within(tolerance: Array, angles: Array) -> Array:
     """Between two lines, a blend passes its corner at 3/8 reach sin(angle / 2)."""
     return 0.999 * tolerance / np.maximum(0.375 * np.sin(angles / 2), 1e-9)
+
+
+def _inner(a: Array, b: Array) -> Array:
+    products: Array = (weighted(a) * weighted(b)).sum(axis=1, keepdims=True)
+    return products
 
 
 def _unit(vectors: Array) -> Array:
@@ -177,13 +182,13 @@ def _carry_curvature(ends: Array, length: Array, touching: Mask) -> None:
     first = np.flatnonzero(touching)
     bends = (ends[4] - ends[1]) / length[:, None] ** 2
     before, after = bends[first], bends[first + 1]
-    sizes = norms(before * METRIC), norms(after * METRIC)
-    agreement = np.maximum((before * after * METRIC**2).sum(axis=1), 0)
+    sizes = distances(before), distances(after)
+    agreement = np.maximum(_inner(before, after)[:, 0], 0)
     shared = (before + after) * (2 * agreement / np.maximum((sizes[0] + sizes[1]) ** 2, 1e-300))[
         :, None
     ]
     heading = ends[4, first] / length[first, None]
-    shared -= heading * (shared * heading * METRIC**2).sum(axis=1, keepdims=True)
+    shared -= heading * _inner(shared, heading)
     ends[5, first] = shared * length[first, None] ** 2
     ends[2, first + 1] = shared * length[first + 1, None] ** 2
 
@@ -214,6 +219,6 @@ class _Side:
         slope = (nearer - farther if self._end else farther - nearer) / 2
         bend = nearer + farther - 2 * pose
         step = distances(slope)[:, None]
-        bend -= slope * (bend * slope * METRIC**2).sum(axis=1, keepdims=True) / step**2
+        bend -= slope * _inner(bend, slope) / step**2
         scale = length[:, None] / step
         return np.stack([pose, slope * scale, bend * scale**2])

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scarakit._geometry import Array, Indices, norms
-from scarakit._limits.constraints import constraints_of
+from scarakit._arm.arm import Arm
+from scarakit._geometry import Array, Indices, Mask, norms
+from scarakit._limits.limits import constraints_of
+from scarakit._limits.torque import Torque, stated_efforts
 from scarakit._motion.speeds import speeds_of
-from scarakit._motion.trajectory import Trajectory
+from scarakit._motion.trajectory import Samples, Trajectory
 
 _MOST_SAMPLES = 200_000
+_INSTANT = 1e-5  # s, the step of a finite difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,31 +30,52 @@ class Survey:
     """A trajectory, sampled: at each time, the limit that it comes nearest to."""
 
     def __init__(self, trajectory: Trajectory):
-        arm, program = trajectory.arm, trajectory.program
         count = min(int(trajectory.duration * 1000) + 2, _MOST_SAMPLES)
-        self._step = trajectory.duration / count
+        self._step, program = trajectory.duration / count, trajectory.program
         times = (np.arange(count) + 0.5) * self._step
-        now, soon = trajectory.sample(times), trajectory.sample(times + 1e-5)
-        both = np.stack([now.positions, soon.positions], axis=1).reshape(2 * count, -1)
-        poses = arm.forward_many(both)
-        self._points = poses[::2, :3]
-        self.tool_speeds = norms(poses[1::2, :3] - self._points) / 1e-5
-        turning = arm.has_yaw * arm._turns(both, poses)[::2] / 1e-5
         self.moves = np.searchsorted(trajectory.start_times, times, side="right") - 1
-        ceilings = np.array([*(speeds_of(move, program) for move in program.moves), (1.0, 1.0)])
-        jerks = (soon.accelerations - now.accelerations) / 1e-5
-        derivatives = now.positions, now.velocities, now.accelerations, jerks
-        constraints = constraints_of(arm)
-        shares = np.column_stack(
-            [
-                np.column_stack([self.tool_speeds, turning]) / ceilings[self.moves],
-                *(constraint.shares(derivatives) for constraint in constraints),
-            ]
+        self._ceilings = np.array(
+            [*(speeds_of(move, program) for move in program.moves), (1.0, 1.0)]
         )
-        self._names = ["the set speed", "the yaw speed"] + [
-            f"{name}'s {each.quantity}" for each in constraints for name in each.names
+        self._points, self.tool_speeds = np.empty((count, 3)), np.empty(count)
+        self._nearest, self._shares = np.empty(count, np.intp), np.empty(count)
+        self._names: dict[str, int] = {}  # each limit's number
+        self._torques: dict[tuple[str, str], tuple[Array, float]] = {}  # and its limit
+        for arm, own in trajectory._phases(times):
+            self._look(arm, own, *(trajectory.sample(times[own] + t) for t in (0.0, _INSTANT)))
+
+    def _look(self, arm: Arm, own: Mask, now: Samples, soon: Samples) -> None:
+        """The samples at which the arm has one load."""
+        both = np.stack([now.positions, soon.positions], axis=1).reshape(2 * len(now.times), -1)
+        poses = arm.forward_many(both)
+        self._points[own] = poses[::2, :3]
+        self.tool_speeds[own] = norms(poses[1::2, :3] - poses[::2, :3]) / _INSTANT
+        turning = arm.has_yaw * arm._turns(both, poses)[::2] / _INSTANT
+        derivatives = *now[1:4], (soon.accelerations - now.accelerations) / _INSTANT
+        speeds = np.column_stack([self.tool_speeds[own], turning]) / self._ceilings[self.moves[own]]
+        constraints = constraints_of(arm)
+        shares = np.hstack([speeds, *(each.shares(derivatives) for each in constraints)])
+        names = ["the set speed", "the yaw speed"]
+        names += [f"{name}'s {each.quantity}" for each in constraints for name in each.names]
+        numbers = np.array([self._names.setdefault(name, len(self._names)) for name in names])
+        self._nearest[own], self._shares[own] = numbers[shares.argmax(axis=1)], shares.max(axis=1)
+        for torque in (each for each in constraints if isinstance(each, Torque)):
+            columns = torque.names, torque.units, torque.loads(derivatives).T, stated_efforts(arm)
+            for (name, unit, loads, effort), limit in zip(
+                zip(*columns, strict=True), torque.limit, strict=True
+            ):
+                if np.isfinite(limit):
+                    self._torques.setdefault((name, unit), (np.zeros(len(own)), effort))[0][own] = (
+                        loads
+                    )
+
+    def duties(self) -> list[tuple[str, float, float, float, str]]:
+        """For each joint whose torque is limited: its name, its peak and RMS torque as shares of
+        that limit, the limit, and its unit."""
+        return [
+            (name, np.abs(loads).max() / limit, np.sqrt(np.mean(loads**2)) / limit, limit, unit)
+            for (name, unit), (loads, limit) in self._torques.items()
         ]
-        self._nearest, self._shares = shares.argmax(axis=1), shares.max(axis=1)
 
     def bottlenecks(self, move: int | None = None) -> list[Bottleneck]:
         """Those of one move, or of all; the one that lasts longest comes first."""

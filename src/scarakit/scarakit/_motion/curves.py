@@ -10,13 +10,19 @@ from scarakit._geometry import Array, Indices, Mask, norms, wrap
 
 # Where a length is needed, turning the tool counts like moving a point this far (m) from its axis.
 YAW_RADIUS = 0.01
-METRIC = np.array([1.0, 1.0, 1.0, YAW_RADIUS])
+_METRIC = np.array([1.0, 1.0, 1.0, *[YAW_RADIUS] * 3])  # the last two are for `Tilts`
 NO_LENGTH = 1e-8  # m; a move that is shorter than this stays where it is
+
+
+def weighted(differences: Array) -> Array:
+    """Differences of poses, with their angles as lengths."""
+    lengths: Array = differences * _METRIC[: differences.shape[-1]]
+    return lengths
 
 
 def distances(differences: Array) -> Array:
     """The length of each difference of poses."""
-    return norms(differences * METRIC)
+    return norms(weighted(differences))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +68,7 @@ class Curves:
     def with_polynomials(self, polynomial: Array, tangent: Mask) -> Curves:
         """These curves, followed by more of a higher degree that have no circular part."""
         old, new = len(self.angle), len(tangent)
-        joined = np.zeros((len(polynomial), old + new, 4))
+        joined = np.zeros((len(polynomial), old + new, polynomial.shape[2]))
         joined[: len(self.polynomial), :old] = self.polynomial
         joined[:, old:] = polynomial
         flat = np.zeros((new, 3))

@@ -13,7 +13,7 @@ import numpy as np
 
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import InputError, Unreachable
-from scarakit._geometry import Array, Mask, norms
+from scarakit._geometry import Array, Mask, norms, show
 from scarakit._limits.validity import OVERSHOOT, Validity
 from scarakit._motion.curves import YAW_RADIUS
 from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
@@ -102,6 +102,31 @@ def fit(arm: Arm, sampler: Sampler, start: Array, places: Array, stop: Mask) -> 
     return path
 
 
+def fit_joint_curve(arm: Arm, curve: Piecewise, places: Array, stop: Mask) -> JointPath:
+    """The same for a curve in joint space, which thereby gets the tool's way as its parameter."""
+
+    def sampler(places: Array, _: Array) -> tuple[Array, Array]:
+        qs = curve(places)[0].T
+        poses = arm.forward_many(qs)
+        poses[1:, 3] = poses[0, 3] + np.cumsum(arm._turns(qs, poses))
+        return poses, qs
+
+    try:
+        return fit(arm, sampler, curve(places[:1])[0][:, 0], places, stop)
+    except Impassable as refusal:
+        point = arm.forward(curve(np.array([refusal.place]))[0][:, 0])[:3]
+        raise Impassable(refusal.place, f"at {show(point)}, {refusal}") from refusal
+
+
+def without_slivers(places: Array, stop: Mask) -> tuple[Array, Mask]:
+    """A sliver between two pieces would act as a kink in the spline's curvature."""
+    widths = np.diff(places)
+    kept = np.ones(len(places), bool)
+    kept[1:-2] = widths[1:-1] >= 0.2 * np.minimum(widths[:-2], widths[2:])
+    kept[:-1] |= stop[:-1] | stop[1:]
+    return places[kept], stop[kept]
+
+
 def check_size(knots: float) -> None:
     if knots > MAX_KNOTS:
         raise InputError(f"the path is too long: it needs more than {MAX_KNOTS:,} knots")
@@ -160,7 +185,7 @@ def _measure(arm: Arm, places: Array, stop: Mask, poses: Array, qs: Array) -> tu
 
     def lengths(step: int) -> tuple[Array, Array, Array]:
         moved, q = np.diff(poses[::step], axis=0), qs[::step]
-        travel, turn = norms(moved[:, :3]), np.abs(moved[:, 3]) * (YAW_RADIUS * arm.has_yaw)
+        travel, turn = norms(moved[:, :3]), norms(moved[:, 3:]) * (YAW_RADIUS * arm.has_yaw)
         joints = norms(np.diff(q, axis=0) * (_JOINT_WEIGHT * arm._levers))
         tool, joints = travel * travel + turn * turn, joints * joints
         return np.maximum(np.sqrt(np.sqrt(tool * tool + joints * joints)), 1e-15), travel, turn

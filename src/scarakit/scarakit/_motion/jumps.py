@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import cmath
+import math
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from scarakit._arm.arm import Arm
-from scarakit._errors import Unreachable
-from scarakit._geometry import Array, show
-from scarakit._limits.constraints import Rates
-from scarakit._motion.fitting import Impassable, fit
+from scarakit._geometry import TURN, Array
+from scarakit._limits.limits import Limits
+from scarakit._motion.fitting import fit_joint_curve
 from scarakit._motion.legs import Leg, fastest_step, joint_leg, survey, timed_legs
+from scarakit._motion.moves import Line, PathMove, Spline
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.speeds import Speeds
+from scarakit._motion.timing import keeps_limits
 
+LEVEL = 1e-5  # m by which a crossing may leave its height
 _LEAST_OVERLAP = 1e-4  # m; with less, or less of a crossing, the three parts follow one another
 
 
 def jump_legs(
-    arm: Arm, corners: list[Array], clear: float, speed: Speeds, rates: Rates
+    arm: Arm, corners: list[Array], clear: float, speed: Speeds, limits: Limits
 ) -> list[Leg]:
     """`corners` are the joint values at the start, above it, above the goal, and at the goal.
 
@@ -30,15 +36,30 @@ def jump_legs(
     # An end with no room to overlap is a stop, and so a leg of its own.
     first = 0 if min(rise - clear, crossing) >= _LEAST_OVERLAP else 1
     last = 3 if min(fall - clear, crossing) >= _LEAST_OVERLAP else 2
-    legs = joint_leg(arm, corners[0], corners[first], speed, rates)
+    legs = joint_leg(arm, corners[0], corners[first], speed, limits)
     if last - first == 1:
-        legs += joint_leg(arm, corners[1], corners[2], speed, rates)
+        legs += joint_leg(arm, corners[1], corners[2], speed, limits)
     else:
         up = (steps[0], clear / rise) if first == 0 else None
         down = (steps[2], clear / fall) if last == 3 else None
-        path = _overlapped(corners[first], up, steps[1], down, rates)
-        legs += _within_speed(arm, path, corners[first], speed, rates)
-    return legs + joint_leg(arm, corners[last], corners[3], speed, rates)
+        path = _overlapped(corners[first], up, steps[1], down, limits)
+        legs += _within_speed(arm, path, corners[first], speed, limits)
+    return legs + joint_leg(arm, corners[last], corners[3], speed, limits)
+
+
+def level_ways(arm: Arm, q: Array, to: Sequence[float]) -> Iterator[PathMove]:
+    """Crossings at one height: straight, then round the first turning joint in either sense."""
+    yield Line(to)
+    link = next((joint.child for joint in arm._chain.joints.values() if joint.turns), arm.base)
+    points = np.array([arm._chain.forward(q, link)[:3, 3], arm.forward(q)[:3], to[:3]]) @ arm.plane
+    pivot, a, b = points[:, :2] @ [1, 1j]
+    a, b, shares = a - pivot, b - pivot, np.linspace(0, 1, 9)[1:-1]
+    short = cmath.phase(b * a.conjugate())
+    for angle in (short, short - math.copysign(TURN, short)):
+        radii = abs(a) + (abs(b) - abs(a)) * shares
+        flat = pivot + radii * np.exp(1j * (cmath.phase(a) + angle * shares))
+        between = np.column_stack([flat.real, flat.imag, np.full(len(flat), points[1, 2])])
+        yield Spline([*(between @ arm.plane.T).tolist(), to])
 
 
 def _overlapped(
@@ -46,22 +67,22 @@ def _overlapped(
     up: tuple[Array, float] | None,
     across: Array,
     down: tuple[Array, float] | None,
-    rates: Rates,
+    limits: Limits,
 ) -> Piecewise:
     """The joints against time. `up` and `down` are a step and its share that must be alone."""
 
     def timed(step: Array, share: float) -> tuple[Piecewise, float]:
-        curve = fastest_step(step, rates)
+        curve = fastest_step(start, step, limits)  # a slide's load is the same in every pose
         return curve, float(curve.place_of(np.array([share]))[0]) if share else 0.0
 
     rising, early = timed(*up) if up else (None, 0.0)
     falling, late = timed(*down) if down else (None, 0.0)
     overlaps = (rising.end - early if rising else 0.0), (falling.end - late if falling else 0.0)
-    crossing = fastest_step(across, rates)
+    crossing = fastest_step(start, across, limits)
     # The slide cannot come down before it is up, so a short crossing takes its time.
     stretch = max(1.0, sum(overlaps) / crossing.end)
-    scales = stretch ** -np.arange(4.0)[:, None]
-    parts = [(across, Piecewise(early + crossing.breaks * stretch, crossing.coefficients * scales))]
+    crossing = crossing.slowed(stretch)
+    parts = [(across, Piecewise(early + crossing.breaks, crossing.coefficients))]
     if up and rising:
         parts.append((up[0], rising))
     if down and falling:
@@ -85,21 +106,15 @@ def _added(start: Array, parts: list[tuple[Array, Piecewise]]) -> Piecewise:
 
 
 def _within_speed(
-    arm: Arm, path: Piecewise, start: Array, speed: Speeds, rates: Rates
+    arm: Arm, path: Piecewise, start: Array, speed: Speeds, limits: Limits
 ) -> list[Leg]:
     length, top_speed, top_turning = survey(arm, path, start)
-    if top_speed <= speed.travel and top_turning <= speed.turning:
-        clock = Piecewise(np.array([0.0, path.end]), np.array([[0.0], [1.0]]))
+    clock = Piecewise(np.array([0.0, path.end]), np.array([[0.0], [1.0], [0.0], [0.0]]))
+    # Each part keeps the limits alone, but a motor may have to drive two of them at once.
+    apart = not limits.coupled or keeps_limits(path, clock, np.full(path.count, np.inf), limits)
+    if top_speed <= speed.travel and top_turning <= speed.turning and apart:
         return [Leg(path, clock, length)]
 
-    def sampler(times: Array, _: Array) -> tuple[Array, Array]:
-        qs = path(times)[0].T
-        return arm.forward_many(qs), qs
-
     times = np.linspace(0, path.end, 129)
-    try:
-        fitted = fit(arm, sampler, start, times, (times == 0) | (times == path.end))
-    except Impassable as refusal:
-        point = arm.forward(path(np.array([refusal.place]))[0][:, 0])[:3]
-        raise Unreachable(f"at {show(point)}, {refusal}") from refusal
-    return [leg for leg, _, _ in timed_legs(fitted, fitted.ceiling(*speed), rates)]
+    fitted = fit_joint_curve(arm, path, times, (times == 0) | (times == path.end))
+    return [leg for leg, _, _ in timed_legs(fitted, fitted.ceiling(*speed), limits)]

@@ -11,15 +11,18 @@ import numpy as np
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import Unreachable
 from scarakit._geometry import Array, Mask, norms, show
-from scarakit._limits.constraints import Rates
+from scarakit._limits.limits import Limits
 from scarakit._limits.validity import Validity
 from scarakit._motion.curves import NO_LENGTH, Course
-from scarakit._motion.fitting import JointPath, check_size, fit
+from scarakit._motion.fitting import JointPath, check_size, fit, without_slivers
 from scarakit._motion.piecewise import Piecewise, subdivide
 from scarakit._motion.scurve import s_curve
+from scarakit._motion.shaping import shaped
 from scarakit._motion.speeds import Speeds
-from scarakit._motion.timing import time_path
+from scarakit._motion.tilts import Tilts
+from scarakit._motion.timing import keeps_limits, time_path
 
+_LINE_PIECES = 24  # in which the torques along a joint move are looked at
 _FAST = 1.5  # reaches per second; above it the joints set the timing, which then needs a fine grid
 
 
@@ -56,13 +59,25 @@ def still(q: Array, seconds: float) -> Leg:
     return Leg(Piecewise.constant(q, 1.0), Piecewise.constant(0.0, seconds), 0.0)
 
 
-def fastest_step(step: Array, rates: Rates, speed: float = math.inf) -> Piecewise:
-    """The timing of a straight step in joint space, from 0 to 1, at no more than `speed`."""
-    size = np.maximum(np.abs(step), 1e-200)
-    v, a, j = (
-        float((limit / size).min()) for limit in (rates.speed, rates.acceleration, rates.jerk)
-    )
-    return s_curve(min(v, speed), a, j)
+def fastest_step(start: Array, step: Array, limits: Limits, speed: float = math.inf) -> Piecewise:
+    """The timing of a straight step in joint space, from 0 to 1, at no more than `speed`.
+
+    It is an S-curve, unless that would take too much torque.
+    """
+    top, acceleration, jerk = limits.along_line(step)
+    timing = s_curve(min(top, speed), acceleration, jerk)
+    if limits.resonance:
+        timing = shaped(timing, np.zeros(1, np.intp), limits.resonance)[0]
+    if not limits.torque:
+        return timing
+    places = np.linspace(0, 1, _LINE_PIECES + 1)
+    slopes = np.repeat(step[:, None], _LINE_PIECES, axis=1)
+    line = Piecewise.hermite(places, start[:, None] + step[:, None] * places, slopes, slopes)
+    limits.torque.check_weight(line.coefficients[0].T)
+    ceiling = np.full(_LINE_PIECES, speed)
+    if keeps_limits(line, timing, ceiling, limits):
+        return timing
+    return next(time_path(line, (places == 0) | (places == 1), ceiling, limits)).timing
 
 
 def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float, float]:
@@ -83,7 +98,7 @@ def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float, float
     return float(travel.sum()), pace, turning
 
 
-def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, rates: Rates) -> list[Leg]:
+def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, limits: Limits) -> list[Leg]:
     """No leg where the arm is already there."""
     step = end - start
     if np.abs(step) @ arm._levers < NO_LENGTH:
@@ -91,8 +106,8 @@ def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, rates: Rates) -
     path = Piecewise(np.array([0.0, 1.0]), np.array([start, step])[..., None])
     length, pace, turning = survey(arm, path, start)
     ceiling = min(speed.travel / pace, speed.turning / turning)
-    timing = fastest_step(step, rates, ceiling)
-    by_joints = math.isfinite(ceiling) and (np.abs(step) * ceiling > 1.01 * rates.speed).any()
+    timing = fastest_step(start, step, limits, ceiling)
+    by_joints = math.isfinite(ceiling) and ceiling > 1.01 * limits.along_line(step)[0]
     slowed = by_joints and length > NO_LENGTH
     return [
         Leg(path, timing, length, pace * float(timing.coefficients[1].max()) if slowed else None)
@@ -100,18 +115,22 @@ def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, rates: Rates) -
 
 
 def fit_course(
-    arm: Arm, course: Course, start: Array, progress: Callable[[float], None]
+    arm: Arm, course: Course, tilts: Tilts | None, start: Array, progress: Callable[[float], None]
 ) -> JointPath:
     def sampler(places: Array, first: Array) -> tuple[Array, Array]:
         progress(places[0] / course.marks[-1])
         poses = course.poses(places)
+        if tilts:
+            return poses, arm._follow_tilted(
+                poses[:, :4], tilts.rotations(poses[:, 4:]), first, start
+            )
         return poses, arm._follow(poses, first, start)
 
     return fit(arm, sampler, start, *_first_knots(course, arm.reach))
 
 
 def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
-    fineness = np.where(course.speeds[0] > _FAST * reach, 3.0, 1.0)
+    fineness = np.where(course.speeds[0] > _FAST * reach, 2.0, 1.0)
     # A line that is longer than any arm's reach needs no more knots to be refused.
     lengths = np.minimum(np.diff(course.marks), 8 * reach * (1 + course.turning))
     counts = np.maximum(lengths * fineness * (64 / reach), course.turning * 5)
@@ -119,17 +138,16 @@ def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
     check_size(counts.sum())
     places, owners = subdivide(course.marks, counts.astype(np.intp))
     stop = np.append(course.stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
-    # A sliver between two pieces would act as a kink in the spline's curvature.
-    widths = np.diff(places)
-    sliver = np.zeros(len(places), bool)
-    sliver[1:-2] = widths[1:-1] < 0.2 * np.minimum(widths[:-2], widths[2:])
-    kept = ~sliver | stop | np.roll(stop, -1)
-    return places[kept], stop[kept]
+    return without_slivers(places, stop)
 
 
-def timed_legs(path: JointPath, ceiling: Array, rates: Rates) -> Iterator[tuple[Leg, Array, slice]]:
+def timed_legs(
+    path: JointPath, ceiling: Array, limits: Limits
+) -> Iterator[tuple[Leg, Array, slice]]:
     """Each leg, the speeds along the path that the joints allow on its pieces, and those pieces."""
-    for part in time_path(path.spline, path.stop, ceiling, rates):
+    if limits.torque:
+        limits.torque.check_weight(path.spline.coefficients[0].T)
+    for part in time_path(path.spline, path.stop, ceiling, limits):
         own = slice(part.first, part.last)
         spline = path.spline.part(part.first, part.last)
         length = path.length if part.first == 0 else 0.0

@@ -1,5 +1,7 @@
 """The moves that a program is made of. Points are in the base frame, and units are SI.
 
+Wherever (x, y, z[, yaw]) is taken, an arm with six joints also takes (x, y, z, roll, pitch, yaw).
+
 A move's `speed` is a ceiling on the tool's speed: None takes the program's, and infinity leaves
 only the joints' limits. `yaw_speed` is the same for the tool's turning, in rad/s; where neither
 gives one, it follows from the speed (see `speeds_of`).
@@ -13,6 +15,7 @@ from dataclasses import KW_ONLY, dataclass
 
 DEFAULT_SPEED = 0.1
 MAX_MOVES = 1_000_000
+POSE_LENGTHS = (3, 4, 6)  # x, y, z; then a yaw, or a roll, a pitch and a yaw
 YAW_MODES = ("hold", "interpolate", "tangent")
 
 
@@ -41,8 +44,19 @@ class PathMove(Travel):
     yaw: str | None = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JointMove(Travel):
+    """A move that is straight in joint space. Without a `blend`, the arm stops before and after it.
+
+    With one, even of 0, the blend of the move before leads into it; and the corner at its own end
+    is rounded within that distance.
+    """
+
+    blend: float | None = None
+
+
 @dataclass(frozen=True, slots=True)
-class Joints(Travel):
+class Joints(JointMove):
     """To these joint values, all joints starting and arriving together."""
 
     to: Sequence[float]
@@ -51,7 +65,7 @@ class Joints(Travel):
 
 
 @dataclass(frozen=True, slots=True)
-class Go(Travel):
+class Go(JointMove):
     """To (x, y, z[, yaw]) in joint space. The elbow keeps its side unless `elbow` names one."""
 
     to: Sequence[float]
@@ -99,7 +113,7 @@ class Circle(PathMove):
     """From where the tool is, about the upright axis through `center`; with `rise`, a helix.
 
     `center` is a point, or (x, y) in the arm's plane. `turns` may be a fraction. The sense is as
-    seen from above.
+    seen from above. `axis` stands for "up" where the circle is not level.
     """
 
     center: Sequence[float]
@@ -107,6 +121,7 @@ class Circle(PathMove):
     turns: float = 1.0
     clockwise: bool = False
     rise: float = 0.0
+    axis: Sequence[float] | None = None
     relative: bool = False
 
 
@@ -133,6 +148,20 @@ class Tool(Move):
     """Switch the tool output at this place on the path, without stopping for it."""
 
     on: bool
+
+
+@dataclass(frozen=True, slots=True)
+class UseTool(Move):
+    """Stop, and go on with this tool of the cell: its point follows the moves. "" is none."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Payload(Move):
+    """Stop, and go on with this many kg at the tool."""
+
+    mass: float
 
 
 @dataclass(frozen=True, slots=True)

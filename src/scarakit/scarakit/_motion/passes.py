@@ -12,6 +12,7 @@ import numpy as np
 
 from scarakit._geometry import Array, Indices, Mask
 from scarakit._motion.piecewise import Piecewise
+from scarakit._motion.rows import PathRows
 
 BLOCK = 4096  # intervals at a time, which bounds the memory of a long path
 
@@ -20,9 +21,7 @@ BLOCK = 4096  # intervals at a time, which bounds the memory of a long path
 class Grid:
     """Intervals along a spline, with their bounds."""
 
-    spline: Piecewise
-    joints: Indices  # those that move
-    acceleration: Array  # their limits, as a column
+    rows: PathRows
     knots: Array
     piece: Indices  # the spline's, for each interval
     stop: Mask  # at each knot
@@ -31,13 +30,20 @@ class Grid:
     cruising: Mask  # where the cap is the speed that was asked for
 
     def derivatives(self, own: slice | Indices) -> tuple[Array, Array]:
-        """q' and q'' at both ends of these intervals, (2, joints, n), in units of the limits."""
-        piece = self.piece[own]
-        c1, c2, c3 = self.spline.coefficients[1:, :, piece][:, self.joints] / self.acceleration
-        start = self.spline.breaks[piece]
-        offsets = np.stack([self.knots[:-1][own] - start, self.knots[1:][own] - start])[:, None]
+        """q' and q'' at both ends of these intervals, (2, rows, n), in units of the limits.
+
+        A torque is such a row too, with its a and b in their places.
+        """
+        piece, rows = self.piece[own], self.rows
+        c1, c2, c3 = rows.spline.coefficients[1:, :, piece][:, rows.moving] / rows.bounds[1]
+        ends = np.stack([self.knots[:-1][own], self.knots[1:][own]])
+        offsets = (ends - rows.spline.breaks[piece])[:, None]
         half_bend = c2 + 3 * c3 * offsets
-        return c1 + (c2 + half_bend) * offsets, 2 * half_bend
+        slopes, bends = c1 + (c2 + half_bend) * offsets, 2 * half_bend
+        if rows.limits.torque:
+            a, b = (each.swapaxes(0, 1) for each in rows.torque_shares(ends, piece))
+            return np.concatenate([slopes, a], axis=1), np.concatenate([bends, b], axis=1)
+        return slopes, bends
 
 
 def fastest(grid: Grid) -> tuple[Piecewise, Mask]:

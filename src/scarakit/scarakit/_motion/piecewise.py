@@ -69,6 +69,11 @@ class Piecewise:
             found.append(value)
         return found
 
+    def slowed(self, factor: float) -> Piecewise:
+        """The same curve, over breaks that are this many times as far from zero."""
+        scales = factor ** -np.arange(float(len(self.coefficients)))
+        return Piecewise(self.breaks * factor, (self.coefficients.T * scales).T)
+
     def part(self, first: int, last: int) -> Piecewise:
         return Piecewise(self.breaks[first : last + 1], self.coefficients[..., first:last])
 

@@ -2,61 +2,62 @@
 
 from __future__ import annotations
 
-import cmath
 import contextlib
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
-from scarakit._arm.arm import Arm
+from scarakit._arm.arm import Arm, HasArm, checked_arm
 from scarakit._errors import InputError, Unreachable
-from scarakit._geometry import TURN, Array, Indices, Vector, show
-from scarakit._limits.constraints import Rates
-from scarakit._limits.validity import Validity
+from scarakit._geometry import Array, Vector, rpy_from_rotation, show
+from scarakit._limits.limits import Limits
 from scarakit._motion.blends import round_corners
-from scarakit._motion.checks import checked_number, checked_point
-from scarakit._motion.fitting import Impassable, JointPath
-from scarakit._motion.jumps import jump_legs
-from scarakit._motion.legs import Leg, fit_course, joint_leg, still, timed_legs
+from scarakit._motion.checks import checked_number
+from scarakit._motion.curves import NO_LENGTH
+from scarakit._motion.fitting import Impassable
+from scarakit._motion.joining import Section, joined, joint_section
+from scarakit._motion.jumps import LEVEL, jump_legs, level_ways
+from scarakit._motion.legs import fit_course, joint_leg, still
 from scarakit._motion.moves import (
     MAX_MOVES,
     Go,
+    JointMove,
     Joints,
     Jump,
     Line,
     Move,
     PathMove,
+    Payload,
     Program,
-    Spline,
     Tool,
+    UseTool,
     Wait,
     place_of,
 )
 from scarakit._motion.shapes import Pen
 from scarakit._motion.speeds import Speeds, speeds_of
+from scarakit._motion.targets import goal_of, solve, target_of, within_limits
+from scarakit._motion.timeline import MAX_DURATION, Timeline
 from scarakit._motion.trajectory import Trajectory
 
-MAX_DURATION = 100 * 3600.0
-_ROUNDING = 1e-9  # rad or m by which a typed joint value may pass its limit
-_LEVEL = 1e-5  # m by which a jump's crossing may leave its height
 _CROSSING_SAMPLES = 129
-_LEAST_PACE = 1e-3  # a pace below this is a turn on the spot, which has no speed to lose
 
 
 def plan(
-    arm: Arm,
+    arm: Arm | HasArm,
     program: Program | Iterable[Move],
     *,
     start: Vector | None = None,
     reserve: float = 0.0,
     progress: Callable[[float], None] | None = None,
 ) -> Trajectory:
-    """Time a program within the arm's limits, or raise Unreachable, naming the place.
+    """Time a program within an arm's or a cell's limits, or raise Unreachable, naming the place.
 
     `start` is where the arm stands, and overrides the program's. `reserve` is the share of each
-    joint's speed, acceleration and jerk to leave unused. `progress` is called with 0 to 1.
+    limit to leave unused. `progress` is called with 0 to 1.
     """
+    arm = checked_arm(arm)
     if not isinstance(program, Program | Iterable):
         raise InputError(f"a plan needs a Program or a list of moves, got {program!r:.60}")
     if not isinstance(program, Program):
@@ -64,239 +65,172 @@ def plan(
     if len(program.moves) > MAX_MOVES:
         raise InputError(f"the program has more than the limit of {MAX_MOVES:,} moves")
     if start is None and program.start is not None:
-        start = _within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
+        start = within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
     first = arm.home if start is None else arm._joint_values(start, "the start")
-    rates = Rates.of(arm, checked_number(reserve, "the reserve", 0, 0.9))
-    return _Planner(arm, program, first, rates, progress or (lambda _: None)).run()
-
-
-def _within_limits(arm: Arm, q: Array, prefix: str = "") -> Array:
-    outside = np.flatnonzero((q < arm.lower - _ROUNDING) | (q > arm.upper + _ROUNDING))
-    if len(outside):
-        raise Unreachable(prefix + arm._limit_passed(int(outside[0]), q[outside[0]]))
-    return np.clip(q, arm.lower, arm.upper)
-
-
-def _round_the_base(
-    arm: Arm, q: Array, start: Array, end: Array, to: Sequence[float]
-) -> list[Spline]:
-    """Level curves about the first turning joint: the short way round, and the long way."""
-    first = next((joint for joint in arm._chain.joints.values() if joint.turns), None)
-    pivot = complex(
-        *(arm._chain.forward(q, first.child if first else arm.base)[:3, 3] @ arm.plane)[:2]
-    )
-    a, b = complex(*start[:2]) - pivot, complex(*end[:2]) - pivot
-    short, shares = cmath.phase(b * a.conjugate()), np.linspace(0, 1, 9)[1:-1]
-    curves = []
-    for angle in (short, short - math.copysign(TURN, short)):
-        radii = abs(a) + (abs(b) - abs(a)) * shares
-        flat = pivot + radii * np.exp(1j * (cmath.phase(a) + angle * shares))
-        points = np.column_stack([flat.real, flat.imag, start[2] + 0 * shares]) @ arm.plane.T
-        curves.append(Spline([*points.tolist(), to]))
-    return curves
+    limits = Limits(arm, checked_number(reserve, "the reserve", 0, 0.9))
+    return _Planner(Timeline(arm, program, first, limits), progress or (lambda _: None)).run()
 
 
 class _Planner:
-    def __init__(
-        self, arm: Arm, program: Program, q: Array, rates: Rates, progress: Callable[[float], None]
-    ):
-        self._arm, self._program, self._rates, self._progress = arm, program, rates, progress
-        self._start = self._q = q
-        self._outside = Validity(arm, q).violation
-        self._moves = program.moves
-        self._legs: list[Leg] = []
-        self._time = 0.0
-        self._ends = np.zeros(len(self._moves))  # when each move is over
-        self._slowed: list[tuple[float, int, Array]] = []
-        self._remarks: dict[str, str] = {}  # the first note on each topic
+    """Moves along shapes gather in a pen, and moves that blend into each other in sections."""
+
+    def __init__(self, timeline: Timeline, progress: Callable[[float], None]):
+        self._line, self._progress, self._moves = timeline, progress, timeline.program.moves
+        self._q = timeline.q  # where the moves so far end, but for those in the pen
         self._pen: Pen | None = None
-        self._index = 0  # of the move that an error is about
+        self._sections: list[Section] = []
+        self._blend = 0.0  # that of the last move
 
     def run(self) -> Trajectory:
-        speeds_of(Move(), self._program)  # a fault in these is the program's, and no move's
+        line = self._line
+        speeds_of(Move(), line.program)  # a fault in these is the program's, and no move's
         try:
             for index, move in enumerate(self._moves):
                 if not isinstance(move, PathMove | Tool):
                     self._finish_stroke()
+                    if not self._blends_in(move):
+                        self._stop()
                     self._report(index)
-                self._index = index
-                self._add(move, speeds_of(move, self._program))
-            self._finish_stroke()
+                line.index = index
+                self._add(move, speeds_of(move, line.program))
+            self._stop()
         except (InputError, Unreachable) as error:
             kind = InputError if isinstance(error, InputError) else Unreachable
-            raise kind(f"{place_of(self._moves, self._index)}: {error}") from error
+            raise kind(f"{place_of(self._moves, line.index)}: {error}") from error
         self._progress(1.0)
-        times = np.maximum.accumulate(np.append(0.0, self._ends))
-        legs = self._legs or [still(self._start, 0.0)]
-        return Trajectory(self._arm, self._program, legs, times, self._notes())
+        return line.trajectory()
 
     def _report(self, moves_done: float) -> None:
         self._progress(float(moves_done) / len(self._moves))
 
-    def _add(self, move: Move, speed: Speeds) -> None:
-        arm = self._arm
+    def _blends_in(self, move: Move) -> bool:
+        """A blend leads into a joint move only if that, or the joint move before it, asks."""
+        if not (isinstance(move, JointMove) and self._sections and self._sections[-1].blend):
+            return False
+        before = self._moves[self._sections[-1].moves[-1]]
+        return move.blend is not None or isinstance(before, JointMove)
+
+    def _add(self, move: Move, speeds: Speeds) -> None:
+        line, arm = self._line, self._line.arm
         if isinstance(move, PathMove):
-            self._pen = self._pen or Pen(arm, arm.forward(self._q))
-            self._pen.draw(move, self._index, speed)
+            if self._pen and self._pen.tilts and move.yaw == "tangent":
+                self._stop()  # a heading counts from the tool's new direction
+            self._pen = self._pen or Pen(arm, self._q)
+            self._pen.draw(move, line.index, speeds)
+            self._blend = move.blend
         elif isinstance(move, Wait):
             seconds = checked_number(move.seconds, "a wait", 0, MAX_DURATION)
-            self._append([still(self._q, seconds)] if seconds else [])
+            line.append([still(self._q, seconds)] if seconds else [])
         elif isinstance(move, Joints):
             goal = arm._joint_values(move.to, "the target") + (self._q if move.relative else 0)
-            self._append(joint_leg(arm, self._q, _within_limits(arm, goal), speed, self._rates))
+            self._joint_move(within_limits(arm, goal), move.blend, speeds)
         elif isinstance(move, Go):
-            goal = self._goal(move)
-            self._append(joint_leg(arm, self._q, goal, speed, self._rates))
+            self._joint_move(goal_of(arm, self._q, move), move.blend, speeds)
         elif isinstance(move, Jump):
-            self._jump(move, speed)
+            self._jump(move, speeds)
+        elif isinstance(move, UseTool):
+            line.carry(tool=str(move.name))
+        elif isinstance(move, Payload):
+            line.carry(payload=checked_number(move.mass, "a payload", 0))
         elif not isinstance(move, Tool):
             raise InputError(f"{move!r:.60} is no move")
 
-    def _append(self, legs: Sequence[Leg]) -> None:
-        for leg in legs:
-            self._legs.append(leg)
-            if leg.slowed_to:
-                self._slowed.append((leg.slowed_to, self._index, self._q))
-            self._time += leg.duration
-            self._q = leg.end
-            if leg.length and self._outside:
-                self._outside = Validity(self._arm, self._q).violation
-                if self._outside:
-                    raise Unreachable(f"the arm must first move back inside: {self._outside}")
-        self._ends[self._index] = self._time
-        if self._time > MAX_DURATION:
-            raise InputError(
-                f"the program lasts longer than the limit of {MAX_DURATION / 3600:g} h"
-            )
+    def _joint_move(self, goal: Array, blend: float | None, speeds: Speeds) -> None:
+        line, arm = self._line, self._line.arm
+        blend = checked_number(blend or 0.0, "blend", 0)
+        if not (blend or self._sections):
+            line.append(joint_leg(arm, self._q, goal, speeds, line.limits))
+            self._q = line.q
+            return
+        if np.abs(goal - self._q) @ arm._levers >= NO_LENGTH:
+            self._sections.append(joint_section(arm, self._q, goal, line.index, speeds, blend))
+            self._q = goal
+        if not blend:
+            self._stop()
 
-    def _target(self, move: Go | Jump) -> Array:
-        here = np.array(self._arm.forward(self._q))
-        given = np.array(checked_point(move.to, "the target", 3, 4))
-        here[: len(given)] = given + (here[: len(given)] if move.relative else 0)
-        return here
-
-    def _goal(self, move: Go | Jump) -> Array:
-        """A relative yaw is turned in full, not the short way round."""
-        arm, target = self._arm, self._target(move)
-        goal = self._solve(target, move.elbow)
-        if move.relative and len(move.to) == 4 and arm._wrist is not None:
-            step = np.eye(len(goal))[arm._wrist]
-            now, turned = arm.forward_many([goal, goal + TURN * step])[:, 3]
-            goal = _within_limits(
-                arm, goal + TURN * step * round((target[3] - now) / (turned - now))
-            )
-        return goal
-
-    def _solve(self, pose: Array, elbow: str | None, seed: Array | None = None) -> Array:
-        arm, seed = self._arm, self._q if seed is None else seed
-        try:
-            return arm.inverse(pose, seed, elbow or arm.elbow(seed) or None)
-        except Unreachable as refusal:
-            others = [] if elbow else arm.inverse_all(pose, seed)
-            hint = f"; 'elbow: {others[0].elbow}' would reach it" if others else ""
-            raise Unreachable(f"{refusal}{hint}") from refusal
-
-    def _jump(self, move: Jump, speed: Speeds) -> None:
-        arm = self._arm
+    def _jump(self, move: Jump, speeds: Speeds) -> None:
+        line, arm, q = self._line, self._line.arm, self._q
         height = checked_number(move.height, "height", 0)
         clear = height if move.clear is None else checked_number(move.clear, "clear", 0, height)
-        ends = np.array([arm.forward(self._q), self._target(move)])
-        goal = self._goal(move)
-        up = np.append(arm.plane[:, 2], 0.0)
-        lifts = (ends @ up).max() + height - ends @ up
-        tops = ends + lifts[:, None] * up
+        target, goal, up = target_of(arm, q, move), goal_of(arm, q, move), arm.plane[:, 2]
+        if target.ndim == 2 and arm._slide is None:
+            end = [*target[:3, 3], *rpy_from_rotation(target[:3, :3])]
+        else:
+            end = (target if target.ndim == 1 else np.array(arm.forward(goal))).tolist()
+        ends = [list(arm.forward(q)), end]
+        top = max(up @ pose[:3] for pose in ends) + height
+        tops = [[*(pose[:3] + (top - up @ pose[:3]) * up), *pose[3:]] for pose in ends]
         if arm._slide is None:  # up and down are lines, with a stop at each corner
-            self._stroke(Line(tops[0].tolist()), speed)
-            self._cross(Go(tops[1].tolist(), elbow=move.elbow), speed)
-            self._stroke(Line(ends[1].tolist()), speed)
+            self._stroke(Line(tops[0]), speeds)
+            self._cross(Go(tops[1], elbow=move.elbow), speeds)
+            self._stroke(Line(end), speeds)
             return
-        corners = [self._q, self._q.copy(), goal.copy(), goal]
-        for corner, top in zip(corners[1:3], tops, strict=True):
-            corner[arm._slide] = self._solve(top, None, corner)[arm._slide]
+        corners = [q, q.copy(), goal.copy(), goal]
+        for corner, pose in zip(corners[1:3], tops, strict=True):
+            corner[arm._slide] = solve(arm, pose, corner)[arm._slide]
         # A tilted axis leaves the two tops a hair apart; the crossing must not move the slide.
         corners[2][arm._slide] = corners[1][arm._slide]
-        self._append(jump_legs(arm, corners, clear, speed, self._rates))
+        line.append(jump_legs(arm, corners, clear, speeds, line.limits))
+        self._q = line.q
 
-    def _cross(self, move: Go, speed: Speeds) -> None:
+    def _cross(self, move: Go, speeds: Speeds) -> None:
         """A jump's crossing on an arm without a slide, whose joint moves need not stay level."""
-        arm, start, goal = self._arm, self._q, self._goal(move)
+        arm, start = self._line.arm, self._q
+        goal = goal_of(arm, start, move)
         way = arm.forward_many(np.linspace(start, goal, _CROSSING_SAMPLES))[:, :3] @ arm.plane
         dip, bulge = way[0, 2] - way[:, 2].min(), way[:, 2].max() - way[0, 2]
-        if max(dip, bulge) > _LEVEL and arm.elbow(goal) == arm.elbow(start):
-            for level in (Line(move.to), *_round_the_base(arm, start, way[0], way[-1], move.to)):
+        if max(dip, bulge) > LEVEL and arm.elbow(goal) == arm.elbow(start):
+            for level in level_ways(arm, start, move.to):
                 with contextlib.suppress(Unreachable):
-                    return self._stroke(level, speed)
-        if dip > _LEVEL:
+                    return self._stroke(level, speeds)
+        if dip > LEVEL:
             raise Unreachable(
                 f"the arm cannot cross at the jump's height, and in joint space it would dip by "
                 f"{dip * 1000:.3g} mm; add a point on the way"
             )
-        if bulge > _LEVEL:
-            self._remarks.setdefault(
-                "jump",
-                f"{place_of(self._moves, self._index)} cannot cross at its height, and rises "
-                f"{bulge * 1000:.0f} mm above it",
+        if bulge > LEVEL:
+            self._line.remark(
+                f"it cannot cross at its height, and rises {bulge * 1000:.0f} mm more"
             )
-        return self._add(move, speed)
+        return self._joint_move(goal, None, speeds)
 
-    def _stroke(self, move: PathMove, speed: Speeds) -> None:
-        self._add(move, speed)
+    def _stroke(self, move: PathMove, speeds: Speeds) -> None:
+        self._add(move, speeds)
+        self._stop()
+
+    def _stop(self) -> None:
+        """Time all that has gathered."""
         self._finish_stroke()
+        sections, self._sections, line = self._sections, [], self._line
+        if sections:
+            section = sections.pop() if len(sections) == 1 else joined(line.arm, sections)
+            line.time(section, partial(self._report_timing, int(section.moves[-1])))
+            self._q = line.q
+
+    def _report_timing(self, last: int, index: int) -> None:
+        self._report((index + last) / 2)  # fitting counted as the first half
 
     def _finish_stroke(self) -> None:
-        stroke, self._pen = self._pen.stroke() if self._pen else None, None
+        pen, self._pen, line = self._pen, None, self._line
+        tilts, stroke = (pen.tilts, pen.stroke()) if pen else (None, None)
+        del pen  # of a long drawing, each of these is large
         if stroke is None:
             return
-        course = round_corners(stroke, float((self._rates.jerk * self._arm._levers).min()))
+        course = round_corners(stroke, float((line.limits.own.jerk * line.arm._levers).min()))
         del stroke
         first, last = course.move[[0, -1]].tolist()
+
+        def report(share: float) -> None:
+            self._report(first + share * (last - first) / 2)
+
         try:
-            path = fit_course(
-                self._arm,
-                course,
-                self._q,
-                lambda share: self._report(first + share * (last - first) / 2),
-            )
+            path = fit_course(line.arm, course, tilts, self._q, report)
         except Impassable as refusal:
             place = np.array([refusal.place])
-            self._index = int(course.move[course.span_at(place)[0]])
+            line.index = int(course.move[course.span_at(place)[0]])
             raise Unreachable(f"at {show(course.poses(place)[0, :3])}, {refusal}") from refusal
         last_spans = np.flatnonzero(np.diff(course.move, append=-1))
         ends = np.interp(course.marks[last_spans + 1], path.places, path.spline.breaks)
-        moves = course.move[last_spans]
-        ceiling = path.ceiling(*course.speeds_between(path.places))
-        del course  # of a long drawing, it is large
-        self._time_stroke(path, ceiling, moves, ends)
-
-    def _time_stroke(self, path: JointPath, ceiling: Array, moves: Indices, ends: Array) -> None:
-        """`ceiling` is each piece's speed along the path, on which the `moves` have `ends`."""
-        for leg, top, own in timed_legs(path, ceiling, self._rates):
-            first, last = np.searchsorted(ends, leg.path.breaks[[0, -1]], side="right")
-            began = self._time
-            self._index = int(moves[max(last - 1, first)])
-            self._append([leg])
-            inner = first + np.flatnonzero(ends[first:last] < leg.path.end)
-            if len(inner):
-                self._ends[moves[inner]] = began + leg.timing.place_of(ends[inner])
-            allowed = top * path.pace[own]
-            slow = np.flatnonzero((np.isfinite(ceiling[own])) & (top < 0.99 * ceiling[own]))
-            slow = slow[path.pace[own][slow] > _LEAST_PACE]
-            if len(slow):
-                worst = slow[np.argmin(allowed[slow])]
-                move = moves[np.searchsorted(ends, leg.path.breaks[worst], side="right")]
-                self._slowed.append((allowed[worst], int(move), leg.path.coefficients[0, :, worst]))
-            self._report((self._index + int(moves[-1])) / 2)  # fitting counted as the first half
-
-    def _notes(self) -> list[str]:
-        notes = [*self._program.notes, *self._remarks.values()]
-        switches = [move.on for move in self._moves if isinstance(move, Tool)]
-        if switches and switches[-1]:
-            notes.append("the program ends with the tool on, and it stays on")
-        if self._slowed:
-            speed, index, q = min(self._slowed, key=lambda found: found[:2])
-            notes.append(
-                "slowed below the set speed where the joints need it; "
-                f"most at {show(self._arm.forward(q)[:3])} in {place_of(self._moves, index)}, "
-                f"to {speed:.3g} m/s"
-            )
-        return notes
+        speeds = course.speeds_between(path.places)
+        self._sections.append(Section(path, speeds, course.move[last_spans], ends, self._blend))
+        self._q = path.spline(path.spline.breaks[-1:])[0][:, 0]

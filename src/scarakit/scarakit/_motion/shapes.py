@@ -10,17 +10,36 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._arm.arm import Arm
-from scarakit._errors import InputError, unknown_name
-from scarakit._geometry import TURN, Array, show
+from scarakit._errors import InputError, Unreachable, unknown_name
+from scarakit._geometry import (
+    TURN,
+    Array,
+    rotation_about,
+    rotation_from_rpy,
+    show,
+    vector_from_rotation,
+)
 from scarakit._motion.blends import SHARPEST_BLEND
 from scarakit._motion.checks import checked_number, checked_point
 from scarakit._motion.curves import NO_LENGTH, YAW_RADIUS, Curves, Stroke, distances
-from scarakit._motion.moves import YAW_MODES, Arc, Bezier, Circle, Line, PathMove, Spline
+from scarakit._motion.moves import (
+    POSE_LENGTHS,
+    YAW_MODES,
+    Arc,
+    Bezier,
+    Circle,
+    Line,
+    PathMove,
+    Spline,
+)
 from scarakit._motion.piecewise import Piecewise, spline_slopes
 from scarakit._motion.speeds import Speeds
+from scarakit._motion.tilts import Tilts
 
 MAX_TURNS = 10_000
 _SAME_POINT = 1e-7  # m; three points this near each other, or a line, give no circle
+_TYPED_TILT = 2e-3  # rad; lets 3.14 stand for pi
+_COLUMNS = 31  # numbers in a row of the pen
 _ZERO = (0.0, 0.0, 0.0)
 
 
@@ -38,10 +57,13 @@ class Shape(NamedTuple):
 class Pen:
     """Collects a stroke. Its rows are plain numbers, as a drawing may have 100,000 of them."""
 
-    def __init__(self, arm: Arm, pose: Sequence[float]):
-        self._arm = arm
+    def __init__(self, arm: Arm, q: Array):
+        self._arm, self._q, pose = arm, q, arm.forward(q)
+        self.tilts = Tilts()
+        self._first_yaw, self._yaw_lead = pose[3], 0.0  # by which tilts have turned the true yaw
+        self._tilt: Array | None = None  # the present move's, as a rotation vector
         self._up: list[float] = arm.plane[:, 2].tolist()
-        self._pose = pose
+        self._pose: Sequence[float] = pose
         self._rows = array("d")
         self._rounds_tangent = False
 
@@ -52,11 +74,16 @@ class Pen:
             checked_number(move.blend, "blend", 0),
             checked_number(move.tolerance, "tolerance", 0),
         )
-        for shape in self._shapes(move):
+        self._tilt = None
+        shapes = self._shapes(move)
+        if self._tilt is not None:
+            self._add_tilting(shapes, self._tilt, index, speed)
+            shapes = []
+        for shape in shapes:
             if move.yaw == "tangent" and self._arm.has_yaw:
                 self._add_tangent(shape, index, speed)
             else:
-                self._add(shape, index, speed, tangent=False)
+                self._add(shape, index, speed)
         if self._rows and any(corner):  # a move of no length hands its blend to the one before
             self._rows[-2], self._rows[-1] = corner
             self._rounds_tangent = bool(self._rows[-8])
@@ -64,22 +91,45 @@ class Pen:
     def stroke(self) -> Stroke | None:
         if not self._rows:
             return None
-        table = np.frombuffer(self._rows).reshape(-1, 31)
+        table = np.frombuffer(self._rows).reshape(-1, _COLUMNS)
         powers = 4 if table[:, 8:16].any() else 2
         polynomial = table[:, : 4 * powers].reshape(-1, powers, 4).transpose(1, 0, 2).copy()
         angle, tangent, length, turning, move = table[:, 22:27].T.copy()
         speeds, (blend, tolerance) = table[:, 27:29].T.copy(), table[:, 29:].T.copy()
+        if self.tilts:
+            polynomial = np.concatenate(
+                [polynomial, self.tilts.columns(powers, len(table))], axis=2
+            )
         circular = table[:, 16:19].copy(), table[:, 19:22].copy(), angle
         curves = Curves(polynomial, *circular, tangent > 0, self._arm.plane)
         return Stroke(curves, length, turning, move.astype(np.intp), speeds, blend, tolerance)
 
-    def _add(self, shape: Shape, index: int, speed: Speeds, *, tangent: bool) -> None:
-        length = math.hypot(shape.length, YAW_RADIUS * (shape.end[3] - self._pose[3]))
+    def _add(
+        self, shape: Shape, index: int, speed: Speeds, *, tangent: bool = False, tilt: float = 0.0
+    ) -> None:
+        length = math.hypot(
+            shape.length, YAW_RADIUS * (shape.end[3] - self._pose[3]), YAW_RADIUS * tilt
+        )
         if length >= NO_LENGTH:
             self._rows.extend((*self._pose, *shape.linear, *shape.higher, *shape.circular))
             self._rows.extend((tangent, length, shape.turning, index, *speed, 0.0, 0.0))
             self._pose = shape.end
             self._rounds_tangent = False
+
+    def _add_tilting(self, shapes: Sequence[Shape], tilt: Array, index: int, speed: Speeds) -> None:
+        """The shapes share the turn by their lengths."""
+        lengths = np.array([shape.length for shape in shapes]) + 1e-300
+        for shape, step in zip(shapes, np.outer(lengths / lengths.sum(), tilt), strict=True):
+            if (angle := math.hypot(*step)) * YAW_RADIUS >= NO_LENGTH:
+                self.tilts.add(len(self._rows) // _COLUMNS, step)
+            self._add(shape, index, speed, tilt=angle)
+        self._yaw_lead = self._arm._yaw_of(self._orientation(self._pose[3])) - self._pose[3]
+
+    def _orientation(self, yaw: float) -> Array:
+        """The tool's, where the path's own yaw is this."""
+        turn = rotation_about(self._up, yaw - self._first_yaw)
+        rotation: Array = turn @ self.tilts.rotation @ self._arm.matrix(self._q)[:3, :3]
+        return rotation
 
     def _add_tangent(self, shape: Shape, index: int, speed: Speeds) -> None:
         """Turn the tool to the shape's heading, on the spot unless a blend does it, then follow."""
@@ -100,7 +150,7 @@ class Pen:
             last = first + headings[-1] - headings[0]
         if not (self._rounds_tangent and abs(first - here[3]) < SHARPEST_BLEND):
             turn = Shape((*here[:3], first), 0.0, (*_ZERO, first - here[3]))
-            self._add(turn, index, speed, tangent=False)
+            self._add(turn, index, speed)
         self._pose = (*here[:3], first)
         steered = shape._replace(
             end=(*shape.end[:3], last), linear=(*shape.linear[:3], last - first)
@@ -122,6 +172,8 @@ class Pen:
         if isinstance(move, Spline):
             points = [here]
             for point in move.through:
+                if self._tilt is not None:
+                    raise InputError("only a spline's last point may have a roll and a pitch")
                 points.append(self._target(move, point, points[-1], move.relative))
             return _spline(np.array(points))
         raise InputError(f"{move!r:.60} is no move")
@@ -130,16 +182,39 @@ class Pen:
         self, move: PathMove, to: Sequence[float], before: Sequence[float], relative: bool
     ) -> Sequence[float]:
         """A full pose. A yaw is reached the short way round, unless it is relative."""
-        point = checked_point(to, "the target", 3, 4)
-        if relative:
-            point = [step + start for step, start in zip(point, self._pose, strict=False)]
-        yaw = before[3]
-        if len(point) == 4 and self._arm.has_yaw and move.yaw in (None, "interpolate"):
-            yaw = point[3] if relative else yaw + math.remainder(point[3] - yaw, TURN)
-        return point[0], point[1], point[2], yaw
+        point = checked_point(to, "the target", *POSE_LENGTHS)
+        x, y, z = (point[i] + (self._pose[i] if relative else 0.0) for i in range(3))
+        yaw, arm = before[3], self._arm
+        if len(point) == 3 or move.yaw not in (None, "interpolate"):
+            return x, y, z, yaw
+        wanted = point[-1]
+        if len(point) == 6:
+            now = self._orientation(yaw)
+            rotation = rotation_from_rpy(*point[3:]) @ (now if relative else np.eye(3))
+            if arm._takes_full_poses:
+                turn = rotation_about(self._up, yaw - self._first_yaw)
+                self._tilt = turn.T @ vector_from_rotation(rotation @ now.T)
+                return x, y, z, yaw
+            if (
+                tilt := math.acos(np.clip(rotation @ now.T @ self._up @ self._up, -1, 1))
+            ) > _TYPED_TILT:
+                raise Unreachable(
+                    f"the pose has a tilt of {math.degrees(tilt):.3g} deg from the tool's own "
+                    "direction, and a path that tilts the tool needs six joints"
+                )
+            wanted, relative = arm._yaw_of(rotation), False
+        if arm.has_yaw and relative:
+            yaw = self._pose[3] + wanted
+        elif arm.has_yaw:
+            yaw += math.remainder(wanted - self._yaw_lead - yaw, TURN)
+        return x, y, z, yaw
 
     def _circle(self, move: Circle) -> Shape:
         here, (ux, uy, uz) = self._pose, self._up
+        if move.axis is not None:
+            if not (size := math.hypot(*(axis := checked_point(move.axis, "the axis", 3)))):
+                raise InputError("a circle's axis has no length")
+            ux, uy, uz = (part / size for part in axis)
         center = checked_point(move.center, "the center", 2, 3)
         if len(center) == 2:
             center = (self._arm.plane[:, :2] @ center).tolist()

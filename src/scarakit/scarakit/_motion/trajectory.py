@@ -37,8 +37,17 @@ class Trajectory:
     """What `plan` returns. Before its start and after its end, the arm stands still."""
 
     def __init__(
-        self, arm: Arm, program: Program, legs: Sequence[Leg], times: Array, notes: Sequence[str]
+        self,
+        arm: Arm,
+        program: Program,
+        legs: Sequence[Leg],
+        times: Array,
+        notes: Sequence[str],
+        changes: Sequence[tuple[float, Arm]] = (),
     ):
+        """`changes` are the times at which the tool or the payload changes, and the arm then."""
+        self._load_times = np.array([time for time, _ in changes])
+        self._arms = [arm, *(changed for _, changed in changes)]
         self.arm = arm
         self.program = program
         self.notes = tuple(notes)
@@ -87,7 +96,22 @@ class Trajectory:
         return times
 
     def write_csv(self, path: PathLike, rate: float = 250.0) -> None:
-        write_table(path, self.arm, self._rows(rate))
+        write_table(path, self.arm, self._poses, self._rows(rate))
+
+    def _phases(self, times: Array) -> Iterator[tuple[Arm, Mask]]:
+        """The arm with each of its loads, and which of these times it has that load."""
+        phases = np.searchsorted(self._load_times, times, side="right")
+        for arm in dict.fromkeys(self._arms):
+            own = np.array([each is arm for each in self._arms])[phases]
+            if own.any():
+                yield arm, own
+
+    def _poses(self, times: Array, positions: Array) -> Array:
+        """(n, 4): of the tool that is in use at each time."""
+        poses = np.empty((len(times), 4))
+        for arm, own in self._phases(times):
+            poses[own] = arm.forward_many(positions[own])
+        return poses
 
     def _positions(self, times: Array) -> Array:
         """`sample(times).positions` for rising times, in a third of the time."""

@@ -59,7 +59,7 @@ def plot_motion(
     arm = trajectory.arm
     count = int(np.clip(trajectory.duration * 500, 1000, _MOST_SAMPLES))
     planned = trajectory.sample(np.linspace(0, max(trajectory.duration, 1e-3), count))
-    points = _in_plane(arm, planned.positions)
+    points = _in_plane(trajectory, planned.times, planned.positions)
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(13, 8), layout="constrained")
         rows = figure.add_gridspec(2, height_ratios=(1.9, 1))
@@ -71,7 +71,7 @@ def plot_motion(
             f"{name}: {trajectory.length:.3f} m in {trajectory.duration:.3f} s", fontsize=13
         )
         _draw_workspace(overview, arm, planned.positions[0], points, _working(planned))
-        _draw_path(closeup, arm, planned, points, measured)
+        _draw_path(closeup, trajectory, planned, points, measured)
         _draw_joint_speeds(speeds, arm, measured or planned)
         speed = norms(np.gradient(points, planned.times, axis=0)) / 1000
         _draw_curve(tool, planned.times, speed, "Planned tool speed", "m/s", _BLUE)
@@ -95,9 +95,9 @@ def _only(points: Array, shown: Mask) -> Array:
     return np.where(shown[:, None], points[:, :2], np.nan)
 
 
-def _in_plane(arm: Arm, positions: Array) -> Array:
+def _in_plane(trajectory: Trajectory, times: Array, positions: Array) -> Array:
     """In millimetres."""
-    return 1000 * arm.forward_many(positions)[:, :3] @ arm.plane
+    return 1000 * trajectory._poses(times, positions)[:, :3] @ trajectory.arm.plane
 
 
 def _draw_workspace(axes: Axes, arm: Arm, start: Array, points: Array, working: Mask) -> None:
@@ -120,7 +120,7 @@ def _draw_workspace(axes: Axes, arm: Arm, start: Array, points: Array, working: 
 
 
 def _draw_path(
-    axes: Axes, arm: Arm, planned: Samples, points: Array, measured: Measured | None
+    axes: Axes, trajectory: Trajectory, planned: Samples, points: Array, measured: Measured | None
 ) -> None:
     working = _working(planned)
     width = 3.5 if measured and planned.times[-1] < 30 else 1.4
@@ -137,7 +137,7 @@ def _draw_path(
     )
     if measured:
         every = slice(None, None, 1 + len(measured.times) // _MOST_SAMPLES)
-        seen = _in_plane(arm, measured.positions[every])
+        seen = _in_plane(trajectory, measured.times[every], measured.positions[every])
         cutting = np.interp(measured.times[every], planned.times, working) > 0.5
         axes.plot(*seen[:, :2].T, color=_ORANGE, linewidth=width / 3, alpha=0.25)
         axes.plot(*_only(seen, cutting).T, color=_ORANGE, linewidth=width / 3, label="measured")

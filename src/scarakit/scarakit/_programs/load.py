@@ -6,7 +6,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from scarakit._arm.arm import Arm
+from scarakit._arm.arm import Arm, HasArm, checked_arm
 from scarakit._drawings.drawing import SUFFIXES, drawing_program
 from scarakit._drawings.dxf.reader import BINARY_MARK, text_of_binary
 from scarakit._drawings.placement import Placement
@@ -50,7 +50,7 @@ def program_text(path: PathLike) -> str:
 
 def load_program(
     path: PathLike,
-    arm: Arm,
+    arm: Arm | HasArm,
     *,
     format: str | None = None,
     placement: Placement | None = None,
@@ -64,7 +64,7 @@ def load_program(
 
 def parse_program(
     text: str,
-    arm: Arm,
+    arm: Arm | HasArm,
     *,
     format: str = "yaml",
     placement: Placement | None = None,
@@ -74,7 +74,7 @@ def parse_program(
     """`speed` is the ceiling for moves that set none. `source` names the text in messages."""
     if format not in FORMATS:
         raise InputError(unknown_name("format", format, FORMATS))
-    text = clean_text(text, source)
+    text, arm = clean_text(text, source), checked_arm(arm)
     speed = None if speed is None else checked_speed(speed)
     if format != "yaml":
         return drawing_program(text, format, source, arm, placement or Placement(), speed)

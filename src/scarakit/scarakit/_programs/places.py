@@ -7,35 +7,53 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scarakit._arm.arm import Arm
+from scarakit._cell.frames import FRAME_KEYS, level_frame
 from scarakit._errors import unknown_name
 from scarakit._files.yaml import Entry
-from scarakit._geometry import Array, rotation_about, wrap
-from scarakit._motion.moves import MAX_MOVES
+from scarakit._geometry import Array, rotation_from_rpy, rpy_from_rotation, wrap
+from scarakit._motion.moves import MAX_MOVES, POSE_LENGTHS
 
 Point = tuple[float, ...]
 
 
 class Frame:
-    """A work frame: moved to `origin`, and turned by `yaw` about the arm's axes."""
+    """A work frame: one of the cell's by its name, or moved to `origin` and turned by `yaw`."""
 
-    def __init__(self, plane: Array, entry: Entry | None = None):
-        keys = entry.mapping(("origin", "yaw")) if entry else {}
-        self._plane = plane
-        self._origin = np.array(keys["origin"].numbers(3) if "origin" in keys else (0.0, 0.0, 0.0))
-        self._yaw = keys["yaw"].number() if "yaw" in keys else 0.0
-        self._rotation = rotation_about(plane[:, 2], self._yaw)
-        self._moved = bool(keys)
+    def __init__(self, arm: Arm, entry: Entry | None = None):
+        frames, pose = arm._setup.equipment.frames, np.eye(4)
+        self._plane = self._own_plane = arm.plane  # in the base's axes, and in the frame's own
+        if entry and isinstance(entry.value, str) and entry.value != "base":
+            if entry.value not in frames:
+                raise entry.error(unknown_name("frame", entry.value, [*frames, "base"]))
+            pose, self._own_plane = frames[entry.value], np.eye(3)
+        elif entry and entry.value != "base":
+            pose = level_frame(entry.mapping(FRAME_KEYS), arm.plane)
+        self._rotation, self._origin = pose[:3, :3], pose[:3, 3]
+        self._moved = not (np.array_equal(pose, np.eye(4)) and self._own_plane is arm.plane)
+        self.up: Array = self._rotation @ self._own_plane[:, 2]
+        self.tilted = not np.allclose(self.up, arm.plane[:, 2], rtol=0, atol=1e-12)
+        (a, b), (c, d) = (arm.plane.T @ self._rotation @ self._own_plane)[:2, :2].tolist()
+        self._sense = math.copysign(1.0, a * d - b * c)  # of a yaw, where the frame is upside down
+        self._yaw = math.atan2(c, a)
 
     def to_base(self, point: Point, *, relative: bool = False) -> Point:
-        """(x, y, z[, yaw]), or (x, y) in the arm's plane."""
+        """A target; or (x, y) in the frame's plane, which gets a z if that is not level."""
         if not self._moved:
             return point
-        flat = len(point) == 2
-        position = self._rotation @ (self._plane[:, :2] @ point if flat else np.array(point[:3]))
+        flat, rotation = len(point) == 2, self._rotation
+        position = rotation @ (self._own_plane[:, :2] @ point if flat else np.array(point[:3]))
         position = position if relative else position + self._origin
-        if flat:
+        if flat and not self.tilted:
             return tuple((position @ self._plane[:, :2]).tolist())
-        return (*position.tolist(), *(yaw + (0 if relative else self._yaw) for yaw in point[3:]))
+        if len(point) == 6:
+            turned = rotation @ rotation_from_rpy(*point[3:])
+            return (
+                *position.tolist(),
+                *rpy_from_rotation(turned @ rotation.T if relative else turned),
+            )
+        yaws = (self._sense * yaw + (0 if relative else self._yaw) for yaw in point[3:])
+        return (*position.tolist(), *yaws)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,17 +106,17 @@ PALLET_KEYS = ("corners", "rows", "columns", "layers", "layer_height", "order")
 
 
 class Places:
-    def __init__(self, plane: Array, keys: dict[str, Entry]):
-        self.frame = Frame(plane, keys.get("frame"))
+    def __init__(self, arm: Arm, keys: dict[str, Entry]):
+        self.frame = Frame(arm, keys.get("frame"))
         self.rounds: list[tuple[Pallet | None, int]] = []  # of the repeats that are being read
         self._points: dict[str, Point] = {}
         for name, entry in keys["points"].mapping().items() if "points" in keys else ():
-            self._points[name] = entry.numbers(3, 4)
+            self._points[name] = entry.numbers(*POSE_LENGTHS)
         self._pallets: dict[str, Pallet] = {}
         for name, entry in keys["pallets"].mapping().items() if "pallets" in keys else ():
             listed = entry.mapping(PALLET_KEYS, required=("corners",))["corners"].items()
-            corners = [self._local(corner, 3, 4) for corner in listed]
-            self._pallets[name] = Pallet.read(entry, corners, plane[:, 2])
+            corners = [self._local(corner, *POSE_LENGTHS) for corner in listed]
+            self._pallets[name] = Pallet.read(entry, corners, arm.plane[:, 2])
 
     def point(self, entry: Entry, *counts: int) -> Point:
         """In the base frame. A named point loses its yaw where `counts` allow none."""
@@ -127,12 +145,12 @@ class Places:
         if ("point" in keys) == ("pallet" in keys) or ("slot" in keys and "point" in keys):
             raise entry.error("give either 'point', or 'pallet' and optionally 'slot'")
         point = (
-            self._local(keys["point"], 3, 4)
+            self._local(keys["point"], *POSE_LENGTHS)
             if "point" in keys
             else self._slot(keys["pallet"], keys.get("slot"))
         )
         offset = keys["offset"].numbers(3, len(point)) if "offset" in keys else ()
-        return tuple(math.fsum(pair) for pair in zip(point, (*offset, 0, 0, 0, 0), strict=False))
+        return tuple(math.fsum(pair) for pair in zip(point, (*offset, *[0] * 6), strict=False))
 
     def _slot(self, name: Entry, slot: Entry | None) -> Point:
         """The given slot; else that of the repeat over this pallet, or of the innermost repeat."""

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from scarakit._arm.arm import Arm
+from scarakit._arm.equipment import BARE
+from scarakit._errors import unknown_name
 from scarakit._files.yaml import Entry, parse_yaml
 from scarakit._motion import moves
-from scarakit._motion.moves import DEFAULT_SPEED, MAX_MOVES, YAW_MODES, Move, Program
+from scarakit._motion.moves import DEFAULT_SPEED, MAX_MOVES, POSE_LENGTHS, YAW_MODES, Move, Program
 from scarakit._programs.places import Frame, Places
 
 FORMAT_VERSION = 1
@@ -18,9 +20,9 @@ _TARGET = ("to", "by", "speed", "yaw_speed")
 _PATH = ("speed", "yaw_speed", "blend", "tolerance", "yaw")
 _ROUND = ("center", "turns", "clockwise", *_PATH)
 # For each kind of move that takes keys: its class, its keys, and those that it cannot do without.
-_KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] = {
-    "joints": (moves.Joints, _TARGET, ()),
-    "go": (moves.Go, (*_TARGET, "elbow"), ()),
+KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] = {
+    "joints": (moves.Joints, (*_TARGET, "blend"), ()),
+    "go": (moves.Go, (*_TARGET, "elbow", "blend"), ()),
     "jump": (moves.Jump, (*_TARGET, "height", "clear", "elbow"), ("height",)),
     "line": (moves.Line, ("to", "by", *_PATH), ()),
     "arc": (moves.Arc, ("via", "to", "by", *_PATH), ("via",)),
@@ -28,18 +30,16 @@ _KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] 
     "helix": (moves.Circle, ("rise", *_ROUND), ("center", "rise")),
     "spline": (moves.Spline, ("through", *_PATH), ("through",)),
 }
-_STEPS = (*_KINDS, "tool", "wait", "repeat", "frame")
+STEPS = (*KINDS, "tool", "use_tool", "payload", "wait", "repeat", "frame")
+TOP_KEYS = ("start", "speed", "yaw_speed", "moves", "points", "pallets", "frame", "version")
 
 
 def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Program:
     """`speed` overrides the program's own default."""
-    keys = parse_yaml(text, source).mapping(
-        ("start", "speed", "yaw_speed", "moves", "points", "pallets", "frame", "version"),
-        required=("moves",),
-    )
+    keys = parse_yaml(text, source).mapping(TOP_KEYS, required=("moves",))
     if "version" in keys and keys["version"].integer(1) > FORMAT_VERSION:
         raise keys["version"].error("this program needs a newer scarakit")
-    reader = _Reader(arm, Places(arm.plane, keys))
+    reader = _Reader(arm, Places(arm, keys))
     if reader.size(keys["moves"]) > MAX_MOVES:
         raise keys["moves"].error(
             f"with its repeats, this is over the limit of {MAX_MOVES:,} moves"
@@ -62,7 +62,7 @@ def _speed(entry: Entry) -> float:
 
 
 def _step(entry: Entry) -> tuple[str, Entry]:
-    keys = entry.mapping(_STEPS)
+    keys = entry.mapping(STEPS)
     if len(keys) != 1:
         raise entry.error(f"each move needs a dash of its own; this one has {len(keys)} keys")
     return next(iter(keys.items()))
@@ -88,12 +88,22 @@ class _Reader:
     def read(self, steps: Entry) -> None:
         for kind, body in map(_step, steps.items()):
             place = f"line {body.line}"
-            if kind == "tool":
+            tools = self._arm._setup.equipment.tools
+            if kind == "tool" and isinstance(body.value, str) and body.value in tools:
+                raise body.error(f"'tool' switches the output; write 'use_tool: {body.value}'")
+            if kind == "use_tool":
+                name = BARE if body.value in (None, "none") else body.text()
+                if name and name not in tools:
+                    raise body.error(unknown_name("tool", name, [*filter(None, tools), "none"]))
+                self.moves.append(moves.UseTool(name, place=place))
+            elif kind == "payload":
+                self.moves.append(moves.Payload(body.number(0), place=place))
+            elif kind == "tool":
                 self.moves.append(moves.Tool(body.flag(), place=place))
             elif kind == "wait":
                 self.moves.append(moves.Wait(body.number(0), place=place))
             elif kind == "frame":
-                self._places.frame = Frame(self._arm.plane, body)
+                self._places.frame = Frame(self._arm, body)
             elif kind == "repeat":
                 self._repeat(body)
             else:
@@ -129,7 +139,7 @@ class _Reader:
             rounds.pop()
 
     def _move(self, kind: str, body: Entry, place: str) -> Move:
-        make, valid, required = _KINDS[kind]
+        make, valid, required = KINDS[kind]
         short = "to" in valid and not required and isinstance(body.value, list | str)
         keys = {"to": body} if short else body.mapping(valid, required)
         if "to" in valid and ("to" in keys) == ("by" in keys):
@@ -139,6 +149,8 @@ class _Reader:
             "to" if key == "by" else key: self._value(kind, key, entry, relative)
             for key, entry in keys.items()
         }
+        if make is moves.Circle and self._places.frame.tilted:
+            fields["axis"] = tuple(self._places.frame.up.tolist())
         if self._places.rounds:
             place += f", round {'.'.join(str(index + 1) for _, index in self._places.rounds)}"
         return make(**fields, relative=relative, place=place)
@@ -147,13 +159,15 @@ class _Reader:
         locate = self._places.step if relative else self._places.point
         match key:
             case "to" | "by":
-                return self.joint_values(entry) if kind == "joints" else locate(entry, 3, 4)
+                return (
+                    self.joint_values(entry) if kind == "joints" else locate(entry, *POSE_LENGTHS)
+                )
             case "via":
                 return locate(entry, 3)
             case "center":
                 return locate(entry, 2, 3)
             case "through":
-                return [locate(point, 3, 4) for point in entry.items()]
+                return [locate(point, *POSE_LENGTHS) for point in entry.items()]
             case "speed" | "yaw_speed":
                 return _speed(entry)
             case "elbow":

@@ -12,6 +12,7 @@ from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, Outcome, code_of
 from scarakit._errors import ScarakitError
 from scarakit._motion.trajectory import Trajectory
+from scarakit._simulation.mock import MockDrive
 
 
 @dataclass(eq=False)
@@ -64,6 +65,8 @@ class Executor:
             self._missed = True
         if controller.tool != self._tool:
             self._switch_tool(now)
+        if isinstance(drive, MockDrive):
+            drive._carry(controller._load)
         if self.queue:
             self._advance_queue()
 

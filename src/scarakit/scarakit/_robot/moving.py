@@ -9,7 +9,18 @@ from typing import Any, Generic, TypeVar
 
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Vector
-from scarakit._motion.moves import Arc, Circle, Go, Joints, Jump, Line, Move, Spline
+from scarakit._motion.moves import (
+    Arc,
+    Circle,
+    Go,
+    Joints,
+    Jump,
+    Line,
+    Move,
+    Payload,
+    Spline,
+    UseTool,
+)
 
 _Handle = TypeVar("_Handle")
 
@@ -48,6 +59,14 @@ class Moving(ABC, Generic[_Handle]):
     def spline(self, through: Sequence[Vector], *, wait: bool = True, **fields: Any) -> _Handle:
         """A smooth curve from the tool through these points."""
         return self._one(Spline, wait, through, **fields)
+
+    def use_tool(self, name: str, *, wait: bool = True) -> _Handle:
+        """Go on with this tool of the cell, or with none for ""."""
+        return self._one(UseTool, wait, name)
+
+    def payload(self, mass: float, *, wait: bool = True) -> _Handle:
+        """Go on with this many kg at the tool."""
+        return self._one(Payload, wait, mass)
 
     def _one(self, kind: type[Move], wait: bool, *values: Any, **fields: Any) -> _Handle:
         valid = [field.name for field in dataclasses.fields(kind)]

@@ -8,11 +8,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from scarakit._arm.arm import Arm
+from scarakit._arm.arm import Arm, HasArm
 from scarakit._control.controller import Controller
 from scarakit._control.drive import Drive, checked_drive
 from scarakit._control.outcome import Code, MoveResult, Outcome, RequestFailed, code_of, failure
@@ -22,7 +22,7 @@ from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Pose, Vector
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._motion.checks import checked_number, checked_speed
 from scarakit._motion.moves import Move, Program
 from scarakit._motion.planner import plan
@@ -84,12 +84,16 @@ class Robot(Moving[MoveHandle]):
     """
 
     def __init__(
-        self, arm: Arm, drive: Drive | None = None, rate: float = Settings.rate, **settings: Any
+        self,
+        arm: Arm | HasArm,
+        drive: Drive | None = None,
+        rate: float = Settings.rate,
+        **settings: Any,
     ):
         given = None if drive is None else checked_drive(drive).interface
         interface = given or settings.get("command_interface", Settings.command_interface)
         self._controller = Controller(arm, interface, rate=rate, **settings)
-        self.arm, self.settings = arm, self._controller.settings
+        self.settings = self._controller.settings
         self.drive: Drive = MockDrive(arm, interface, rate=rate) if drive is None else drive
         self._executor = Executor(self._controller, self.drive)
         self._closed = False
@@ -117,6 +121,11 @@ class Robot(Moving[MoveHandle]):
                     self._stand()
             finally:
                 self._loop.close()
+
+    @property
+    def arm(self) -> Arm:
+        """The arm, with the tool and the payload that it has now."""
+        return self._controller.arm
 
     @property
     def time(self) -> float:
@@ -178,11 +187,10 @@ class Robot(Moving[MoveHandle]):
             handle.wait()
         return handle
 
-    def jog(
-        self, velocity: Vector, seconds: float, frame: Literal["base", "tool", "joints"] = "base"
-    ) -> None:
+    def jog(self, velocity: Vector, seconds: float, frame: str = "base") -> None:
         """Move at (x, y, z[, yaw]) in m/s and rad/s, or at the joints' rates, for this long.
 
+        `frame` is "base", "tool", "joints", or a frame or a tool of the cell, by its name.
         The arm then brakes, unless another jog follows at once. At a limit it stops by itself, and
         `message` says why.
         """
@@ -280,8 +288,9 @@ class Robot(Moving[MoveHandle]):
             self._check_open()
             ends, last = self._ends, executor.queue[-1] if executor.queue else None
             start = last.trajectory._end if last else controller.start()
+            arm = self.arm._carrying(last.trajectory._arms[-1]._setup.load) if last else self.arm
         if not isinstance(program, Trajectory):
-            program = plan(self.arm, program, start=start, reserve=LIVE_RESERVE)
+            program = plan(arm, program, start=start, reserve=LIVE_RESERVE)
         with self._loop.lock:
             if ends != self._ends:
                 raise RequestFailed(

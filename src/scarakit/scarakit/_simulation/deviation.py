@@ -22,8 +22,8 @@ def deviation(
     nearest point of the path, and how much earlier the plan passed that point.
     """
 
-    def planned(times: Array) -> Array:
-        return trajectory.arm.forward_many(trajectory.sample(times).positions)[:, :3]
+    def planned(when: Array) -> Array:
+        return trajectory._poses(times, trajectory.sample(when).positions)[:, :3]
 
     due = planned(times)
     errors = norms(points - due)

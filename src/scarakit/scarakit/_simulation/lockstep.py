@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from scarakit._arm.arm import Arm
+from scarakit._arm.arm import Arm, HasArm, checked_arm
 from scarakit._control.controller import Controller
 from scarakit._control.outcome import Code
 from scarakit._control.settings import Settings
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Mask
-from scarakit._limits.constraints import LIVE_RESERVE
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._motion.moves import Move, Program
 from scarakit._motion.planner import plan
 from scarakit._motion.table import write_table
@@ -55,11 +55,11 @@ class Simulation:
         columns: list[Array | Mask] = [self.times, self.positions, self.velocities, self.tool]
         columns += extra.values()
         blocks = ([c[i : i + _BLOCK] for c in columns] for i in range(0, len(self.times), _BLOCK))
-        write_table(path, self.trajectory.arm, blocks, extra=list(extra))
+        write_table(path, self.trajectory.arm, self.trajectory._poses, blocks, extra=list(extra))
 
 
 def simulate(
-    arm: Arm,
+    arm: Arm | HasArm,
     program: Program | Trajectory | Iterable[Move],
     *,
     rate: float = Settings.rate,
@@ -76,6 +76,7 @@ def simulate(
     drives move the arm's masses in MuJoCo. A `gain` of 0 gives the open-loop law W = J^-1 V, whose
     drift is then recorded, and is no failure.
     """
+    arm = checked_arm(arm)
     unjudged = {} if gain else {"max_following_error": math.inf, "goal_tolerance": math.inf}
     controller = Controller(arm, "velocity", rate=rate, gain=gain, **unjudged)
     trajectory = (
@@ -94,13 +95,15 @@ def simulate(
         reading = drive.read(now)
         assert reading
         drive.write(controller.step(reading, now) or [], now)
+        drive._carry(controller._load)
         rows.extend((controller.tool, *reading.positions, *drive.velocities))
         cycles += 1
         if progress and cycles % _REPORT_EVERY == 0:
             progress(min(cycles / expected, 1.0))
     table = np.frombuffer(rows).reshape(cycles, -1)
     positions, velocities = np.hsplit(table[:, 1:], 2)
-    times, points = np.arange(cycles) / rate, arm.forward_many(positions)[:, :3]
+    times = np.arange(cycles) / rate
+    points = trajectory._poses(times, positions)[:, :3]
     latest = 2 * (delay + lag) + controller.settings.max_lag
     errors, path_errors, lateness = deviation(trajectory, times, points, latest)
     code, message = motion.outcome

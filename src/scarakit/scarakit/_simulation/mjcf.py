@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
-from scarakit._body.model import Model
+from scarakit._arm.masses import rigid_model
 from scarakit._body.parts import Inertial, Joint
 from scarakit._body.segments import GROUND
 from scarakit._dynamics.inertia import combined, moved
 from scarakit._errors import ModelError
-from scarakit._geometry import Array, invert, quaternion_from_rotation
+from scarakit._geometry import Array, quaternion_from_rotation
 
 TIME_STEP = 0.0005  # s
 _LEAST_MASS, _LEAST_INERTIA = 1e-4, 1e-8  # kg and kg m^2, as MuJoCo moves no empty link
@@ -23,12 +22,12 @@ _END_STOP_GAP = 0.002  # rad or m beyond a joint's range, as a real end stop sta
 _MIMIC_TIME = 2 * TIME_STEP  # the stiffest constraint that MuJoCo allows
 
 
-def model_text(arm: Arm) -> str:
+def model_text(arm: Arm, *, loaded: bool = True) -> str:
     """The base is fixed, and "up" is that of the URDF's root. Joints off the chain are locked.
 
     The joint of the arm's index i is called "ji".
     """
-    robot = _with_others_locked(arm)
+    robot = rigid_model(arm._setup, loaded=loaded)
     root = Element("mujoco")
     SubElement(root, "option", timestep=str(TIME_STEP), integrator="implicitfast")
     bounds = {"boundmass": str(_LEAST_MASS), "boundinertia": str(_LEAST_INERTIA)}
@@ -50,18 +49,6 @@ def model_text(arm: Arm) -> str:
     for segment, parts in masses.items():
         _add_inertial(bodies[segment], combined(parts))
     return tostring(root, encoding="unicode")
-
-
-def _with_others_locked(arm: Arm) -> Model:
-    robot = arm._setup.robot
-    moving = {segment.joint.name for segment in arm._chain._segments[1:]}
-    poses = robot.forward_all(robot.neutral)
-
-    def locked(joint: Joint) -> Joint:
-        origin = invert(poses[joint.parent]) @ poses[joint.child]
-        return replace(joint, kind="fixed", origin=origin, mimic=None)
-
-    return robot._with(j if j.name in moving else locked(j) for j in robot.joints.values())
 
 
 def _words(values: Iterable[float]) -> str:

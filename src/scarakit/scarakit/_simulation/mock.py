@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from scarakit._arm.arm import Arm, checked_arm
+from scarakit._arm.arm import Arm, HasArm, checked_arm
+from scarakit._arm.equipment import Load
 from scarakit._control.drive import DriveState
 from scarakit._control.settings import checked_interface
 from scarakit._errors import InputError, unknown_name
@@ -32,9 +33,15 @@ class MockDrive:
     simulated = True
 
     def __init__(
-        self, arm: Arm, interface: str = "velocity", *, start: Vector | None = None, **settings: Any
+        self,
+        arm: Arm | HasArm,
+        interface: str = "velocity",
+        *,
+        start: Vector | None = None,
+        **settings: Any,
     ):
-        self.interface, self._arm = checked_interface(interface), checked_arm(arm)
+        self._arm = arm = checked_arm(arm)
+        self.interface, self._load = checked_interface(interface), arm._setup.load
         self.settings = MockSettings().updated(settings)
         self.tool = False
         self.positions: list[float] = arm._joint_values(
@@ -79,6 +86,12 @@ class MockDrive:
     def set_tool(self, on: bool, now: float) -> None:
         """Keep the tool output in `tool`."""
         self.tool = on
+
+    def _carry(self, load: Load) -> None:
+        """The arm has this tool and payload from now on."""
+        if load != self._load and self._physics:
+            self._physics.carry(self._arm._carrying(load))
+        self._load = load
 
     def _follow(self, given: Waypoints, now: float) -> None:
         """Follow a trajectory, as joint_trajectory_controller does. Its times count from now."""

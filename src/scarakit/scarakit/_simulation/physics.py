@@ -14,6 +14,7 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._errors import ModelError, require
 from scarakit._geometry import Array
+from scarakit._limits.torque import stated_efforts
 from scarakit._simulation.mjcf import TIME_STEP, model_text
 
 _BANDWIDTH = 400.0  # rad/s: a stiff industrial servo
@@ -29,24 +30,38 @@ class Physics:
 
     def __init__(self, arm: Arm, start: list[float]):
         self._mujoco = mujoco = require("mujoco", "physics", extra="physics")
-        text = model_text(arm)
-        try:
-            self._model = model = mujoco.MjModel.from_xml_string(text)
-        except ValueError as error:
-            raise ModelError(f"MuJoCo cannot simulate this robot: {error}") from error
+        self._model = model = self._compiled(model_text(arm, loaded=False))
+        self.saturated = 0.0  # s for which some servo has been at its effort limit
         self._data = mujoco.MjData(model)
         self._index = np.array([model.joint(f"j{i}").id for i in range(len(start))])
         self._efforts, self.notes = _efforts(arm, self._heaviest(arm, start))
+        self._friction_damping = model.dof_damping[self._index].copy()
         self._holding = self._place(np.array(start))  # the integral term
+        self._target, self._velocity, self._time = np.array(start), np.zeros(len(start)), math.nan
+        self.carry(arm)
+
+    def carry(self, arm: Arm) -> None:
+        """Take on this arm's tool and payload, gently, and tune the servos for them."""
+        mujoco, model, data, index = self._mujoco, self._model, self._data, self._index
+        loaded, before = self._compiled(model_text(arm)), self._spread.T @ data.qfrc_bias
+        for name in ("body_mass", "body_inertia", "body_ipos", "body_iquat"):
+            getattr(model, name)[:] = getattr(loaded, name)
+        model.body_sameframe[:], model.dof_armature[index] = 0, 0.0
+        mujoco.mj_forward(model, data)
+        self._holding += self._spread.T @ data.qfrc_bias - before
         own = self._inertia().diagonal()
         # Where a link is next to weightless, its motor's rotor is what there is to move.
-        drag = model.dof_frictionloss[self._index] + model.dof_damping[self._index] * _CRAWL
+        drag = model.dof_frictionloss[index] + self._friction_damping * _CRAWL
         rotor = np.maximum(drag / (_STICKING * _BANDWIDTH**2) - own, 0.0)
-        model.dof_armature[self._index], own = rotor, own + rotor
+        model.dof_armature[index], own = rotor, own + rotor
         mujoco.mj_setConst(model, mujoco.MjData(model))
         self._stiffness, self._damping = own * _BANDWIDTH**2, 2 * own * _BANDWIDTH
-        self._friction_damping = model.dof_damping[self._index].copy()
-        self._target, self._time = np.array(start), math.nan
+
+    def _compiled(self, text: str) -> Any:
+        try:
+            return self._mujoco.MjModel.from_xml_string(text)
+        except ValueError as error:
+            raise ModelError(f"MuJoCo cannot simulate this robot: {error}") from error
 
     def follow(self, target: list[float], now: float) -> tuple[list[float], list[float]]:
         """Run until `now`, while the set-point goes steadily to `target`.
@@ -72,6 +87,7 @@ class Physics:
         braking = self._damping * data.qvel[index]
         torque = self._holding + spring + self._damping * velocity - braking
         within = np.abs(torque) <= self._efforts
+        self.saturated += step * (not within.all())
         self._holding += within * spring * (_INTEGRAL_RATE * step)
         model.dof_damping[index] = self._friction_damping + within * self._damping
         limited = np.minimum(np.maximum(torque, -self._efforts), self._efforts)
@@ -118,10 +134,13 @@ def _efforts(arm: Arm, needed: Array) -> tuple[Array, tuple[str, ...]]:
     number usually repeats it, also for joints that carry no weight.
     """
     joints = [arm._chain.joints[name] for name in arm.joint_names]
-    efforts = np.array([joint.max_effort for joint in joints])
+    efforts, by_cell = stated_efforts(arm), arm._setup.equipment.efforts
+    if by_cell is None:
+        return np.full(len(joints), np.inf), ()
     missing = np.isinf(efforts) | (efforts <= 0)
     too_weak = ~missing & (efforts <= needed + [max(joint.friction, 0.0) for joint in joints])
     placeholders = missing | np.isin(efforts, efforts[too_weak])
+    placeholders &= ~np.isin(arm.joint_names, list(by_cell))
     notes = []
     for index in np.flatnonzero(placeholders):
         stated = f"of {efforts[index]:g} {'N' if arm._units[index] == 'm' else 'N m'}"

@@ -1,4 +1,4 @@
-"""The shortest stop along a reference, within every joint's acceleration and jerk.
+"""The shortest stop along a reference, within every joint's acceleration and jerk, and its torque.
 
 In each cycle the limits leave every joint a window for its next step. The brake advances the
 reference's clock by the least amount that keeps all joints in their windows, and eases off in time
@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from operator import mul, sub
 from typing import NamedTuple
 
-from scarakit._limits.stepping import StepLimits, approach
+from scarakit._limits.stepping import SharedWindows, StepLimits, Window, approach
 from scarakit._sources.reference import Reference
 
 _SHARE = 0.995  # of the limits that the brake aims for; the rest covers its own rounding
@@ -57,11 +57,14 @@ class Brake:
         self,
         reference: Reference,
         limits: Sequence[StepLimits],
+        shared: SharedWindows,
         levers: Sequence[float],
         start: Point,
         period: float,
     ):
         self._reference, self._limits, self._levers = reference, limits, levers
+        self._shared = shared
+        self._windows: list[Window] = []  # for the point that is being worked out
         self._longest = max(period, start.advance)  # the plan's own pace is never passed
         self._points = [start]  # those that are done, and those ahead
         self._done = 0  # the index of the present one
@@ -71,10 +74,10 @@ class Brake:
 
     def step(self) -> Point:
         """The next point."""
-        for _ in range(_STEPS_PER_CYCLE):
-            if self._points[-1].still:
-                break
+        work = 0
+        while work < _STEPS_PER_CYCLE and not self._points[-1].still:
             self._extend()
+            work += 2 if self._windows else 1
         while len(self._points) <= self._done + 1:  # a retreat has left nothing ahead
             self._points.append(
                 self._after(self._points[-1], self._eased.get(len(self._points), 0.0))[0]
@@ -109,6 +112,8 @@ class Brake:
         linear in it, so that each joint's window is an interval of the advance.
         """
         reference, levers = self._reference, self._levers
+        coming = [v + a / 2 for v, a in zip(last.velocity, last.acceleration, strict=False)]
+        self._windows = self._shared.at(last.position, coming)
         if self._within(last, [0.0] * len(levers), _SHARE):
             return last.then(last.time, last.position), True
         speed = math.hypot(*map(mul, last.velocity, levers))
@@ -169,6 +174,12 @@ class Brake:
                 path_jerk = jerk / gain
             if most_change < unit * gain:
                 unit = most_change / gain
+        for factors, low, high in self._windows:
+            if abs(gain := sum(map(mul, factors, slope))) > _SLOWEST_SLOPE:
+                now = sum(map(mul, factors, map(sub, steps, last.velocity)))
+                margin = (1 - _SHARE) * (high - low) / 2
+                low, high = sorted(((low + margin - now) / gain, (high - margin - now) / gain))
+                least, most, unit = max(least, low), min(most, high), min(unit, (high - low) / 2)
         return least, most, min(unit, path_jerk), path_jerk
 
     def _within(self, last: Point, steps: list[float], share: float) -> bool:
@@ -181,4 +192,7 @@ class Brake:
                 return False
             if resting and change > share * jerk:
                 return False
-        return True
+        return all(
+            low <= sum(map(mul, factors, map(sub, steps, last.velocity))) <= high
+            for factors, low, high in self._windows
+        )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 
 from scarakit._arm.arm import Arm
-from scarakit._limits.constraints import Rates
 from scarakit._sources.brake import Point
 from scarakit._sources.playback import PaceState, Playback
 from scarakit._sources.reference import Reference
@@ -18,9 +17,9 @@ class Forecast(Playback):
     goes on for a while, and brakes. A request rewinds the head to the present.
     """
 
-    def __init__(self, arm: Arm, reference: Reference, rates: Rates, period: float):
-        super().__init__(arm, reference, rates, period)
-        self._head = Playback(arm, reference, rates, period, leads=True)
+    def __init__(self, arm: Arm, reference: Reference, period: float):
+        super().__init__(arm, reference, period)
+        self._head = Playback(arm, reference, period, leads=True)
         self._ahead: deque[tuple[Point, PaceState]] = deque()
         self._tail: list[Point] = []
         self._state: PaceState = None  # of the present point; None in a brake

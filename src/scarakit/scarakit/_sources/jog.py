@@ -16,7 +16,7 @@ from operator import add, sub, truediv
 import numpy as np
 
 from scarakit._arm.arm import Arm
-from scarakit._limits.constraints import LIVE_RESERVE, Rates
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._limits.validity import Validity
 from scarakit._sources.jog_speed import Governor, JogCaps, JogRequest
 from scarakit._sources.reference import Reference
@@ -36,10 +36,17 @@ class JogSource:
 
     def __init__(self, arm: Arm, start: list[float], caps: Callable[[], JogCaps]):
         self._arm, self.caps = arm, caps
-        rates = Rates.of(arm)
+        self.reference = Reference(arm, start, _SPACING)
+        limits = self.reference.load_at(0.0)[1]
+        if limits.torque:
+            limits.torque.check_weight(np.array([start]))
+        rates = limits.safe
         # An average over T turns a reversal of the acceleration a into a jerk of 2 a / T.
         jerk = (1 - LIVE_RESERVE) * rates.jerk
-        acceleration = np.minimum(_SHARE * rates.acceleration, jerk * _LONGEST_AVERAGE / 2)
+        acceleration = np.minimum(
+            _SHARE * limits.own.acceleration, (1 - LIVE_RESERVE) * rates.acceleration
+        )
+        acceleration = np.minimum(acceleration, jerk * _LONGEST_AVERAGE / 2)
         length = max(math.ceil((2 * acceleration / jerk).max() / _SPACING - 1e-9), 1)
         self._most_change: list[float] = (acceleration * _SPACING).tolist()
         self._top: list[float] = ((1 - LIVE_RESERVE / 2) * rates.speed).tolist()
@@ -54,7 +61,6 @@ class JogSource:
         self._cartesian = False  # whether the last request was a twist
         self.request: JogRequest | None = None
         self.message = ""
-        self.reference = Reference(arm, start, _SPACING)
         self.reference.add_point(start)
         self.reference.supply = self._supply
 

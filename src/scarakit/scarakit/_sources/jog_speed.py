@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._arm.arm import Arm, Jog
+from scarakit._arm.setup import offset_pose
 from scarakit._errors import InputError, unknown_name
-from scarakit._geometry import Vector
-from scarakit._limits.constraints import LIVE_RESERVE, Rates
+from scarakit._geometry import Vector, invert
+from scarakit._limits.limits import LIVE_RESERVE, Rates
 
 FRAMES = ("base", "tool", "joints")
 _MARGIN = 3e-4  # m that a jog leaves before a joint's end or the box
@@ -42,8 +43,11 @@ class JogCaps(NamedTuple):
 
 def jog_request(arm: Arm, velocity: Vector, frame: str) -> JogRequest | None:
     """From a user's numbers. None for zeros, which ask for nothing."""
-    if frame not in FRAMES:
-        raise InputError(unknown_name("frame", str(frame), FRAMES))
+    equipment = arm._setup.equipment
+    if frame not in FRAMES and frame not in (
+        named := [*equipment.frames, *filter(None, equipment.tools)]
+    ):
+        raise InputError(unknown_name("frame", str(frame), [*FRAMES, *named]))
     counts = (len(arm.joint_names),) if frame == "joints" else (3, 4, 6)
     try:
         values = [] if isinstance(velocity, str) else list(map(float, velocity))
@@ -56,7 +60,22 @@ def jog_request(arm: Arm, velocity: Vector, frame: str) -> JogRequest | None:
         yaw_rate = values[3] if len(values) == 4 else 0.0
         axis = arm.plane[:, 2].tolist() if frame == "base" else [0.0, 0.0, 1.0]
         values = [*values[:3], *(yaw_rate * x for x in axis)]
-    return JogRequest(values, frame) if any(values) else None
+    if not any(values):
+        return None
+    if frame in FRAMES:
+        return JogRequest(values, frame)
+    if frame in equipment.frames:
+        turned = np.reshape(values, (2, 3)) @ equipment.frames[frame][:3, :3].T
+        return JogRequest(turned.ravel().tolist(), "base")
+    # The twist of another tool's point, as that of the tool in use.
+    ours, theirs = (
+        offset_pose(each.offset) for each in (arm._setup.end_effector, equipment.tools[frame])
+    )
+    other = invert(ours) @ theirs
+    linear, angular = np.reshape(values, (2, 3)) @ other[:3, :3].T
+    return JogRequest(
+        [*(linear + np.cross(other[:3, 3], angular)).tolist(), *angular.tolist()], "tool"
+    )
 
 
 class Governor:

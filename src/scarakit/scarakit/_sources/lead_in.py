@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scarakit._geometry import Array
-from scarakit._limits.constraints import Rates
+from scarakit._limits.limits import Rates
 
 _SHARE = 0.3  # of the limits
 _TOP_SPEED = 0.1  # m/s at the tool

@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import math
 
-from scarakit._limits.constraints import LIVE_RESERVE, Rates
+import numpy as np
+
+from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._limits.stepping import approach
 from scarakit._sources.reference import Reference
 
@@ -23,15 +25,18 @@ _STEEPEST, _SHARPEST = 25.0, 2500.0
 class Pace:
     """The clock's `rate`, from 0 to 1, and its `slope` r' in 1/s."""
 
-    def __init__(self, reference: Reference, rates: Rates, period: float, rate: float):
+    def __init__(self, reference: Reference, period: float, rate: float):
         self._reference, self._period = reference, period
-        self._limits = list(zip(rates.acceleration.tolist(), rates.jerk.tolist(), strict=True))
+        self._limits: list[list[float]] = []
         self.rate, self.slope = rate, 0.0
 
-    def step(self, wanted: float) -> None:
-        """Take the rate one cycle towards `wanted`."""
+    def step(self, wanted: float, time: float) -> None:
+        """Take the rate one cycle towards `wanted`. `time` is the reference's."""
         if self.rate == wanted and not self.slope:
             return
+        limits = self._reference.load_at(time)[1]
+        columns = limits.own.acceleration, limits.safe.acceleration, limits.own.jerk
+        self._limits = np.transpose(columns).tolist()
         period, gap = self._period, wanted - self.rate
         steepest, bend = self._room(self.rate)
         # A change must be able to end where there is the least room: at the full rate.
@@ -48,12 +53,14 @@ class Pace:
         """The largest r' and r'' that every joint allows at this rate."""
         slope, bend = _STEEPEST, _SHARPEST
         peaks = self._reference.peaks().T.tolist()
-        for (speed, a, j), (most_a, most_j) in zip(peaks, self._limits, strict=True):
+        for (speed, a, j), (most_a, safe_a, most_j) in zip(peaks, self._limits, strict=True):
             if not speed:
                 continue
             # A reference without a reserve is treated as having one; the safety filter has the
             # last word.
             spare_a = most_a - min(a, (1 - LIVE_RESERVE) * most_a) * rate**2
+            if safe_a < most_a:  # a torque or a motor may be at its planned limit
+                spare_a = min(spare_a, safe_a * (1 - (1 - LIVE_RESERVE) * rate**2))
             spare_j = most_j - (min(j, (1 - LIVE_RESERVE) * most_j) * rate**3 if rate else 0.0)
             slope = min(slope, _FOR_SLOPE * spare_a / speed)
             if a * rate:

@@ -10,7 +10,8 @@ import numpy as np
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array
-from scarakit._limits.constraints import Rates, check_rates, constraints_of
+from scarakit._limits.constraints import check_rates
+from scarakit._limits.limits import Rates, constraints_of
 from scarakit._limits.validity import OVERSHOOT, Validity
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.reference import Piece, Reference
@@ -34,6 +35,9 @@ def pieces(trajectory: Trajectory, size: int = PIECE, legs: int = _LEGS) -> Iter
         last = min(first + size - 1, final)
         if beyond < len(begins) - 1:
             last = min(last, max(int(begins[beyond] / SPACING), first))
+        phase = int(np.searchsorted(trajectory._load_times, first * SPACING, side="right"))
+        if phase < len(trajectory._load_times):  # a piece has one load
+            last = min(last, max(math.ceil(trajectory._load_times[phase] / SPACING) - 1, first))
         until = math.inf if last == final else last * SPACING
         switches = slice(switched, switched := int(np.searchsorted(switch_times, until, "right")))
         own_waits = slice(waited, waited := int(np.searchsorted(waits[0], until, "right")))
@@ -45,6 +49,7 @@ def pieces(trajectory: Trajectory, size: int = PIECE, legs: int = _LEGS) -> Iter
             last == final,
             list(zip(times[lasting].tolist(), states[lasting].tolist(), strict=True)),
             list(zip(*waits[:, own_waits].tolist(), strict=True)),
+            trajectory._arms[phase]._setup.load,
         )
         first = last + 1
 
@@ -54,6 +59,7 @@ def reference_of(arm: Arm, trajectory: Trajectory) -> Reference:
 
     A plan for other limits is checked in full first, and may raise Unreachable.
     """
+    arm = arm._carrying(trajectory.arm._setup.load)
     if trajectory._fingerprint != arm._fingerprint:
         start, other = trajectory._start, trajectory.arm
         same_joints = len(other.joint_names) == len(arm.joint_names)
@@ -80,7 +86,11 @@ class PieceCheck:
     def __init__(self, arm: Arm, start: Array, tolerance: float = _GROSS_DISTANCE):
         if start.shape != (len(arm.joint_names),) or not np.isfinite(start).all():
             raise InputError("the start of the reference is malformed")
-        self._validity, self._constraints = Validity(arm, start), constraints_of(arm)
+        self._arm, self._validity, self._constraints = (
+            arm,
+            Validity(arm, start),
+            constraints_of(arm),
+        )
         self._tolerance, self._next = tolerance, 1
         self._before = np.array([start, start])
 
@@ -91,6 +101,9 @@ class PieceCheck:
             raise InputError("a piece of the reference is malformed")
         if piece.first != self._next or not len(points):
             raise InputError("a piece of the reference is missing or out of order")
+        if piece.load and piece.load != self._arm._setup.load:
+            self._arm = arm = self._arm._carrying(piece.load)
+            self._validity, self._constraints = Validity(arm, self._before[-1]), constraints_of(arm)
         times = (piece.first + np.arange(len(points), dtype=np.float64)) * SPACING
         try:
             self._validity.check(points, tolerance=self._tolerance)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from scarakit._arm.arm import Arm
-from scarakit._limits.constraints import Rates
-from scarakit._limits.stepping import step_limits
+from scarakit._limits.stepping import SharedWindows, step_limits
 from scarakit._sources.brake import Brake, Point
 from scarakit._sources.pace import Pace
 from scarakit._sources.reference import Reference
@@ -15,11 +14,10 @@ PaceState = tuple[float, float] | None  # the clock's rate and its slope; None i
 class Playback:
     """Gives the reference's next `point` in each cycle, on the path and within the limits."""
 
-    def __init__(
-        self, arm: Arm, reference: Reference, rates: Rates, period: float, *, leads: bool = False
-    ):
-        self.reference, self._period, self._rates = reference, period, rates
-        self.limits, self._levers = step_limits(rates, period), arm._error_levers
+    def __init__(self, arm: Arm, reference: Reference, period: float, *, leads: bool = False):
+        self.reference, self._period = reference, period
+        self.limits = step_limits(reference.load_at(reference.begins)[1].own, period)
+        self._levers = arm._error_levers
         rest = [0.0] * len(self._levers)
         self.point = Point(
             reference.begins,
@@ -46,7 +44,7 @@ class Playback:
         """Go back to an earlier point, which is not in the middle of a brake."""
         self.point, self._brake, self._pace = point, None, None
         if state:
-            self._pace = Pace(self.reference, self._rates, self._period, state[0])
+            self._pace = Pace(self.reference, self._period, state[0])
             self._pace.slope = state[1]
 
     def rewind(self) -> None:
@@ -64,18 +62,19 @@ class Playback:
             self._pace = None
             if point.still:
                 return point
-            self._brake = Brake(self.reference, self.limits, self._levers, point, self._period)
+            reference, period = self.reference, self._period
+            shared = SharedWindows(reference.load_at(point.time)[1], period)
+            self._brake = Brake(reference, self.limits, shared, self._levers, point, period)
         if self._brake:
             self.point = self._brake.step()
             return self.point
         if self._pace is None:  # at its start the reference itself is at rest, so any rate will do
             self._pace = Pace(
                 self.reference,
-                self._rates,
                 self._period,
                 rate if point.time == self.reference.begins else 0.0,
             )
-        self._pace.step(rate)
+        self._pace.step(rate, point.time)
         reference = self.reference
         time = self._later(point.time, self._pace.rate)
         if time > reference.end:

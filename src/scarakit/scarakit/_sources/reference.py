@@ -17,7 +17,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._arm.equipment import Load
 from scarakit._geometry import Array
+from scarakit._limits.limits import Limits
 
 LOOK_AHEAD = 1.0  # s of the reference that the pace and the feedback take into account
 START_TOLERANCE = 0.002  # m between the start of a reference and the arm
@@ -33,6 +35,7 @@ class Piece(NamedTuple):
     last: bool = False  # whether the motion ends with it
     switches: Sequence[tuple[float, bool]] = ()  # of the tool output: the time, and the state
     waits: Sequence[tuple[float, float]] = ()  # from when to when a program waits
+    load: Load | None = None  # what the arm carries in it; None for no change
 
 
 class _Stretch:
@@ -67,6 +70,8 @@ class Reference:
         self.end = math.inf  # s: when the curve comes to rest; known with the last point
         self.switches: deque[tuple[float, bool]] = deque()
         self.waits: deque[tuple[float, float]] = deque()
+        self._loads = deque([(-math.inf, arm._setup.load, Limits(arm))])  # each from its time on
+        self.changes_load = False
         # The arm stands before its start. Tuples of floats cost the garbage collector nothing.
         self._points = [tuple(start)] * 3
         self._first = -2  # the number of `_points[0]`
@@ -80,6 +85,13 @@ class Reference:
         """The time up to which the curve is known."""
         return self.end if self.end < math.inf else (self.count - 3) * self.spacing
 
+    def load_at(self, time: float) -> tuple[Load, Limits]:
+        """What the arm carries then, and its limits with that."""
+        for since, load, limits in reversed(self._loads):
+            if since <= time:
+                return load, limits
+        return self._loads[0][1:]
+
     def starves(self, time: float) -> bool:
         """Whether the curve is not known up to `time`, and there is no supply to ask."""
         return not self.supply and self.end == math.inf and self.available < time
@@ -90,6 +102,10 @@ class Reference:
 
     def add(self, piece: Piece) -> None:
         """Append the piece that starts at point `count`."""
+        if piece.load and piece.load != self._loads[-1][1]:
+            self._arm, self.changes_load = self._arm._carrying(piece.load), True
+            since = (piece.first - 1) * self.spacing if piece.first > 1 else -math.inf
+            self._loads.append((since, piece.load, Limits(self._arm)))
         self.switches += piece.switches
         self.waits += piece.waits
         points = np.vstack([self._points[-3:], piece.points])
@@ -168,6 +184,8 @@ class Reference:
             self._first += behind
         while self.waits and self.waits[0][1] < time:
             self.waits.popleft()
+        if len(self._loads) > 1 and self._loads[1][0] <= time:
+            self._loads.popleft()
         stretches = self._stretches
         if stretches[0].end <= time and len(stretches) > 1:
             stretches.popleft()

@@ -17,7 +17,8 @@ import numpy as np
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import Unreachable
 from scarakit._geometry import Array
-from scarakit._limits.constraints import LIVE_RESERVE, Rates, check_rates, constraints_of
+from scarakit._limits.constraints import check_rates
+from scarakit._limits.limits import LIVE_RESERVE, constraints_of
 from scarakit._limits.validity import Validity
 from scarakit._motion.piecewise import Piecewise
 from scarakit._sources.foreign import NOW, Waypoints, interpolate
@@ -45,7 +46,7 @@ class Rounded:
 
     def __init__(self, arm: Arm, given: Waypoints, before: Array, late: float):
         self._arm, self._given, self._before = arm, given, before
-        self._rates, self._validity = Rates.of(arm), Validity(arm, before[-1])
+        self._constraints, self._validity = constraints_of(arm), Validity(arm, before[-1])
         self._set_lengths(1, 1)
         if not late and self._miss.any():  # the arm stands, and can first go to the start
             self._check_start()
@@ -121,12 +122,16 @@ class Rounded:
 
     def _shortest(self, lengths: Callable[[int], tuple[int, int]], order: int, share: float) -> int:
         """Set and return the least length with which this derivative keeps a share of its limit."""
-        limit = share * (self._rates.acceleration if order == 2 else self._rates.jerk)
         for length in _LENGTHS:
             self._set_lengths(*lengths(length))
-            if all((np.abs(values[order]) <= limit).all() for _, values in self._blocks()):
+            if all(self._share(order, values) <= share for _, values in self._blocks()):
                 break
         return length
+
+    def _share(self, order: int, derivatives: list[Array]) -> float:
+        """The most that is used of any limit of this order."""
+        own = (each for each in self._constraints if each.order == order)
+        return max(float(each.shares(derivatives).max()) for each in own)
 
     def _check_as_given(self, late: float) -> float:
         """Rounding is for corners, not for excess. Returns the share of the acceleration used."""
@@ -141,8 +146,10 @@ class Rounded:
         times = _sample_times(curve)
         positions, *rates = (values.T for values in curve(times, 3))
         self._check_valid(Validity(arm, positions[0]), times, self._without_ripple(positions))
-        check_rates(constraints_of(arm), curve.breaks[:-1], self._least_rates(), _ALLOWED_EXCESS)
-        return float((np.abs(rates[1]) / self._rates.acceleration).max())
+        own, shared = self._constraints[:3], self._constraints[3:]
+        check_rates(own, curve.breaks[:-1], self._least_rates(), _ALLOWED_EXCESS)
+        check_rates(shared, curve.breaks[:-1], self._mean_rates(), _ALLOWED_EXCESS)
+        return self._share(2, [positions, *rates])
 
     def _check_start(self) -> None:
         first = self._before[-1] - self._miss
@@ -160,19 +167,25 @@ class Rounded:
         theirs. With a way d in the time T, from the speed u to v, and e = d - (u + v) T / 2, the
         least acceleration is (2 |e| + sqrt(4 e^2 + (v - u)^2 T^2)) / T^2: bang-bang.
         """
-        curve, pieces = self._curve, np.arange(self._curve.count)
-        (first, u), (last, v) = (
-            (values.T for values in curve(ends, 2, pieces))
-            for ends in (curve.breaks[:-1], curve.breaks[1:])
-        )
-        time = np.diff(curve.breaks)[:, None]
+        first, u, last, v, time = self._ends()
         e = last - first - (u + v) * time / 2
         speed = np.abs([u, v, (last - first) / time]).max(axis=0)
         return [first, speed, (2 * np.abs(e) + np.hypot(2 * e, (v - u) * time)) / time**2]
 
+    def _mean_rates(self) -> list[Array]:
+        """For each piece, the joints' means. Unlike the least rates, these have signs."""
+        first, u, last, v, time = self._ends()
+        return [(first + last) / 2, (last - first) / time, (v - u) / time]
+
+    def _ends(self) -> list[Array]:
+        """Each piece's positions and velocities at its start, and at its end; and its duration."""
+        curve, pieces = self._curve, np.arange(self._curve.count)
+        sides = (curve(ends, 2, pieces) for ends in (curve.breaks[:-1], curve.breaks[1:]))
+        return [*(values.T for side in sides for values in side), np.diff(curve.breaks)[:, None]]
+
     def _check_rounded(self) -> float:
         """Returns the rate of the clock at which it leaves some of every limit."""
-        constraints, top_rate = constraints_of(self._arm), 1.0
+        constraints, top_rate = self._constraints, 1.0
         for times, derivatives in self._blocks():
             self._check_valid(self._validity, times, derivatives[0])
             for constraint in constraints:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
 from scarakit._body.model import Model
-from scarakit._body.parts import Joint, Link, Shape
+from scarakit._body.parts import Joint
+from scarakit._body.urdf_writing import add_joint, add_link, text_of
 from scarakit._geometry import (
     Array,
     Vector,
@@ -39,12 +38,12 @@ def write_urdf(body: Model, gravity: Vector) -> str:
     """The base is mounted in a link `world` so that gravity points down."""
     robot = Element("robot", name="".join(c if c.isprintable() else "_" for c in body.name))
     SubElement(robot, "link", name=WORLD)
-    _joint(robot, Joint(f"{WORLD}-{body.root}", "fixed", WORLD, body.root, _mounting(gravity)))
+    add_joint(robot, Joint(f"{WORLD}-{body.root}", "fixed", WORLD, body.root, _mounting(gravity)))
     for link in body.links.values():
-        _link(robot, link)
+        add_link(robot, link)
     for joint in body.joints.values():
         if joint.kind == "fixed":
-            _joint(robot, joint)
+            add_joint(robot, joint)
             continue
         parent, origin = joint.parent, joint.origin
         for axis, direction in zip(AXES, np.eye(3), strict=True):
@@ -52,10 +51,9 @@ def write_urdf(body: Model, gravity: Vector) -> str:
             if child != joint.child:
                 SubElement(robot, "link", name=child)
             name = f"{joint.name}_{axis}"
-            _joint(robot, Joint(name, "continuous", parent, child, origin, direction))
+            add_joint(robot, Joint(name, "continuous", parent, child, origin, direction))
             parent, origin = child, transform()
-    ElementTree.indent(robot)
-    return ElementTree.tostring(robot, encoding="unicode") + "\n"
+    return text_of(robot)
 
 
 def _mounting(gravity: Vector) -> Array:
@@ -64,48 +62,3 @@ def _mounting(gravity: Vector) -> Array:
         return transform(np.diag([1.0, -1.0, -1.0]) if z > 0 else None)
     axis = np.array([-y, x, 0.0]) / across
     return transform(rotation_from_vector(axis * math.atan2(across, -z)))
-
-
-def _words(numbers: Iterable[float]) -> str:
-    return " ".join(repr(float(number) + 0.0) for number in numbers)
-
-
-def _origin(parent: Element, pose: Array) -> None:
-    xyz, rpy = _words(pose[:3, 3]), _words(rpy_from_rotation(pose[:3, :3]))
-    SubElement(parent, "origin", xyz=xyz, rpy=rpy)
-
-
-def _joint(robot: Element, joint: Joint) -> None:
-    element = SubElement(robot, "joint", name=joint.name, type=joint.kind)
-    SubElement(element, "parent", link=joint.parent)
-    SubElement(element, "child", link=joint.child)
-    _origin(element, joint.origin)
-    if joint.turns:
-        SubElement(element, "axis", xyz=_words(joint.axis))
-
-
-def _link(robot: Element, link: Link) -> None:
-    element = SubElement(robot, "link", name=link.name)
-    if link.inertial:
-        inertial = SubElement(element, "inertial")
-        _origin(inertial, transform(None, link.inertial.center))
-        SubElement(inertial, "mass", value=_words([link.inertial.mass]))
-        moments = {
-            f"i{AXES[i]}{AXES[j]}": _words([link.inertial.inertia[i, j]])
-            for i in range(3)
-            for j in range(i, 3)
-        }
-        SubElement(inertial, "inertia", moments)
-    for shape in link.visuals:
-        _visual(element, shape)
-
-
-def _visual(link: Element, shape: Shape) -> None:
-    visual = SubElement(link, "visual")
-    _origin(visual, shape.origin)
-    size = {key: _words([n]) for key, n in zip(("radius", "length"), shape.size, strict=False)}
-    SubElement(SubElement(visual, "geometry"), shape.kind, size)
-    if shape.color:
-        SubElement(
-            SubElement(visual, "material", name=shape.kind), "color", rgba=_words(shape.color)
-        )

@@ -16,6 +16,8 @@ from scarakit._view.meshes import Meshes
 from scarakit._view.readout import Readout, digits
 from scarakit._view.stage import Stage, placed
 
+_FRAME_AXES = 0.1  # their length, as a share of the reach
+
 
 class ArmScene:
     """`base` names the scene's node for the arm's base frame."""
@@ -34,7 +36,19 @@ class ArmScene:
             Lines(stage, self._workspace.name, REACH, 1.5).draw(segments(outline))
         if arm.box is not None:
             Lines(stage, self.base, PENCIL, 1.5).draw(_edges(arm.box))
+        for shape in arm._setup.end_effector.shapes:
+            self.figure.add(arm.tool, shape)
+        for name, pose in arm._setup.equipment.frames.items():
+            size = _FRAME_AXES * arm.reach
+            frame = stage.scene.add_frame(
+                stage.name(self.base), axes_length=size, axes_radius=size / 25, **placed(pose)
+            )
+            stage.scene.add_label(stage.name(frame.name), name)
         self.show(arm.home)
+
+    def carrying(self, arm: Arm) -> None:
+        """From now on the figures are those of this arm's tool."""
+        self._arm = arm
 
     def whole(self, q: Array) -> Array:
         """The whole robot's q, in which the joints that are not the arm's are neutral."""

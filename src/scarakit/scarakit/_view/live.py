@@ -42,6 +42,11 @@ class LiveView:
         self._controller: list[tuple[str, str]] = []
         self._message, self._reported_at = "", math.inf
 
+    def carrying(self, arm: Arm) -> None:
+        """From now on the trace and the figures are those of this arm's tool."""
+        self._arm, self._seen_at = arm, -math.inf
+        self.scene.carrying(arm)
+
     def measured(self, q: Sequence[float], time: float) -> None:
         point = self._arm.forward(q)[:3]
         if not 0 <= time - self._seen_at <= _LONGEST_STEP:

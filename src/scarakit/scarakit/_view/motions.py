@@ -52,11 +52,11 @@ def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motio
     times = np.union1d(np.linspace(0, duration, count), corners)
     tool = trajectory.sample((times[:-1] + times[1:]) / 2).tool
 
-    def points(times: Array) -> Array:
-        return arm.forward_many(trajectory.sample(times).positions)[:, :3]
+    def points(times: Array, late: float = 0.0) -> Array:
+        return trajectory._poses(times, trajectory.sample(times + late).positions)[:, :3]
 
     def tool_speed(times: Array) -> Array:
-        return norms(points(times + _INSTANT) - points(times - _INSTANT))[:, None] / (2 * _INSTANT)
+        return norms(points(times, _INSTANT) - points(times, -_INSTANT))[:, None] / (2 * _INSTANT)
 
     units = [f"{unit}/s" for unit in arm._units]
     charts = {

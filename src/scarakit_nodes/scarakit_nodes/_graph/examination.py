@@ -19,6 +19,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from scarakit._body.urdf import parse_urdf
+from scarakit._cell.options import items
 from scarakit._errors import ScarakitError
 from scarakit_nodes._conversions import seconds
 from scarakit_nodes._distro import sequence_number
@@ -30,7 +31,6 @@ from scarakit_nodes._graph.presence import Presence
 from scarakit_nodes._graph.rivals import Rivals
 from scarakit_nodes._inbox import Inbox, best_effort
 from scarakit_nodes._node import LATCHED
-from scarakit_nodes._parameters import items
 
 _ROLES = "velocity_controller", "path_generator", "forward_kinematics", "inverse_kinematics"
 _DISCOVERY = 8.0  # s that the nodes and their answers are waited for

@@ -33,6 +33,7 @@ from scarakit._ik.kernels.tree import FRAME_SIZE, add_rates, forward, placed
 
 _SINGULAR = 1e-7  # a singular value below this ends a path
 _STRIDE = 0.2  # the most that a joint moves between two solves, lest it change branch
+_PUSH = 20.0  # rad: at a joint's end, the push matches the pull of an origin that far away
 _OFF_SURFACE = 1e-6  # m that a path may leave what an arm of rank 1 or 2 can reach
 
 
@@ -118,8 +119,7 @@ def _converge(
         miss, tilt = plus(position, at, -1.0), log(compose(rotation, inverse(turned)))
         for k in range(3):
             rows[k, size], rows[3 + k, size] = miss[k], tilt[k]
-        for j in range(size):
-            rows[6, j] = origin[j] - q[j]
+        _posture(origin, q, rows[6])
         first, second = _resolve(chain, rows, resolved)
         if not min(first, second) > _SINGULAR:
             return False
@@ -140,6 +140,25 @@ def _converge(
         if not travelled < _STRIDE:
             return False
     return False
+
+
+@part
+def _posture(origin: Array, q: Array, pull: Array) -> None:
+    """The way back to the origin, and away from any edge that a joint has passed.
+
+    `origin` has five rows: itself, the lower and the upper edges, and their margins to the joints'
+    ends. The push grows with the cube of the depth, so it sets in smoothly. The whole is divided
+    by its steepest slope, which keeps the iteration stable and leaves its solution as it is.
+    """
+    steepest = 1.0
+    for j in range(len(q)):
+        below = max(origin[1, j] - q[j], 0.0) / origin[3, j]
+        above = max(q[j] - origin[2, j], 0.0) / origin[4, j]
+        pull[j] = origin[0, j] - q[j] + _PUSH * (below**3 - above**3)
+        slope = 3 * _PUSH * (below**2 / origin[3, j] + above**2 / origin[4, j])
+        steepest = max(steepest, 1 + slope)
+    for j in range(len(q)):
+        pull[j] /= steepest
 
 
 @part

@@ -1,0 +1,68 @@
+"""What a cell adds to a bare robot: its tools, frames and motors, and what the arm carries."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scarakit._body.parts import Shape
+from scarakit._geometry import Array
+
+BARE = ""  # the name of no tool at all
+# The SI value of each unit that a motor may count in.
+MOTOR_UNITS = {"deg": math.pi / 180, "rad": 1.0, "rev": math.tau, "mm": 1e-3, "m": 1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class EndEffector:
+    """A named tool. `offset` and `center` are in the frame of the robot's tool link."""
+
+    offset: tuple[float, ...] = ()  # of its working point: x, y, z and optionally roll, pitch, yaw
+    mass: float = 0.0  # kg
+    center: tuple[float, ...] = ()  # of that mass; by default the working point
+    shapes: tuple[Shape, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Motor:
+    """It stands at the sum of factor x joint. Its limits and its home are in its own `unit`."""
+
+    joints: Mapping[str, float]
+    unit: str
+    max_speed: float = math.inf
+    max_acceleration: float = math.inf
+    home: float | None = None
+    steps_per_unit: float | None = None
+
+
+class Resonance(NamedTuple):
+    """How the arm rings."""
+
+    frequency: float  # Hz
+    damping: float = 0.05  # the damping ratio; this one is usual for belts and gears
+
+
+class Load(NamedTuple):
+    """What the arm carries: a tool, by its name, and a payload in kg at that tool's point."""
+
+    tool: str = BARE
+    payload: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Equipment:
+    """`efforts` replace the description's, in N m or N; None leaves torque unlimited."""
+
+    tools: Mapping[str, EndEffector] = field(default_factory=dict)
+    frames: Mapping[str, Array] = field(default_factory=dict)  # each 4x4, in the base frame
+    motors: Mapping[str, Motor] = field(default_factory=dict)
+    efforts: Mapping[str, float] | None = field(default_factory=dict)
+    resonance: Resonance | None = None
+
+    @property
+    def summary(self) -> str:
+        """Equal for two cells only if they weigh and limit a motion alike."""
+        tools = {name: (tool.offset, tool.mass, tool.center) for name, tool in self.tools.items()}
+        return repr((tools, self.motors, self.efforts))

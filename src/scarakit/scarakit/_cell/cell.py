@@ -1,0 +1,198 @@
+"""A robot with its tools, load, frames and motors, from one file."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from scarakit._arm.arm import Arm
+from scarakit._arm.equipment import BARE, EndEffector, Load
+from scarakit._arm.setup import ArmOptions, Setup, set_up
+from scarakit._arms import arm_class
+from scarakit._body.description import read_description, shipped_description
+from scarakit._body.dh import model_from_dh, read_dh
+from scarakit._body.urdf import initial_positions, parse_urdf
+from scarakit._cell import schema
+from scarakit._cell.options import OPTIONS, ROBOT, SHAPING, SOURCES, from_entry
+from scarakit._cell.sections import NO_TOOL, keys_of, read_equipment, with_joint_limits
+from scarakit._errors import InputError, unknown_name
+from scarakit._files.shipped import shipped
+from scarakit._files.text import PathLike, clean_text, read_text
+from scarakit._files.yaml import Entry, parse_yaml
+from scarakit._geometry import Array, as_vector
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """Make one by `load`. Whatever takes an arm takes a cell.
+
+    `arm` has the cell's tool and payload, and keeps to its efforts, motors and resonance.
+    """
+
+    arm: Arm
+    _options: Mapping[str, Any] = field(default_factory=dict, repr=False)  # as they were used
+    _urdf: str = field(default="", repr=False)  # the description; a DH table has none
+
+    @classmethod
+    def load(cls, file: PathLike | None = None, **options: Any) -> Cell:
+        """Read a cell file; without one, or from an empty one, the shipped arm.
+
+        The keywords override the file: the keys of its `robot`, `use_tool` and `payload`.
+        Raises InputError, with the file's line, for anything malformed.
+        """
+        return load_cell(file, options)
+
+    @classmethod
+    def from_text(cls, text: str, folder: PathLike = ".", **options: Any) -> Cell:
+        """The same from a file's text, whose paths count from `folder`."""
+        return parse_cell(text, "the cell", Path(folder), options)
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        """The names of its tools."""
+        return tuple(filter(None, self.arm._setup.equipment.tools))
+
+    @property
+    def frames(self) -> dict[str, Array]:
+        """Each named frame's 4x4 pose in the base frame."""
+        return {name: pose.copy() for name, pose in self.arm._setup.equipment.frames.items()}
+
+    @property
+    def tool(self) -> str:
+        """The name of the tool in use; empty for none."""
+        return self.arm._setup.load.tool
+
+    @property
+    def payload(self) -> float:
+        """The kg at the tool."""
+        return self.arm._setup.load.payload
+
+    def carrying(self, *, tool: str | None = None, payload: float | None = None) -> Cell:
+        """The same cell with another of its tools in use, or another payload."""
+        load = _load(self.arm._setup.load, tool, payload)
+        return replace(self, arm=self.arm._carrying(load))
+
+
+def load_cell(file: PathLike | None, options: Mapping[str, Any], urdf: str = "") -> Cell:
+    """`urdf` is the text of a description, which then stands for the file's robot."""
+    text, folder = ("", Path()) if file is None else (read_text(file), Path(file).parent)
+    return parse_cell(text, str(file), folder, options, urdf)
+
+
+def parse_cell(
+    text: str, source: str, folder: Path, options: Mapping[str, Any], urdf: str = ""
+) -> Cell:
+    """The same from a cell file's text."""
+    keys = _document(text, source)
+    robot = keys_of(keys["robot"], schema.ROBOT) if "robot" in keys else {}
+    chosen = _overridden(_stated(robot, folder), options, has_urdf=bool(urdf))
+    setup, urdf = _set_up(chosen, robot, urdf)
+    kind = arm_class(general=bool(chosen.get("general")))
+    arm = kind(setup)
+    equipment = read_equipment(keys, arm.joint_names, setup.robot.links, arm.plane)
+    if "tool" in keys and (name := keys["tool"].text()) not in (*equipment.tools, NO_TOOL):
+        hint = "; the tool's link belongs under 'robot'" * (name in setup.robot.links)
+        raise keys["tool"].error(unknown_name("tool", name, equipment.tools) + hint)
+    load = _load(Load(), keys["tool"].text() if "tool" in keys else None, None)
+    load = _load(load, None, keys["payload"].number(0) if "payload" in keys else None)
+    load = _load(load, chosen.get("use_tool"), chosen.get("payload"))
+    tools = {**setup.equipment.tools, **equipment.tools}
+    if load.tool not in (BARE, *tools):
+        raise InputError(unknown_name("tool", load.tool, equipment.tools))
+    if options.get("tool_offset") is not None:  # it moves the point of the tool in use
+        tools[load.tool] = replace(
+            tools.get(load.tool, EndEffector()), offset=setup.end_effector.offset
+        )
+    elif load.tool and "tool_offset" in robot:
+        raise robot["tool_offset"].error("a named tool has its own offset; leave this one out")
+    setup = replace(setup, equipment=replace(equipment, tools=tools))
+    if load.tool:
+        arm = kind(setup.carrying(load))
+    else:
+        arm._setup = replace(setup, load=load)
+    arm.assumptions += tuple(
+        f"the frame {name}'s z points down, as its y_point lies to the right of its x axis"
+        for name, pose in equipment.frames.items()
+        if pose[:3, 2] @ arm.plane[:, 2] < 0
+    )
+    return Cell(arm, chosen, urdf)
+
+
+def stated_options(file: PathLike) -> dict[str, Any]:
+    """What a cell file says of its robot, for a command that takes any body."""
+    keys = _document(read_text(file), str(file))
+    return _stated(
+        keys_of(keys["robot"], schema.ROBOT) if "robot" in keys else {}, Path(file).parent
+    )
+
+
+def _document(text: str, source: str) -> dict[str, Entry]:
+    document = parse_yaml(clean_text(text, source), source, may_be_empty=True)
+    version = document.mapping().get("version") if document.value is not None else None
+    if version and version.value is not None and version.integer(1) > schema.VERSION:
+        raise version.error("this cell needs a newer scarakit")
+    return keys_of(document, schema.CELL)
+
+
+def _stated(robot: dict[str, Entry], folder: Path) -> dict[str, Any]:
+    stated = {name: from_entry(ROBOT[name], robot[name], folder) for name in robot if name in ROBOT}
+    if problem := _conflict(stated):
+        raise robot[next(name for name in SOURCES[::-1] if name in robot)].error(problem)
+    return stated
+
+
+def _overridden(
+    stated: dict[str, Any], options: Mapping[str, Any], *, has_urdf: bool
+) -> dict[str, Any]:
+    for name in options.keys() - OPTIONS.keys():
+        raise InputError(unknown_name("option", name, OPTIONS))
+    given = {name: value for name, value in options.items() if value is not None}
+    if given.keys() & {"urdf", "dh"}:  # another robot than the file's
+        stated = {name: value for name, value in stated.items() if name not in SOURCES}
+    for name in {"xacro_args", "hold"} & given.keys() & stated.keys():
+        given[name] = {**stated[name], **given[name]}
+    chosen = {k: v for k, v in (stated | given).items() if not (has_urdf and k in SOURCES)}
+    if problem := _conflict(chosen):
+        raise InputError(problem)
+    return chosen
+
+
+def _conflict(options: Mapping[str, Any]) -> str:
+    if "urdf" in options and "dh" in options:
+        return "give either urdf or dh"
+    if options.keys() & {"urdf", "dh"} and (shaping := [n for n in SHAPING if options.get(n)]):
+        other = "a DH table" if "dh" in options else "another robot"
+        return f"{', '.join(shaping)}: such options shape the shipped arm, not {other}"
+    if options.get("xacro_args") and "urdf" not in options:
+        return "xacro arguments need a xacro file"
+    return ""
+
+
+def described(options: Mapping[str, Any]) -> str:
+    """The URDF that these options name or shape."""
+    if problem := _conflict(options):
+        raise InputError(problem)
+    if "urdf" in options:
+        return read_description(options["urdf"], options.get("xacro_args"))
+    return shipped_description(**{name: options[name] for name in SHAPING if name in options})
+
+
+def _set_up(options: dict[str, Any], robot: dict[str, Entry], urdf: str) -> tuple[Setup, str]:
+    source, fallback = str(options.get("urdf", "the robot description")), None
+    if not (urdf or options.keys() & {"urdf", "dh"}):
+        source, fallback = "the shipped arm", shipped("config/joint_limits.yaml")
+    urdf = urdf or ("" if "dh" in options else described(options))
+    model = parse_urdf(urdf, source) if urdf else model_from_dh(read_dh(options["dh"]))
+    own: Any = {name: options[name] for name in ArmOptions.__annotations__ if name in options}
+    return set_up(with_joint_limits(model, robot), own, initial_positions(urdf), fallback), urdf
+
+
+def _load(load: Load, tool: str | None, payload: float | None) -> Load:
+    if payload is not None:
+        if not 0 <= (payload := float(as_vector([payload], "the payload", 1)[0])) < math.inf:
+            raise InputError(f"the payload must be 0 or more kg, got {payload:g}")
+        load = load._replace(payload=payload)
+    return load if tool is None else load._replace(tool=BARE if tool == NO_TOOL else str(tool))

@@ -1,0 +1,101 @@
+"""The keys of a cell file, as a JSON Schema. The reader takes its valid keys from here."""
+
+from __future__ import annotations
+
+from scarakit._arm.equipment import MOTOR_UNITS
+from scarakit._cell import options
+from scarakit._files import schema as s
+
+VERSION = 1
+JOINT_LIMITS = ("lower", "upper", "max_speed", "max_acceleration", "max_jerk")
+
+
+def _option(option: options.Option) -> s.Schema:
+    forms = {
+        options.FLAG: s.FLAG,
+        options.NUMBER: s.POSITIVE,
+        options.NUMBERS: s.numbers(*option.lengths),
+        options.NAMED_TEXTS: s.named({"type": ["string", "number", "boolean"]}),
+        options.NAMED_NUMBERS: s.named(s.NUMBER),
+    }
+    return s.about(option.about, forms.get(option.kind, s.TEXT))
+
+
+JOINT = s.keys(
+    {**dict.fromkeys(JOINT_LIMITS[:2], s.NUMBER), **dict.fromkeys(JOINT_LIMITS[2:], s.POSITIVE)}
+)
+ROBOT = s.keys(
+    {
+        **{name: _option(option) for name, option in options.ROBOT.items()},
+        "joints": s.about("limits that replace the description's", s.named(JOINT)),
+        "degrees": s.about("whether the angles under joints are in degrees", s.FLAG),
+    }
+)
+CYLINDER = s.keys({"radius": s.POSITIVE, "height": s.POSITIVE}, "radius", "height")
+SPHERE = s.keys({"radius": s.POSITIVE}, "radius")
+SHAPE = s.keys(
+    {
+        "box": s.about("its three edges", s.numbers(3)),
+        "cylinder": s.about("upright", CYLINDER),
+        "sphere": SPHERE,
+        "at": s.about("its centre; by default halfway to the tool's point", s.numbers(3)),
+    }
+)
+TOOL = s.keys(
+    {
+        "offset": s.about("its point on the tool link: x y z [roll pitch yaw]", s.numbers(3, 6)),
+        "mass": s.about("kg", s.AT_LEAST_0),
+        "center": s.about("of its mass, on the tool link; by default its point", s.numbers(3)),
+        "shapes": s.about("what it looks like", s.listed(SHAPE)),
+    }
+)
+FRAME = s.keys(
+    {
+        "origin": s.about("in the base frame", s.numbers(3)),
+        "x_point": s.about("a point on its x axis", s.numbers(3)),
+        "y_point": s.about("a point in its plane, on the side of +y", s.numbers(3)),
+        "yaw": s.about("rad about the arm's axes, instead of the two points", s.NUMBER),
+    }
+)
+MOTOR = s.keys(
+    {
+        "joints": s.about("it stands at the sum of factor x joint", s.named(s.NUMBER)),
+        "unit": s.about("of its position, limits and home", {"enum": list(MOTOR_UNITS)}),
+        "max_speed": s.about("units a second", s.POSITIVE),
+        "max_acceleration": s.about("units a second squared", s.POSITIVE),
+        "home": s.about("where its switch is", s.NUMBER),
+        "steps_per_unit": s.POSITIVE,
+    },
+    "joints",
+    "unit",
+)
+LOWEST_RESONANCE, MOST_DAMPING = 0.5, 0.7  # Hz, and a ratio beyond which nothing rings
+_FREQUENCY = {"type": "number", "minimum": LOWEST_RESONANCE}
+RESONANCE = s.keys(
+    {"frequency": _FREQUENCY, "damping": s.AT_LEAST_0 | {"maximum": MOST_DAMPING}}, "frequency"
+)
+CELL = s.keys(
+    {
+        "version": s.about("of this format", {"enum": [VERSION]}),
+        "robot": s.about("which arm it is; by default the shipped one", ROBOT),
+        "tools": s.about("by name", s.named(TOOL)),
+        "tool": s.about("the one that the arm starts with", s.TEXT),
+        "payload": s.about("kg at the tool; a program may change it", s.AT_LEAST_0),
+        "efforts": s.about(
+            "N m or N for each joint, in place of the URDF's; false for no torque limits",
+            s.either(s.named(s.POSITIVE), s.FLAG),
+        ),
+        "resonance": s.about("Hz at which the arm rings", s.either(_FREQUENCY, RESONANCE)),
+        "frames": s.about("by name", s.named(FRAME)),
+        "motors": s.about("by name, where they have limits of their own", s.named(MOTOR)),
+    }
+)
+
+
+def cell_schema() -> s.Schema:
+    """The whole document, for an editor. An empty file is valid, and so is a key with no value."""
+    emptiable = {
+        name: s.either(form, s.NOTHING) | {"description": form["description"]}
+        for name, form in CELL["properties"].items()
+    }
+    return s.document("A scarakit cell", s.keys(emptiable) | {"type": ["object", "null"]})

@@ -1,0 +1,140 @@
+"""A cell as one URDF, for RViz, ros2_control and whatever else reads that."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._arm.setup import offset_pose
+from scarakit._body import urdf_writing as write
+from scarakit._body.model import Model
+from scarakit._body.packages import Packages
+from scarakit._body.parts import Inertial, Joint, Link, Shape
+from scarakit._body.segments import GROUND
+from scarakit._body.urdf import robot_element
+from scarakit._cell.cell import Cell
+from scarakit._dynamics.inertia import combined, moved, tube
+from scarakit._errors import InputError
+from scarakit._geometry import Array, invert, rotation_from_vector, transform
+from scarakit._limits.torque import stated_efforts
+
+_ROD = 0.04  # the radius of a link that has no looks of its own, as a share of the reach
+_DENSITY = 1000.0  # kg/m^3 of such a link: a hollow part of aluminium, with its motor
+_ROD_COLOR = (0.10, 0.35, 0.65, 1.0)
+_NO_EFFORT = 1000.0  # a URDF must state one; this limits nothing
+_NO_END = 1e3  # rad or m, likewise
+
+
+def cell_urdf(cell: Cell) -> tuple[str, list[str]]:
+    """The robot's own description with all that the cell adds, and what had to be made up."""
+    arm, notes = cell.arm, list[str]()
+    model = arm._setup.robot
+    if cell._urdf:
+        robot = robot_element(cell._urdf, "the robot description")
+    else:
+        robot = Element("robot", name=model.name)
+        for link in model.links.values():
+            write.add_link(robot, link)
+        for joint in model.joints.values():
+            write.add_joint(robot, joint)
+    _set_limits(robot, arm)
+    if rods := _add_rods(robot, model, arm.reach):
+        notes.append(f"these had no inertia, and are given that of a rod: {', '.join(rods)}")
+    _add_tools_and_frames(robot, arm)
+    if "urdf" in cell._options:
+        notes += _find_meshes(robot, Packages(Path(cell._options["urdf"]).parent))
+    if robot.find("ros2_control") is None:
+        starts = {
+            name: float(model.neutral[model.q_slice(name)][0])
+            for name in model.joint_names
+            if model.joints[name].kind not in ("floating", "ball")
+        }
+        starts |= dict(cell._options.get("hold") or {})
+        starts |= dict(zip(arm.joint_names, arm.home.tolist(), strict=True))
+        robot.append(write.hardware_block(starts, write.MOCK_HARDWARE))
+    return write.text_of(robot), notes
+
+
+def _set_limits(robot: Element, arm: Arm) -> None:
+    elements = {element.get("name"): element for element in robot.findall("joint")}
+    columns = arm.lower, arm.upper, arm.max_speed, stated_efforts(arm)
+    for name, lower, upper, speed, effort in zip(arm.joint_names, *columns, strict=True):
+        element = elements[name]
+        limit = (
+            SubElement(element, "limit") if element.find("limit") is None else element.find("limit")
+        )
+        assert limit is not None
+        limit.set("velocity", write.words([speed]))
+        limit.set("effort", write.words([effort if math.isfinite(effort) else _NO_EFFORT]))
+        if arm._chain.joints[name].turns:
+            element.set("type", "continuous" if upper == -lower == math.inf else "revolute")
+        if element.get("type") != "continuous":
+            limit.set("lower", write.words([max(lower, -_NO_END)]))
+            limit.set("upper", write.words([min(upper, _NO_END)]))
+
+
+def _add_rods(robot: Element, model: Model, reach: float) -> list[str]:
+    """A moving part without mass becomes a rod to each joint or link that it carries."""
+    elements, given = {element.get("name"): element for element in robot.findall("link")}, []
+    for index, segment in enumerate(model._segments):
+        mounts = {name: pose for name, (on, pose) in model._mounts.items() if on == index}
+        links = [model.links[name] for name in mounts]
+        ends = [model._segments[child].origin[:3, 3] for child in segment.children]
+        ends = ends or [max((pose[:3, 3] for pose in mounts.values()), key=np.linalg.norm)]
+        rods = [_rod(end, _ROD * reach) for end in ends]
+        element = elements[segment.joint.child]
+        if not any(link.visuals for link in model.links.values()):
+            for shape, _ in rods:
+                write.add_shape(element, shape)
+                write.add_shape(element, shape, "collision")
+        if index != GROUND and not any(link.inertial and link.inertial.mass for link in links):
+            for old in element.findall("inertial"):
+                element.remove(old)
+            write.add_inertial(element, combined(inertial for _, inertial in rods))
+            given.append(segment.joint.child)
+    return given
+
+
+def _rod(end: Array, radius: float) -> tuple[Shape, Inertial]:
+    length = float(np.linalg.norm(end))
+    axis = np.cross([0.0, 0.0, 1.0], end)
+    angle = math.atan2(size := float(np.linalg.norm(axis)), end[2])
+    pose = transform(rotation_from_vector(axis * angle / (size or 1.0)), end / 2)
+    length += 2 * radius
+    inertial = moved(tube(_DENSITY, radius, 0.0, length), pose)
+    return Shape("cylinder", (radius, length), pose, _ROD_COLOR), inertial
+
+
+def _add_tools_and_frames(robot: Element, arm: Arm) -> None:
+    """Each is a link of its own name. Only the tool in use has its looks and its mass."""
+    setup = arm._setup
+    for name, tool in setup.equipment.tools.items():
+        pose, link = offset_pose(tool.offset), Link(name or "tcp_offset")
+        if name == setup.load.tool:
+            center = (invert(pose) @ offset_pose(tool.center or tool.offset))[:3, 3]
+            moment = 0.4 * tool.mass * (_ROD * arm.reach) ** 2  # a small ball's
+            shapes = (Shape(s.kind, s.size, invert(pose) @ s.origin, s.color) for s in tool.shapes)
+            inertial = Inertial(tool.mass, center, moment * np.eye(3)) if tool.mass else None
+            link = Link(link.name, inertial, tuple(shapes))
+        element = write.add_link(robot, link)
+        for shape in link.visuals:
+            write.add_shape(element, shape, "collision")
+        write.add_joint(robot, Joint(f"{arm.tool}-{link.name}", "fixed", arm.tool, link.name, pose))
+    for name, pose in setup.equipment.frames.items():
+        write.add_link(robot, Link(name))
+        write.add_joint(robot, Joint(f"{arm.base}-{name}", "fixed", arm.base, name, pose))
+
+
+def _find_meshes(robot: Element, packages: Packages) -> list[str]:
+    """RViz finds only what is installed, or has a whole path."""
+    missing = []
+    for mesh in robot.iter("mesh"):
+        try:
+            mesh.set("filename", packages.file(mesh.get("filename", "")).resolve().as_uri())
+        except InputError as error:
+            missing.append(str(error))
+    return missing[:1]

@@ -1,0 +1,19 @@
+"""`scarakit schema`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from scarakit._cell.schema import cell_schema
+from scarakit._programs.schema import program_schema
+
+SCHEMAS = {"cell": cell_schema, "program": program_schema}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", choices=SCHEMAS, help="of file")
+
+
+def run(args: argparse.Namespace) -> None:
+    print(json.dumps(SCHEMAS[args.kind](), indent=1))

@@ -1,0 +1,89 @@
+"""All the constraints on one arm, gathered in the forms that their users need."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError
+from scarakit._geometry import Array
+from scarakit._limits.constraints import Constraint, joint_rates, motor_rates
+from scarakit._limits.torque import Torque, efforts_of, torque_limits
+
+# The share of every limit that a live move leaves unplanned. The feedback works within it, and a
+# change of the speed scale takes its acceleration from it.
+LIVE_RESERVE = 0.06
+
+# Each entry gives the constraints of its kind that an arm has. The joints' own come first.
+KINDS: list[Callable[[Arm], list[Constraint]]] = [joint_rates, motor_rates, torque_limits]
+
+
+def constraints_of(arm: Arm) -> list[Constraint]:
+    """Every constraint on this arm, as its limits stand now."""
+    return [constraint for kind in KINDS for constraint in kind(arm)]
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """A speed, an acceleration and a jerk for each joint."""
+
+    speed: Array
+    acceleration: Array
+    jerk: Array
+
+
+class Limits:
+    """What the constraints allow, less the share `reserve`.
+
+    `bounds`, (3, rows), limit the first three derivatives of `matrix` times the joints; its first
+    rows are the joints themselves. `torque` is None where it could never bind within those.
+    """
+
+    def __init__(self, arm: Arm, reserve: float = 0.0):
+        self.constraints, self.usable = constraints_of(arm), 1 - reserve
+        self.notes = efforts_of(arm).notes
+        self.resonance = arm._setup.equipment.resonance
+        linear = [each for each in self.constraints if each.matrix is not None]
+        blocks = {id(each.matrix): each.matrix for each in linear if each.matrix is not None}
+        bounds = {key: np.full((3, len(matrix)), np.inf) for key, matrix in blocks.items()}
+        for each in linear:
+            bounds[id(each.matrix)][each.order - 1] = self.usable * each.limit
+        self.matrix, self.bounds = np.vstack([*blocks.values()]), np.hstack([*bounds.values()])
+        self._own = own = np.array([each.limit for each in linear[:3]])
+        if not np.isfinite(own[:2]).all():
+            raise InputError("each joint needs a finite limit of speed and of acceleration")
+        self.own = Rates(*self.usable * own)
+        self.coupled = len(self.matrix) > len(own[0])  # whether a row concerns several joints
+        self.torque: Torque | None = None
+        self.carefree = own[0]  # the joints' speeds below which the torque cannot bind
+        for each in self.constraints:
+            if isinstance(each, Torque) and (share := each.carefree_speed(own)) < 1:
+                self.torque, self.carefree = each, share * own[0]
+
+    @cached_property
+    def safe(self) -> Rates:
+        """What each joint may do whatever the others do, and wherever the arm is."""
+        shares = np.min([each.safe_shares(self._own) for each in self.constraints], axis=0)
+        return Rates(*self.usable * self._own * shares)
+
+    def along_line(self, step: Array) -> tuple[float, float, float]:
+        """The speed, acceleration and jerk of a share of this step, by the `bounds`."""
+        size = np.maximum(np.abs(self.matrix @ step), 1e-200)
+        speed, acceleration, jerk = (self.bounds / size).min(axis=1).tolist()
+        return speed, acceleration, jerk
+
+    def torque_along(self, q: Array, slope: Array, bend: Array) -> tuple[Array, ...]:
+        """On a path q(s), the torques are a s'' + b s'^2 + gravity's.
+
+        From q, dq/ds and d2q/ds2, each (n, joints): a, b, and the room upwards and downwards.
+        """
+        assert self.torque
+        rates = np.zeros((2, 3, *q.shape))
+        rates[0, 2], rates[1, 1], rates[1, 2] = slope, slope, bend
+        holding, a, b = self.torque.dynamics(q, *rates)
+        up, down = self.torque.rooms(holding)
+        return a - holding, b - holding, self.usable * up, self.usable * down

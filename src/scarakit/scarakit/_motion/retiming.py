@@ -1,0 +1,102 @@
+"""Times a joint path that was found elsewhere."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from scarakit._arm.arm import Arm, HasArm, checked_arm
+from scarakit._errors import InputError, Unreachable
+from scarakit._geometry import Array, Mask, Vector, as_rows, norms
+from scarakit._limits.limits import Limits
+from scarakit._motion.blends import GENTLEST_STOP
+from scarakit._motion.checks import LARGEST, checked_number
+from scarakit._motion.curves import NO_LENGTH
+from scarakit._motion.fitting import Impassable, check_size, fit_joint_curve
+from scarakit._motion.legs import Leg, still, timed_legs
+from scarakit._motion.moves import Joints, Program
+from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
+from scarakit._motion.speeds import speeds_of
+from scarakit._motion.targets import within_limits
+from scarakit._motion.trajectory import Trajectory
+
+_SHARPEST = math.radians(100)  # to creep round a sharper corner takes longer than to stop
+_LEAST_TOLERANCE = 1e-6  # m; that of the fit itself
+_LEAST_PIECES = 32
+_LOOKS = np.array([[0.25], [0.5], [0.75]])  # the shares of a piece at which its distance is judged
+
+
+def retime(
+    arm: Arm | HasArm,
+    path: Array | Sequence[Vector],
+    *,
+    tolerance: float = 0.001,
+    speed: float = math.inf,
+    reserve: float = 0.0,
+) -> Trajectory:
+    """The fastest motion through rows of joint values, from rest to rest, within a cell's limits.
+
+    It passes through every row, on a smooth curve. Between two rows it leaves their straight line
+    in joint space, which a planner has checked, by at most `tolerance` (m, with every joint at its
+    longest lever). With 0 it stops at each corner, and with infinity the curve is one cubic spline.
+    `speed` and `reserve` are those of a move and of `plan`. Raises Unreachable outside the limits.
+    """
+    arm = checked_arm(arm)
+    rows = as_rows(path, f"the path ({', '.join(arm.joint_names)})", len(arm.joint_names))
+    if not len(rows) or not (np.abs(rows) < LARGEST).all():
+        raise InputError("a path needs at least one row, of finite joint values")
+    tolerance = checked_number(tolerance, "the tolerance", 0, math.inf)
+    limits = Limits(arm, checked_number(reserve, "the reserve", 0, 0.9))
+    for number in np.flatnonzero(((rows < arm.lower) | (rows > arm.upper)).any(axis=1)):
+        rows[number] = within_limits(arm, rows[number], f"row {number + 1} of the path: ")
+    program = Program([Joints(rows[-1].tolist(), place="the path")], speed=speed)
+    speeds = speeds_of(program.moves[0], program)
+    rows = rows[np.append(True, norms(np.diff(rows, axis=0) * arm._levers) >= NO_LENGTH)]
+    legs: list[Leg] = [still(rows[0], 0.0)]
+    if len(rows) > 1:
+        curve, stop = _curve(arm, rows, tolerance)
+        counts = np.ceil(np.diff(curve.breaks) * (_LEAST_PIECES / curve.end)).astype(np.intp)
+        places, owners = subdivide(curve.breaks, np.maximum(counts, 1 + (stop[1:] & stop[:-1])))
+        stop = np.append(stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
+        try:
+            fitted = fit_joint_curve(arm, curve, places, stop)
+        except Impassable as refusal:
+            raise Unreachable(f"the path: {refusal}") from refusal
+        legs = [leg for leg, *_ in timed_legs(fitted, fitted.ceiling(*speeds), limits)]
+    times = np.array([0.0, sum(leg.duration for leg in legs)])
+    return Trajectory(arm, program, legs, times, limits.notes)
+
+
+def _curve(arm: Arm, rows: Array, tolerance: float) -> tuple[Piecewise, Mask]:
+    """A spline by chord length. Where it strays, or passes a joint's end, its line is halved."""
+    steps = np.diff(rows, axis=0) * arm._levers
+    ways = steps / norms(steps)[:, None]
+    angles = 2 * np.arctan2(norms(ways[1:] - ways[:-1]), norms(ways[1:] + ways[:-1]))
+    sharp = angles > (_SHARPEST if tolerance >= _LEAST_TOLERANCE else GENTLEST_STOP)
+    at_end = ((rows <= arm.lower) | (rows >= arm.upper))[1:-1] & (ways[1:] != ways[:-1])
+    stop = np.concatenate([[True], sharp | (at_end.any(axis=1) & (angles > GENTLEST_STOP)), [True]])
+    tolerance = max(tolerance, _LEAST_TOLERANCE)
+    while True:
+        widths = norms(np.diff(rows, axis=0) * arm._levers)
+        chords = np.diff(rows, axis=0).T / widths
+        slopes = spline_slopes(widths, chords, stop, *_end_slopes(widths, chords, stop))
+        curve = Piecewise.hermite(np.append(0.0, np.cumsum(widths)), rows.T, *slopes)
+        points = curve(curve.breaks[:-1] + widths * _LOOKS)[0].T  # (pieces, looks, joints)
+        offsets, way = (points - rows[:-1, None]) * arm._levers, (chords.T * arm._levers)[:, None]
+        aside = np.abs(offsets - way * (offsets * way).sum(axis=2, keepdims=True)).sum(axis=2)
+        beyond = np.maximum(arm.lower - points, points - arm.upper).max(axis=2) > 1e-8
+        strays = np.flatnonzero(((1.2 * aside > tolerance) | beyond).any(axis=1) & (widths > 1e-6))
+        if not len(strays):
+            return curve, stop
+        rows = np.insert(rows, strays + 1, (rows[strays] + rows[strays + 1]) / 2, axis=0)
+        stop = np.insert(stop, strays + 1, False)
+        check_size(len(rows))
+
+
+def _end_slopes(widths: Array, chords: Array, stop: Mask) -> tuple[Array, Array]:
+    """At a stop, the spline ends in the parabola through its last three rows."""
+    bends = np.diff(chords) / (widths[:-1] + widths[1:]) * ~stop[1:-1]
+    none = np.zeros((len(chords), 1))
+    return chords - np.hstack([bends, none]) * widths, chords + np.hstack([none, bends]) * widths

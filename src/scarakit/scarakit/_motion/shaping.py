@@ -1,0 +1,49 @@
+"""Input shaping: a timing that leaves the arm's resonance at rest.
+
+The timing is added to itself, delayed by a half and by a whole period of the ringing. What the
+three copies excite then cancels, and so does its derivative by the frequency (Singer and Seering's
+ZVD shaper), so a frequency that is 10% off leaves about 3%. Only the distance along the path is
+shaped, so the tool stays on the path. Each run takes one period longer.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from scarakit._arm.equipment import Resonance
+from scarakit._geometry import Array, Indices
+from scarakit._motion.piecewise import Piecewise
+
+
+def impulses(resonance: Resonance) -> tuple[Array, Array]:
+    """The delays of the copies, and their shares."""
+    root = math.sqrt(1 - resonance.damping**2)
+    decay = math.exp(-math.pi * resonance.damping / root)  # over half a period
+    delays = np.array([0.0, 0.5, 1.0]) / (resonance.frequency * root)
+    return delays, np.array([1, 2 * decay, decay**2]) / (1 + decay) ** 2
+
+
+def shaped(timing: Piecewise, firsts: Indices, resonance: Resonance) -> tuple[Piecewise, Indices]:
+    """Shape each run, which starts at one of the pieces `firsts`. Also returns those anew."""
+    delays, shares = impulses(resonance)
+    edges = timing.breaks[np.append(firsts, timing.count)]
+    runs = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=timing.count))
+    late = delays[-1] * np.arange(len(firsts))  # by which each run now starts later
+    own = np.concatenate([timing.breaks[:-1] + late[runs], edges[1:] + late])
+    breaks = np.sort(np.add.outer(delays, own).ravel())
+    breaks = breaks[np.append(True, np.diff(breaks) > 1e-9)]
+    firsts = np.searchsorted(breaks, edges[:-1] + late - 2e-9)
+    run = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(breaks) - 1))
+    half, coefficients = np.diff(breaks) / 2, np.zeros((4, len(run)))
+    for delay, share in zip(delays, shares, strict=True):
+        middle = breaks[:-1] + half - late[run] - delay
+        inside = np.minimum(np.maximum(middle, edges[run]), edges[run + 1])
+        place, *rates = timing(inside, 4)
+        v, a, j = (rate * (inside == middle) for rate in rates)
+        start = place - half * (v - half * (a / 2 - half * j / 6))
+        coefficients += share * np.array(
+            [start, v - half * (a - half * j / 2), (a - half * j) / 2, j / 6]
+        )
+    return Piecewise(breaks, coefficients), firsts

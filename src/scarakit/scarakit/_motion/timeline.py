@@ -1,0 +1,123 @@
+"""The legs of a program so far: when each move ends, what the arm carries, and what to note."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError, Unreachable
+from scarakit._geometry import Array, show
+from scarakit._limits.limits import Limits
+from scarakit._limits.validity import Validity
+from scarakit._motion.joining import Section
+from scarakit._motion.legs import Leg, still, timed_legs
+from scarakit._motion.moves import Program, Tool, place_of
+from scarakit._motion.trajectory import Trajectory
+
+MAX_DURATION = 100 * 3600.0  # s
+# s that the arm stands before and after a change of load. The controller judges a plan by
+# differences of its points, and none of those may span two loads.
+_CHANGING = 0.004
+_LEAST_PACE = 1e-3  # a pace below this is a turn on the spot, which has no speed to lose
+
+
+class Timeline:
+    """`arm` and `limits` are those with the present load. `index` is the move that is planned."""
+
+    def __init__(self, arm: Arm, program: Program, q: Array, limits: Limits):
+        self.arm, self.program, self.q, self.limits = arm, program, q, limits
+        self.index = 0
+        self._first, self._start = arm, q
+        self._outside = Validity(arm, q).violation
+        self._legs: list[Leg] = []
+        self._time = 0.0
+        self._ends = np.zeros(len(program.moves))  # when each move is over
+        self._slowed: list[tuple[float, int, Array, Arm]] = []
+        self._notes = dict.fromkeys([*program.notes, *limits.notes])
+        self._remarked = False
+        self._loads = {arm._setup.load: (arm, limits)}
+        self._changes: list[tuple[float, Arm]] = []
+
+    def append(self, legs: Sequence[Leg]) -> None:
+        """These are the present move's."""
+        for leg in legs:
+            self._legs.append(leg)
+            if leg.slowed_to:
+                self._slowed.append((leg.slowed_to, self.index, self.q, self.arm))
+            self._time += leg.duration
+            self.q = leg.end
+            if leg.length and self._outside:
+                self._outside = Validity(self.arm, self.q).violation
+                if self._outside:
+                    raise Unreachable(f"the arm must first move back inside: {self._outside}")
+        self._ends[self.index] = self._time
+        if self._time > MAX_DURATION:
+            raise InputError(
+                f"the program lasts longer than the limit of {MAX_DURATION / 3600:g} h"
+            )
+
+    def time(self, section: Section, progress: Callable[[int], None]) -> None:
+        """Time and append several moves. `progress` is told the index of the last that is done."""
+        path, moves, ends = section.path, section.moves, section.ends
+        ceiling, section.speeds, self.index = path.ceiling(*section.speeds), ends[:0], int(moves[0])
+        for leg, top, own in timed_legs(path, ceiling, self.limits):
+            first, last = np.searchsorted(ends, leg.path.breaks[[0, -1]], side="right")
+            began, self.index = self._time, int(moves[max(last - 1, first)])
+            self.append([leg])
+            inner = first + np.flatnonzero(ends[first:last] < leg.path.end)
+            if len(inner):
+                self._ends[moves[inner]] = began + leg.timing.place_of(ends[inner])
+            pace = path.pace[own]
+            short = np.isfinite(ceiling[own]) & (top < 0.99 * ceiling[own]) & (pace > _LEAST_PACE)
+            if len(slow := np.flatnonzero(short)):
+                worst = slow[np.argmin(top[slow] * pace[slow])]
+                move = int(moves[np.searchsorted(ends, leg.path.breaks[worst], side="right")])
+                q = leg.path.coefficients[0, :, worst]
+                self._slowed.append((top[worst] * pace[worst], move, q, self.arm))
+            progress(self.index)
+
+    def carry(self, **change: Any) -> None:
+        """From now on the arm has another `tool` or `payload`."""
+        load = self.arm._setup.load._replace(**change)
+        if load == self.arm._setup.load:
+            return
+        if load not in self._loads:
+            arm = self._first._carrying(load)
+            self._loads[load] = arm, Limits(arm, 1 - self.limits.usable)
+        self.append([still(self.q, _CHANGING)])
+        self.arm, self.limits = self._loads[load]
+        self._notes |= dict.fromkeys(self.limits.notes)
+        if self.limits.torque:
+            self.limits.torque.check_weight(self.q[None])
+        self._changes.append((self._time, self.arm))
+        self.append([still(self.q, _CHANGING)])
+        self._outside = Validity(self.arm, self.q).violation
+
+    def remark(self, text: str) -> None:
+        """A note on the present move. Only a program's first is kept."""
+        if not self._remarked:
+            self._notes[f"{place_of(self.program.moves, self.index)}: {text}"] = None
+        self._remarked = True
+
+    def trajectory(self) -> Trajectory:
+        """The whole."""
+        moves, notes = self.program.moves, list(self._notes)
+        switches = [move.on for move in moves if isinstance(move, Tool)]
+        if switches and switches[-1]:
+            notes.append("the program ends with the tool on, and it stays on")
+        if (load := self.arm._setup.load) != self._first._setup.load:
+            tool = f"the tool {load.tool} and " if load.tool else ""
+            notes.append(f"the program ends with {tool}a payload of {load.payload:g} kg, to stay")
+        if self._slowed:
+            speed, index, q, arm = min(self._slowed, key=lambda found: found[:2])
+            notes.append(
+                "slowed below the set speed where the joints need it; "
+                f"most at {show(arm.forward(q)[:3])} in {place_of(moves, index)}, "
+                f"to {speed:.3g} m/s"
+            )
+        times = np.maximum.accumulate(np.append(0.0, self._ends))
+        legs = self._legs or [still(self._start, 0.0)]
+        return Trajectory(self._first, self.program, legs, times, notes, self._changes)
