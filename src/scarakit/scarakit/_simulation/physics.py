@@ -1,7 +1,8 @@
 """The arm's masses in MuJoCo, moved by a servo at each joint that has only so much torque.
 
 A servo knows its own joint and nothing else, as a real drive does. It is a PID controller with the
-set-point's velocity fed forward, tuned once for the inertia that its joint has at the start.
+set-point's velocity fed forward, tuned once for the inertia that its joint has at the start. Between
+two commands the set-point follows a parabola, as a step of its velocity would be a blow of torque.
 """
 
 from __future__ import annotations
@@ -37,7 +38,9 @@ class Physics:
         self._efforts, self.notes = _efforts(arm, self._heaviest(arm, start))
         self._friction_damping = model.dof_damping[self._index].copy()
         self._holding = self._place(np.array(start))  # the integral term
-        self._target, self._velocity, self._time = np.array(start), np.zeros(len(start)), math.nan
+        self._target, self._time = np.array(start), math.nan
+        # The set-point's mean velocity over the last period, and its velocity at the end of that.
+        self._mean, self._velocity = np.zeros((2, len(start)))
         self.carry(arm)
 
     def carry(self, arm: Arm) -> None:
@@ -64,7 +67,7 @@ class Physics:
             raise ModelError(f"MuJoCo cannot simulate this robot: {error}") from error
 
     def follow(self, target: list[float], now: float) -> tuple[list[float], list[float]]:
-        """Run until `now`, while the set-point goes steadily to `target`.
+        """Run until `now`, while the set-point goes to `target`.
 
         Returns the joints' positions and velocities.
         """
@@ -74,24 +77,32 @@ class Physics:
             elapsed = min(elapsed, _LONGEST_RUN)
             count = math.ceil(elapsed / TIME_STEP - 1e-6)
             self._model.opt.timestep = step = elapsed / count
-            velocity = (target - self._target) / elapsed
-            for done in range(count):
-                self._servo(self._target + velocity * (done * step), velocity, step)
-            self._target = np.array(target)
+            mean = (target - self._target) / elapsed
+            half_change = (mean - self._mean) / 2
+            final = mean + half_change
+            change = final - self._velocity
+            for share in np.arange(count) / count:
+                place = self._target + elapsed * share * (mean - half_change * (1 - share))
+                self._servo(place, self._velocity + share * change, change / count, step)
+            self._target, self._mean, self._velocity = np.array(target), mean, final
         return data.qpos[index].tolist(), data.qvel[index].tolist()
 
-    def _servo(self, target: Array, velocity: Array, step: float) -> None:
-        """One step. MuJoCo applies the damping term itself, implicitly, which keeps it stable."""
+    def _servo(self, target: Array, velocity: Array, change: Array, step: float) -> None:
+        """One step, in which the set-point's velocity grows by `change`.
+
+        MuJoCo applies the damping term itself, at the step's end, which keeps it stable.
+        """
         model, data, index = self._model, self._data, self._index
         spring = self._stiffness * (target - data.qpos[index])
         braking = self._damping * data.qvel[index]
-        torque = self._holding + spring + self._damping * velocity - braking
+        pushing = self._stiffness / _BANDWIDTH**2 * change / step
+        torque = self._holding + pushing + spring + self._damping * velocity - braking
         within = np.abs(torque) <= self._efforts
         self.saturated += step * (not within.all())
         self._holding += within * spring * (_INTEGRAL_RATE * step)
         model.dof_damping[index] = self._friction_damping + within * self._damping
         limited = np.minimum(np.maximum(torque, -self._efforts), self._efforts)
-        data.qfrc_applied[index] = limited + within * braking
+        data.qfrc_applied[index] = limited + within * (braking + self._damping * change)
         self._mujoco.mj_step(model, data)
 
     @property
