@@ -23,7 +23,7 @@ def assert_within_limits(trajectory):
     for leg in trajectory._legs:
         fitted = leg.sample(np.linspace(0, leg.duration, 200))[0].T
         assert ((arm.lower - 1e-6 <= fitted) & (fitted <= arm.upper + 1e-6)).all()
-    assert max(limit_shares(arm, positions, 1000)) <= 1.01
+    assert max(limit_shares(arm, positions, 1000)) <= 1.005
 
 
 def tool_points(trajectory, rate=1000):

@@ -1,5 +1,6 @@
 """The controller on MuJoCo's arm, and that arm against Pinocchio."""
 
+import contextlib
 import re
 import sys
 
@@ -8,8 +9,10 @@ import pinocchio
 import pytest
 
 from scarakit import (
+    Cell,
     Circle,
     Joints,
+    Jump,
     Line,
     MissingDependency,
     MockDrive,
@@ -69,9 +72,22 @@ def test_the_masses_and_gravity_are_those_of_pinocchio(urdf):
 def test_a_weak_motor_falls_behind_and_the_move_fails():
     urdf = re.sub(r'effort="[^"]*"', 'effort="0.5"', shipped_description(), count=1)
     arm = Scara.from_urdf(urdf, limits=ROOT / "config/joint_limits.yaml")
-    robot = Robot(arm, MockDrive(arm, physics=True))
+    robot = Robot(shipped_arm(), MockDrive(arm, physics=True))  # which takes it for a strong one
     with pytest.raises(RequestFailed, match=r"theta1|reference"):
         robot.joints((-1.5, 1.2, 0.02), speed=np.inf)
+
+
+@pytest.mark.parametrize(("efforts", "saturates"), [("true", False), ("false", True)])
+@pytest.mark.parametrize("payload", [6, 7])
+def test_the_loaded_round_trip_saturates_no_servo(payload, efforts, saturates):
+    cell = Cell.load(payload=payload)
+    drive = MockDrive(
+        cell, physics=True, start=cell.arm.inverse((0.25, -0.15, 0.15), elbow="right")
+    )
+    jumps = [Jump((0.25, y, 0.15), 0.025, clear=0.01, speed=np.inf) for y in (0.15, -0.15)]
+    with contextlib.suppress(*[RequestFailed] * saturates):
+        Robot(Cell.from_text(f"efforts: {efforts}", payload=payload), drive).run(jumps)
+    assert (drive._physics.saturated > 0) == saturates
 
 
 @pytest.mark.parametrize(("effort", "note"), [(150, ""), (0, "missing or 0"), (1, "placeholder")])

@@ -46,7 +46,7 @@ def test_random_programs_on_random_arms_keep_every_limit(seed):
 
 @pytest.mark.parametrize(("start", "move", "optimum"), [LINE, CIRCLE])
 def test_the_fastest_line_and_circle_are_close_to_optimal(start, move, optimum):
-    for arm, allowed in ((without_jerk_limits(shipped_arm()), 1.02), (shipped_arm(), 1.20)):
+    for arm, allowed in ((without_jerk_limits(shipped_arm()), 1.01), (shipped_arm(), 1.20)):
         trajectory = planned(arm, start, [move], math.inf)
         assert_within_limits(trajectory)
         assert 0.995 * optimum <= trajectory.duration <= allowed * optimum

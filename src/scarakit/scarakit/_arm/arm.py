@@ -197,6 +197,10 @@ class Arm(ABC):
         """The same, where the tool is also turned by `tilts`, (n, 3, 3), before its yaw."""
         raise NotImplementedError  # only an arm that takes full poses is asked
 
+    def _postures(self, q: Array) -> list[Array]:
+        """Others with the pose of `q`, that keep off the limits; none without a spare joint."""
+        return []
+
     def _yaw_of(self, rotation: Array) -> float:
         """The heading of the tool's x axis, or of its z axis where x points up or down."""
         x, y, _ = rotation[:, 0 if abs(rotation[2, 0]) < 0.9 else 2]

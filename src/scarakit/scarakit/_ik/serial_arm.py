@@ -107,6 +107,10 @@ class SerialArm(Arm):
             raise Unreachable(f"cannot reach {show(target[:3], 6)}: {refusal}") from refusal
         return found
 
+    def _postures(self, q: Array) -> list[Array]:
+        spare = self._serial.redundant and self._takes_full_poses
+        return self._searcher.postures(q) if spare else []
+
     def _targets(self, poses: Array, origin: Array) -> Array:
         """Positions and quaternions: the orientation at `origin`, turned to each pose's yaw."""
         held = self._serial.poses(origin[None])

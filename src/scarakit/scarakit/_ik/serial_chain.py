@@ -10,11 +10,13 @@ import numpy as np
 from scarakit._body.model import Model
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, Vector, norms
+from scarakit._ik.kernels.algebra import compose, inverse, quat
 from scarakit._ik.kernels.priority import Chain, follow_rows, resolve_rows
 from scarakit._ik.tables import Tables, flat_pose
 
 _SAMPLES = 256
-_MARGIN, _LEAST_MARGIN = 0.35, 0.05  # rad from a joint's end, where spare joints begin to help
+_MARGIN, _LEAST_MARGIN = 0.35, 0.01  # rad from a joint's end, where spare joints begin to help
+_CENTRING_STEPS = 40
 _NO_TWIST = np.zeros(6)
 _ALIGNED = 0.03  # rad; an orientation that a tilt this small makes possible does not count
 
@@ -77,6 +79,24 @@ class SerialChain:
         qs = np.empty((len(targets), len(start)))
         arrays = (np.array(given, dtype=float, order="C") for given in (targets, start, origin))
         return qs[: follow_rows(self._chain, *arrays, qs)]  # type: ignore[call-arg]
+
+    def roomiest(self, qs: Array, ranges: Array) -> Array:
+        """Each row, moved by its spare joints alone to where no joint is near an end of its range.
+
+        It is gradient projection (Liegeois, 1977) on the sum of 1 / distance over all the ends.
+        """
+        targets = self.poses(qs).T
+        for stride in np.geomspace(0.15, 0.005, _CENTRING_STEPS).tolist() + [0.0] * 4:
+            state = self.state(qs)
+            now, inverses = state.poses.T, np.linalg.pinv(state.jacobians, rcond=1e-3)
+            *axis, cosine = compose(quat(targets, 3), inverse(quat(now, 3)))
+            miss = np.vstack([targets[:3] - now[:3], 2 * np.sign(cosine) * axis]).T
+            below, above = ((qs - ranges[0]).clip(1e-3), (ranges[1] - qs).clip(1e-3))
+            pull = (below**-2 - above**-2)[..., None]
+            free = (pull - inverses @ (state.jacobians @ pull))[..., 0]
+            qs = qs + (inverses @ miss[..., None])[..., 0]
+            qs += stride * free / norms(free).clip(1e-9)[:, None]
+        return qs
 
     def _resolve(self, qs: Array | list[Vector], twist: Vector, count: int) -> State:
         # Fresh arrays all have one type for numba, so nothing is ever compiled during a motion.

@@ -19,6 +19,7 @@ _SEEDS = 63
 _EXACT = 1e-10
 _REACHED = 1e-6
 _TYPED_TILT = 2e-3  # rad; lets 3.14 stand for pi on an arm that cannot tilt its tool
+_APART = 0.3  # rad between two postures that are worth a try each
 _UPRIGHT = math.cos(0.02)
 _POINTING_DOWN = (1.0, 0.0, 0.0, 0.0)
 
@@ -81,6 +82,26 @@ class Searcher:
         if insist or serial.orientation_rank:
             good &= angles <= least + slack
         return self._distinct(qs[good], seed)
+
+    def postures(self, q: Array) -> list[Array]:
+        """Other joint values with the same pose, far from the joints' ends; the farthest first."""
+        serial, target = self._serial, self._serial.poses(q[None])[0]
+        goals = [PositionGoal(self._tip, target[:3]), OrientationGoal(self._tip, target[3:])]
+        qs, reached, _ = self._body.solve_many(
+            [goals] * len(serial.samples), serial.samples, tolerance=_EXACT, restarts=1
+        )
+        qs = serial.roomiest(np.vstack([q, qs[reached]]), self.ranges)
+        rooms = np.minimum(qs - self.ranges[0], self.ranges[1] - qs).min(axis=1)
+        exact = norms(serial.poses(qs)[:, :3] - target[:3]) < _EXACT
+        kept: list[Array] = []
+        for index in np.argsort(-rooms.round(3), kind="stable"):
+            if (
+                exact[index]
+                and rooms[index] > 0
+                and all(math.dist(qs[index], k) > _APART for k in kept)
+            ):
+                kept.append(qs[index])
+        return kept
 
     def _distinct(self, qs: Array, seed: Array) -> list[Array]:
         body, periodic = self._body, self._serial.periodic

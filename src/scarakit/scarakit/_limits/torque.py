@@ -195,7 +195,7 @@ def _dynamics(arm: Arm, model: Model) -> Dynamics:
 
     def stacked(*states: Array) -> Array:
         rows = np.broadcast_arrays(*states)
-        flat = (each.reshape(-1, model.nq) for each in rows)
+        flat = (each.copy().reshape(-1, model.nq) for each in rows)
         return body.inverse_dynamics(*flat, friction=False).reshape(rows[0].shape)
 
     return stacked

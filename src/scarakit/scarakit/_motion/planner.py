@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -35,6 +37,7 @@ from scarakit._motion.moves import (
     Wait,
     place_of,
 )
+from scarakit._motion.postures import Posture, other_postures
 from scarakit._motion.shapes import Pen
 from scarakit._motion.speeds import Speeds, speeds_of
 from scarakit._motion.targets import goal_of, solve, target_of, within_limits
@@ -42,6 +45,7 @@ from scarakit._motion.timeline import MAX_DURATION, Timeline
 from scarakit._motion.trajectory import Trajectory
 
 _CROSSING_SAMPLES = 129
+_MOVES_TRIED = 5000  # in all, in the search for one posture
 
 
 def plan(
@@ -68,14 +72,29 @@ def plan(
         start = within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
     first = arm.home if start is None else arm._joint_values(start, "the start")
     limits = Limits(arm, checked_number(reserve, "the reserve", 0, 0.9))
-    return _Planner(Timeline(arm, program, first, limits), progress or (lambda _: None)).run()
+    postures: dict[int, Posture] = {}
+    while True:
+        planner = _Planner(Timeline(arm, program, first, limits), progress, postures)
+        try:
+            return planner.run()
+        except Unreachable:
+            if not planner.find_posture():
+                raise
 
 
 class _Planner:
     """Moves along shapes gather in a pen, and moves that blend into each other in sections."""
 
-    def __init__(self, timeline: Timeline, progress: Callable[[float], None]):
-        self._line, self._progress, self._moves = timeline, progress, timeline.program.moves
+    def __init__(
+        self,
+        timeline: Timeline,
+        progress: Callable[[float], None] | None,
+        postures: dict[int, Posture],
+    ):
+        self._line, self._moves = timeline, timeline.program.moves
+        self._progress = progress or (lambda _: None)
+        self._postures = postures  # for the `go` of each index, in place of the nearest
+        self._last_go: tuple[int, Go, Array, Arm, Limits] | None = None
         self._q = timeline.q  # where the moves so far end, but for those in the pen
         self._pen: Pen | None = None
         self._sections: list[Section] = []
@@ -99,6 +118,24 @@ class _Planner:
             raise kind(f"{place_of(self._moves, line.index)}: {error}") from error
         self._progress(1.0)
         return line.trajectory()
+
+    def find_posture(self) -> bool:
+        """After a refusal: whether another posture at the last `go` lets the next moves pass."""
+        if self._last_go is None or self._last_go[0] in self._postures:
+            return False
+        index, go, nearest, arm, limits = self._last_go
+        after = list(
+            takewhile(lambda move: not isinstance(move, JointMove), self._moves[index + 1 :])
+        )
+        if not index < self._line.index <= index + len(after):
+            return False
+        trial = replace(self._line.program, moves=after)
+        for posture in islice(other_postures(arm, nearest, go), 1 + _MOVES_TRIED // len(after)):
+            with contextlib.suppress(Unreachable):
+                _Planner(Timeline(arm, trial, posture.q, limits), None, {}).run()
+                self._postures[index] = posture
+                return True
+        return False
 
     def _report(self, moves_done: float) -> None:
         self._progress(float(moves_done) / len(self._moves))
@@ -125,7 +162,12 @@ class _Planner:
             goal = arm._joint_values(move.to, "the target") + (self._q if move.relative else 0)
             self._joint_move(within_limits(arm, goal), move.blend, speeds)
         elif isinstance(move, Go):
-            self._joint_move(goal_of(arm, self._q, move), move.blend, speeds)
+            goal = goal_of(arm, self._q, move)
+            self._last_go = line.index, move, goal, arm, line.limits
+            if line.index in self._postures:
+                goal, note = self._postures[line.index]
+                line.remark(note)
+            self._joint_move(goal, move.blend, speeds)
         elif isinstance(move, Jump):
             self._jump(move, speeds)
         elif isinstance(move, UseTool):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -37,7 +38,7 @@ class Timeline:
         self._ends = np.zeros(len(program.moves))  # when each move is over
         self._slowed: list[tuple[float, int, Array, Arm]] = []
         self._notes = dict.fromkeys([*program.notes, *limits.notes])
-        self._remarked = False
+        self._remarked: set[str] = set()
         self._loads = {arm._setup.load: (arm, limits)}
         self._changes: list[tuple[float, Arm]] = []
 
@@ -97,10 +98,10 @@ class Timeline:
         self._outside = Validity(self.arm, self.q).violation
 
     def remark(self, text: str) -> None:
-        """A note on the present move. Only a program's first is kept."""
-        if not self._remarked:
+        """A note on the present move. Of notes that differ only in numbers, the first is kept."""
+        if (kind := re.sub(r"\d+", "", text)) not in self._remarked:
             self._notes[f"{place_of(self.program.moves, self.index)}: {text}"] = None
-        self._remarked = True
+        self._remarked.add(kind)
 
     def trajectory(self) -> Trajectory:
         """The whole."""

@@ -1,8 +1,9 @@
 """The arm's masses in MuJoCo, moved by a servo at each joint that has only so much torque.
 
 A servo knows its own joint and nothing else, as a real drive does. It is a PID controller with the
-set-point's velocity fed forward, tuned once for the inertia that its joint has at the start. Between
-two commands the set-point follows a parabola, as a step of its velocity would be a blow of torque.
+set-point's velocity and acceleration fed forward, tuned for its joint's inertia with the present
+load. Between two commands the set-point follows a parabola, as a step of its velocity would be a
+blow of torque.
 """
 
 from __future__ import annotations

@@ -31,6 +31,13 @@ class _Listener:
     def new(self) -> bool:
         return time.monotonic() - self.since < _DISCOVERY
 
+    @property
+    def hears_us(self) -> bool:
+        """Each end of a topic learns of the other by itself, and a listener may do so a second
+        after we did. It learns of our ends in the order in which we made them, so an answer proves
+        that it knows the publisher. One that never answers is given time instead."""
+        return not self.new or self.parameter("joints") is not None
+
     def parameter(self, name: str) -> Any:
         """Its ParameterValue; None until the node has answered."""
         if self._client is None:
@@ -83,6 +90,8 @@ class Listeners:
         findings = [found for each in listeners if (found := self._judge(each, orders))]
         if findings:
             return max(findings, key=lambda finding: finding.certain)
+        if not any(listener.hears_us for listener in listeners):
+            return Finding(f"connecting to {listeners[0].name}", certain=False)
         if len(set(map(tuple, orders.values()))) > 1:
             return Finding(f"{' and '.join(orders)} both take {self.topic}, in different orders")
         newcomer = any(listener.since > self._controller_seen for listener in listeners)

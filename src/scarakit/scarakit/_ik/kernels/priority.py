@@ -33,7 +33,8 @@ from scarakit._ik.kernels.tree import FRAME_SIZE, add_rates, forward, placed
 
 _SINGULAR = 1e-7  # a singular value below this ends a path
 _STRIDE = 0.2  # the most that a joint moves between two solves, lest it change branch
-_PUSH = 20.0  # rad: at a joint's end, the push matches the pull of an origin that far away
+_PUSH = 20.0  # rad: two thirds into a margin, the push matches the pull of an origin that far away
+_DEEPEST = 0.95  # of a margin
 _OFF_SURFACE = 1e-6  # m that a path may leave what an arm of rank 1 or 2 can reach
 
 
@@ -147,18 +148,26 @@ def _posture(origin: Array, q: Array, pull: Array) -> None:
     """The way back to the origin, and away from any edge that a joint has passed.
 
     `origin` has five rows: itself, the lower and the upper edges, and their margins to the joints'
-    ends. The push grows with the cube of the depth, so it sets in smoothly. The whole is divided
+    ends. The push sets in smoothly, and grows without bound at the end. The whole is divided
     by its steepest slope, which keeps the iteration stable and leaves its solution as it is.
     """
     steepest = 1.0
     for j in range(len(q)):
-        below = max(origin[1, j] - q[j], 0.0) / origin[3, j]
-        above = max(q[j] - origin[2, j], 0.0) / origin[4, j]
-        pull[j] = origin[0, j] - q[j] + _PUSH * (below**3 - above**3)
-        slope = 3 * _PUSH * (below**2 / origin[3, j] + above**2 / origin[4, j])
-        steepest = max(steepest, 1 + slope)
+        up, rising = _barrier((origin[1, j] - q[j]) / origin[3, j])
+        down, falling = _barrier((q[j] - origin[2, j]) / origin[4, j])
+        pull[j] = origin[0, j] - q[j] + up - down
+        steepest = max(steepest, 1 + rising / origin[3, j] + falling / origin[4, j])
     for j in range(len(q)):
         pull[j] /= steepest
+
+
+@part
+def _barrier(depth: float) -> tuple[float, float]:
+    """The push at this share of a margin, and its slope. Next to the end it goes on straight."""
+    within = min(max(depth, 0.0), _DEEPEST)
+    push = _PUSH * within**3 / (1 - within)
+    slope = _PUSH * within**2 * (3 - 2 * within) / (1 - within) ** 2
+    return push + slope * max(depth - _DEEPEST, 0.0), slope
 
 
 @part
