@@ -20,6 +20,7 @@ from scarakit import (
     plan,
 )
 from scarakit._body.description import shipped_description
+from scarakit._limits.torque import efforts_of
 from support import ROOT, SHARED, command, shared_index
 from support.bodies import ur5_urdf
 from support.loads import Torques, random_cell, with_masses
@@ -50,6 +51,16 @@ def test_random_programs_on_random_loaded_arms_keep_every_limit(seed, tmp_path):
     trajectory = plan(cell, Program(moves, speed=math.inf))
     assert_within_limits(trajectory)
     assert 0.5 < share(judge, judge.of(trajectory)) <= 1.005
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_the_torques_are_pinocchios_also_where_the_axes_are_not_quite_parallel(seed, tmp_path):
+    cell, judge = random_cell(seed, tmp_path)
+    states = (
+        random_joints(cell.arm, 10),
+        *np.random.default_rng(0).normal(0, 5, (2, 10, len(cell.arm.home))),
+    )
+    assert efforts_of(cell.arm).torque.loads(states) == pytest.approx(judge(*states), abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -113,7 +124,7 @@ def test_someone_elses_trajectory_is_judged_by_torque_too():
 
 def test_a_six_joint_arm_keeps_to_its_efforts(tmp_path):
     urdf = with_masses(ur5_urdf(), np.random.default_rng(0))
-    urdf = re.sub(r'effort="[^"]*"', 'effort="110"', urdf)
+    urdf = re.sub(r'effort="[^"]*"', 'effort="125"', urdf)
     (tmp_path / "ur5.urdf").write_text(urdf)
     cell = Cell.load(urdf=tmp_path / "ur5.urdf", general=True, payload=5)
     judge = Torques(urdf, [(5, (0, 0, 0))], cell.arm.tool)

@@ -18,6 +18,7 @@ from scarakit._arm.masses import carried, rigid_model
 from scarakit._body.model import Model
 from scarakit._body.segments import GROUND
 from scarakit._dynamics.body import DynamicBody
+from scarakit._dynamics.chain import ChainDynamics
 from scarakit._dynamics.inertia import combined, impossibility, moved
 from scarakit._dynamics.planar import PlanarDynamics
 from scarakit._errors import Unreachable
@@ -31,6 +32,7 @@ _POSES = 96  # random ones, over which the largest torques are sought
 _MISSED = 1.05  # a bound on how far the true largest may lie above theirs
 _LEAST_MASS = 1e-3  # kg; an arm that moves less has no masses to speak of
 _LEAST_ROOM = 0.02  # of a limit, that is left for motion however heavy the arm's own pose is
+_PARALLEL = 1e-5  # rad between axes; the closed form then errs by that share of the weight
 _MOST_SIGNS = 16  # combinations of the joints' directions that are tried at each pose
 
 
@@ -171,7 +173,6 @@ def _constraint(
 ) -> Efforts:
     units = ["N" if unit == "m" else "N m" for unit in arm._units]
     mass = _carried_mass(arm)
-    limit = np.maximum(limit - _tilt_allowance(arm, model), limit / 2)
     load = f"the load of {mass:g} kg" if mass else ""
     rows = "torque", 2, arm.joint_names, units, limit, None
     return Efforts(Torque(*rows, _dynamics(arm, model), poses, load), notes)
@@ -187,6 +188,8 @@ def _carried_mass(arm: Arm) -> float:
 
 def _dynamics(arm: Arm, model: Model) -> Dynamics:
     if isinstance(arm, Scara):
+        if arm._layout.tilt > _PARALLEL:
+            return ChainDynamics(model, DynamicBody.gravity)
         plane = model.forward(model.neutral, arm.base)[:3, :3] @ arm.plane
         return PlanarDynamics(model, plane, DynamicBody.gravity)
     body = DynamicBody(model.joints.values(), model.links.values(), model.name)
@@ -199,22 +202,6 @@ def _dynamics(arm: Arm, model: Model) -> Dynamics:
         return body.inverse_dynamics(*flat, friction=False).reshape(rows[0].shape)
 
     return stacked
-
-
-def _tilt_allowance(arm: Arm, model: Model) -> Array:
-    """The closed form takes a SCARA's axes for parallel. This bounds what that leaves out."""
-    if not isinstance(arm, Scara) or arm._layout.tilt < 1e-9:
-        return np.zeros(len(arm.joint_names))
-    turning, mounts = arm._turning, model._mounts
-    mass = sum(
-        link.inertial.mass
-        for name, link in model.links.items()
-        if link.inertial and mounts[name].segment != GROUND
-    )
-    upwards = math.hypot(*DynamicBody.gravity) + arm.max_acceleration @ (1 - turning)
-    sideways = arm.reach * (arm.max_acceleration @ turning + (arm.max_speed @ turning) ** 2) / 2
-    allowance: Array = arm._layout.tilt * mass * np.where(turning, arm.reach * upwards, sideways)
-    return allowance
 
 
 def _random_poses(arm: Arm) -> Array:

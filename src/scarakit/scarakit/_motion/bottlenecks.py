@@ -9,7 +9,7 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._geometry import Array, Indices, Mask, norms
 from scarakit._limits.limits import constraints_of
-from scarakit._limits.torque import Torque, stated_efforts
+from scarakit._limits.torque import Torque
 from scarakit._motion.speeds import speeds_of
 from scarakit._motion.trajectory import Samples, Trajectory
 
@@ -40,7 +40,7 @@ class Survey:
         self._points, self.tool_speeds = np.empty((count, 3)), np.empty(count)
         self._nearest, self._shares = np.empty(count, np.intp), np.empty(count)
         self._names: dict[str, int] = {}  # each limit's number
-        self._torques: dict[tuple[str, str], tuple[Array, float]] = {}  # and its limit
+        self._torques: dict[tuple[str, str, float], Array] = {}  # by joint, unit and limit
         for arm, own in trajectory._phases(times):
             self._look(arm, own, *(trajectory.sample(times[own] + t) for t in (0.0, _INSTANT)))
 
@@ -60,21 +60,17 @@ class Survey:
         numbers = np.array([self._names.setdefault(name, len(self._names)) for name in names])
         self._nearest[own], self._shares[own] = numbers[shares.argmax(axis=1)], shares.max(axis=1)
         for torque in (each for each in constraints if isinstance(each, Torque)):
-            columns = torque.names, torque.units, torque.loads(derivatives).T, stated_efforts(arm)
-            for (name, unit, loads, effort), limit in zip(
-                zip(*columns, strict=True), torque.limit, strict=True
-            ):
+            columns = torque.names, torque.units, torque.limit, torque.loads(derivatives).T
+            for name, unit, limit, loads in zip(*columns, strict=True):
                 if np.isfinite(limit):
-                    self._torques.setdefault((name, unit), (np.zeros(len(own)), effort))[0][own] = (
-                        loads
-                    )
+                    self._torques.setdefault((name, unit, limit), np.zeros(len(own)))[own] = loads
 
     def duties(self) -> list[tuple[str, float, float, float, str]]:
         """For each joint whose torque is limited: its name, its peak and RMS torque as shares of
         that limit, the limit, and its unit."""
         return [
             (name, np.abs(loads).max() / limit, np.sqrt(np.mean(loads**2)) / limit, limit, unit)
-            for (name, unit), (loads, limit) in self._torques.items()
+            for (name, unit, limit), loads in self._torques.items()
         ]
 
     def bottlenecks(self, move: int | None = None) -> list[Bottleneck]:
