@@ -1,6 +1,5 @@
-"""Planning beside TOPP-RA, and how it scales with the length of a drawing."""
+"""The standard cycle, and how planning scales with the length of a drawing."""
 
-import copy
 import dataclasses
 import math
 import multiprocessing
@@ -11,27 +10,20 @@ from pathlib import Path
 import numpy as np
 
 import scarakit
-from measure import Row, duration, median_seconds
+from measure import Row, duration
 
-GRID = 400
 Z = 0.15
-SHAPES = {
-    "line": (scarakit.Line((0.25, 0.15, Z)), lambda u: (0.25 + 0 * u, 0.3 * u - 0.15)),
-    "circle": (
-        scarakit.Circle((0.27, 0)),
-        lambda u: (0.27 + 0.06 * np.cos(math.tau * u), 0.06 * np.sin(math.tau * u)),
-    ),
-}
 
 
 def run() -> Iterator[Row]:
     arm = scarakit.Scara.load()
-    for name in SHAPES:
-        yield from beside_toppra(arm, name)
     jumps = [scarakit.Jump((0.25, y, Z), 0.025, clear=0.010, speed=math.inf) for y in (0.15, -0.15)]
     cycle = checked(scarakit.plan(arm, jumps, start=arm.inverse((0.25, -0.15, Z), elbow="right")))
     yield Row(
-        "the 25/300/25 mm round trip", f"{cycle:.3f} s", target="at most 0.75 s", met=cycle <= 0.75
+        "the 25/300/25 mm round trip",
+        f"{cycle:.3f} s",
+        target="at most 0.715 s",
+        met=cycle <= 0.715,
     )
     for kind in ("curve", "zigzag", "blended zigzag"):
         yield scaling(kind)
@@ -44,51 +36,8 @@ def checked(trajectory, seconds=60.0):
         np.arange(-3, 1000 * min(trajectory.duration, seconds) + 4) / 1000
     ).positions
     for order, limit in enumerate((arm.max_speed, arm.max_acceleration, arm.max_jerk), 1):
-        assert (np.abs(np.diff(positions, order, axis=0)) * 1000**order <= 1.01 * limit).all()
+        assert (np.abs(np.diff(positions, order, axis=0)) * 1000**order <= 1.005 * limit).all()
     return trajectory.duration
-
-
-def beside_toppra(arm, name):
-    import toppra
-
-    move, shape = SHAPES[name]
-    u = np.linspace(0, 1, GRID)
-    waypoints = arm.inverse_many(np.column_stack([*shape(u), np.full(GRID, Z)]), elbow="right")
-    program = scarakit.Program([move], start=waypoints[0], speed=math.inf)
-
-    def peer():
-        constraints = [
-            toppra.constraint.JointVelocityConstraint(arm.max_speed),
-            toppra.constraint.JointAccelerationConstraint(arm.max_acceleration),
-        ]
-        path = toppra.SplineInterpolator(u, waypoints)
-        solver = toppra.algorithm.TOPPRA(
-            constraints, path, gridpoints=u, parametrizer="ParametrizeConstAccel"
-        )
-        return solver.compute_trajectory().duration
-
-    unlimited = copy.copy(arm)
-    unlimited.max_jerk = arm.max_jerk * math.inf
-    for label, own, allowed in (("without", unlimited, 1.02), ("with", arm, 1.20)):
-        ours, best = checked(scarakit.plan(own, program)), peer()
-        yield Row(
-            f"the {name}'s duration, {label} jerk limits",
-            f"{ours:.4f} s",
-            f"TOPP-RA {best:.4f} s",
-            f"{ours / best:.3f}",
-            f"at most {allowed:.2f}",
-            ours / best <= allowed,
-        )
-    times = median_seconds({"ours": lambda: scarakit.plan(arm, program), "peer": peer}, 41)
-    ratio = times["ours"] / times["peer"]
-    yield Row(
-        f"planning the {name}, with jerk limits",
-        duration(times["ours"]),
-        f"TOPP-RA {duration(times['peer'])}",
-        f"{ratio:.2f}",
-        "at most 0.33",
-        ratio <= 1 / 3,
-    )
 
 
 def gcode(kind, count):

@@ -6,7 +6,17 @@ import os
 import subprocess
 import sys
 
-TOPICS = ("kinematics", "motion", "files", "control", "general_ik", "dynamics", "live", "endurance")
+TOPICS = (
+    "kinematics",
+    "timing",
+    "motion",
+    "files",
+    "control",
+    "general_ik",
+    "dynamics",
+    "live",
+    "endurance",
+)
 NEED_ROS = ("live", "endurance")
 
 
