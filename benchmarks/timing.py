@@ -1,4 +1,4 @@
-"""The durations of random paths, and the time to plan them, beside TOPP-RA under the same limits."""
+"""The durations of random paths, and the time to plan them, beside TOPP-RA."""
 
 import copy
 import itertools

@@ -36,6 +36,16 @@ class Rates:
     jerk: Array
 
 
+def limits_of(arm: Arm, reserve: float = 0.0) -> Limits:
+    """`Limits`, kept for as long as the arm's own stay as they are."""
+    stated = arm.max_speed, arm.max_acceleration, arm.max_jerk
+    key, own = ("limits", arm._setup.load, reserve), [np.asarray(each).tobytes() for each in stated]
+    known: tuple[list[bytes], Limits] | None = arm._derived.get(key)
+    if known is None or known[0] != own:
+        known = arm._derived[key] = own, Limits(arm, reserve)
+    return known[1]
+
+
 class Limits:
     """What the constraints allow, less the share `reserve`.
 
@@ -60,9 +70,10 @@ class Limits:
         self.coupled = len(self.matrix) > len(own[0])  # whether a row concerns several joints
         self.torque: Torque | None = None
         self.carefree = own[0]  # the joints' speeds below which the torque cannot bind
+        self.carefree_share = 1.0  # the same, as a share of their limits
         for each in self.constraints:
             if isinstance(each, Torque) and (share := each.carefree_speed(own)) < 1:
-                self.torque, self.carefree = each, share * own[0]
+                self.torque, self.carefree, self.carefree_share = each, share * own[0], share
 
     @cached_property
     def safe(self) -> Rates:

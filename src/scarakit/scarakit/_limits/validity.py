@@ -39,7 +39,7 @@ class Validity:
     @property
     def violation(self) -> str:
         """Which bound the start is outside of by more than `NOISE`; empty if none."""
-        for column in np.flatnonzero(self._start_excess > self._noise):
+        for column in (self._start_excess > self._noise).nonzero()[0]:
             return self._describe(int(column), self._start, self._start_point)
         return ""
 

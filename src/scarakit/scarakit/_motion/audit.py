@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from scarakit._geometry import Array, Indices, Mask
+from scarakit._geometry import Array, Indices, Mask, steps
 from scarakit._motion.passes import BLOCK
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.rows import PathRows
@@ -44,18 +45,20 @@ def audit(
         crossed = np.searchsorted(path.breaks, places[[0, part.count]])
         knots = path.breaks[crossed[0] : crossed[1]]
         # Finely enough to tell the shortest piece of the path within the longest of the timing.
-        ratio = np.diff(part.coefficients[0]).max(initial=1e-9) / np.diff(knots).min(initial=1.0)
-        crossings = part.place_of(knots, halvings=int(np.clip(np.log2(ratio) + 5, 5, 30)))
+        ratio = steps(part.coefficients[0]).max(initial=1e-9) / steps(knots).min(initial=1.0)
+        crossings = part.place_of(knots, halvings=int(min(max(math.log2(ratio + 1) + 5, 5), 30)))
         times = np.sort(np.concatenate([part.breaks, crossings]), kind="stable")
-        spans = np.flatnonzero(np.diff(times) > 1e-7)
+        spans = np.flatnonzero(steps(times) > 1e-7)
         middles = (times[spans] + times[spans + 1]) / 2
         own = part.piece_at(middles)
-        motion = part(np.stack([times[spans], middles, times[spans + 1]]), 4, own)
+        motion = part(np.array([times[spans], middles, times[spans + 1]]), 4, own)
         # Rounding may put the first instants of a run on the run before.
         run = np.searchsorted(firsts, first + own, side="right")
-        piece = np.clip(path.piece_at(motion[0][1]), stops[run - 1], stops[run] - 1)
+        piece = np.minimum(np.maximum(path.piece_at(motion[0][1]), stops[run - 1]), stops[run] - 1)
         found.append(_excess(rows, piece, motion, ceiling[piece]))
-    return Excess._make(np.concatenate(column) for column in zip(*found, strict=True))
+    return (
+        found[0] if len(found) == 1 else Excess._make(map(np.concatenate, zip(*found, strict=True)))
+    )
 
 
 def _excess(rows: PathRows, piece: Indices, motion: list[Array], ceiling: Array) -> Excess:
@@ -73,20 +76,23 @@ def _excess(rows: PathRows, piece: Indices, motion: list[Array], ceiling: Array)
     rates[2] += bend * (3 * v * a) + slope * j
 
     shares, speed = (_peaks(rates) / limits).max(axis=1), v.max(axis=0)
+    carefree = shares[0].max() < rows.limits.carefree_share and shares[1].max() < _ACCEPTED
     shares[0] = np.maximum(shares[0], speed / ceiling)
-    steady_torque = np.zeros(len(piece))
-    if rows.limits.torque:
+    steady_torque = np.zeros((1, 1, len(piece)))
+    if rows.limits.torque and not carefree:
         by_push, by_speed, up, down = rows.torques(start + offset, piece)
         by_speed *= v * v
         torque = by_push * a + by_speed
         room = np.where(torque > 0, up, down)
         shares[1] = np.maximum(shares[1], _peaks((torque / room)[None])[0].max(axis=0))
-        steady_torque = np.abs(by_speed / room).max(axis=(0, 1))
+        steady_torque = by_speed / room
     over = np.flatnonzero(shares.max(axis=0) > _ACCEPTED)
+    if not len(over):
+        return Excess._make([over, *np.zeros((4, 0)), over > 0])
     shares = shares[:, over]
     by_shape = (np.abs(steady[..., over]).max(axis=2) / limits).max(axis=1) > 0.5 * shares
     by_shape[0] = True
-    by_shape[1] |= steady_torque[over] > 0.5 * shares[1]
+    by_shape[1] |= np.abs(steady_torque[..., over]).max(axis=(0, 1)) > 0.5 * shares[1]
     by_shape &= shares > _ACCEPTED
     slowing = (shares**_ROOTS).max(axis=0)
     return Excess(

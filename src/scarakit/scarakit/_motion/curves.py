@@ -110,10 +110,12 @@ class Course:
     stop: Mask  # whether the tool stops at each mark
 
     def span_at(self, places: Array) -> Indices:
-        return np.searchsorted(self.marks[1:-1], places, side="right")
+        return self.marks[1:-1].searchsorted(places, side="right")
 
     def speeds_between(self, places: Array) -> Array:
         """(2, intervals): the lower of the speeds at the two ends of each interval."""
+        if len(self.move) == 1:
+            return self.speeds.repeat(len(places) - 1, axis=1)
         inset = 1e-6 * np.diff(places)
         first = self.speeds[:, self.span_at(places[:-1] + inset)]
         return np.minimum(first, self.speeds[:, self.span_at(places[1:] - inset)], out=first)

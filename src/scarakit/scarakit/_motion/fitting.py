@@ -13,7 +13,7 @@ import numpy as np
 
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import InputError, Unreachable
-from scarakit._geometry import Array, Mask, norms, show
+from scarakit._geometry import Array, Mask, norms, show, steps
 from scarakit._limits.validity import OVERSHOOT, Validity
 from scarakit._motion.curves import YAW_RADIUS
 from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
@@ -68,7 +68,7 @@ class _Pieces:
     turning: Array
 
     def slopes(self) -> tuple[Array, Array]:
-        chords = np.diff(self.values) / self.widths
+        chords = steps(self.values) / self.widths
         cut = self.stop.copy()
         cut[[0, -1]] = True
         return spline_slopes(self.widths, chords, cut, self.leaving, self.arriving)
@@ -120,7 +120,7 @@ def fit_joint_curve(arm: Arm, curve: Piecewise, places: Array, stop: Mask) -> Jo
 
 def without_slivers(places: Array, stop: Mask) -> tuple[Array, Mask]:
     """A sliver between two pieces would act as a kink in the spline's curvature."""
-    widths = np.diff(places)
+    widths = steps(places)
     kept = np.ones(len(places), bool)
     kept[1:-2] = widths[1:-1] >= 0.2 * np.minimum(widths[:-2], widths[2:])
     kept[:-1] |= stop[:-1] | stop[1:]
@@ -144,17 +144,17 @@ def _refine(
         qs[0] = start
         pieces, share = _measure(arm, places, stop, poses, qs)
         leaving, arriving = pieces.slopes()
-        steps = np.diff(pieces.values)
-        swerve = (1 - share) * (leaving * pieces.widths - steps)
-        swerve -= share * (arriving * pieces.widths - steps)
-        middles = pieces.values[:, :-1] + share * (steps + (1 - share) * swerve)
+        rises = steps(pieces.values)
+        swerve = (1 - share) * (leaving * pieces.widths - rises)
+        swerve -= share * (arriving * pieces.widths - rises)
+        middles = pieces.values[:, :-1] + share * (rises + (1 - share) * swerve)
         errors = arm._levers @ np.abs(middles - qs[1::2].T) / _TOLERANCE
         # A joint that jumps within a piece leaves the middle sample at one end, telling nothing.
         blind = (np.abs(share - 0.5) > 0.4) & (pieces.widths > _TOLERANCE)
         errors[blind] = np.maximum(errors[blind], 2.0)
         if errors.max() <= 1:
             return pieces, (leaving, arriving)
-        stuck = (errors > 1) & (np.diff(places) < 1e-11)
+        stuck = (errors > 1) & (steps(places) < 1e-11)
         if stuck.any() or round_ == _ROUNDS - 1 or len(places) > 400 * _BLOCK:
             break
         counts = 1 + (errors > 0.7).astype(np.intp) + (errors > 12)
@@ -184,9 +184,9 @@ def _measure(arm: Arm, places: Array, stop: Mask, poses: Array, qs: Array) -> tu
     """The pieces between every other sample, and how far along each its middle sample is."""
 
     def lengths(step: int) -> tuple[Array, Array, Array]:
-        moved, q = np.diff(poses[::step], axis=0), qs[::step]
+        moved, q = poses[step::step] - poses[:-step:step], qs[::step]
         travel, turn = norms(moved[:, :3]), norms(moved[:, 3:]) * (YAW_RADIUS * arm.has_yaw)
-        joints = norms(np.diff(q, axis=0) * (_JOINT_WEIGHT * arm._levers))
+        joints = norms((q[1:] - q[:-1]) * (_JOINT_WEIGHT * arm._levers))
         tool, joints = travel * travel + turn * turn, joints * joints
         return np.maximum(np.sqrt(np.sqrt(tool * tool + joints * joints)), 1e-15), travel, turn
 
@@ -197,7 +197,7 @@ def _measure(arm: Arm, places: Array, stop: Mask, poses: Array, qs: Array) -> tu
     (halves, half_travel, half_turn), (chords, travel, _) = lengths(1), lengths(2)
     widths = arcs(halves, chords)
     share = halves[::2] / (halves[::2] + halves[1::2])
-    slopes = np.diff(qs, axis=0).T
+    slopes = steps(qs.T)
     early, late = slopes[:, ::2] / (share * widths), slopes[:, 1::2] / ((1 - share) * widths)
     pace, turning = half_travel / halves, half_turn / (YAW_RADIUS * halves)
     pieces = _Pieces(
@@ -249,7 +249,7 @@ def _in_a_row(blocks: list[_Pieces]) -> _Pieces:
 
 def _check_between_knots(arm: Arm, spline: Piecewise, places: Array, validity: Validity) -> None:
     """A joint or the tool may turn round beyond its bound between two samples."""
-    widths = np.diff(spline.breaks)
+    widths = steps(spline.breaks)
     for first in range(0, spline.count, _BLOCK):
         block = spline.part(first, first + _BLOCK)
         near = _near_range(block, validity) | _near_box(arm, block, validity)
@@ -266,7 +266,7 @@ def _check_between_knots(arm: Arm, spline: Piecewise, places: Array, validity: V
 def _near_range(spline: Piecewise, validity: Validity) -> Mask:
     """The pieces in which a joint could reach an end of its range."""
     start, (c1, c2, c3) = spline.coefficients[0], np.abs(spline.coefficients[1:])
-    width = np.diff(spline.breaks)
+    width = steps(spline.breaks)
     room = np.minimum(start - validity.lower[:, None], validity.upper[:, None] - start)
     near: Mask = ((c1 + (c2 + c3 * width) * width) * width > room + OVERSHOOT).any(axis=0)
     return near
@@ -276,7 +276,7 @@ def _near_box(arm: Arm, spline: Piecewise, validity: Validity) -> Mask:
     """The pieces that are nearer to a side of the box than their own bend could make up."""
     if validity.box is None:
         return np.zeros(spline.count, bool)
-    places = spline.breaks[:-1] + np.diff(spline.breaks) * np.array([[0.0], [0.5], [1.0]])
+    places = spline.breaks[:-1] + steps(spline.breaks) * np.array([[0.0], [0.5], [1.0]])
     points = arm.forward_many(spline(places.ravel())[0].T)[:, :3].reshape(3, -1, 3)
     bend = np.abs(points[0] - 2 * points[1] + points[2])
     room = np.minimum(points - validity.box[0], validity.box[1] - points).min(axis=0)

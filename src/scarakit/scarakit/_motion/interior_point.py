@@ -23,7 +23,7 @@ from scarakit._geometry import Array, Indices
 _MOST_ITERATIONS = 40
 _CENTRING = 0.1  # the share of the gap that a step aims to leave; more after a short step
 _TO_BOUNDARY = 0.98  # of the way that a step may go towards a bound
-_LEAST_SLACK = 0.3  # at the start, which need not be feasible
+_LEAST_SLACK = 0.2  # at the start, which need not be feasible
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 
 from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import Unreachable
-from scarakit._geometry import Array, Mask, norms, show
+from scarakit._geometry import Array, Mask, norms, show, steps
 from scarakit._limits.limits import Limits
 from scarakit._limits.validity import Validity
 from scarakit._motion.curves import NO_LENGTH, Course
@@ -44,9 +44,7 @@ class Leg:
 
     @property
     def end(self) -> Array:
-        terms, breaks = self.path.coefficients[..., -1], self.path.breaks
-        end: Array = (breaks[-1] - breaks[-2]) ** np.arange(len(terms)) @ terms
-        return end
+        return self.path.last
 
     def sample(self, times: Array) -> tuple[Array, Array, Array]:
         """Positions, velocities and accelerations, each (joints, n)."""
@@ -132,10 +130,13 @@ def fit_course(
 def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
     fineness = np.where(course.speeds[0] > _FAST * reach, 2.0, 1.0)
     # A line that is longer than any arm's reach needs no more knots to be refused.
-    lengths = np.minimum(np.diff(course.marks), 8 * reach * (1 + course.turning))
+    lengths = np.minimum(steps(course.marks), 8 * reach * (1 + course.turning))
     counts = np.maximum(lengths * fineness * (64 / reach), course.turning * 5)
     counts = np.maximum(np.ceil(counts), np.where(course.stop[:-1] & course.stop[1:], 2, 1))
     check_size(counts.sum())
+    if len(counts) == 1:
+        shares = np.arange(counts[0] + 1) / counts[0]
+        return course.marks[1] * shares, shares % 1 == 0
     places, owners = subdivide(course.marks, counts.astype(np.intp))
     stop = np.append(course.stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
     return without_slivers(places, stop)

@@ -14,21 +14,25 @@ from __future__ import annotations
 
 import numpy as np
 
-from scarakit._geometry import Array
+from scarakit._geometry import Array, steps
 from scarakit._motion.interior_point import Problem, least_time, neighbours
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.rows import PathRows
 
-_INTERVALS = 32  # of equal time, to which the two kinds below are added
-_PIECES_PER_INTERVAL = 6  # of the path, whose own knots are closest where it bends most
+_INTERVALS = 18  # of equal time, to which the two kinds below are added
+_PIECES_PER_INTERVAL = 7  # of the path, whose own knots are closest where it bends most
 _SPEED_STEP = 0.35  # the relative change of the speed across an interval
-_FINER = 3.0  # times as many intervals where there is no jerk limit
-_GAP = 0.03  # the share of the time that the solver may leave ungained
+_FINER = 4.0  # times as many intervals where there is no jerk limit
+_GAP = 0.06  # the share of the time that the solver may leave ungained
+_SELDOM = 0.7  # of the joints' speed limits
 _SNAP = 0.4  # of an interval, by which a knot moves to meet one of the path's
 _START = 0.8  # of a first estimate of x
 _RAMP = 0.6  # of the way to full acceleration; `interior_point` shapes the rest
 _SHORTEST_RAMP = 2e-3  # of the path, where there is no jerk limit
 _AT = np.array([1e-6, 0.5, 1 - 1e-6])  # the shares of an interval at which the limits are held
+_SENSES = np.array([1.0, -1.0])  # of the acceleration, on the first ramp and on the last
+_INNER = np.array([[0.0], [1.0]])  # x at a ramp's outer and inner end, as a share
+_GROWING = 1.5 ** np.arange(16)  # the distances of knots from an end, in ramps
 _GAUSS = 0.5 + np.sqrt(0.15) * np.array([-1.0, 0.0, 1.0]), np.array([5.0, 8.0, 5.0]) / 18
 
 
@@ -43,12 +47,14 @@ class Run:
         self.limits_jerk = bool(self._jerky.any())
         self._power = 3 if self.limits_jerk else 2  # of the time, in a ramp's distance
         # Without jerk limits there is a true optimum to be held against, which is worth more work.
-        self._fineness, self._gap = (1.0, _GAP) if self.limits_jerk else (_FINER, _GAP / 30)
+        self._fineness, self._gap = (1.0, _GAP) if self.limits_jerk else (_FINER, _GAP / 60)
         self._knots, self._guess, self.top = self._grid()
-        self._widths = np.diff(self._knots)
+        self._widths = steps(self._knots)
         self._ramps = np.array([self._knots[0] - path.breaks[0], path.end - self._knots[-1]])
         self._basis, self._ends = self._spline_basis()
         self._usable = np.ones(len(self._widths))
+        # Where only a high speed could take too much torque, the audit says if one does.
+        self._weighs = rows.limits.carefree_share < _SELDOM
 
     def fastest(self) -> Piecewise | None:
         """The distance against the time; None if the solver fails."""
@@ -56,7 +62,10 @@ class Run:
         return None if coefficients is None else self._in_time(coefficients)
 
     def tighten(self, places: Array, factors: Array) -> None:
-        """Leave more of the limits unused around these places."""
+        """Leave more of the limits unused around these places; or first, hold the torques too."""
+        if self._all.limits.torque and not self._weighs:
+            self._weighs = True
+            return
         own = np.searchsorted(self._knots[1:-1], places)
         usable = np.ones(len(self._usable))
         np.minimum.at(usable, own, factors)
@@ -74,7 +83,7 @@ class Run:
         top = np.sqrt(np.minimum(speed * speed, steady))
         cap = np.minimum(top, self._ceiling)
         # Full acceleration from every place that is slow, and from both ends.
-        gain = np.append(0.0, np.cumsum(2 * push * np.diff(places)))
+        gain = np.append(0.0, np.cumsum(2 * push * steps(places)))
         x = np.append(cap, 0.0) ** 2
         x[0] = 0.0
         x = np.minimum(
@@ -86,16 +95,16 @@ class Run:
         if self._power == 3:
             a, j, v = push[[0, -1]], jerk[[0, -1]], cap[[0, -1]]
             ramps = _RAMP * np.minimum(j * np.minimum(a / j, np.sqrt(v / j)) ** 3 / 6, length / 12)
-        ends = np.multiply.outer(ramps, 1.5 ** np.arange(16))
+        ends = np.multiply.outer(ramps, _GROWING)
         ends = np.concatenate([places[0] + ends[0], places[-1] - ends[1]])
         fine = np.sort(np.concatenate([places, ends]))
         fine = fine[(fine >= places[0] + ramps[0]) & (fine <= places[-1] - ramps[1])]
         v = np.sqrt(np.interp(fine, places, x))
-        times = np.diff(fine) / (v[1:] + v[:-1])
+        times = steps(fine) / (v[1:] + v[:-1])
         index = np.arange(len(places))
-        pieces = np.diff(np.interp(fine, places, index))
+        pieces = steps(np.interp(fine, places, index))
         need = (times * (_INTERVALS / times.sum())) ** 2 + (pieces / _PIECES_PER_INTERVAL) ** 2
-        need = np.append(0.0, np.cumsum(np.sqrt(need + (np.diff(np.log(v)) / _SPEED_STEP) ** 2)))
+        need = np.append(0.0, np.cumsum(np.sqrt(need + (steps(np.log(v)) / _SPEED_STEP) ** 2)))
         count = int(need[-1] * self._fineness) + 1
         knots = np.interp(np.arange(count + 1) * (need[-1] / count), need, fine)
         # The path's third derivative jumps at its own knots, and ours can answer only at ours.
@@ -143,10 +152,11 @@ class Run:
         caps = np.maximum(
             ((slope / most[0]) ** 2).max(axis=2), self._ceiling[pieces][:, None] ** -2
         )
-        caps[[0, -1], 0, [0, -1]] = np.maximum(caps[[0, -1], 0, [0, -1]], self._ramp_caps())
+        for end, cap in zip((0, -1), self._ramp_caps().tolist(), strict=True):
+            caps[end, 0, end] = max(caps[end, 0, end], cap)
         push = ((slope * dx / 2 + bend * x) / most[1]).reshape(count, 3, -1)
         linear = [caps * x[:, :, 0], push, -push]
-        if self._all.limits.torque:
+        if self._weighs:
             found = self._all.torques(places, pieces)
             a, b, up, down = (each.transpose(1, 0, 2)[:, None] for each in found)
             torque = a * dx / 2 + b * x
@@ -154,10 +164,10 @@ class Run:
         ends = np.s_[:, :, self._jerky, ::2]
         steady, at = ((slope * ddx / 2 + 1.5 * bend * dx) / most[2])[ends], x[..., ::2]
         twist = (twist / most[2])[:, :, self._jerky]
-        jerk = [
-            sign * (steady + extreme(twist, axis=3, keepdims=True) * at)
-            for sign, extreme in ((1, np.max), (-1, np.min))
-        ]
+        jerk = (
+            steady + twist.max(axis=3)[..., None] * at,
+            -steady - twist.min(axis=3)[..., None] * at,
+        )
         usable, at = self._usable[:, None, None], at.repeat(2 * steady.shape[2], axis=2)
         weights = np.convolve(self._widths, [1 / 6, 2 / 3, 1 / 6])[1:-1]
         weights[[0, -1]] += self._power * self._ramps / np.sqrt(self._ends)
@@ -175,13 +185,12 @@ class Run:
     def _ramp_caps(self) -> Array:
         """1 / the greatest x at each ramp's inner end, for the ramp to keep the limits."""
         path, ramp, p = self._rows, self._ramps, self._power
-        places = np.array([[path.breaks[0], path.end], self._knots[[0, -1]]])
-        _, slope, bend, twist = path(places, 4)
-        push = (1 - 1 / p) / ramp * [1, -1]  # s'' for x = 1
-        inner = np.array([[0.0], [1.0]])
-        caps = np.abs(slope * push * (inner if p == 3 else 1) + bend * inner) / self._bounds[1]
+        places = np.array([path.breaks[0], path.end, self._knots[0], self._knots[-1]])
+        _, slope, bend, twist = (each.reshape(-1, 2, 2) for each in path(places, 4))
+        push = (1 - 1 / p) / ramp * _SENSES  # s'' for x = 1
+        caps = np.abs(slope * (push * _INNER if p == 3 else push) + bend * _INNER) / self._bounds[1]
         if p == 3:
-            jerk = slope * (2 / 9 / ramp**2) + inner * (3 * bend * push + twist)
+            jerk = slope * (2 / 9 / ramp**2) + _INNER * (3 * push * bend + twist)
             caps = np.maximum(caps, (np.abs(jerk) / self._bounds[2]) ** (2 / 3))
         found: Array = caps.max(axis=(0, 1))
         return found
@@ -206,14 +215,15 @@ def _from_rest_to_rest(times: Array, places: Array) -> Piecewise:
     For that, the second place and the last but one are left free. With a for the acceleration at a
     knot and h for the spans, h0 a0 + 2 (h0 + h1) a1 + h1 a2 is 6 times the change of mean speed.
     """
-    h, places = np.diff(times), places.copy()
+    h, places = steps(times), places.copy()
     places[[1, -2]] = places[[0, -1]]
-    matrix = np.diag(2 * (h[:-1] + h[1:])) + np.diag(h[1:-1], 1) + np.diag(h[1:-1], -1)
+    matrix = np.diag(2 * (h[:-1] + h[1:]))
+    matrix.flat[1 :: len(h)] = matrix.flat[len(h) - 1 :: len(h)] = h[1:-1]
     for end, inward in ((0, 1), (-1, -2)):  # a free place lies a h^2 / 6 from its end
         matrix[end, end] += h[end] + h[end] ** 2 / h[inward]
         matrix[inward, end] -= h[end] ** 2 / h[inward]
     a = np.zeros(len(times))
-    a[1:-1] = np.linalg.solve(matrix, 6 * np.diff(np.diff(places) / h))
+    a[1:-1] = np.linalg.solve(matrix, 6 * steps(steps(places) / h))
     places[[1, -2]] += a[[1, -2]] * h[[0, -1]] ** 2 / 6
-    speeds = np.diff(places) / h - h * (2 * a[:-1] + a[1:]) / 6
-    return Piecewise(times, np.array([places[:-1], speeds, a[:-1] / 2, np.diff(a) / (6 * h)]))
+    speeds = steps(places) / h - h * (2 * a[:-1] + a[1:]) / 6
+    return Piecewise(times, np.array([places[:-1], speeds, a[:-1] / 2, steps(a) / (6 * h)]))

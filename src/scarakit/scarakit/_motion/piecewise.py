@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scarakit._geometry import Array, Indices, Mask
+from scarakit._geometry import Array, Indices, Mask, steps
+
+_NEGLIGIBLE = 1e-8  # relative to a slope
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +21,7 @@ class Piecewise:
     @classmethod
     def hermite(cls, breaks: Array, values: Array, leaving: Array, arriving: Array) -> Piecewise:
         """Cubics through `values[..., break]`, with each piece's slopes at its two ends."""
-        width = np.diff(breaks)
+        width = steps(breaks)
         coefficients = np.empty((4, *leaving.shape))
         c0, c1, c2, c3 = coefficients  # filled in place, as a path may have a million pieces
         c0[:], c1[:] = values[..., :-1], leaving
@@ -45,8 +47,15 @@ class Piecewise:
     def end(self) -> float:
         return float(self.breaks[-1])
 
+    @property
+    def last(self) -> Array:
+        """The values at the end."""
+        terms, width = self.coefficients[..., -1], self.breaks[-1] - self.breaks[-2]
+        values: Array = width ** np.arange(len(terms)) @ terms
+        return values
+
     def piece_at(self, places: Array) -> Indices:
-        return np.searchsorted(self.breaks[1:-1], places, side="right")
+        return self.breaks[1:-1].searchsorted(places, side="right")
 
     def __call__(
         self, places: Array, orders: int = 1, pieces: Indices | None = None
@@ -119,20 +128,21 @@ def _solve_tridiagonal(below: Array, above: Array, known: Array) -> Array:
 
     Each round squares what is left off the diagonal, so after five it is negligible.
     """
+    below, above = below[1:], above[:-1]  # each round drops the entries that have become 0
     for step in (1, 2, 4, 8, 16):
-        if step >= len(below):
+        if not len(below):
             break
-        back, ahead = below[step:], above[:-step]
-        diagonal, coupling = np.ones(len(below)), back * ahead
+        diagonal, coupling = np.ones(known.shape[-1]), below * above
         diagonal[step:] -= coupling
         diagonal[:-step] -= coupling
         reduced = known.copy()
-        reduced[..., step:] -= back * known[..., :-step]
-        reduced[..., :-step] -= ahead * known[..., step:]
-        pad = np.zeros(step)
-        below = np.concatenate([pad, -back * below[:-step]]) / diagonal
-        above = np.concatenate([-ahead * above[step:], pad]) / diagonal
+        reduced[..., step:] -= below * known[..., :-step]
+        reduced[..., :-step] -= above * known[..., step:]
         known = reduced / diagonal
+        if coupling.max() < _NEGLIGIBLE:
+            break
+        below = -below[step:] * below[:-step] / diagonal[2 * step :]
+        above = -above[:-step] * above[step:] / diagonal[: -2 * step]
     return known
 
 
@@ -140,5 +150,5 @@ def subdivide(breaks: Array, counts: Indices) -> tuple[Array, Indices]:
     """Cut each interval into its count of equal parts: the new breaks, and each part's interval."""
     owners = np.repeat(np.arange(len(counts)), counts)
     ranks = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
-    starts = breaks[owners] + (np.diff(breaks) / counts)[owners] * ranks
+    starts = breaks[owners] + (steps(breaks) / counts)[owners] * ranks
     return np.append(starts, breaks[-1]), owners

@@ -12,8 +12,8 @@ import numpy as np
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
 from scarakit._errors import InputError, Unreachable
-from scarakit._geometry import Array, Vector, rpy_from_rotation, show
-from scarakit._limits.limits import Limits
+from scarakit._geometry import Array, Vector, rpy_from_rotation, show, steps
+from scarakit._limits.limits import Limits, limits_of
 from scarakit._motion.blends import round_corners
 from scarakit._motion.checks import checked_number
 from scarakit._motion.curves import NO_LENGTH
@@ -71,7 +71,7 @@ def plan(
     if start is None and program.start is not None:
         start = within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
     first = arm.home if start is None else arm._joint_values(start, "the start")
-    limits = Limits(arm, checked_number(reserve, "the reserve", 0, 0.9))
+    limits = limits_of(arm, checked_number(reserve, "the reserve", 0, 0.9))
     postures: dict[int, Posture] = {}
     while True:
         planner = _Planner(Timeline(arm, program, first, limits), progress, postures)
@@ -271,8 +271,8 @@ class _Planner:
             place = np.array([refusal.place])
             line.index = int(course.move[course.span_at(place)[0]])
             raise Unreachable(f"at {show(course.poses(place)[0, :3])}, {refusal}") from refusal
-        last_spans = np.flatnonzero(np.diff(course.move, append=-1))
+        last_spans = np.append(steps(course.move), 1).nonzero()[0]
         ends = np.interp(course.marks[last_spans + 1], path.places, path.spline.breaks)
         speeds = course.speeds_between(path.places)
         self._sections.append(Section(path, speeds, course.move[last_spans], ends, self._blend))
-        self._q = path.spline(path.spline.breaks[-1:])[0][:, 0]
+        self._q = path.spline.last

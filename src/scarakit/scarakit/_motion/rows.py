@@ -26,8 +26,8 @@ class PathRows:
 
     def torques(self, places: Array, pieces: Indices) -> tuple[Array, ...]:
         """`Limits.torque_along` at places of any shape, with the joints along a new first axis."""
-        pieces = np.broadcast_to(pieces, places.shape)
-        states = (each.reshape(len(each), -1).T for each in self.path(places, 3, pieces))
+        pieces = pieces + np.zeros(places.shape, np.intp)
+        states = (each.T for each in self.path(places.ravel(), 3, pieces.ravel()))
         return tuple(
             each.T.reshape(-1, *places.shape) for each in self.limits.torque_along(*states)
         )

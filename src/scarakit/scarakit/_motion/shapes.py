@@ -37,6 +37,7 @@ from scarakit._motion.speeds import Speeds
 from scarakit._motion.tilts import Tilts
 
 MAX_TURNS = 10_000
+_CHORDS = np.diff(np.linspace(0, 1, 9)[:, None] ** [1, 2, 3], axis=0)  # eight, of a cubic
 _SAME_POINT = 1e-7  # m; three points this near each other, or a line, give no circle
 _TYPED_TILT = 2e-3  # rad; lets 3.14 stand for pi
 _COLUMNS = 31  # numbers in a row of the pen
@@ -281,11 +282,10 @@ def _bezier(start: Sequence[float], controls: list[Sequence[float]], end: Sequen
 
 def _cubic(terms: Array, end: Sequence[float]) -> Shape:
     """`terms` are (3, 4), for u, u^2 and u^3."""
-    u = np.linspace(0, 1, 9)[:, None]
-    steps = np.diff(u ** np.arange(1, 4) @ terms[:, :3], axis=0)
+    steps = _CHORDS @ terms[:, :3]
     lengths = np.sqrt((steps * steps).sum(axis=1))
     cosines = (steps[1:] * steps[:-1]).sum(axis=1) / np.maximum(lengths[1:] * lengths[:-1], 1e-300)
-    turning = 0.5 + float(np.arccos(np.clip(cosines, -1, 1)).sum())
+    turning = 0.5 + float(np.arccos(np.maximum(np.minimum(cosines, 1), -1)).sum())
     flat = terms.ravel().tolist()
     return Shape(end, float(lengths.sum()), flat[:4], flat[4:], turning=turning)
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scarakit._geometry import Array, Indices, Mask
+from scarakit._geometry import Array, Indices, Mask, steps
 from scarakit._limits.limits import Limits
 from scarakit._motion.audit import audit
 from scarakit._motion.averaged import Averager
@@ -43,7 +43,7 @@ def time_path(spline: Piecewise, stop: Mask, ceiling: Array, limits: Limits) -> 
     """`ceiling` bounds each piece's speed along the path. A long path is timed in parts."""
     stops = np.flatnonzero(stop)
     whole = _set_by_joints(spline, stops, ceiling, limits)
-    cut = whole | np.roll(whole, 1) | (np.diff(stops[:-1] // BLOCK, prepend=-1) > 0)
+    cut = np.append(True, whole[1:] | whole[:-1] | (steps(stops[:-1] // BLOCK) > 0))
     parts = itertools.pairwise(stops[np.append(cut, True)].tolist())
     for (first, last), as_whole in zip(parts, whole[cut].tolist(), strict=True):
         rows, own = PathRows(spline.part(first, last), limits), ceiling[first:last]
@@ -63,11 +63,11 @@ def keeps_limits(path: Piecewise, timing: Piecewise, ceiling: Array, limits: Lim
 
 def _set_by_joints(spline: Piecewise, stops: Indices, ceiling: Array, limits: Limits) -> Mask:
     """For each run, whether it would take less time at its set speed than the joints need."""
-    counts = np.diff(stops)
+    counts = steps(stops)
     chosen: Mask = (counts >= _FEWEST_PIECES) & (counts <= _MOST_PIECES) & (not limits.resonance)
     for run in np.flatnonzero(chosen).tolist():
         own = slice(stops[run], stops[run + 1])
-        widths = np.diff(spline.breaks[own.start : own.stop + 1])
+        widths = steps(spline.breaks[own.start : own.stop + 1])
         travel = np.abs(limits.matrix @ spline.coefficients[1, :, own]) @ widths
         speed, push = (travel / limits.bounds[:2]).max(axis=1)
         needed = max(speed, 2 * np.sqrt(push))
