@@ -13,7 +13,12 @@ sim:
 
 test:
 	@scripts/setup view physics drawings test
+ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
+else # the library's tests share the cores; those that run nodes need them all
+	@$(RUN) python -m pytest -n auto --maxprocesses 8 test/scarakit; library=$$?; \
+	  python -m pytest --ignore test/scarakit && exit $$library
+endif
 
 lint:
 	@scripts/setup view physics drawings test

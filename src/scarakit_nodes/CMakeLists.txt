@@ -11,7 +11,10 @@ file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_NAME}/[a-z]*.py)
 foreach(module ${modules})
   get_filename_component(name ${module} NAME_WE)
   file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/stage/${name}
-    "#!${Python3_EXECUTABLE}\nimport sys\nfrom ${PROJECT_NAME}.${name} import main\nsys.exit(main())\n")
+    "#!${Python3_EXECUTABLE}\nimport signal, sys\n"
+    "signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback while it loads\n"
+    "from ${PROJECT_NAME}.${name} import main\n"
+    "signal.signal(signal.SIGINT, signal.default_int_handler)\nsys.exit(main())\n")
   file(COPY ${CMAKE_CURRENT_BINARY_DIR}/stage/${name} DESTINATION ${CMAKE_CURRENT_BINARY_DIR}/bin
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/bin/${name} DESTINATION lib/${PROJECT_NAME})

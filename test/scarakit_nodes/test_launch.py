@@ -10,7 +10,7 @@ from support.ros import LiveArm, launched
 # isort: split
 from rcl_interfaces.srv import GetParameters
 
-from scarakit import Scara
+from scarakit import Cell, Scara
 from support import ROOT
 from support.robots import four_joint_urdf
 
@@ -31,6 +31,18 @@ def test_sim_runs_a_program_on_a_reshaped_arm_and_ends_cleanly(tmp_path):
         )
         assert arm.states[-1].name[3] == "left_theta4"
     assert "assumed" not in log()
+    assert log().count("process has finished cleanly") == 6
+
+
+def test_sim_takes_a_cell_and_an_option_that_overrides_it(tmp_path):
+    cell, job = ROOT / "config/cells/bench.yaml", ROOT / "config/programs/two_tools.yaml"
+    words = f"cell:={cell}", "a1:=0.25", "speed_scale:=0.3", f"program:={job}"
+    with launched(tmp_path, "sim", *HEADLESS, *words) as (_, probe, log):
+        arm = LiveArm(None, probe)
+        probe.wait(lambda: "[run_program-6]: process has" in log())
+        built = Cell.load(cell, a1=0.25, use_tool="pen")
+        end = (built.frames["tray"] @ [0.08, 0.04, 0.02, 1])[:3]
+        assert built.arm.forward(arm.position())[:3] == pytest.approx(end, abs=5e-4)
     assert log().count("process has finished cleanly") == 6
 
 

@@ -7,6 +7,7 @@ import pinocchio
 
 from scarakit import Cell, Scara
 from scarakit._body.description import shipped_description
+from support import SHARED, shared_index
 from support.robots import ORDERS, random_joints, random_scara_urdf, words
 
 
@@ -80,3 +81,22 @@ payload: {payload}
 efforts: {dict(zip(arm.joint_names, judge.efforts.tolist(), strict=True))}
 """
     return Cell.from_text(text, folder), judge
+
+
+PUBLIC_SCARAS = [row for row in shared_index("robots") if row["a1_m"] != "-"]
+_QUIRKS = {
+    "brooks_pf400_rail.urdf": "hold: {J6: 0}",  # its rail
+    "abb_irb920_alt.urdf": "joints: {Slider 7: {lower: -0.1, upper: 0}}",  # limits in mm, reversed
+}
+
+
+def three_lines(row):
+    """A cell file for one of those."""
+    return f"robot:\n  urdf: {SHARED / 'robots' / row['file']}\n  {_QUIRKS.get(row['file'], '')}\n"
+
+
+def small_job(arm):
+    """A square with round corners by the arm's home, and a joint move back."""
+    x, y = (0.02 * arm.reach * arm.plane[:, :2]).T
+    lines = [f"line: {{by: {step.tolist()}, blend: 0.002}}" for step in (x, y, -x)]
+    return f"speed: 0.2\nmoves: [{', '.join(lines)}, joints: {arm.home.tolist()}]"

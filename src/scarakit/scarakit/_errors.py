@@ -33,9 +33,9 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
 
     names = list(valid)
     nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
-    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
-    return f"unknown {what} {name[:80]!r}; {hint}(valid: {listed or 'none'})"
+    return f"unknown {what} {name[:80]!r}{hint} (valid: {listed or 'none'})"
 
 
 def require(module: str, purpose: str, extra: str = "", package: str = "") -> ModuleType:

@@ -9,7 +9,7 @@ from scarakit._errors import InputError, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import whole_file
 
-_COMMANDS = {"programs": "simulate", "poses": "pose", "trunks": "torques"}
+_COMMANDS = {"programs": "simulate", "poses": "pose", "trunks": "torques", "cells": "info --cell"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -21,8 +21,8 @@ import numpy as np
 from scarakit._geometry import Array, Indices
 
 _MOST_ITERATIONS = 40
-_CENTRING = 0.1  # the share of the gap that a step aims to leave; more after a short step
-_TO_BOUNDARY = 0.98  # of the way that a step may go towards a bound
+_CENTRING = 0.05  # the share of the gap that a step aims to leave; more after a short step
+_TO_BOUNDARY = 0.99  # of the way that a step may go towards a bound
 _LEAST_SLACK = 0.2  # at the start, which need not be feasible
 
 

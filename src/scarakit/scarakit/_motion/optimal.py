@@ -19,10 +19,10 @@ from scarakit._motion.interior_point import Problem, least_time, neighbours
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.rows import PathRows
 
-_INTERVALS = 18  # of equal time, to which the two kinds below are added
+_INTERVALS = 16  # of equal time, to which the two kinds below are added
 _PIECES_PER_INTERVAL = 7  # of the path, whose own knots are closest where it bends most
 _SPEED_STEP = 0.35  # the relative change of the speed across an interval
-_FINER = 4.0  # times as many intervals where there is no jerk limit
+_FINER = 5.0  # times as many intervals where there is no jerk limit
 _GAP = 0.06  # the share of the time that the solver may leave ungained
 _SELDOM = 0.7  # of the joints' speed limits
 _SNAP = 0.4  # of an interval, by which a knot moves to meet one of the path's

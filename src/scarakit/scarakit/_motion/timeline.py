@@ -111,7 +111,7 @@ class Timeline:
             notes.append("the program ends with the tool on, and it stays on")
         if (load := self.arm._setup.load) != self._first._setup.load:
             tool = f"the tool {load.tool} and " if load.tool else ""
-            notes.append(f"the program ends with {tool}a payload of {load.payload:g} kg, to stay")
+            notes.append(f"after the program, the arm keeps {tool}a payload of {load.payload:g} kg")
         if self._slowed:
             speed, index, q, arm = min(self._slowed, key=lambda found: found[:2])
             notes.append(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _MOST_SAMPLES = 200_000
+_INSTANT = 1e-6  # s
 _BLUE, _ORANGE, _GREY, _RED = "#1a59a6", "#e8710a", "#8a9099", "#c5221f"
 _STYLE = {
     "text.parse_math": False,  # users' names are text
@@ -73,7 +74,8 @@ def plot_motion(
         _draw_workspace(overview, arm, planned.positions[0], points, _working(planned))
         _draw_path(closeup, trajectory, planned, points, measured)
         _draw_joint_speeds(speeds, arm, measured or planned)
-        speed = norms(np.gradient(points, planned.times, axis=0)) / 1000
+        soon = planned.positions + _INSTANT * planned.velocities  # with the same tool
+        speed = norms(_in_plane(trajectory, planned.times, soon) - points) / 1000 / _INSTANT
         _draw_curve(tool, planned.times, speed, "Planned tool speed", "m/s", _BLUE)
         if measured:
             _draw_curve(

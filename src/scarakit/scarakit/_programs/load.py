@@ -30,8 +30,8 @@ def format_of(path: PathLike) -> str:
 
 
 def is_text(program: PathLike) -> bool:
-    """Whether a string is a program itself, with several lines or with braces, and not a path."""
-    marked = isinstance(program, str) and {"\n", "{", "<"} & set(program)
+    """Whether a string is a program itself, by marks that paths seldom have."""
+    marked = isinstance(program, str) and any(m in program for m in ("\n", "{", "<", "moves:"))
     return bool(marked) and not os.path.isfile(program)
 
 

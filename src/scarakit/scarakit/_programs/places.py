@@ -25,7 +25,8 @@ class Frame:
         self._plane = self._own_plane = arm.plane  # in the base's axes, and in the frame's own
         if entry and isinstance(entry.value, str) and entry.value != "base":
             if entry.value not in frames:
-                raise entry.error(unknown_name("frame", entry.value, [*frames, "base"]))
+                hint = "" if frames else "; named frames come from a cell file"
+                raise entry.error(unknown_name("frame", entry.value, [*frames, "base"]) + hint)
             pose, self._own_plane = frames[entry.value], np.eye(3)
         elif entry and entry.value != "base":
             pose = level_frame(entry.mapping(FRAME_KEYS), arm.plane)
