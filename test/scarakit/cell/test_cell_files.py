@@ -85,6 +85,19 @@ tools:
         mass: 0.30  # weighed
 
 payload: 1   # kg
+
+# Taught on Monday
+frames:
+    tray:
+        origin:
+            - 0.2
+            - 0.1
+            - 0.05
+
+# Measured with a pen
+resonance: 12
+motors: {X: &x {joints: {theta1: 1}, unit: deg}, Y: *x}
+efforts: false
 robot:
     wrist: yes
 """
@@ -95,9 +108,20 @@ robot:
     ("words", "old", "new"),
     [
         (["payload", "2"], "payload: 1", "payload: 2"),
-        (["tools.pen.mass", "0.07"], "0.05", "0.07"),
+        (["tools.pen.mass", "0.07"], "0.05}", "0.07}"),
         (["robot.a1", "0.3"], "wrist: yes\n", "wrist: yes\n    a1: 0.3\n"),
         (["payload", "--remove"], "payload: 1   # kg\n", ""),
+        (["tools.pen.offset", "--remove"], "offset: [0, 0, 0.06], ", ""),
+        (["tools.pen.mass", "--remove"], ", mass: 0.05", ""),
+        (["tools.a, b.mass", "1"], "weighed\n", "weighed\n    'a, b':\n        mass: 1\n"),
+        (["frames.tray.yaw", "1"], "- 0.05\n", "- 0.05\n        yaw: 1\n"),
+        (
+            ["frames.tray.origin", "[1,2,3]"],
+            ("\n" + 12 * " " + "- {}").join([""] * 4).format(0.2, 0.1, 0.05),
+            " [1, 2, 3]",
+        ),
+        (["resonance.damping", "0.1"], "12\n", "{frequency: 12, damping: 0.1}\n"),
+        (["efforts.theta1", "20"], "false", "{theta1: 20}"),
     ],
 )
 def test_set_changes_one_value_and_nothing_else(tmp_path, capsys, words, old, new, newline):
@@ -107,7 +131,8 @@ def test_set_changes_one_value_and_nothing_else(tmp_path, capsys, words, old, ne
 
 
 @pytest.mark.parametrize(
-    "words", [["paylod", "2"], ["payload", "[1"], ["payload.a", "1"], ["tool"]]
+    "words",
+    [["paylod", "2"], ["payload", "[1"], ["payload.a", "1"], ["tool"], ["motors.Y.unit", "rad"]],
 )
 def test_set_writes_no_invalid_cell(tmp_path, capsys, words):
     (file := tmp_path / "cell.yaml").write_text(COMMENTED)

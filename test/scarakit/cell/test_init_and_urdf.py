@@ -23,9 +23,16 @@ def test_init_makes_a_cell_of_what_was_measured(tmp_path, capsys):
         [-100, 80, 90]
     )
     assert arm.max_speed[0] < 1.01  # not an industrial arm's
+    assert Cell.load(file, stroke=0.05).arm.upper[2] == 0.05
+    assert "theta4: no limits are stated" in " ".join(Cell.load(file, wrist=True).arm.assumptions)
     before = file.read_text()
     assert command(capsys, "init", file)[0] == 2
     assert file.read_text() == before
+
+
+def test_a_gentler_acceleration_keeps_a_jerk_limit():
+    arm = Cell.from_text("robot: {joints: {theta1: {max_acceleration: 30}}}").arm
+    assert arm.max_jerk[0] == 600
 
 
 def test_init_names_a_urdf_from_the_cells_own_folder(tmp_path, capsys, monkeypatch):
@@ -38,7 +45,8 @@ def test_init_names_a_urdf_from_the_cells_own_folder(tmp_path, capsys, monkeypat
 
 
 @pytest.mark.parametrize(
-    "words", ["--range elbow 0 1", "--range d3 1 0", "--speed d3=0", "--a1 -1"]
+    "words",
+    ["--range elbow 0 1", "--range d3 1 0", "--speed d3=0", "--a1 -1", "--range theta1 -100 100"],
 )
 def test_init_writes_nothing_of_bad_input(tmp_path, capsys, words):
     assert command(capsys, "init", tmp_path / "cell.yaml", *words.split())[0] == 2

@@ -128,3 +128,16 @@ def test_retime_is_as_fast_on_a_dense_path_as_the_plan_that_it_was_sampled_from(
 def test_retime_names_a_bad_path(path, kind, words):
     with pytest.raises(kind, match=words):
         retime(shipped_arm(), path)
+
+
+@pytest.mark.parametrize("digits", [3, 4, 6])
+def test_rows_that_were_rounded_for_printing_are_timed_like_exact_ones(digits):
+    arm, share = shipped_arm(), np.linspace(0, 1, 200)
+    rows = np.column_stack([share, 1.2 - 0.7 * share**2, 0.02 + 0.08 * share])
+    exact, rounded = (retime(arm, each) for each in (rows, rows.round(digits)))
+    assert_within_limits(rounded)
+    assert rounded.duration < 1.1 * exact.duration
+    points = rounded.sample(rounded.times(1000)).positions
+    assert (
+        from_polyline(arm.forward_many(points)[:, :3], arm.forward_many(rows)[:, :3]).max() < 1e-3
+    )

@@ -76,6 +76,7 @@ MOVES = [
     Line((0.25, 0.15, 0.15), speed=math.inf),
     Line((0.26, -0.14, 0.15), speed=math.inf),
     Circle((0.22, -0.1), speed=0.4),
+    Circle((0.22, -0.1), speed=math.inf),
     Joints((0.5, 1.2, 0.1), speed=math.inf),
     Jump((0.25, 0.15, 0.15), 0.025, clear=0.01, speed=math.inf),
 ]

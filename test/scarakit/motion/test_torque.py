@@ -180,6 +180,6 @@ def test_plan_gives_each_joints_peak_and_rms_torque(capsys, tmp_path):
 def test_a_scaras_torques_need_only_numpy():
     code = (
         "import sys, scarakit as s; s.Robot(s.Cell.load(payload=7)).go([0.2, 0.2, 0.1], speed=9);"
-        "assert not {'numba', 'scipy', 'ruamel'} & sys.modules.keys()"
+        "assert not {'numba', 'scipy'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,6 +11,7 @@ from scarakit._body.parts import Shape
 from scarakit._geometry import Array
 
 BARE = ""  # the name of no tool at all
+NO_TOOL = "none"  # and the word that users may say for it
 # The SI value of each unit that a motor may count in.
 MOTOR_UNITS = {"deg": math.pi / 180, "rad": 1.0, "rev": math.tau, "mm": 1e-3, "m": 1.0}
 

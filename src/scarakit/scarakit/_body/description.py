@@ -15,6 +15,8 @@ from scarakit._files.xml import robot_xml
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _TAG = re.compile(r"<xacro:(\w+)")
 
+LENGTHS = 0.001, 100  # m, between which the shipped arm can be resized
+
 
 def read_description(path: PathLike, arguments: Mapping[str, object] | None = None) -> str:
     """The URDF in a .urdf or xacro file; `arguments` are xacro's."""
@@ -58,10 +60,13 @@ def shipped_description(
 ) -> str:
     """The URDF of the shipped arm, resized where a length is given."""
     arguments: dict[str, object] = {"wrist": bool(wrist), "prefix": prefix}
+    least, most = LENGTHS
     for name, length in (("a1", a1), ("a2", a2), ("z0", z0), ("stroke", stroke)):
         if length is not None:
-            if not (isinstance(length, int | float) and 0.001 <= length <= 100):
-                raise InputError(f"{name} must be a length from 0.001 to 100 m, got {length!r}")
+            if not (isinstance(length, int | float) and least <= length <= most):
+                raise InputError(
+                    f"{name} must be a length from {least} to {most} m, got {length!r}"
+                )
             arguments[name] = float(length)
     return read_description(shipped("urdf/scara.urdf.xacro"), arguments)
 

@@ -160,7 +160,9 @@ def _tightened(joint: Joint, stated: StatedLimits, notes: list[str]) -> Joint:
     if any(
         math.isfinite(wish) and not math.isclose(wish, got, rel_tol=1e-3) for wish, got in asked
     ):
-        notes.append(f"{joint.name}: the limits file is looser than the URDF, whose limit holds")
+        notes.append(
+            f"{joint.name}: the limits file is looser than the URDF or the cell, whose limit holds"
+        )
     return replace(
         joint,
         lower=lower,

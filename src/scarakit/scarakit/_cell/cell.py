@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from scarakit._arm.arm import Arm
-from scarakit._arm.equipment import BARE, EndEffector, Load
+from scarakit._arm.equipment import BARE, NO_TOOL, EndEffector, Load
 from scarakit._arm.setup import ArmOptions, Setup, set_up
 from scarakit._arms import arm_class
 from scarakit._body.description import read_description, shipped_description
 from scarakit._body.dh import model_from_dh, read_dh
 from scarakit._body.urdf import initial_positions, parse_urdf
 from scarakit._cell import schema
-from scarakit._cell.options import OPTIONS, ROBOT, SHAPING, SOURCES, from_entry
-from scarakit._cell.sections import NO_TOOL, keys_of, read_equipment, with_joint_limits
+from scarakit._cell.options import OPTIONS, ROBOT, SHAPING, SOURCES, check_kind, from_entry
+from scarakit._cell.sections import keys_of, read_equipment, with_joint_limits
 from scarakit._errors import InputError, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike, clean_text, read_text
@@ -40,7 +40,7 @@ class Cell:
     def load(cls, file: PathLike | None = None, **options: Any) -> Cell:
         """Read a cell file; without one, or from an empty one, the shipped arm.
 
-        The keywords override the file: the keys of its `robot`, `use_tool` and `payload`.
+        The keywords override the file: the robot options, `use_tool` and `payload`.
         Raises InputError, with the file's line, for anything malformed.
         """
         return load_cell(file, options)
@@ -89,7 +89,8 @@ def parse_cell(
     keys = _document(text, source)
     robot = keys_of(keys["robot"], schema.ROBOT) if "robot" in keys else {}
     chosen = _overridden(_stated(robot, folder), options, has_urdf=bool(urdf))
-    setup, urdf = _set_up(chosen, robot, urdf)
+    slide = [f"{chosen.get('prefix', '')}d3"] * (options.get("stroke") is not None)
+    setup, urdf = _set_up(chosen, robot, urdf, slide)
     kind = arm_class(general=bool(chosen.get("general")))
     arm = kind(setup)
     equipment = read_equipment(keys, arm.joint_names, setup.robot.links, arm.plane)
@@ -118,7 +119,18 @@ def parse_cell(
         for name, pose in equipment.frames.items()
         if pose[:3, 2] @ arm.plane[:, 2] < 0
     )
+    if robot.keys() & {"a1", "a2"}:
+        arm.assumptions += tuple(_left_industrial(arm, robot))
     return Cell(arm, chosen, urdf)
+
+
+def _left_industrial(arm: Arm, robot: dict[str, Entry]) -> Iterator[str]:
+    """What a builder's measured arm still has of the shipped one."""
+    if arm._setup.equipment.efforts:
+        yield "torques are for the shipped arm's masses, 6 kg in all; state your own in a URDF"
+    stated = robot["joints"].mapping() if "joints" in robot else arm.joint_names
+    if rest := [name for name in arm.joint_names if name not in stated]:
+        yield f"{', '.join(rest)}: no limits are stated, so an industrial arm's are assumed"
 
 
 def stated_options(file: PathLike) -> dict[str, Any]:
@@ -150,6 +162,8 @@ def _overridden(
     for name in options.keys() - OPTIONS.keys():
         raise InputError(unknown_name("option", name, OPTIONS))
     given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        check_kind(name, value)
     if given.keys() & {"urdf", "dh"}:  # another robot than the file's
         stated = {name: value for name, value in stated.items() if name not in SOURCES}
     for name in {"xacro_args", "hold"} & given.keys() & stated.keys():
@@ -180,14 +194,18 @@ def described(options: Mapping[str, Any]) -> str:
     return shipped_description(**{name: options[name] for name in SHAPING if name in options})
 
 
-def _set_up(options: dict[str, Any], robot: dict[str, Entry], urdf: str) -> tuple[Setup, str]:
+def _set_up(
+    options: dict[str, Any], robot: dict[str, Entry], urdf: str, overridden: list[str]
+) -> tuple[Setup, str]:
     source, fallback = str(options.get("urdf", "the robot description")), None
     if not (urdf or options.keys() & {"urdf", "dh"}):
         source, fallback = "the shipped arm", shipped("config/joint_limits.yaml")
     urdf = urdf or ("" if "dh" in options else described(options))
     model = parse_urdf(urdf, source) if urdf else model_from_dh(read_dh(options["dh"]))
     own: Any = {name: options[name] for name in ArmOptions.__annotations__ if name in options}
-    return set_up(with_joint_limits(model, robot), own, initial_positions(urdf), fallback), urdf
+    return set_up(
+        with_joint_limits(model, robot, overridden), own, initial_positions(urdf), fallback
+    ), urdf
 
 
 def _load(load: Load, tool: str | None, payload: float | None) -> Load:

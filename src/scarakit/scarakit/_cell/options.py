@@ -7,10 +7,11 @@ all take theirs from this table.
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scarakit._body.description import LENGTHS
 from scarakit._errors import InputError
 from scarakit._files.text import parse_number
 from scarakit._files.yaml import Entry
@@ -68,7 +69,18 @@ def from_entry(option: Option, entry: Entry, folder: Path) -> Any:
         return {name: read(value) for name, value in entry.mapping().items()}
     if option.kind == NUMBERS:
         return entry.numbers(*option.lengths)
-    return {TEXT: Entry.text, FLAG: Entry.flag, NUMBER: Entry.positive}[option.kind](entry)
+    if option.kind == NUMBER:
+        return entry.number(*LENGTHS)
+    return entry.flag() if option.kind == FLAG else entry.text()
+
+
+def check_kind(name: str, value: Any) -> None:
+    """Refuse a keyword's value that would be misread. Numbers are checked where they are used."""
+    kind = OPTIONS[name].kind
+    if kind in (NAMED_TEXTS, NAMED_NUMBERS) and not isinstance(value, Mapping):
+        raise InputError(f"{name} must be a dictionary, got {value!r:.40}")
+    if kind == FLAG and isinstance(value, str):
+        raise InputError(f"{name} must be True or False, got {value!r:.40}")
 
 
 def from_text(option: Option, value: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from scarakit._arm.equipment import MOTOR_UNITS
+from scarakit._body.description import LENGTHS
 from scarakit._cell import options
 from scarakit._files import schema as s
 
@@ -13,7 +14,7 @@ JOINT_LIMITS = ("lower", "upper", "max_speed", "max_acceleration", "max_jerk")
 def _option(option: options.Option) -> s.Schema:
     forms = {
         options.FLAG: s.FLAG,
-        options.NUMBER: s.POSITIVE,
+        options.NUMBER: s.NUMBER | dict(zip(("minimum", "maximum"), LENGTHS, strict=True)),
         options.NUMBERS: s.numbers(*option.lengths),
         options.NAMED_TEXTS: s.named({"type": ["string", "number", "boolean"]}),
         options.NAMED_NUMBERS: s.named(s.NUMBER),
@@ -78,7 +79,7 @@ CELL = s.keys(
     {
         "version": s.about("of this format", {"enum": [VERSION]}),
         "robot": s.about("which arm it is; by default the shipped one", ROBOT),
-        "tools": s.about("by name", s.named(TOOL)),
+        "tools": s.about("by name", s.named(s.either(TOOL, s.NOTHING))),
         "tool": s.about("the one that the arm starts with", s.TEXT),
         "payload": s.about("kg at the tool; a program may change it", s.AT_LEAST_0),
         "efforts": s.about(

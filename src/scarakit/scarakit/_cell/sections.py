@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scarakit._arm.equipment import MOTOR_UNITS, EndEffector, Equipment, Motor, Resonance
+from scarakit._arm.equipment import MOTOR_UNITS, NO_TOOL, EndEffector, Equipment, Motor, Resonance
+from scarakit._arm.setup import gentle_rates
 from scarakit._body.model import Model
 from scarakit._body.parts import Shape
 from scarakit._cell import schema
@@ -18,9 +19,9 @@ from scarakit._files.schema import Schema
 from scarakit._files.yaml import Entry
 from scarakit._geometry import Array, transform
 
-NO_TOOL = "none"
 _RESERVED = (NO_TOOL, "base", "tool", "joints")  # these mean something else in a jog or a program
 _LARGEST = 1e6  # of any mass or length; far beyond any arm, and far below overflow
+_MOST_RADIANS = {"lower": 20.0, "upper": 20.0, "max_speed": 60.0}  # that are taken without doubt
 _TOOL_COLOR = (0.90, 0.49, 0.13, 1.0)
 
 
@@ -32,8 +33,8 @@ def keys_of(entry: Entry, form: Schema) -> dict[str, Entry]:
     return {name: value for name, value in keys.items() if value.value is not None}
 
 
-def with_joint_limits(model: Model, robot: dict[str, Entry]) -> Model:
-    """The model with the limits that `robot.joints` states."""
+def with_joint_limits(model: Model, robot: dict[str, Entry], overridden: Collection[str]) -> Model:
+    """The model with the limits that `robot.joints` states, but for the `overridden` ranges."""
     joints, degrees = dict(model.joints), "degrees" in robot and robot["degrees"].flag()
     for name, entry in _by_joint(robot.get("joints"), model.joint_names).items():
         unit = math.pi / 180 if degrees and joints[name].turns else 1.0
@@ -41,6 +42,18 @@ def with_joint_limits(model: Model, robot: dict[str, Entry]) -> Model:
             key: unit * (value.number() if key in ("lower", "upper") else value.positive())
             for key, value in keys_of(entry, schema.JOINT).items()
         }
+        if "degrees" not in robot and joints[name].turns:
+            for key in (
+                key for key, most in _MOST_RADIANS.items() if abs(limits.get(key, 0)) > most
+            ):
+                raise entry.error(
+                    f"{name}'s {key} of {limits[key]:g} looks like degrees; say so by --degrees or "
+                    "'degrees: true' under 'robot', or else write 'degrees: false'"
+                )
+        if name in overridden:
+            limits = {key: limit for key, limit in limits.items() if key not in ("lower", "upper")}
+        if "max_acceleration" in limits and math.isinf(joints[name].max_jerk):
+            limits.setdefault("max_jerk", gentle_rates(1.0, "m", limits["max_acceleration"])[1])
         joint = replace(joints[name], **limits)  # type: ignore[arg-type]
         if {"lower", "upper"} & limits.keys():
             if not joint.lower < joint.upper:

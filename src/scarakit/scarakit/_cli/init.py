@@ -48,6 +48,8 @@ def run(args: argparse.Namespace) -> None:
     path, options = Path(args.file or args.out or "cell.yaml"), robot_options(args)
     if os.path.lexists(path):
         raise InputError(f"{path} exists already; 'scarakit set' changes it")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
     lines = [
         f"# yaml-language-server: $schema={shipped('config/schemas/cell.json').resolve().as_uri()}",
         "# Lengths are in metres, masses in kg, and times in seconds.",
@@ -65,7 +67,9 @@ def run(args: argparse.Namespace) -> None:
     if limits:
         lines += ["  degrees: true"] * args.degrees + ["  joints:"]
         lines += [f"    {_key(name)}: {_flow(values)}" for name, values in limits.items()]
-    lines += ["efforts: false             # the motors' torques are not known"] * built
+    lines += [
+        "efforts: false             # the motors' torques and the links' masses are not known"
+    ] * built
     text = "\n".join(lines) + "\n" + _MORE
     try:
         arm = parse_cell(text, str(path), path.parent, {}).arm
@@ -103,8 +107,8 @@ def _fill_in(limits: dict[str, dict[str, float]], arm: Arm, degrees: bool) -> No
         acceleration, jerk = gentle_rates(
             speed, unit, given.get("max_acceleration", math.inf) / scale
         )
-        guess = {"lower": lower, "upper": upper, "max_speed": speed}
-        guess |= {"max_acceleration": acceleration, "max_jerk": jerk}
+        guess = {"lower": lower, "upper": upper} if unit == "rad" else {}  # a slide has its stroke
+        guess |= {"max_speed": speed, "max_acceleration": acceleration, "max_jerk": jerk}
         limits[name] = {key: float(f"{value * scale:.4g}") for key, value in guess.items()} | given
 
 

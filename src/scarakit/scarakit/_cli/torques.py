@@ -40,6 +40,8 @@ MAX_ROWS = 5_000_000
 
 _XYZ = ("X", "Y", "Z")
 
+_PLANNED_PEAK = 1.005  # of a limit: what a plan that keeps to it may reach between its checks
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -155,8 +157,8 @@ def _row_times(args: argparse.Namespace, demand: Demand) -> Array:
 
 def _check_limits(demand: Demand, duty: Duty) -> None:
     shares = duty.peak / [axis.limit for axis in demand.axes]
-    if shares[worst := int(shares.argmax())] > 1:
-        axis, others = demand.axes[worst], np.count_nonzero(shares > 1) - 1
+    if shares[worst := int(shares.argmax())] > _PLANNED_PEAK:
+        axis, others = demand.axes[worst], np.count_nonzero(shares > _PLANNED_PEAK) - 1
         raise Unreachable(
             f"actuator {axis.actuator} ({axis.name}) would need {duty.peak[worst]:.4g} {axis.unit} "
             f"at {duty.peak_time[worst]:.3f} s; its limit is {axis.limit:.4g}"

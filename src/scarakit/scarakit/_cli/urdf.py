@@ -16,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_outputs(robot_files(args), None, args.out)
-    text, notes = cell_urdf(cell_of(args))
+    text, notes = cell_urdf(cell := cell_of(args))
+    if cell._options.keys() & {"a1", "a2"}:
+        notes = [*notes, "the masses are the shipped arm's; put your own in their place"]
     text = '<?xml version="1.0" encoding="utf-8"?>\n' + text
     if args.out:
         with whole_file(args.out) as draft:

@@ -56,7 +56,7 @@ class Limits:
     def __init__(self, arm: Arm, reserve: float = 0.0):
         self.constraints, self.usable = constraints_of(arm), 1 - reserve
         self.notes = efforts_of(arm).notes
-        self.resonance = arm._setup.equipment.resonance
+        self.resonance, self.levers = arm._setup.equipment.resonance, arm._levers
         linear = [each for each in self.constraints if each.matrix is not None]
         blocks = {id(each.matrix): each.matrix for each in linear if each.matrix is not None}
         bounds = {key: np.full((3, len(matrix)), np.inf) for key, matrix in blocks.items()}

@@ -142,7 +142,7 @@ def _efforts(arm: Arm) -> Efforts:
         return Efforts(None)
     by_cell = np.isin(arm.joint_names, list(setup.equipment.efforts))
     empty, poses, mass = rigid_model(setup, loaded=False), _random_poses(arm), _carried_mass(arm)
-    doubt = _unusable_masses(empty, arm.reach)
+    doubt, notes = _unusable_masses(empty, arm.reach), list[str]()
     if np.isinf(limit).all():
         weighed = mass or not doubt
         return Efforts(None, (_unlimited("its joints state no effort, or 0"),) * bool(weighed))
@@ -151,6 +151,11 @@ def _efforts(arm: Arm) -> Efforts:
     else:
         rest = np.zeros_like(poses)
         holding = np.abs(_dynamics(arm, empty)(poses, rest, rest)).max(axis=0)
+        notes += [
+            f"{arm.joint_names[joint]}'s effort of {limit[joint]:g} will be passed, as it takes "
+            f"{holding[joint]:.3g} to hold the empty arm; the joint only creeps"
+            for joint in np.flatnonzero(by_cell & (limit * (1 - _LEAST_ROOM) < holding))
+        ]
         for joint in np.flatnonzero(~by_cell & (limit <= _MISSED * holding))[:1]:
             doubt = (
                 f"{arm.joint_names[joint]}'s effort of {limit[joint]:g} is a placeholder, as it "
@@ -158,14 +163,14 @@ def _efforts(arm: Arm) -> Efforts:
             )
     if doubt and not by_cell.any():
         return Efforts(None, (_unlimited(doubt),))
-    model, notes = rigid_model(setup), ()
+    model = rigid_model(setup)
     if doubt:
         limit = np.where(by_cell, limit, np.inf)
         if weightless := not any(link.inertial for link in empty.links.values()):
             model = _without_masses(model, set(empty.links))
         which = "the tool and the payload are weighed" if weightless else "the cell's efforts hold"
-        return _constraint(arm, model, limit, poses, (f"only {which}: {doubt}",))
-    return _constraint(arm, model, limit, poses, notes)
+        notes.append(f"only {which}: {doubt}")
+    return _constraint(arm, model, limit, poses, tuple(notes))
 
 
 def _constraint(

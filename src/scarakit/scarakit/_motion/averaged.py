@@ -54,6 +54,7 @@ class Averager:
             if self._smoothed:
                 timing, firsts = smooth(timing, stop, self._windows)
             if self._resonance:
+                self.unshaped = timing
                 timing, firsts = shaped(timing, firsts, self._resonance)
             excess = audit(self._rows, self._stops, timing, firsts, self._ceiling)
             slowing = np.ones(len(firsts))

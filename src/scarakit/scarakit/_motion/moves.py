@@ -10,6 +10,7 @@ gives one, it follows from the speed (see `speeds_of`).
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
@@ -186,4 +187,5 @@ class Program:
 def place_of(moves: Sequence[Move], index: int) -> str:
     """How messages name a move."""
     move = moves[index]
-    return f"{getattr(move, 'place', '') or f'move {index + 1}'} ({type(move).__name__.lower()})"
+    kind = re.sub("(?<=.)(?=[A-Z])", "_", type(move).__name__).lower()
+    return f"{getattr(move, 'place', '') or f'move {index + 1}'} ({kind})"

@@ -11,6 +11,7 @@ from itertools import islice, takewhile
 import numpy as np
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
+from scarakit._arm.equipment import BARE, NO_TOOL
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, Vector, rpy_from_rotation, show, steps
 from scarakit._limits.limits import Limits, limits_of
@@ -171,7 +172,7 @@ class _Planner:
         elif isinstance(move, Jump):
             self._jump(move, speeds)
         elif isinstance(move, UseTool):
-            line.carry(tool=str(move.name))
+            line.carry(tool=BARE if move.name == NO_TOOL else str(move.name))
         elif isinstance(move, Payload):
             line.carry(payload=checked_number(move.mass, "a payload", 0))
         elif not isinstance(move, Tool):

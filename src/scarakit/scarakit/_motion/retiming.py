@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -18,13 +19,17 @@ from scarakit._motion.fitting import Impassable, check_size, fit_joint_curve
 from scarakit._motion.legs import Leg, still, timed_legs
 from scarakit._motion.moves import Joints, Program
 from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
-from scarakit._motion.speeds import speeds_of
+from scarakit._motion.speeds import Speeds, speeds_of
 from scarakit._motion.targets import within_limits
 from scarakit._motion.trajectory import Trajectory
 
 _SHARPEST = math.radians(100)  # to creep round a sharper corner takes longer than to stop
 _LEAST_TOLERANCE = 1e-6  # m; that of the fit itself
 _LEAST_PIECES = 32
+_FEW_ROWS = 20  # so many are a path's corners; more may be samples of a curve
+_FOR_NOISE = 0.9  # the share of the tolerance by which samples may be moved
+_MOST_WEIGHTS = 2e6  # rows times knots, in the fit that moves them
+_WORTHWHILE = 0.95  # of the duration, for which a curve through every row is given up
 _LOOKS = np.array([[0.25], [0.5], [0.75]])  # the shares of a piece at which its distance is judged
 
 
@@ -38,9 +43,9 @@ def retime(
 ) -> Trajectory:
     """The fastest motion through rows of joint values, from rest to rest, within a cell's limits.
 
-    It passes through every row, on a smooth curve. Between two rows it leaves their straight line
-    in joint space, which a planner has checked, by at most `tolerance` (m, with every joint at its
-    longest lever). With 0 it stops at each corner, and with infinity the curve is one cubic spline.
+    The curve is smooth, and leaves the straight lines between the rows, which a planner has
+    checked, by at most `tolerance` (m, with every joint at its longest lever). With 0 it stops at
+    each corner, and with infinity it is one cubic spline through every row.
     `speed` and `reserve` are those of a move and of `plan`. Raises Unreachable outside the limits.
     """
     arm = checked_arm(arm)
@@ -56,33 +61,79 @@ def retime(
     rows = rows[np.append(True, norms(np.diff(rows, axis=0) * arm._levers) >= NO_LENGTH)]
     legs: list[Leg] = [still(rows[0], 0.0)]
     if len(rows) > 1:
-        curve, stop = _curve(arm, rows, tolerance)
-        counts = np.ceil(np.diff(curve.breaks) * (_LEAST_PIECES / curve.end)).astype(np.intp)
-        places, owners = subdivide(curve.breaks, np.maximum(counts, 1 + (stop[1:] & stop[:-1])))
-        stop = np.append(stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
-        try:
-            fitted = fit_joint_curve(arm, curve, places, stop)
-        except Impassable as refusal:
-            raise Unreachable(f"the path: {refusal}") from refusal
-        legs = [leg for leg, *_ in timed_legs(fitted, fitted.ceiling(*speeds), limits)]
-    times = np.array([0.0, sum(leg.duration for leg in legs)])
+        legs = _legs(arm, rows, tolerance, speeds, limits)
+        if len(rows) > 2 and _LEAST_TOLERANCE < tolerance < math.inf:
+            # To stop at a corner may be quicker than to creep round it.
+            other = (rows, 0.0) if len(rows) <= _FEW_ROWS else _without_noise(arm, rows, tolerance)
+            rival = _legs(arm, *other, speeds, limits) if other else legs
+            legs = rival if _duration(rival) < _WORTHWHILE * _duration(legs) else legs
+    times = np.array([0.0, _duration(legs)])
     return Trajectory(arm, program, legs, times, limits.notes)
+
+
+def _duration(legs: list[Leg]) -> float:
+    return sum(leg.duration for leg in legs)
+
+
+def _legs(arm: Arm, rows: Array, tolerance: float, speeds: Speeds, limits: Limits) -> list[Leg]:
+    curve, stop = _curve(arm, rows, tolerance)
+    counts = np.ceil(np.diff(curve.breaks) * (_LEAST_PIECES / curve.end)).astype(np.intp)
+    places, owners = subdivide(curve.breaks, np.maximum(counts, 1 + (stop[1:] & stop[:-1])))
+    stop = np.append(stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
+    try:
+        fitted = fit_joint_curve(arm, curve, places, stop)
+    except Impassable as refusal:
+        raise Unreachable(f"the path: {refusal}") from refusal
+    return [leg for leg, *_ in timed_legs(fitted, fitted.ceiling(*speeds), limits)]
+
+
+def _without_noise(arm: Arm, rows: Array, tolerance: float) -> tuple[Array, float] | None:
+    """Dense rows, moved onto a spline with few knots; and what is left of the tolerance.
+
+    A curve through rows that were rounded for printing would shake, and so be slow.
+    """
+    places = np.append(0.0, np.cumsum(norms(np.diff(rows, axis=0) * arm._levers)))
+    stop = _stops(arm, rows, _SHARPEST)
+    kept = stop.copy()
+    while kept.sum() < min(len(rows) / 2, _MOST_WEIGHTS / len(rows)):
+        # The spline is linear in its knots' values. Those at stops stay; the rest are fitted.
+        weights = _spline(places[kept], np.eye(kept.sum()), stop[kept])(places)[0].T
+        free, moved = weights[:, ~stop[kept]], weights[:, stop[kept]] @ rows[stop]
+        moved += free @ np.linalg.lstsq(free, rows - moved, rcond=None)[0]
+        moved = np.clip(moved, arm.lower, arm.upper)
+        misses = np.abs(moved - rows) @ arm._levers
+        if misses.max() <= _FOR_NOISE * tolerance:
+            return moved, tolerance - misses.max()
+        for first, last in itertools.pairwise(np.flatnonzero(kept)):
+            kept[(first + last) // 2] |= misses[first:last].max() > _FOR_NOISE * tolerance
+    return None
+
+
+def _stops(arm: Arm, rows: Array, sharpest: float) -> Mask:
+    """The ends, the corners of more than this angle, and those at a joint's end."""
+    steps = np.diff(rows, axis=0) * arm._levers
+    ways = steps / norms(steps)[:, None]
+    angles = 2 * np.arctan2(norms(ways[1:] - ways[:-1]), norms(ways[1:] + ways[:-1]))
+    at_end = ((rows <= arm.lower) | (rows >= arm.upper))[1:-1] & (ways[1:] != ways[:-1])
+    corners = (angles > sharpest) | (at_end.any(axis=1) & (angles > GENTLEST_STOP))
+    return np.concatenate([[True], corners, [True]])
+
+
+def _spline(places: Array, rows: Array, stop: Mask) -> Piecewise:
+    widths = np.diff(places)
+    chords = np.diff(rows, axis=0).T / widths
+    slopes = spline_slopes(widths, chords, stop, *_end_slopes(widths, chords, stop))
+    return Piecewise.hermite(places, rows.T, *slopes)
 
 
 def _curve(arm: Arm, rows: Array, tolerance: float) -> tuple[Piecewise, Mask]:
     """A spline by chord length. Where it strays, or passes a joint's end, its line is halved."""
-    steps = np.diff(rows, axis=0) * arm._levers
-    ways = steps / norms(steps)[:, None]
-    angles = 2 * np.arctan2(norms(ways[1:] - ways[:-1]), norms(ways[1:] + ways[:-1]))
-    sharp = angles > (_SHARPEST if tolerance >= _LEAST_TOLERANCE else GENTLEST_STOP)
-    at_end = ((rows <= arm.lower) | (rows >= arm.upper))[1:-1] & (ways[1:] != ways[:-1])
-    stop = np.concatenate([[True], sharp | (at_end.any(axis=1) & (angles > GENTLEST_STOP)), [True]])
+    stop = _stops(arm, rows, _SHARPEST if tolerance >= _LEAST_TOLERANCE else GENTLEST_STOP)
     tolerance = max(tolerance, _LEAST_TOLERANCE)
     while True:
         widths = norms(np.diff(rows, axis=0) * arm._levers)
         chords = np.diff(rows, axis=0).T / widths
-        slopes = spline_slopes(widths, chords, stop, *_end_slopes(widths, chords, stop))
-        curve = Piecewise.hermite(np.append(0.0, np.cumsum(widths)), rows.T, *slopes)
+        curve = _spline(np.append(0.0, np.cumsum(widths)), rows, stop)
         points = curve(curve.breaks[:-1] + widths * _LOOKS)[0].T  # (pieces, looks, joints)
         offsets, way = (points - rows[:-1, None]) * arm._levers, (chords.T * arm._levers)[:, None]
         aside = np.abs(offsets - way * (offsets * way).sum(axis=2, keepdims=True)).sum(axis=2)

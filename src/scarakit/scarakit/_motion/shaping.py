@@ -4,6 +4,9 @@ The timing is added to itself, delayed by a half and by a whole period of the ri
 three copies excite then cancels, and so does its derivative by the frequency (Singer and Seering's
 ZVD shaper), so a frequency that is 10% off leaves about 3%. Only the distance along the path is
 shaped, so the tool stays on the path. Each run takes one period longer.
+
+That is exact where the joints move in proportion. A fast run round a bend rings by the bend itself,
+which `ringing` measures, so that such a run can be slowed.
 """
 
 from __future__ import annotations
@@ -15,6 +18,23 @@ import numpy as np
 from scarakit._arm.equipment import Resonance
 from scarakit._geometry import Array, Indices
 from scarakit._motion.piecewise import Piecewise
+
+_DETUNED = np.array([0.9, 1.0, 1.1])  # the true frequency may be this share of the stated one
+_SAMPLES_PER_PERIOD = 40
+
+
+def ringing(path: Piecewise, timing: Piecewise, resonance: Resonance, levers: Array) -> Array:
+    """How far the tool swings after a run, in m, at each of the frequencies that may be true.
+
+    A joint on a spring is left with the amplitude |integral of q' exp(p (t - T)) dt|, where p is
+    (damping + i) times the angular frequency, and T the run's end.
+    """
+    count = math.ceil(timing.end * resonance.frequency * _SAMPLES_PER_PERIOD) + 2
+    times = np.linspace(0, timing.end, count)
+    travel = np.diff(path(timing(times)[0])[0]) * levers[:, None]
+    poles = (resonance.damping + 1j) * math.tau * resonance.frequency * _DETUNED
+    swings: Array = np.abs(travel @ np.exp(np.outer(times[1:] - timing.end, poles))).sum(axis=0)
+    return swings
 
 
 def impulses(resonance: Resonance) -> tuple[Array, Array]:

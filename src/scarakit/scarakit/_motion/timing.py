@@ -21,12 +21,15 @@ from scarakit._motion.optimal import Run
 from scarakit._motion.passes import BLOCK
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.rows import PathRows
+from scarakit._motion.shaping import ringing
 
 _FEWEST_PIECES, _MOST_PIECES = 8, 2000  # of a run that is solved as a whole
 _SHORTEST_RUN = 0.05  # s; a drawing has thousands of such runs, and next to nothing to gain on each
 _ROUNDS = 4
 # The factor on a run's time that is accepted in place of another round, and after the last.
 _SLOWING, _SLOWING_WITHOUT_JERK, _MOST_SLOWING = 1.04, 1.002, 1.05
+_QUIETER, _SILENT = 10.0, 2e-6  # a shaped run rings this many times less, or by no more m than this
+_FOR_QUIET = 0.8  # the factor on its top speed in each round, until it does
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,7 @@ def time_path(spline: Piecewise, stop: Mask, ceiling: Array, limits: Limits) -> 
     for (first, last), as_whole in zip(parts, whole[cut].tolist(), strict=True):
         rows, own = PathRows(spline.part(first, last), limits), ceiling[first:last]
         with np.errstate(divide="ignore", over="ignore"):
-            found = _optimal(rows, own) if as_whole else None
+            found = (_quiet if limits.resonance else _optimal)(rows, own) if as_whole else None
             if found is None:
                 averager = Averager(rows, stop[first : last + 1], own)
                 found = averager.run(), averager.top
@@ -64,7 +67,7 @@ def keeps_limits(path: Piecewise, timing: Piecewise, ceiling: Array, limits: Lim
 def _set_by_joints(spline: Piecewise, stops: Indices, ceiling: Array, limits: Limits) -> Mask:
     """For each run, whether it would take less time at its set speed than the joints need."""
     counts = steps(stops)
-    chosen: Mask = (counts >= _FEWEST_PIECES) & (counts <= _MOST_PIECES) & (not limits.resonance)
+    chosen: Mask = (counts >= _FEWEST_PIECES) & (counts <= _MOST_PIECES)
     for run in np.flatnonzero(chosen).tolist():
         own = slice(stops[run], stops[run + 1])
         widths = steps(spline.breaks[own.start : own.stop + 1])
@@ -73,6 +76,22 @@ def _set_by_joints(spline: Piecewise, stops: Indices, ceiling: Array, limits: Li
         needed = max(speed, 2 * np.sqrt(push))
         chosen[run] = needed > _SHORTEST_RUN and (widths / ceiling[own]).sum() < needed
     return chosen
+
+
+def _quiet(rows: PathRows, ceiling: Array) -> tuple[Piecewise, Array]:
+    """A shaped run, slowed until its bends too leave the arm quiet."""
+    limits, stop = rows.limits, np.arange(rows.path.count + 1) % rows.path.count == 0
+    assert limits.resonance
+    averager = Averager(rows, stop, ceiling)
+    timing, top = averager.run(), averager.top
+    loud = ringing(rows.path, averager.unshaped, limits.resonance, limits.levers)
+    allowed = np.maximum(np.maximum(loud, loud.max() / 2) / _QUIETER, _SILENT)
+    for _ in range(_ROUNDS):
+        if (ringing(rows.path, timing, limits.resonance, limits.levers) <= allowed).all():
+            break
+        ceiling = np.minimum(ceiling, _FOR_QUIET * timing.coefficients[1].max())
+        timing = Averager(rows, stop, ceiling).run()
+    return timing, top
 
 
 def _optimal(rows: PathRows, ceiling: Array) -> tuple[Piecewise, Array] | None:

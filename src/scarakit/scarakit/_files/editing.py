@@ -1,0 +1,151 @@
+"""Changes one value in the text of a YAML file, and leaves every other character as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+
+from scarakit._errors import InputError
+from scarakit._files.yaml import Entry, parse_yaml
+
+_NO_WRAPPING = 1_000_000  # characters in a line
+_USUAL_INDENT = 2
+
+
+def with_value(text: str, source: str, keys: Sequence[str], value: str | None) -> str:
+    """`value` is YAML; None removes the key. Keys that lead to it are made where they are missing.
+
+    Raises InputError where an alias would carry the change to another key.
+    """
+    wanted = here = _plain(parse_yaml(text, source, may_be_empty=True)) or {}
+    for depth, key in enumerate(keys):
+        if not isinstance(here, dict):
+            raise InputError(f"{source}: {'.'.join(keys[:depth]) or 'it'} has no keys")
+        if value is None and key not in here:
+            raise InputError(f"{source} has no {'.'.join(keys[: depth + 1])}")
+        if depth < len(keys) - 1:
+            here[key] = here.get(key) or {}
+            here = here[key]
+    if value is None:
+        del here[keys[-1]]
+    else:
+        here[keys[-1]] = _plain(parse_yaml(value, "the value", may_be_empty=True))
+        value = _in_one_line(yaml.compose(value, yaml.BaseLoader))
+    changed = _Editor(text).changed(keys, value)
+    try:
+        if _plain(parse_yaml(changed, source, may_be_empty=True)) == _tidy(wanted):
+            return changed
+    except InputError:
+        pass
+    raise InputError(
+        f"{source}: {'.'.join(keys)} cannot be changed alone, as with an anchor (&) or an "
+        "alias (*); change it in an editor"
+    )
+
+
+class _Editor:
+    def __init__(self, text: str):
+        self._text = text
+        nodes = yaml.compose_all(text.replace("\xa0", " "), yaml.BaseLoader)
+        self._root = next((node for node in nodes if isinstance(node, yaml.MappingNode)), None)
+
+    def changed(self, keys: Sequence[str], value: str | None) -> str:
+        node: Any = self._root
+        if node is None:
+            before = self._text.rstrip("\n") + "\n" if self._text.strip() else ""
+            return before + self._block(keys, value, 0).lstrip("\n") + "\n"
+        for depth, name in enumerate(keys):
+            pair = next((pair for pair in node.value if pair[0].value == name), None)
+            if pair is None:
+                return self._text if value is None else self._added(node, keys[depth:], value)
+            (key, child), rest = pair, keys[depth + 1 :]
+            if not (rest and isinstance(child, yaml.MappingNode)):
+                break
+            node = child
+        start, end = key.end_mark.index, self._end(key, child)
+        if value is None:
+            return self._removed(key.start_mark.index, end, in_braces=node.flow_style)
+        if rest and not (node.flow_style or child.value):
+            end = self._line_end(end)
+            return self._spliced(end, end, self._block(rest, value, self._deeper(key)))
+        return self._spliced(start, end, f": {_braced(rest, value)}")
+
+    def _added(self, node: Any, keys: Sequence[str], value: str) -> str:
+        end = self._end(*node.value[-1]) if node.value else node.end_mark.index - 1
+        if node.flow_style:
+            return self._spliced(end, end, ", " * bool(node.value) + _braced(keys, value)[1:-1])
+        end = self._line_end(end)
+        return self._spliced(end, end, self._block(keys, value, node.value[0][0].start_mark.column))
+
+    def _removed(self, start: int, end: int, *, in_braces: bool) -> str:
+        text = self._text
+        if not in_braces:
+            return self._spliced(text.rfind("\n", 0, start) + 1, self._line_end(end) + 1, "")
+        after, before = text[end:].lstrip(" "), text[:start].rstrip(" ")
+        if after.startswith(","):
+            return text[:start] + after[1:].lstrip(" ")
+        return before.removesuffix(",") + text[end:]
+
+    def _block(self, keys: Sequence[str], value: str | None, column: int) -> str:
+        lines = (
+            f"\n{' ' * (column + depth * self._indent())}{_key(key)}:"
+            for depth, key in enumerate(keys)
+        )
+        return f"{''.join(lines)} {value}"
+
+    def _deeper(self, key: Any) -> int:
+        return int(key.start_mark.column) + self._indent()
+
+    def _indent(self) -> int:
+        """The file's own, of its first nested mapping."""
+        for key, child in self._root.value if self._root else ():
+            if isinstance(child, yaml.MappingNode) and not child.flow_style:
+                return max(int(child.value[0][0].start_mark.column - key.start_mark.column), 1)
+        return _USUAL_INDENT
+
+    def _end(self, key: Any, node: Any) -> int:
+        """Where a value ends. The parser lets a block run on over the comments after it."""
+        if node.start_mark.index < key.end_mark.index:  # an alias, whose marks are its anchor's
+            star = self._text.index("*", key.end_mark.index)
+            return star + len(self._text[star:].replace(",", " ").replace("}", " ").split()[0])
+        if isinstance(node, yaml.ScalarNode) or node.flow_style:
+            return len(self._text[: node.end_mark.index].rstrip("\n"))
+        last = node.value[-1]
+        return self._end(*last) if isinstance(node, yaml.MappingNode) else self._end(key, last)
+
+    def _line_end(self, index: int) -> int:
+        return (self._text + "\n").index("\n", index)
+
+    def _spliced(self, start: int, end: int, new: str) -> str:
+        return self._text[:start] + new + self._text[end:]
+
+
+def _braced(keys: Sequence[str], value: str) -> str:
+    return f"{{{_key(keys[0])}: {_braced(keys[1:], value)}}}" if keys else value
+
+
+def _key(name: str) -> str:
+    return _in_one_line(yaml.ScalarNode(yaml.BaseLoader.DEFAULT_SCALAR_TAG, name))
+
+
+def _in_one_line(node: Any) -> str:
+    """As it must be written between brackets, which is right anywhere."""
+    listed = yaml.SequenceNode(
+        yaml.BaseLoader.DEFAULT_SEQUENCE_TAG, [node] * bool(node), flow_style=True
+    )
+    text = yaml.serialize(listed, Dumper=yaml.BaseDumper, width=_NO_WRAPPING, allow_unicode=True)
+    return str(text).strip()[1:-1]
+
+
+def _plain(entry: Entry) -> Any:
+    """As dictionaries, lists and text, with every alias a copy."""
+    if isinstance(entry.value, dict):
+        return {key: _plain(each) for key, each in entry.value.items()} or None
+    return [*map(_plain, entry.value)] if isinstance(entry.value, list) else entry.value
+
+
+def _tidy(value: Any) -> Any:
+    """A mapping that has lost its last key reads as nothing."""
+    return {k: _tidy(v) for k, v in value.items()} or None if isinstance(value, dict) else value
