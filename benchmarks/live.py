@@ -94,16 +94,18 @@ def service():
             c: c._node.create_client(SolveIK, "inverse_kinematics/solve") for c in (ours, bare)
         }
         assert math.isclose(
-            ours._call(services[ours], request).solutions[0].positions[1], 1.330392, abs_tol=1e-6
+            ours._connection.call(services[ours], request, "IK").solutions[0].positions[1],
+            1.330392,
+            abs_tol=1e-6,
         )
-        bare._call(services[bare], request)
+        bare._connection.call(services[bare], request, "IK")
         times = {ours: [], bare: []}
         for turn in range(4000):
             client = (ours, bare)[turn // 100 % 2]
             began = time.perf_counter()
             reply = services[client].call_async(request)
             while not reply.done():
-                client._executor.spin_once(1.0)
+                client._connection.executor.spin_once(1.0)
             times[client].append(time.perf_counter() - began)
     own, peer = statistics.median(times[ours]), statistics.median(times[bare])
     return Row(

@@ -71,12 +71,12 @@ def cpu_shares(stack, work):
 
 def recorded(client, work, kind=JointState, topic="joint_states"):
     """The messages during `work`. They wait in DDS until it is over, so recording costs little."""
-    inbox = Inbox(client._node, kind, topic, best_effort(20_000))
+    inbox = Inbox(client._connection.node, kind, topic, best_effort(20_000))
     time.sleep(0.5)
     list(inbox.take(raw=True))
     work()
     raws = list(inbox.take(raw=True))
-    client._node.destroy_subscription(inbox._subscription)
+    client._connection.node.destroy_subscription(inbox._subscription)
     return [deserialize_message(raw, kind) for raw in raws]
 
 

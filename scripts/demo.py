@@ -47,6 +47,7 @@ def run_live():
 
     from scarakit_nodes import Client
     from scarakit_nodes._conversions import seconds
+    from scarakit_nodes._inbox import Inbox, best_effort
     from scarakit_nodes._stack import NODES, Stack
 
     # In a namespace of its own, the demo cannot command another arm. Its timeouts are patient, as
@@ -68,19 +69,24 @@ def run_live():
                 request = SolveIK.Request(position_only=True, elbow="right")
                 point = request.pose.pose.position
                 point.x, point.y, point.z = LINE[0].tolist()
-                reply = client._call(
-                    client._node.create_client(SolveIK, "inverse_kinematics/solve"), request
+                reply = client._connection.call(
+                    client._connection.node.create_client(SolveIK, "inverse_kinematics/solve"),
+                    request,
+                    "inverse_kinematics",
                 )
                 start = reply.solutions[0].positions.tolist()
                 print(f"The IK service gives the start: {np.round(start, 4).tolist()}")
-                states, poses = [], []
-                client._node.create_subscription(JointState, "joint_states", states.append, 2000)
-                client._node.create_subscription(PoseStamped, "tool_pose", poses.append, 2000)
+                topics = {"joint_states": JointState, "tool_pose": PoseStamped}
+                inboxes = [
+                    Inbox(client._connection.node, kind, topic, best_effort(10_000))
+                    for topic, kind in topics.items()
+                ]
                 client.joints(start, speed=0.5)
                 print(f"Drawing a line and a circle at {SPEED} m/s")
-                states.clear()
-                poses.clear()
+                for inbox in inboxes:
+                    list(inbox.take())
                 client.run(PROGRAM)
+                states, poses = (list(inbox.take()) for inbox in inboxes)
         except scarakit.ScarakitError:
             print(*(stack.log(name) for name in NODES), sep="", file=sys.stderr)
             raise

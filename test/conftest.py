@@ -2,7 +2,10 @@ import importlib.util
 import os
 import signal
 
+import pytest
 from hypothesis import settings
+
+pytest.register_assert_rewrite("support.cell_suite")
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 # Tests kill nodes, which can wedge the shared memory of any process that talks to them.

@@ -114,7 +114,7 @@ def test_a_goal_that_timed_out_on_a_stalled_generator_never_runs(arm):
     before, generator = arm.position(), arm.stack.processes["path_generator"]
     with Client(arm.stack.namespace, timeout=60) as client:
         client.run(HOME)
-        client._timeout = 2.0
+        client._connection.timeout = 2.0
         generator.send_signal(signal.SIGSTOP)
         try:
             with pytest.raises(RequestFailed):

@@ -8,12 +8,12 @@ from scarakit._body.parts import Joint as Joint
 from scarakit._body.parts import Link as Link
 from scarakit._body.parts import Mimic as Mimic
 from scarakit._body.parts import Shape as Shape
+from scarakit._cell.cell import Cell as Cell
 from scarakit._control.controller import Controller as Controller
 from scarakit._control.drive import Drive as Drive
 from scarakit._control.drive import DriveState as DriveState
 from scarakit._control.motion import Motion as Motion
 from scarakit._control.outcome import Code as Code
-from scarakit._control.outcome import MoveResult as MoveResult
 from scarakit._control.outcome import RequestFailed as RequestFailed
 from scarakit._drawings.placement import Placement as Placement
 from scarakit._errors import InputError as InputError
@@ -21,6 +21,9 @@ from scarakit._errors import MissingDependency as MissingDependency
 from scarakit._errors import ModelError as ModelError
 from scarakit._errors import ScarakitError as ScarakitError
 from scarakit._errors import Unreachable as Unreachable
+from scarakit._execution.log import Log as Log
+from scarakit._execution.status import Contact as Contact
+from scarakit._execution.status import Progress as Progress
 from scarakit._geometry import Pose as Pose
 from scarakit._geometry import dh_matrix as dh_matrix
 from scarakit._ik.goals import AlignGoal as AlignGoal
@@ -35,6 +38,11 @@ from scarakit._ik.results import Animation as Animation
 from scarakit._ik.results import IKResult as IKResult
 from scarakit._ik.results import IKResults as IKResults
 from scarakit._ik.serial_arm import SerialArm as SerialArm
+from scarakit._motion.logic import Condition as Condition
+from scarakit._motion.logic import If as If
+from scarakit._motion.logic import Probe as Probe
+from scarakit._motion.logic import Retry as Retry
+from scarakit._motion.logic import WaitFor as WaitFor
 from scarakit._motion.moves import Arc as Arc
 from scarakit._motion.moves import Bezier as Bezier
 from scarakit._motion.moves import Circle as Circle
@@ -42,16 +50,21 @@ from scarakit._motion.moves import Go as Go
 from scarakit._motion.moves import Joints as Joints
 from scarakit._motion.moves import Jump as Jump
 from scarakit._motion.moves import Line as Line
+from scarakit._motion.moves import Payload as Payload
 from scarakit._motion.moves import Program as Program
+from scarakit._motion.moves import SetOutput as SetOutput
 from scarakit._motion.moves import Spline as Spline
 from scarakit._motion.moves import Tool as Tool
+from scarakit._motion.moves import UseTool as UseTool
 from scarakit._motion.moves import Wait as Wait
 from scarakit._motion.planner import plan as plan
+from scarakit._motion.retiming import retime as retime
 from scarakit._motion.trajectory import Samples as Samples
 from scarakit._motion.trajectory import Trajectory as Trajectory
 from scarakit._programs.load import load_program as load_program
 from scarakit._programs.load import parse_program as parse_program
-from scarakit._robot.robot import MoveHandle as MoveHandle
+from scarakit._robot.handles import MoveHandle as MoveHandle
+from scarakit._robot.handles import MoveResult as MoveResult
 from scarakit._robot.robot import Robot as Robot
 from scarakit._scara.scara import Scara as Scara
 from scarakit._simulation.lockstep import Simulation as Simulation
@@ -60,7 +73,3 @@ from scarakit._simulation.mock import MockDrive as MockDrive
 from scarakit._trunk.trunk import Trunk as Trunk
 
 __version__: str
-from scarakit._cell.cell import Cell as Cell
-from scarakit._motion.moves import Payload as Payload
-from scarakit._motion.moves import UseTool as UseTool
-from scarakit._motion.retiming import retime as retime

@@ -9,3 +9,4 @@ uint8 STOPPED=6           # by ~/stop, which holds until ~/reset, or by a node's
 uint8 FOLLOWING_ERROR=7   # the measured arm left the reference, or never arrived
 uint8 LOST=8              # joint states, the other node or the clock failed during the motion
 uint8 REPLACED=9          # a newer trajectory took over
+uint8 TIMEOUT=10          # an input did not come in time, or a probe or a retry ended without it

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import math
-from array import array
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
-from scarakit_msgs.msg import Load, Reference
+from scarakit_msgs.action import Move
+from scarakit_msgs.msg import Load
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from scarakit._arm import equipment
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, RequestFailed, code_of
 from scarakit._errors import InputError, ScarakitError
+from scarakit._execution.status import Progress
 from scarakit._geometry import Array, rotation_from_quaternion, transform
 from scarakit._motion.checks import LARGEST
 from scarakit._motion.trajectory import Samples
 from scarakit._sources.foreign import Waypoints, waypoints
-from scarakit._sources.reference import Piece
 
 
 def seconds(stamp: Any) -> float:
@@ -117,27 +116,13 @@ def to_load(load: equipment.Load) -> Any:
     return Load(tool=load.tool, payload=float(load.payload))
 
 
-def to_reference(piece: Piece | None) -> Any:
-    if piece is None:
-        return Reference()
-    return Reference(
-        first=piece.first,
-        positions=array("d", piece.points.tobytes()),
-        last=piece.last,
-        switch_times=[time for time, _ in piece.switches],
-        switch_states=[state for _, state in piece.switches],
-        waits=[time for wait in piece.waits for time in wait],
-        load=to_load(piece.load or equipment.Load()),
+def to_feedback(progress: Progress) -> Any:
+    """The feedback of a Move."""
+    state, share, remaining, error, place = progress
+    message = Move.Feedback(
+        state=state, place=place, line=progress.line or 0, slot=progress.slot or 0
     )
-
-
-def from_reference(message: Any, joints: int) -> Piece | None:
-    if not message.positions:
-        return None
-    points = np.array(message.positions)
-    if len(points) % joints == 0:  # else the check of the piece refuses it
-        points = points.reshape(-1, joints)
-    switches = list(zip(message.switch_times, message.switch_states, strict=False))
-    waits = list(zip(message.waits[::2], message.waits[1::2], strict=False))
-    load = equipment.Load(message.load.tool, message.load.payload)
-    return Piece(message.first, points, message.last, switches, waits, load)
+    message.progress, message.remaining, message.following_error = map(
+        float, (share, remaining, error)
+    )
+    return message

@@ -38,12 +38,16 @@ class _Unattended(ReentrantCallbackGroup):  # type: ignore[misc]
 
 class Inbox:
     def __init__(self, node: Any, kind: Any, topic: str, qos: Any):
-        self._kind, self._depth = kind, qos.depth
+        self._node, self._kind, self._depth = node, kind, qos.depth
         self._group = _Unattended()
         self._subscription = node.create_subscription(
             kind, topic, lambda _: None, qos, callback_group=self._group
         )
         self.topic: str = self._subscription.topic_name
+
+    def close(self) -> None:
+        """Hear no more."""
+        self._node.destroy_subscription(self._subscription)
 
     def take(self, *, raw: bool = False) -> Iterator[Any]:
         """What has arrived, the oldest first."""

@@ -29,7 +29,7 @@ from scarakit._sources.foreign import Waypoints
 from scarakit_nodes._conversions import from_trajectory, in_order, seconds, set_stamp
 from scarakit_nodes._inbox import Inbox, JointReader, best_effort
 from scarakit_nodes._node import BaseNode
-from scarakit_nodes._work import Work
+from scarakit_nodes._work import in_a_thread
 
 _FEEDBACK_PERIOD = 0.05  # s
 _Decoded = tuple[Waypoints | None, float | None]  # None for no points, and for no stamp
@@ -113,12 +113,12 @@ class Trajectories:
         controller, number = self._controller, next(self._numbers)
         stopped_at = controller._stopped_at
         check_can_follow(controller)
-        given, stamped = await Work(self._node, decode).finished()
+        given, stamped = await in_a_thread(self._node, decode)
         if given is None:
             return None
         handover = Handover(controller, given, stamped)
         while True:
-            await Work(self._node, handover.prepare).finished()
+            await in_a_thread(self._node, handover.prepare)
             if controller._stopped_at != stopped_at:
                 raise RequestFailed(Code.STOPPED, "stopped by ~/stop before it began")
             if canceled():

@@ -23,7 +23,11 @@ def main() -> int:
     prefer_udp()
     try:
         with Client(args.namespace) as client:
-            checks = list(Examination(client._node, client._executor, args.seconds).checks())
+            checks = list(
+                Examination(
+                    client._connection.node, client._connection.executor, args.seconds
+                ).checks()
+            )
     except ScarakitError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -50,10 +50,10 @@ def main() -> int:
 def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
     """Returns what the controller had to say meanwhile."""
     statuses: list[ControllerStatus] = []
-    client._node.create_subscription(
+    client._connection.node.create_subscription(
         ControllerStatus, "velocity_controller/status", statuses.append, 10
     )
-    publisher = client._node.create_publisher(TwistStamped, "cmd_twist", 1)
+    publisher = client._connection.node.create_publisher(TwistStamped, "cmd_twist", 1)
 
     def ready() -> bool:
         return bool(
@@ -61,7 +61,7 @@ def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
         )
 
     try:
-        client._wait(ready, "velocity_controller is not ready")
+        client._connection.wait(ready, "velocity_controller is not ready")
     except ScarakitError as error:
         return [f"{error}: {statuses[-1].message}" if statuses else str(error)]
     del statuses[:-1]  # what it said while it started is not about this jog
@@ -69,10 +69,10 @@ def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         publisher.publish(message)
-        client._executor.spin_once(0.02)
+        client._connection.executor.spin_once(0.02)
     publisher.publish(TwistStamped())
     statuses.append(ControllerStatus(state="braking"))
-    client._wait(
+    client._connection.wait(
         lambda: statuses[-1].state not in ("jogging", "braking"), "the arm is still moving"
     )
     return list(

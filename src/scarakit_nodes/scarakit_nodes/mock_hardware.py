@@ -20,6 +20,7 @@ from scarakit_nodes._conversions import from_trajectory, known, set_stamp
 from scarakit_nodes._inbox import Inbox, best_effort
 from scarakit_nodes._node import ArmNode, run
 from scarakit_nodes._settings import declare_settings
+from scarakit_nodes._wires import Listener, Transmitter
 
 _KEPT = 256  # commands that may wait
 
@@ -47,6 +48,10 @@ class _MockHardware(ArmNode):
             interface: Inbox(self, COMMAND_TYPES[interface], topic, best_effort(_KEPT))
             for interface, topic in COMMAND_TOPICS.items()
         }
+        scripted = {name: each for name, each in arm._wiring.inputs.items() if each.script}
+        followed = {each.script.follows for each in scripted.values() if each.script} - {""}
+        self._scripted, self._inputs = list(scripted), Transmitter(self, scripted)
+        self._outputs = [Listener(self, name, arm._wiring.outputs[name]) for name in followed]
         self._simulated = self.get_parameter("use_sim_time").value
         self._acted_at = -math.inf
         self.create_timer(1 / self._settings.rate, self._publish)
@@ -82,10 +87,22 @@ class _MockHardware(ArmNode):
         except InputError as error:
             self.complain("commands", f"refused: {error}")
 
+    def _script_inputs(self, now: float) -> None:
+        """An output whose controller has gone stays as it is, as a valve would."""
+        for listener in self._outputs:
+            for value in listener.take(now):
+                if value is not None:
+                    self._mock.set_output(listener.name, value, now)
+                    self._mock.read_inputs(now)  # a script counts each change
+        values = self._mock.read_inputs(now)
+        self._inputs.send({name: values[name] for name in self._scripted}, now)
+
     def _publish(self) -> None:
         now = self.now()
         self._take_commands(now)
         message, reading = self._message, self._mock.read(now)
+        if self._scripted:
+            self._script_inputs(now)
         if reading is None:
             return
         assert isinstance(reading.stamp, float)

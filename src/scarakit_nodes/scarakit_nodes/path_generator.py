@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
@@ -22,23 +21,25 @@ from scarakit_msgs.srv import PlanPath
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, Outcome, RequestFailed
 from scarakit._errors import InputError, ScarakitError
+from scarakit._execution.executor import Executor
+from scarakit._execution.jobs import Order, Resumption
+from scarakit._execution.tasks import Task
+from scarakit._execution.work import SWITCH_INTERVAL
 from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._motion.moves import DEFAULT_SPEED, Go, Joints, Program
 from scarakit._motion.planner import plan
 from scarakit._sources.foreign import MAX_POINTS
-from scarakit_nodes._conversions import answer, known, refuse, to_trajectory
+from scarakit_nodes._conversions import answer, known, refuse, to_feedback, to_trajectory
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointInbox, best_effort
-from scarakit_nodes._jobs import Job
-from scarakit_nodes._leases import Lessor
-from scarakit_nodes._link import BEAT, Sender
-from scarakit_nodes._node import LATCHED, ArmNode, run
+from scarakit_nodes._node import ArmNode, run
+from scarakit_nodes._paths import PathDisplay
+from scarakit_nodes._sender import BEAT, Sender
+from scarakit_nodes._sessions import Sessions
 from scarakit_nodes._tasks import program_of
-from scarakit_nodes._work import Work
+from scarakit_nodes._work import in_a_thread
 
 _POINT_RATE = 100.0  # of a JointTrajectory
-_OLDEST_STATE = 1.0  # s, of the joint state that a move is planned from
-_FIRST_ANSWER = 5.0  # s that a client has to answer, as DDS may still be connecting the two
 _LINGER = 0.3  # s after the last move before the exit, for its result to get out
 
 
@@ -66,92 +67,82 @@ class _PathGenerator(ArmNode):
             callback_group=group,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
-        self._paths = self.create_publisher(Path, "planned_path", LATCHED)
-        self._sender, self._lessor = Sender(self), Lessor(self)
-        self._client_timeout = p.number(
-            "client_timeout",
-            0.7,
-            "Seconds without one of our clients before its move brakes.",
-            0.1,
-            60,
+        self._paths = PathDisplay(self)
+        self._sender = Sender(self, self._step)
+        self._executor = Executor(
+            self._sender, self.create_guard_condition(self._step).trigger, self._changed
         )
-        self._running: tuple[Job, Any, Any] | None = None  # with its goal handle and its future
+        self._sessions = Sessions(self, self._add, self._cancel, self._step)
+        self._owner: object = None  # of the tasks in the queue: a session, or a goal's handle
+        self._goal: tuple[Task, Any, Any] | None = None  # with its handle and its result's future
         self._ended_at = -math.inf
-        self._timer = self.create_timer(BEAT, self._step)
+        self._timer = self.create_timer(BEAT, partial(self._step, beat=True))
         self._timer.cancel()
+        sys.setswitchinterval(SWITCH_INTERVAL)
 
     def on_arm(self, arm: Arm) -> None:
-        self._joints = JointInbox(self, arm)
+        self._sender.joints = self._joints = JointInbox(self, arm)
         self._frames = Frames(self, arm)
 
-    def _standing(self) -> tuple[Arm, list[float]]:
-        arm = known(self.arm)
-        if not self._sender.connected:
-            raise RequestFailed(Code.NOT_READY, "velocity_controller is not running")
-        oldest = min(self._joints.states.stamps)
-        q = self._joints.positions()
-        age = self.now() - min(self._joints.states.stamps)
-        if q is None or age > _OLDEST_STATE:
-            problem = "there is no recent state of every joint"
-            if q is not None and min(self._joints.states.stamps) > oldest:  # yet they keep coming
-                problem += f": the drive's clock is {age:.3g} s behind this node's"
-            raise RequestFailed(Code.NOT_READY, problem)
-        return arm, q
-
-    def _begin(self, program: Callable[[Arm, list[float]], Program], handle: Any) -> Any:
+    def _add(self, owner: object, order: Order, requested: float, after: Task | None) -> Task:
         if self.leaving:
             raise RequestFailed(Code.STOPPED, "the path generator is shutting down")
-        if self._running:
+        if self._executor.queue and owner is not self._owner:
             raise RequestFailed(Code.BUSY, "a move is running, and goes on")
+        self._owner = owner
+        return self._executor.add(order, requested, after)
+
+    def _cancel(self, owner: object, outcome: Outcome) -> None:
+        if owner is self._owner:
+            self._executor.cancel(outcome)
+
+    def _step(self, *, beat: bool = False) -> None:
+        """On any news, and in each beat while there is anything to do."""
+        executor, (task, handle, _) = self._executor, self._goal or (None, None, None)
+        if handle is not None and handle.is_cancel_requested:
+            self._cancel(handle, Outcome(Code.CANCELED, "canceled"))
+        self._sessions.admit()
+        self._sender.is_due |= beat
+        executor.step(self.now())
+        self._sessions.send(beat=beat)
+        if beat and task and handle is not None and not task.status.outcome:
+            handle.publish_feedback(to_feedback(task.status.progress))
+        if beat:
+            self._paths.send()
+        if not (executor.busy or self._sessions.active or self._paths.pending):
+            self._timer.cancel()
+        elif self._timer.is_canceled():
+            self._timer.reset()
+
+    def _changed(self, task: Task) -> None:
+        self._sessions.changed(task)
+        if part := self._executor.part:
+            self._paths.show(part.plan)
+        if (outcome := task.status.outcome) is None:
+            return
+        self._ended_at = time.monotonic()
+        if outcome.code != Code.OK:
+            self.complain("move", outcome.message)
+        if self._goal and self._goal[0] is task:
+            done, self._goal = self._goal[2], None
+            done.set_result(task.status)
+
+    def _begin(self, order: Order, handle: Any) -> Any:
+        """A task that is no Python client's. Returns the future of its status."""
         done = Future()
-        self._running = (
-            Job(
-                self,
-                self._sender,
-                self._standing,
-                program,
-                self._paths.publish,
-                partial(self._wanted, handle, time.monotonic()),
-            ),
-            handle,
-            done,
-        )
-        self._timer.reset()
+        self._goal = self._add(handle or done, order, self.now(), None), handle, done
         self._step()
         return done
 
-    def _wanted(self, handle: Any, since: float) -> bool | None:
-        if handle is None or not handle.request.lease:
-            return True
-        age = self._lessor.age(handle.request.lease)
-        if age == math.inf and time.monotonic() - since < _FIRST_ANSWER:
-            return None
-        return age < self._client_timeout
-
-    def _step(self) -> None:
-        if self._running is None:
-            return
-        job, handle, done = self._running
-        if handle is not None and handle.is_cancel_requested and not job.cancel:
-            job.cancel = Outcome(Code.CANCELED, "canceled")
-        outcome = job.step()
-        if outcome is None:
-            if handle is not None:
-                handle.publish_feedback(job.feedback())
-            return
-        self._running, self._ended_at = None, time.monotonic()
-        self._timer.cancel()
-        result = job.result(outcome)
-        if self._sender.report.next:  # the topic may come later than the next goal does
-            self.take_load(self._sender.report.load)
-            self._sender.report.next = 0
-        if not result.success:
-            self.complain("move", result.message)
-        done.set_result(result)
-
     async def _move(self, handle: Any) -> Any:
+        goal = handle.request
+        where = Resumption(None, goal.line or None, goal.slot or None)
+        order = Order(lambda arm, _: program_of(goal, arm), 0, where if any(where) else None)
         try:
-            result = await self._begin(lambda arm, _: program_of(handle.request, arm), handle)
+            status = await self._begin(order, handle)
+            result = Move.Result(duration=status.duration, max_error=status.max_error)
+            result.contact = list(status.contact.pose) if status.contact else []
+            answer(result, *status.outcome)
         except ScarakitError as error:
             result = refuse(Move.Result(), error)
         if result.success:
@@ -164,7 +155,7 @@ class _PathGenerator(ArmNode):
 
     def _clicked(self, program: Callable[[Any, Arm, list[float]], Program], message: Any) -> None:
         try:
-            self._begin(partial(program, message), None)
+            self._begin(Order(partial(program, message)), None)
         except ScarakitError as error:
             self.complain("goal", f"refused: {error}")
 
@@ -184,17 +175,21 @@ class _PathGenerator(ArmNode):
     async def _plan(self, request: Any, reply: Any) -> Any:
         try:
             arm = known(self.arm)
-            work = Work(self, partial(_planned, arm, request, self._joints.positions(), reply))
-            return await work.finished()
+            return await in_a_thread(
+                self, partial(_planned, arm, request, self._joints.positions(), reply)
+            )
         except ScarakitError as error:
             return refuse(reply, error)
 
     def begin_exit(self) -> None:
-        if self._running:
-            self._running[0].cancel = Outcome(Code.STOPPED, "the path generator is shutting down")
+        self._executor.cancel(Outcome(Code.STOPPED, "the path generator is shutting down"))
+        self._step()
 
     def may_exit(self) -> bool:
-        return self._running is None and time.monotonic() - self._ended_at > _LINGER
+        return not self._executor.busy and time.monotonic() - self._ended_at > _LINGER
+
+    def finish(self) -> None:
+        self._paths.close()
 
 
 def _planned(arm: Arm, request: Any, standing: list[float] | None, reply: Any) -> Any:
@@ -208,6 +203,8 @@ def _planned(arm: Arm, request: Any, standing: list[float] | None, reply: Any) -
         np.isinf(arm.max_jerk), arm.max_acceleration * _POINT_RATE / 2, arm.max_jerk
     )
     trajectory = plan(ramped, program, start=start, reserve=LIVE_RESERVE)
+    if trajectory._assumed_from:
+        raise InputError("a JointTrajectory cannot read inputs; give the program to ~/move")
     if trajectory.duration * _POINT_RATE > MAX_POINTS - 1:
         raise InputError(
             f"it lasts {trajectory.duration:.0f} s, and a JointTrajectory holds at most "

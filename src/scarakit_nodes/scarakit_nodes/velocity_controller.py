@@ -11,7 +11,6 @@ from functools import partial
 from typing import Any
 
 from scarakit_msgs.msg import ControllerStatus, Load
-from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from scarakit._arm.arm import Arm
@@ -22,14 +21,16 @@ from scarakit._errors import ModelError, ScarakitError
 from scarakit._limits.torque import efforts_of
 from scarakit_nodes._commands import declare_order
 from scarakit_nodes._conversions import known, set_stamp, to_load
+from scarakit_nodes._desk import Desk
 from scarakit_nodes._diagnostics import Diagnostics
 from scarakit_nodes._hardware import Hardware
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._jogs import Jogs
-from scarakit_nodes._link import Receiver
 from scarakit_nodes._node import LATCHED, LOAD_TOPIC, ArmNode, run
+from scarakit_nodes._receiver import Receiver
 from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._trajectories import Trajectories
+from scarakit_nodes._wires import Listener, Transmitter
 
 _STATUS_PERIOD = 0.1  # s, and at once on a change
 _STOPPED = "stopped by ~/stop"
@@ -48,7 +49,7 @@ class _VelocityController(ArmNode):
         self._real = self.parameters.flag(
             "real_hardware", False, "Refuse assumed speed limits, and warn of velocity commands."
         )
-        self._stop_early = self._tool_known = False
+        self._stop_early = False
         self._rested_at: float | None = None
         actions: dict[str, Callable[[], None]] = {
             "stop": partial(self._set_stopped, True),
@@ -62,9 +63,10 @@ class _VelocityController(ArmNode):
 
     def on_arm(self, arm: Arm) -> None:
         self._check_assumptions(arm)
-        self._controller = controller = Controller(
-            arm, self._settings.command_interface, **asdict(self._settings)
-        )
+        stated = asdict(self._settings)
+        if "tool_on_stop" not in self._parameter_overrides:  # the cell may say
+            del stated["tool_on_stop"]
+        self._controller = controller = Controller(arm, stated["command_interface"], **stated)
         self._settings = controller.settings
         if self._stop_early:
             controller.stop(_STOPPED)
@@ -74,13 +76,15 @@ class _VelocityController(ArmNode):
         self._moves = Receiver(self, controller, self._hardware)
         self._trajectories = Trajectories(self, controller, self._joints)
         self._diagnostics = Diagnostics(self, controller, self._hardware.topic)
-        self._tool = self.create_publisher(Bool, "tool_output", LATCHED)
+        self._outputs = Transmitter(self, arm._wiring.outputs)
+        self._inputs = [Listener(self, *each) for each in arm._wiring.inputs.items()]
+        self._desk = Desk(self, controller)
         self._status = self.create_publisher(ControllerStatus, "~/status", LATCHED)
         self._loads = self.create_publisher(Load, LOAD_TOPIC, LATCHED)
         self._load_sent: object = None
         self._published: tuple[str, str, bool] | None = None
         self._published_at = self._requests_read_at = -math.inf
-        self._tool_sent, self._logged = False, ""
+        self._logged = ""
         self.create_timer(1 / self._settings.rate, self._cycle)
 
     def _check_assumptions(self, arm: Arm) -> None:
@@ -101,7 +105,14 @@ class _VelocityController(ArmNode):
     def _cycle(self) -> None:
         now, controller = self.now(), self._controller
         self._joints.refresh(now)
-        self._hardware.send(controller.step(self._joints.states.reading(), now))
+        for listener in self._inputs:
+            for value in listener.take(now):
+                controller._signals.hear(listener.name, value)
+        command = controller.step(self._joints.states.reading(), now)
+        if self.now() - now < self._settings.state_timeout:  # else the process stalled meanwhile
+            self._hardware.send(command)
+        self._outputs.send(controller._signals.outputs, now)
+        self._desk.note_cycle(now)
         self._diagnostics.count(now)
         # What is not urgent comes after the command, so that it cannot make the command late.
         if not 0 <= now - self._requests_read_at < _REQUEST_PERIOD:
@@ -111,8 +122,6 @@ class _VelocityController(ArmNode):
             self._moves.poll(now)
             self._trajectories.poll(now)
             self._publish_status(now)
-        elif controller.tool != self._tool_sent:
-            self._publish_tool()
 
     def _publish_status(self, now: float) -> None:
         controller = self._controller
@@ -130,21 +139,11 @@ class _VelocityController(ArmNode):
             if problem:
                 self.complain(controller.state, problem)
         self._published, self._published_at = current, now
-        self._publish_tool()
         status = ControllerStatus(state=current[0], message=message, tool=controller.tool)
         status.speed_scale = self._settings.speed_scale
         status.following_error = motion.error if (motion := controller._running) else 0.0
         set_stamp(status.stamp, now)
         self._status.publish(status)
-
-    def _publish_tool(self) -> None:
-        """A gripper that held a part before this node started must not be told to open."""
-        motion = self._controller._motion
-        switched = bool(motion and motion._course.switched)
-        self._tool_known |= switched or self._settings.tool_on_stop == "off"
-        self._tool_sent = self._controller.tool
-        if self._tool_known:
-            self._tool.publish(Bool(data=self._controller.tool))
 
     def _trigger(self, action: Callable[[], None], _: Any, reply: Any) -> Any:
         try:
@@ -194,7 +193,7 @@ class _VelocityController(ArmNode):
             return
         self.begin_exit()
         self._hardware.send(self._controller._halt())
-        self._publish_tool()
+        self._outputs.send(self._controller._signals.outputs, self.now())
         self._hardware.flush()
 
 

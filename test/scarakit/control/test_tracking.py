@@ -25,8 +25,9 @@ from scarakit import (
     simulate,
 )
 from scarakit._limits.limits import LIVE_RESERVE
-from scarakit._sources.plans import SPACING, PieceCheck, pieces
+from scarakit._sources.plans import PieceCheck
 from scarakit._sources.reference import Reference
+from scarakit._sources.track import SPACING, Track
 from support import ROOT
 from support.motion import from_polyline, random_program
 from support.rig import Bench
@@ -205,7 +206,9 @@ def test_losing_the_readings_brakes_on_the_path_and_aborts(interface):
 def test_a_reference_that_runs_out_is_waited_for_on_the_path():
     bench = Bench(start=ON_CIRCLE)
     circles = [Circle((0.27, 0), turns=20, speed=math.inf)]
-    coming = pieces(plan(bench.arm, circles, start=ON_CIRCLE, reserve=LIVE_RESERVE), 1000)
+    coming = Track.of(plan(bench.arm, circles, start=ON_CIRCLE, reserve=LIVE_RESERVE)).pieces(
+        1, 1000
+    )
     reference = Reference(bench.arm, ON_CIRCLE.tolist(), SPACING)
     reference.add(next(coming))
     motion = bench.request(bench.controller._begin, reference)
@@ -286,7 +289,7 @@ def test_a_plan_must_start_at_the_arm_and_keep_its_present_limits():
 
 def test_a_streamed_piece_must_be_sound():
     arm = shipped_arm()
-    piece = next(pieces(plan(arm, [Line((0.3, 0, 0.1), speed=math.inf)])))
+    piece = next(Track.of(plan(arm, [Line((0.3, 0, 0.1), speed=math.inf)])).pieces())
     PieceCheck(arm, arm.home)(piece)
     faults = [
         (piece._replace(points=piece.points[::2]), Unreachable, "would need"),

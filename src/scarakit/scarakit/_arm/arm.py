@@ -15,6 +15,7 @@ import numpy as np
 
 from scarakit._arm.equipment import BARE, Load
 from scarakit._arm.setup import ArmOptions, Setup, checked_box, set_up, unit_of
+from scarakit._arm.wiring import Wiring
 from scarakit._body.description import read_description, shipped_description
 from scarakit._body.dh import Table, model_from_dh
 from scarakit._body.urdf import initial_positions, parse_urdf
@@ -235,6 +236,10 @@ class Arm(ABC):
         """The tool's linear and angular velocity in the base frame."""
         twist: list[float] = (self.jacobian(q) @ rates).tolist()
         return twist
+
+    @property
+    def _wiring(self) -> Wiring:
+        return self._setup.equipment.wiring
 
     def _carrying(self, load: Load) -> Self:
         """This arm, with the limits that it has now, but with another tool or payload."""

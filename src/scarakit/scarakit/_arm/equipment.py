@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from scarakit._arm.wiring import Wiring
 from scarakit._body.parts import Shape
 from scarakit._geometry import Array
 
@@ -61,9 +62,11 @@ class Equipment:
     motors: Mapping[str, Motor] = field(default_factory=dict)
     efforts: Mapping[str, float] | None = field(default_factory=dict)
     resonance: Resonance | None = None
+    wiring: Wiring = field(default_factory=Wiring)
 
     @property
     def summary(self) -> str:
-        """Equal for two cells only if they weigh and limit a motion alike."""
+        """Equal for two cells only if they weigh, limit and switch a motion alike."""
         tools = {name: (tool.offset, tool.mass, tool.center) for name, tool in self.tools.items()}
-        return repr((tools, self.motors, self.efforts))
+        inputs = {name: each.analog for name, each in self.wiring.inputs.items()}
+        return repr((tools, self.motors, self.efforts, self.wiring.outputs, inputs))

@@ -18,6 +18,7 @@ from scarakit._body.urdf import initial_positions, parse_urdf
 from scarakit._cell import schema
 from scarakit._cell.options import OPTIONS, ROBOT, SHAPING, SOURCES, check_kind, from_entry
 from scarakit._cell.sections import keys_of, read_equipment, with_joint_limits
+from scarakit._cell.wiring import read_wiring
 from scarakit._errors import InputError, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike, clean_text, read_text
@@ -59,6 +60,16 @@ class Cell:
     def frames(self) -> dict[str, Array]:
         """Each named frame's 4x4 pose in the base frame."""
         return {name: pose.copy() for name, pose in self.arm._setup.equipment.frames.items()}
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of its outputs, of which "tool" is always one."""
+        return tuple(self.arm._wiring.outputs)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of its inputs."""
+        return tuple(self.arm._wiring.inputs)
 
     @property
     def tool(self) -> str:
@@ -109,7 +120,7 @@ def parse_cell(
         )
     elif load.tool and "tool_offset" in robot:
         raise robot["tool_offset"].error("a named tool has its own offset; leave this one out")
-    setup = replace(setup, equipment=replace(equipment, tools=tools))
+    setup = replace(setup, equipment=replace(equipment, tools=tools, wiring=read_wiring(keys)))
     if load.tool:
         arm = kind(setup.carrying(load))
     else:

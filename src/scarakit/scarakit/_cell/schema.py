@@ -75,6 +75,32 @@ _FREQUENCY = {"type": "number", "minimum": LOWEST_RESONANCE}
 RESONANCE = s.keys(
     {"frequency": _FREQUENCY, "damping": s.AT_LEAST_0 | {"maximum": MOST_DAMPING}}, "frequency"
 )
+SIGNAL_NAME = "^[A-Za-z](_?[A-Za-z0-9])*$"  # what ROS takes for a part of a topic's name
+_ANALOG = s.about("whether it is a number, and not only on or off", s.FLAG)
+OUTPUT = s.keys(
+    {
+        "analog": _ANALOG,
+        "range": s.about("an analog output's lowest and highest value", s.numbers(2)),
+        "on_stop": s.about(
+            "its value after a stop: off, hold, or another", s.either(s.LEVEL, {"enum": ["hold"]})
+        ),
+    }
+)
+SCRIPT = s.keys(
+    {
+        "value": s.about("at the start", s.LEVEL),
+        "at": s.about("its value from each of these seconds on", s.named(s.LEVEL)),
+        "follows": s.about("an output, whose value it takes", s.TEXT),
+        "delay": s.about("seconds after which it follows", s.AT_LEAST_0),
+        "fails": s.about(
+            "the chance that it does not follow, or a list of those attempts",
+            s.either(s.AT_LEAST_0 | {"maximum": 1}, s.listed({"type": "integer", "minimum": 1})),
+        ),
+        "below": s.about("it is on while the tool's z is lower than this", s.NUMBER),
+    }
+)
+INPUT = s.keys({"analog": _ANALOG, "mock": s.about("what the mock reports for it", SCRIPT)})
+_NAMES = {"propertyNames": {"pattern": SIGNAL_NAME}}
 CELL = s.keys(
     {
         "version": s.about("of this format", {"enum": [VERSION]}),
@@ -88,6 +114,8 @@ CELL = s.keys(
         ),
         "resonance": s.about("Hz at which the arm rings", s.either(_FREQUENCY, RESONANCE)),
         "frames": s.about("by name", s.named(FRAME)),
+        "outputs": s.about("by name", s.named(s.either(OUTPUT, s.NOTHING)) | _NAMES),
+        "inputs": s.about("by name", s.named(s.either(INPUT, s.NOTHING)) | _NAMES),
         "motors": s.about("by name, where they have limits of their own", s.named(MOTOR)),
     }
 )

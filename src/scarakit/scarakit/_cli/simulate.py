@@ -18,6 +18,9 @@ from scarakit._simulation.lockstep import Simulation, simulate
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     plan.add_arguments(parser)
+    parser.add_argument(
+        "--log", metavar="CSV", help="write the log, with outputs, inputs and events"
+    )
     add = parser.add_argument_group("controller and mock arm, which run at --rate").add_argument
     add(
         "--gain",
@@ -36,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     trajectory = plan.plan_file(args, reserve=LIVE_RESERVE)
-    names = "rate", "gain", "delay", "lag", "noise", "physics"
+    names = "rate", "gain", "delay", "lag", "noise", "physics", "log"
     settings = {name: getattr(args, name) for name in names}
     with progress_bar("simulating") as progress:
         run = simulate(trajectory.arm, trajectory, progress=progress, **settings)
@@ -46,8 +49,10 @@ def run(args: argparse.Namespace) -> None:
         measured = Measured(
             run.times, run.positions, run.velocities, run.path_errors, "Distance from the path"
         )
-        plot_motion(args.plot, args.file, trajectory, measured)
+        plot_motion(args.plot, args.file, run.trajectory, measured)
     plan.print_summary(trajectory)
+    if trajectory._assumed_from:
+        print(f"run time    {run.times[-1]:.4f} s, with the inputs that the cell scripts")
     print(f"reserve     {LIVE_RESERVE:.0%} of the joints' limits, as on the live stack")
     print(
         f"error       {run.errors.max() * 1e3:.6f} mm at most, "

@@ -16,12 +16,14 @@ from scarakit._cli.options import add_robot_options, cell_of, warn
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
 from scarakit._cli.torque_arm import arm_demand, loaded_body
 from scarakit._errors import InputError, ModelError, require
+from scarakit._execution.log import is_log
 from scarakit._files.shipped import shipped
 from scarakit._files.text import read_text
 from scarakit._files.yaml import parse_yaml
 from scarakit._motion.planner import plan
 from scarakit._poses.reader import SHIPPED_ROBOTS, Robot, load_poses
 from scarakit._programs.load import format_of
+from scarakit._robot.log_reading import read_log
 from scarakit._trunk.trunk import Trunk, find_trunk
 from scarakit._trunk.trunk_file import is_trunk
 from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
@@ -49,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file",
         metavar="FILE",
         nargs="?",
-        help="a robot, a cell, a program, a drawing, a pose file or a trunk file; "
+        help="a robot, a cell, a program, a drawing, a log, a pose file or a trunk file; "
         "or humanoid, published or five_links (default: the shipped arm)",
     )
     add("--port", metavar="N", type=int, default=DEFAULT_PORT, help="or the next free; 0 for any")
@@ -129,12 +131,15 @@ def _read(args: argparse.Namespace) -> Content:
             raise InputError(f"{args.file} is a robot, and so is {args.urdf or args.dh}; give one")
         setattr(args, kind, args.file)
         return _read_robot(args)
-    return {"trunk": _read_trunk, "poses": _read_poses, "program": _read_program}[kind](args)
+    readers = {"trunk": _read_trunk, "poses": _read_poses, "log": _read_log}
+    return readers.get(kind, _read_program)(args)
 
 
 def _kind(args: argparse.Namespace) -> str:
     if not args.format and Path(args.file).suffix.lower() in _ROBOT_SUFFIXES:
         return "urdf"
+    if is_log(args.file):
+        return "log"
     if (args.format or format_of(args.file)) != "yaml":
         return "program"
     document = parse_yaml(read_text(args.file), args.file, may_be_empty=True)
@@ -199,6 +204,14 @@ def _read_program(args: argparse.Namespace) -> Content:
     except InputError:  # the robot has no masses
         demand = None
     return Content(arm, cell._options.get("urdf"), of_trajectory(trajectory, demand))
+
+
+def _read_log(args: argparse.Namespace) -> Content:
+    from scarakit._view.motions import of_log
+
+    _refuse(_given(args, add_program_options) + ["floating"] * args.floating, (), "a log")
+    arm = (cell := cell_of(args)).arm
+    return Content(arm, cell._options.get("urdf"), of_log(arm, read_log(args.file, arm)))
 
 
 def _read_poses(args: argparse.Namespace) -> Content:

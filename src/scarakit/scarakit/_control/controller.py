@@ -7,6 +7,7 @@ from operator import mul, sub
 from typing import Any
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
+from scarakit._arm.wiring import TOOL
 from scarakit._control.courses import Course, JogCourse, MoveCourse
 from scarakit._control.cycles import Cycles
 from scarakit._control.drive import DriveState
@@ -18,6 +19,8 @@ from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.sensing.takeover import Takeover
 from scarakit._control.sensing.watch import Finding
 from scarakit._control.settings import settings_from
+from scarakit._control.signals import Signals
+from scarakit._control.stages import Stage
 from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Event, State
 from scarakit._control.streaming import Stream
 from scarakit._errors import InputError
@@ -30,8 +33,9 @@ from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.forecast import Forecast
 from scarakit._sources.jog import JogSource
 from scarakit._sources.jog_speed import JogCaps, jog_request
-from scarakit._sources.plans import reference_of
+from scarakit._sources.plans import check_plan
 from scarakit._sources.reference import START_TOLERANCE, Reference
+from scarakit._sources.track import Track
 
 _JOG_PAUSE = 1.0  # s of silence after which a stream of jogs that was cut off may start again
 _LATEST = 1e12  # s, on any clock
@@ -49,9 +53,11 @@ class Controller:
 
     def __init__(self, arm: Arm | HasArm, interface: str = "velocity", **settings: Any):
         self._given = arm = checked_arm(arm)
+        if arm._wiring.outputs[TOOL].on_stop is None:
+            settings.setdefault("tool_on_stop", "hold")
         self._load, self.settings = arm._setup.load, settings_from(interface, settings)
         Limits(arm)  # works out the arm's dynamics now, and not in a cycle
-        self.tool = False  # the tool output
+        self._signals = Signals(arm._wiring, self.settings.tool_on_stop)
         self.at_rest = True  # whether no motion is under way, not even a paused one
         self._state = State.WAITING
         self._sensor = Sensor(arm, self.settings)
@@ -61,7 +67,6 @@ class Controller:
         self._obstacle = ""  # outside the controller, which keeps it from starting a motion
         self._silent = False
         self._motion: Motion | None = None  # the running one, or the last
-        self._tool_of_program = False
         self._problem = ""
         self._jog_heard = self._jog_cut_off = self._stopped_at = -math.inf
 
@@ -86,6 +91,19 @@ class Controller:
         if self._problem or not self.at_rest or not self._sensor.positions:
             return self._problem
         return self._takeover.doubt if self._sensor.fresh else self._sensor.silence
+
+    @property
+    def tool(self) -> bool:
+        """The tool output."""
+        return bool(self._signals.outputs.get(TOOL))
+
+    @property
+    def outputs(self) -> dict[str, bool | float]:
+        """Each output's value. One that holds on a stop is left out until it has been set."""
+        kinds, values = self._signals.wiring.outputs, self._signals.outputs
+        return {
+            name: value if kinds[name].analog else bool(value) for name, value in values.items()
+        }
 
     @property
     def latency(self) -> float:
@@ -132,7 +150,8 @@ class Controller:
         if not isinstance(trajectory, Trajectory):
             raise InputError(f"follow takes what `plan` returns, got {trajectory!r:.60}")
         self._check(Event.MOVE)
-        return self._begin(reference_of(self.arm, trajectory))
+        check_plan(self.arm, trajectory)
+        return self._begin(Track.of(trajectory).reference(self.arm))
 
     def jog(self, velocity: Vector, frame: str = "base") -> None:
         """Move at this velocity for `jog_timeout`; repeat the call to go on. Zeros let go.
@@ -219,15 +238,36 @@ class Controller:
         """
         self._check(Event.MOVE)
         starts, stands = self._takeover.proposal(self._output.safety.position)
-        gap = min(self._distance(reference.start, q) for q in (stands, self._sensor.positions))
-        if gap > START_TOLERANCE and not lead_in:
-            message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
-            raise RequestFailed(Code.NOT_READY, message)
+        if not lead_in:
+            self._check_start(reference, stands)
         if lead_in or isinstance(self._output, Stream):  # where no feedback would close the gap
             stands = reference.start
         glide = starts if starts != stands else None
         course = MoveCourse(self.arm, self.settings, self._sensor, reference, starts, glide)
         return self._take_over(Event.MOVE, course, starts, stands)
+
+    def _begin_stage(self, reference: Reference, stage: Stage, after: Motion | None) -> Motion:
+        """Begin a job's first stage, or the one `after` a stage that has been passed."""
+        if after is None:
+            motion = self._begin(reference)
+        elif after._ending:
+            raise RequestFailed(*after._ending)
+        else:
+            safety = self._output.safety
+            self._check_start(reference, after._course.playback.point.position)
+            course = MoveCourse(
+                self.arm, self.settings, self._sensor, reference, safety.position, None
+            )
+            self._output.begin(safety, course.playback)
+            motion = self._motion = Motion(course)
+        motion._stage = stage
+        return motion
+
+    def _check_start(self, reference: Reference, stands: list[float]) -> None:
+        gap = min(self._distance(reference.start, q) for q in (stands, self._sensor.positions))
+        if gap > START_TOLERANCE:
+            message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
+            raise RequestFailed(Code.NOT_READY, message)
 
     def _fault(self, code: Code, message: str) -> None:
         """Brake and end the running motion, for a cause that was found outside."""
@@ -328,8 +368,8 @@ class Controller:
     def _watch_move(self, motion: Motion, course: MoveCourse, now: float) -> None:
         if motion._ending:
             return
-        verdict = None
-        if self._state in _DRIVEN:
+        verdict, stage, signals = None, motion._stage, self._signals
+        if driven := self._state in _DRIVEN:
             verdict = course.judge(self._output.safety.position, now)
             motion.error = error = course.error
             if error > motion.max_error:
@@ -341,10 +381,19 @@ class Controller:
             self._fault(*verdict)
             self._sensor.latency.restore()
             return
-        motion._ending, self._load = verdict, course.load
-        self._tool_of_program = course.switch(self._tool_of_program, now, all_due=bool(verdict))
+        self._load, due = course.load, course.switches(now, all_due=bool(verdict))
         # A laser must burn until the tool stands, or it leaves a gap.
-        self.tool = self._tool_of_program and not (standing and self.settings.tool_on_stop == "off")
+        signals.run(
+            due, course.tool_speed() if due or signals.follows_speed else 0.0, paused=standing
+        )
+        if stage and not driven:
+            stage.pause(course, signals)
+        elif stage and (verdict or stage.gate or stage.passage):
+            verdict = stage.judge(bool(verdict), course, signals, now)
+        if verdict and verdict.code != Code.OK:
+            self._fault(*verdict)
+        else:
+            motion._ending = verdict
 
     def _watch_jog(self, motion: Motion, course: JogCourse, now: float) -> None:
         source, playback = course.source, course.playback
@@ -372,7 +421,6 @@ class Controller:
         safety = SafetyFilter(course.playback.limits, lower, upper, starts, feedback)
         self._output.begin(safety, course.playback)
         self._motion, self._problem, self._jog_cut_off = Motion(course), "", -math.inf
-        self._tool_of_program = self.tool
         self._fire(Event.READY)  # what it was waiting for may have come since the last cycle
         started = self._fire(request)
         assert started, f"{self._state} let a {request} pass its check"
@@ -388,8 +436,7 @@ class Controller:
             self._problem = outcome.message
         if jogging and event is not Event.STOP:
             self._jog_cut_off = self._cycles.now
-        if self.settings.tool_on_stop == "off":
-            self.tool = False
+        self._signals.stop()
 
     def _interrupt(self) -> None:
         """The commands are out of date, and to brake from them could move a drive that stands."""

@@ -14,6 +14,8 @@ from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.settings import Settings
 from scarakit._control.tracker import Leeway, Tracker, clipped, tool_distance, within
 from scarakit._limits.validity import Validity
+from scarakit._motion.cues import Switch
+from scarakit._sources.brake import Point
 from scarakit._sources.forecast import Forecast
 from scarakit._sources.jog import JogSource
 from scarakit._sources.jog_speed import JogCaps, JogRequest
@@ -42,7 +44,7 @@ class Course(ABC):
         glide: list[float] | None,
     ):
         """With `glide`, the commands first go from there to the reference's start."""
-        self._arm, self._settings, self._sensor = arm, settings, sensor
+        self._arm, self._settings, self.sensor = arm, settings, sensor
         self.limits = reference.load_at(0.0)[1]
         self._rates = self.limits.safe
         if glide:
@@ -54,7 +56,6 @@ class Course(ABC):
         self.playback = kind(arm, reference, 1 / settings.rate)
         self._tracker = Tracker(arm, settings, self._rates)
         self._nothing = [0.0] * len(reference.start)
-        self.switched = False  # whether it has set the tool output
         self.error = 0.0  # m, the following error
 
     @abstractmethod
@@ -93,7 +94,7 @@ class JogCourse(Course):
 
 
 class MoveCourse(Course):
-    """A plan or a trajectory, with feedback, the tool's switches, and an arrival."""
+    """A plan or a trajectory, with feedback, the outputs' switches, and an arrival."""
 
     def __init__(
         self,
@@ -109,11 +110,13 @@ class MoveCourse(Course):
         self.starved = False  # a streamed reference is about to run out
         self.arrival: Arrival | None = None
         self._validity = None if arm.box is None else Validity(arm, commanded)
-        self._braking_time, self.load = 0.0, arm._setup.load
+        self.braking_time, self.load = 0.0, arm._setup.load
         self._take_load(0.0)
         self._extent: list[list[float]] | None = None
         self._leeway: Leeway = [], []
-        self._switches: deque[tuple[float, bool]] = deque()  # when the arm itself gets to them
+        self.halting = False  # it is to stop on the path, and to arrive there
+        self.reached: Point | None = None  # by the arm itself, which follows late
+        self._on_the_way: deque[tuple[float, Point]] = deque()  # and when it gets to the others
         # Where the arm is going to be by its latest reading, and the tool's error from there.
         self._seen: list[float] = []
         self._error: list[float] = []
@@ -123,8 +126,7 @@ class MoveCourse(Course):
     def _take_load(self, time: float) -> None:
         reference = self.playback.reference
         self.load, limits = reference.load_at(time)
-        if not reference.supply:
-            self._braking_time = braking_time(limits.safe) + _FORECAST * self._streams
+        self.braking_time = braking_time(limits.safe) + _FORECAST * self._streams
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
         playback, tracker = self.playback, self._tracker
@@ -132,10 +134,14 @@ class MoveCourse(Course):
         reference = playback.reference
         if reference.changes_load and reference.load_at(time)[0] != self.load:
             self._take_load(time)
-        self.starved = reference.starves(time + self._braking_time)
+        self.starved = reference.starves(time + self.braking_time)
         if self.starved:
             return self.brake()
         rate = self._settings.speed_scale * (self.rounded.top_rate if self.rounded else 1.0)
+        if self.halting and time >= 0:
+            if not playback.point.still:
+                return self.brake()
+            rate = 0.0
         if time < 0 or self._streams:  # a trajectory controller closes its own loop
             return playback.step(rate).velocity, self._nothing
         correction = None
@@ -149,7 +155,7 @@ class MoveCourse(Course):
         if correction:
             return steps, correction
         if not self._settings.gain:
-            return steps, tracker.open_loop(target, steps, self._sensor.positions)
+            return steps, tracker.open_loop(target, steps, self.sensor.positions)
         predicted, error = self._predict(target, commanded), self._error
         if predicted != self._seen:
             error = self._arm._task_error(target, predicted)
@@ -160,7 +166,7 @@ class MoveCourse(Course):
         arm, settings, point = self._arm, self._settings, self.playback.point
         if point.time < 0:
             return None
-        self._seen = list(map(add, commanded, map(_ERROR, self._sensor.joints)))
+        self._seen = list(map(add, commanded, map(_ERROR, self.sensor.joints)))
         self._error = arm._task_error(point.position, self._seen)
         self.error = error = tool_distance(self._error)
         speed = math.hypot(*map(mul, point.velocity, arm._error_levers)) * settings.rate
@@ -173,27 +179,36 @@ class MoveCourse(Course):
                 f"max_lag allow {allowed * 1e3:.1f} mm"
             )
             return Outcome(Code.FOLLOWING_ERROR, message)
-        if point.time < self.playback.reference.end:
+        if point.time < self.playback.reference.end and not (self.halting and point.still):
             self.arrival = None
             return None
         if self.arrival is None:
-            self.arrival = Arrival(arm, settings, self._sensor, point.position, now + self._lead)
+            self.arrival = Arrival(arm, settings, self.sensor, point.position, now + self._lead)
         return self.arrival.verdict(now)
 
-    def switch(self, on: bool, now: float, *, all_due: bool = False) -> bool:
-        """The tool output, which was `on`. A switch waits for the arm, by its latency."""
-        coming, passed = self.playback.reference.switches, self._switches
-        time = self.playback.point.time
-        while coming and coming[0][0] <= time:
-            late = self._lead + self._sensor.latency.seconds - 0.5 / self._settings.rate
-            passed.append((now + late, coming.popleft()[1]))
-        while passed and (all_due or passed[0][0] <= now):
-            on, self.switched = passed.popleft()[1], True
-        return on
+    def switches(self, now: float, *, all_due: bool) -> list[Switch]:
+        """Those that the arm has got to in this cycle. They wait for it, by its latency."""
+        on_the_way, coming = self._on_the_way, self.playback.reference.switches
+        late = self._lead + self.sensor.latency.seconds - 0.5 / self._settings.rate
+        on_the_way.append((now + late, self.playback.point))
+        while on_the_way and (all_due or on_the_way[0][0] <= now):
+            self.reached = on_the_way.popleft()[1]
+        due = []
+        while coming and self.reached and coming[0].time <= self.reached.time:
+            due.append(coming.popleft())
+        return due
+
+    def tool_speed(self) -> float:
+        """In m/s, where the arm has got to."""
+        if self.reached is None:
+            return 0.0
+        arm, (_, _, q, steps, _) = self._arm._carrying(self.load), self.reached
+        before = arm.forward(list(map(sub, q, steps)))
+        return math.dist(arm.forward(q)[:3], before[:3]) * self._settings.rate
 
     def joint_errors(self, commanded: list[float]) -> list[float]:
         """The reference less the arm, allowing for the latency."""
-        rows = zip(self.playback.point.position, commanded, self._sensor.joints, strict=True)
+        rows = zip(self.playback.point.position, commanded, self.sensor.joints, strict=True)
         return [target - q - joint.error for target, q, joint in rows]
 
     def joint_velocities(self) -> list[float]:
@@ -205,7 +220,7 @@ class MoveCourse(Course):
 
         At the goal, a reading that stands counts too, if it can come any nearer.
         """
-        joints = self._sensor.joints
+        joints = self.sensor.joints
         if self.arrival:
             for goal, joint in zip(target, joints, strict=True):
                 step = joint.resolution if joint.resolution < math.inf else 0.0

@@ -23,11 +23,14 @@ class DriveState(NamedTuple):
 class Drive(Protocol):
     """Motors. Any object with these three members is one.
 
-    Two more members are optional:
+    The other members are optional:
 
     - `simulated`: if true, time passes only while a call of the `Robot` waits. Otherwise the
       robot runs the drive from a thread, and `now` is `time.monotonic()`.
     - `set_tool(on, now)`: called when the tool output changes.
+    - `set_output(name, value, now)`: the same for the cell's other outputs.
+    - `read_inputs(now)`: called once in each cycle. Returns the inputs' values by their names; one
+      that is left out keeps its last value.
     """
 
     @property

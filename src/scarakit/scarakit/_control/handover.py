@@ -21,9 +21,9 @@ from scarakit._control.outcome import Code, Outcome
 from scarakit._control.states import Event, State
 from scarakit._geometry import Array
 from scarakit._sources.foreign import Waypoints
-from scarakit._sources.plans import SPACING
 from scarakit._sources.reference import Reference
 from scarakit._sources.rounding import Rounded
+from scarakit._sources.track import SPACING
 
 _LEAST_NOTICE = 0.03  # s
 _NOTICE_PER_POINT = 2e-5  # s, about what checking a point takes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from scarakit._control.courses import Course
 from scarakit._control.outcome import Outcome
+from scarakit._control.stages import Stage
 
 
 class Motion:
@@ -15,6 +16,7 @@ class Motion:
         self.max_error = 0.0
         self._course, self._begins = course, begins
         self._ending: Outcome | None = None  # the outcome, from when it is decided
+        self._stage: Stage | None = None  # of a job's motion
 
     @property
     def elapsed(self) -> float:

@@ -21,6 +21,7 @@ class Code(IntEnum):
     FOLLOWING_ERROR = 7
     LOST = 8
     REPLACED = 9
+    TIMEOUT = 10
 
 
 class Outcome(NamedTuple):
@@ -28,14 +29,6 @@ class Outcome(NamedTuple):
 
     code: Code
     message: str
-
-
-class MoveResult(NamedTuple):
-    """What a move that has arrived returns."""
-
-    message: str
-    duration: float  # s, as planned
-    max_error: float  # m, the largest following error
 
 
 class RequestFailed(ScarakitError):

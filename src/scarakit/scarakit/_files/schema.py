@@ -12,6 +12,7 @@ NUMBER: Schema = {"type": "number"}
 AT_LEAST_0: Schema = {"type": "number", "minimum": 0}
 POSITIVE: Schema = {"type": "number", "exclusiveMinimum": 0}
 FLAG: Schema = {"enum": [True, False, "on", "off", "yes", "no"]}
+LEVEL: Schema = {"anyOf": [FLAG, NUMBER]}  # of an output or an input
 
 
 def about(description: str, form: Schema) -> Schema:

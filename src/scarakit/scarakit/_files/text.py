@@ -29,27 +29,27 @@ _MARKS = (
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, most: int = MAX_FILE_BYTES) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with any line ends."""
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(most + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if len(data) > most:
+        raise InputError(f"{path} is larger than the limit of {most >> 20} MiB")
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
-    return clean_text(text, str(path))
+    return clean_text(text, str(path), most)
 
 
-def clean_text(text: str, source: str) -> str:
+def clean_text(text: str, source: str, most: int = MAX_FILE_BYTES) -> str:
     """Drop byte order marks and unify line ends, also for text that came in a message."""
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{source} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if len(text) > most:
+        raise InputError(f"{source} is larger than the limit of {most >> 20} MiB")
     text = text.rstrip("\0") or text  # some programs pad a file
     if "\0" in text:
         raise InputError(f"{source} is not a text file; save it as UTF-8")

@@ -152,6 +152,23 @@ class Tool(Move):
 
 
 @dataclass(frozen=True, slots=True)
+class SetOutput(Move):
+    """Give an output of the cell this value at this place on the path, without stopping for it.
+
+    `distance` (m along the path) or `time` (s) makes that later, or earlier if it is negative.
+    With `at_speed` (m/s), an analog output is in proportion to the tool's speed, and has the value
+    at that one.
+    """
+
+    name: str
+    value: bool | float
+    _: KW_ONLY
+    distance: float = 0.0
+    time: float = 0.0
+    at_speed: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class UseTool(Move):
     """Stop, and go on with this tool of the cell: its point follows the moves. "" is none."""
 
@@ -189,3 +206,19 @@ def place_of(moves: Sequence[Move], index: int) -> str:
     move = moves[index]
     kind = re.sub("(?<=.)(?=[A-Z])", "_", type(move).__name__).lower()
     return f"{getattr(move, 'place', '') or f'move {index + 1}'} ({kind})"
+
+
+def lines_of(place: str) -> list[int]:
+    """The lines that a place names: the move's own, and then those of the calls that lead to it."""
+    return [int(line) for line in re.findall(r"\bline (\d+)", place)]
+
+
+def line_of(place: str) -> int | None:
+    """The move's own line, if it came from a file."""
+    return next(iter(lines_of(place)), None)
+
+
+def slot_of(place: str) -> int | None:
+    """The slot of the innermost repeat over a pallet; else the round of the innermost repeat."""
+    found = re.findall(r"\bslot (\d+)", place) or re.findall(r"\bround (\d+)", place)
+    return int(found[-1]) if found else None

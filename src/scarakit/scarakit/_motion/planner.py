@@ -16,12 +16,15 @@ from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, Vector, rpy_from_rotation, show, steps
 from scarakit._limits.limits import Limits, limits_of
 from scarakit._motion.blends import round_corners
+from scarakit._motion.branches import Branches, Standing
 from scarakit._motion.checks import checked_number
+from scarakit._motion.cues import check_setting
 from scarakit._motion.curves import NO_LENGTH
 from scarakit._motion.fitting import Impassable
 from scarakit._motion.joining import Section, joined, joint_section
 from scarakit._motion.jumps import LEVEL, jump_legs, level_ways
 from scarakit._motion.legs import fit_course, joint_leg, still
+from scarakit._motion.listing import Listing, has_logic
 from scarakit._motion.moves import (
     MAX_MOVES,
     Go,
@@ -33,6 +36,7 @@ from scarakit._motion.moves import (
     PathMove,
     Payload,
     Program,
+    SetOutput,
     Tool,
     UseTool,
     Wait,
@@ -60,24 +64,50 @@ def plan(
     """Time a program within an arm's or a cell's limits, or raise Unreachable, naming the place.
 
     `start` is where the arm stands, and overrides the program's. `reserve` is the share of each
-    limit to leave unused. `progress` is called with 0 to 1.
+    limit to leave unused. `progress` is called with 0 to 1. Of a program that reads inputs, every
+    branch is checked; the result is one way through it, and a note says which.
     """
-    arm = checked_arm(arm)
+    arm, program = checked_arm(arm), checked_program(program)
+    if start is None and program.start is not None:
+        start = within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
+    first = arm.home if start is None else arm._joint_values(start, "the start")
+    reserve = checked_number(reserve, "the reserve", 0, 0.9)
+    if not has_logic(program):
+        return plan_block(arm, program, first, reserve, progress)
+    listing, starts = Listing(program, arm._wiring), [Standing(first, arm._setup.load)]
+    branches = Branches(arm, listing, starts, partial(plan_block, reserve=reserve, whole=False))
+    trajectory = plan_block(arm, branches.assumed_program(), first, reserve, progress)
+    trajectory._assumed_from = program
+    return trajectory
+
+
+def checked_program(program: Program | Iterable[Move]) -> Program:
+    """As a Program, or an InputError."""
     if not isinstance(program, Program | Iterable):
         raise InputError(f"a plan needs a Program or a list of moves, got {program!r:.60}")
     if not isinstance(program, Program):
         program = Program(list(program))
     if len(program.moves) > MAX_MOVES:
         raise InputError(f"the program has more than the limit of {MAX_MOVES:,} moves")
-    if start is None and program.start is not None:
-        start = within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
-    first = arm.home if start is None else arm._joint_values(start, "the start")
-    limits = limits_of(arm, checked_number(reserve, "the reserve", 0, 0.9))
+    return program
+
+
+def plan_block(
+    arm: Arm,
+    program: Program,
+    start: Array,
+    reserve: float,
+    progress: Callable[[float], None] | None = None,
+    *,
+    whole: bool = True,
+) -> Trajectory:
+    """Plan moves that read no input. Unless they are a `whole` program, their end gets no notes."""
+    limits = limits_of(arm, reserve)
     postures: dict[int, Posture] = {}
     while True:
-        planner = _Planner(Timeline(arm, program, first, limits), progress, postures)
+        planner = _Planner(Timeline(arm, program, start, limits), progress, postures)
         try:
-            return planner.run()
+            return planner.run(whole=whole)
         except Unreachable:
             if not planner.find_posture():
                 raise
@@ -101,12 +131,12 @@ class _Planner:
         self._sections: list[Section] = []
         self._blend = 0.0  # that of the last move
 
-    def run(self) -> Trajectory:
+    def run(self, *, whole: bool = True) -> Trajectory:
         line = self._line
         speeds_of(Move(), line.program)  # a fault in these is the program's, and no move's
         try:
             for index, move in enumerate(self._moves):
-                if not isinstance(move, PathMove | Tool):
+                if not isinstance(move, PathMove | Tool | SetOutput):
                     self._finish_stroke()
                     if not self._blends_in(move):
                         self._stop()
@@ -118,7 +148,7 @@ class _Planner:
             kind = InputError if isinstance(error, InputError) else Unreachable
             raise kind(f"{place_of(self._moves, line.index)}: {error}") from error
         self._progress(1.0)
-        return line.trajectory()
+        return line.trajectory(whole=whole)
 
     def find_posture(self) -> bool:
         """After a refusal: whether another posture at the last `go` lets the next moves pass."""
@@ -175,6 +205,8 @@ class _Planner:
             line.carry(tool=BARE if move.name == NO_TOOL else str(move.name))
         elif isinstance(move, Payload):
             line.carry(payload=checked_number(move.mass, "a payload", 0))
+        elif isinstance(move, SetOutput):
+            check_setting(move, arm._wiring)
         elif not isinstance(move, Tool):
             raise InputError(f"{move!r:.60} is no move")
 

@@ -65,7 +65,7 @@ def retime(
         if len(rows) > 2 and _LEAST_TOLERANCE < tolerance < math.inf:
             # To stop at a corner may be quicker than to creep round it.
             other = (rows, 0.0) if len(rows) <= _FEW_ROWS else _without_noise(arm, rows, tolerance)
-            rival = _legs(arm, *other, speeds, limits) if other else legs
+            rival = _legs(arm, other[0], other[1], speeds, limits) if other else legs
             legs = rival if _duration(rival) < _WORTHWHILE * _duration(legs) else legs
     times = np.array([0.0, _duration(legs)])
     return Trajectory(arm, program, legs, times, limits.notes)

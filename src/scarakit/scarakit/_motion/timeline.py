@@ -103,13 +103,13 @@ class Timeline:
             self._notes[f"{place_of(self.program.moves, self.index)}: {text}"] = None
         self._remarked.add(kind)
 
-    def trajectory(self) -> Trajectory:
-        """The whole."""
+    def trajectory(self, *, whole: bool) -> Trajectory:
+        """All of it. A `whole` program gets notes on how it leaves the arm."""
         moves, notes = self.program.moves, list(self._notes)
         switches = [move.on for move in moves if isinstance(move, Tool)]
-        if switches and switches[-1]:
+        if whole and switches and switches[-1]:
             notes.append("the program ends with the tool on, and it stays on")
-        if (load := self.arm._setup.load) != self._first._setup.load:
+        if whole and (load := self.arm._setup.load) != self._first._setup.load:
             tool = f"the tool {load.tool} and " if load.tool else ""
             notes.append(f"after the program, the arm keeps {tool}a payload of {load.payload:g} kg")
         if self._slowed:

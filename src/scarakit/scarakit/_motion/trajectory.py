@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._arm.wiring import TOOL
 from scarakit._errors import InputError
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Mask, Vector, as_array
 from scarakit._motion.checks import checked_number
+from scarakit._motion.cues import Cue, settings_in, time_of
 from scarakit._motion.fitting import RIPPLE
 from scarakit._motion.legs import Leg
-from scarakit._motion.moves import Program, Tool, place_of
+from scarakit._motion.moves import Program
 from scarakit._motion.table import write_table
 
 MAX_SAMPLES = 50_000_000
@@ -56,14 +58,17 @@ class Trajectory:
         self._legs = legs
         self._begins = np.append(0.0, np.cumsum([leg.duration for leg in legs]))
         self.duration = float(self._begins[-1])
-        switches = [(i, move.on) for i, move in enumerate(program.moves) if isinstance(move, Tool)]
-        self._switch_times = np.minimum(times[[index for index, _ in switches]], self.duration)
-        self._switch_states = np.array([state for _, state in switches], bool)
         waits = np.flatnonzero([leg.is_wait for leg in legs])
-        self._waits = np.array([self._begins[waits], self._begins[waits + 1]])  # starts and ends
+        starts, ends = self._begins[waits].tolist(), self._begins[waits + 1].tolist()
+        self._waits = tuple(zip(starts, ends, strict=True))
+        self._assumed_from: Program | None = None  # where this is only one way through that
         self._fingerprint = arm._fingerprint  # the arm's limits may be changed later
         self._start = start = legs[0].path.coefficients[0, :, 0]
         self._range = np.minimum(arm.lower, start), np.maximum(arm.upper, start)
+        self._cues = tuple(sorted(self._timed_settings(times), key=lambda cue: cue.time))
+        tool = [cue for cue in self._cues if cue.setting.name == TOOL]
+        self._switch_times = np.array([cue.time for cue in tool])
+        self._switch_states = np.array([cue.setting.value for cue in tool], bool)
 
     def sample(self, times: Vector) -> Samples:
         times = as_array(times, "the times").ravel()
@@ -97,6 +102,15 @@ class Trajectory:
 
     def write_csv(self, path: PathLike, rate: float = 250.0) -> None:
         write_table(path, self.arm, self._poses, self._rows(rate))
+
+    def _timed_settings(self, times: Array) -> Iterator[Cue]:
+        def points_at(times: Array) -> Array:
+            return self._poses(times, self._positions(times))[:, :3]
+
+        for index, setting in settings_in(self.program.moves):
+            anchor = min(float(times[index]), self.duration)
+            time = time_of(setting, anchor, points_at, (0.0, self.duration))
+            yield Cue(time, anchor, setting, index)
 
     def _phases(self, times: Array) -> Iterator[tuple[Arm, Mask]]:
         """The arm with each of its loads, and which of these times it has that load."""
@@ -139,15 +153,3 @@ class Trajectory:
         """The joint values at which it ends."""
         end: list[float] = self._positions(np.array([self.duration]))[0].tolist()
         return end
-
-    def _report(self, message: str, arrived: bool, elapsed: float) -> str:
-        """How a run of it has ended: with the plan's notes, or with the place where it failed."""
-        if arrived:
-            return "; ".join([message, *self.notes])
-        elapsed = min(elapsed, self.duration)
-        return message + (f", at {elapsed:.2f} s in {self._place_at(elapsed)}" if elapsed else "")
-
-    def _place_at(self, time: float) -> str:
-        """The move that runs at this time."""
-        index = int(np.searchsorted(self.start_times, time, side="right")) - 1
-        return place_of(self.program.moves, index) if index >= 0 else ""

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from scarakit._files import schema as s
+from scarakit._motion.listing import MOST_TRIES
 from scarakit._motion.moves import POSE_LENGTHS, YAW_MODES
 from scarakit._programs.places import PALLET_KEYS
 from scarakit._programs.script import FORMAT_VERSION, KINDS, STEPS, TOP_KEYS
+from scarakit._programs.signals import CONDITION_KEYS, FOREVER, LOGIC_KEYS, SET_KEYS
 
 _POINT: s.Schema = {"$ref": "#/definitions/point"}
 _MOVES: s.Schema = {"$ref": "#/definitions/moves"}
@@ -15,6 +17,36 @@ _FRAME = s.about(
     "a frame of the cell by its name, or an origin and a yaw",
     s.either(s.TEXT, s.keys({"origin": s.numbers(3), "yaw": s.NUMBER})),
 )
+_SIGNAL = {
+    "input": s.TEXT,
+    "is": s.about("of a digital input; by default true", s.LEVEL),
+    "above": s.about("of an analog input", s.NUMBER),
+    "below": s.about("of an analog input", s.NUMBER),
+    "timeout": s.about("seconds", s.either(s.AT_LEAST_0, {"enum": [FOREVER]})),
+    "required": s.about("false goes on if it never comes true", s.FLAG),
+    "times": s.about("how many tries at most", _COUNT | {"maximum": MOST_TRIES}),
+    **dict.fromkeys(("then", "else", "moves", "recover"), _MOVES),
+    "output": s.TEXT,
+    "value": s.LEVEL,
+    "distance": s.about("m along the path after the last move's end; negative is before", s.NUMBER),
+    "time": s.about("s after the last move's end; negative is before", s.NUMBER),
+    "at_speed": s.about(
+        "m/s of the tool at which it has the value; it follows the speed", s.POSITIVE
+    ),
+}
+
+
+def _condition(*more: str) -> s.Schema:
+    return s.either(
+        s.TEXT, s.keys({key: _SIGNAL[key] for key in (*CONDITION_KEYS, *more)}, "input")
+    )
+
+
+def _logic(kind: str) -> s.Schema:
+    valid, required = LOGIC_KEYS[kind]
+    return s.keys({key: (_SIGNAL | {"until": _condition()})[key] for key in valid}, *required)
+
+
 _FIELDS = {
     "to": _POINT,
     "by": s.about("relative to where the move starts", s.numbers(*POSE_LENGTHS)),
@@ -32,6 +64,7 @@ _FIELDS = {
     "turns": s.AT_LEAST_0,
     "clockwise": s.FLAG,
     "rise": s.NUMBER,
+    "until": s.about("an input, at which the move brakes", _condition("required")),
 }
 _PALLET = {
     "corners": s.listed(_POINT, 3, 4),
@@ -52,6 +85,17 @@ def program_schema() -> s.Schema:
         "wait": s.about("seconds", s.AT_LEAST_0),
         "repeat": s.keys(repeat, "moves") | _one_of("times", "over"),
         "frame": _FRAME,
+        "set": s.about(
+            "outputs and their values, or one output with more keys",
+            s.either(
+                s.keys({key: _SIGNAL[key] for key in SET_KEYS}, *SET_KEYS[:2]),
+                s.named(s.LEVEL) | {"minProperties": 1},
+            ),
+        ),
+        "wait_for": s.about("an input", s.either(s.TEXT, _logic("wait_for"))),
+        "if": _logic("if"),
+        "retry": _logic("retry"),
+        "call": s.about("a routine, by its name", s.TEXT),
     }
     top = {
         "version": {"enum": [FORMAT_VERSION]},
@@ -61,6 +105,7 @@ def program_schema() -> s.Schema:
         "frame": _FRAME,
         "points": s.named(s.numbers(*POSE_LENGTHS)),
         "pallets": s.named(s.keys({k: _PALLET[k] for k in PALLET_KEYS}, *PALLET_KEYS[:3])),
+        "routines": s.about("lists of moves, by their names", s.named(_MOVES)),
         "moves": _MOVES,
     }
     offset = s.numbers(*POSE_LENGTHS)

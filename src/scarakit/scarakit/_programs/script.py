@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from scarakit._arm.arm import Arm
-from scarakit._arm.equipment import BARE
+from scarakit._arm.equipment import BARE, NO_TOOL
 from scarakit._errors import unknown_name
+from scarakit._files.text import MAX_NESTING
 from scarakit._files.yaml import Entry, parse_yaml
 from scarakit._motion import moves
 from scarakit._motion.moves import DEFAULT_SPEED, MAX_MOVES, POSE_LENGTHS, YAW_MODES, Move, Program
 from scarakit._programs.places import Frame, Places
+from scarakit._programs.signals import LOGIC_KEYS, lists_in, logic_step, probe, settings
 
 FORMAT_VERSION = 1
 
-_TARGET = ("to", "by", "speed", "yaw_speed")
-_PATH = ("speed", "yaw_speed", "blend", "tolerance", "yaw")
+_TARGET = ("to", "by", "speed", "yaw_speed", "until")
+_PATH = ("speed", "yaw_speed", "blend", "tolerance", "yaw", "until")
 _ROUND = ("center", "turns", "clockwise", *_PATH)
 # For each kind of move that takes keys: its class, its keys, and those that it cannot do without.
 KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] = {
@@ -30,8 +33,31 @@ KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] =
     "helix": (moves.Circle, ("rise", *_ROUND), ("center", "rise")),
     "spline": (moves.Spline, ("through", *_PATH), ("through",)),
 }
-STEPS = (*KINDS, "tool", "use_tool", "payload", "wait", "repeat", "frame")
-TOP_KEYS = ("start", "speed", "yaw_speed", "moves", "points", "pallets", "frame", "version")
+STEPS = (
+    *KINDS,
+    "tool",
+    "use_tool",
+    "payload",
+    "wait",
+    "repeat",
+    "frame",
+    "set",
+    "wait_for",
+    "if",
+    "retry",
+    "call",
+)
+TOP_KEYS = (
+    "start",
+    "speed",
+    "yaw_speed",
+    "moves",
+    "points",
+    "pallets",
+    "frame",
+    "routines",
+    "version",
+)
 
 
 def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Program:
@@ -39,16 +65,19 @@ def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Pro
     keys = parse_yaml(text, source).mapping(TOP_KEYS, required=("moves",))
     if "version" in keys and keys["version"].integer(1) > FORMAT_VERSION:
         raise keys["version"].error("this program needs a newer scarakit")
-    reader = _Reader(arm, Places(arm, keys))
+    routines = keys["routines"].mapping() if "routines" in keys else {}
+    reader = _Reader(arm, Places(arm, keys), routines)
+    for name, routine in routines.items():  # also one that nothing calls must be sound
+        reader.size(routine, (name,))
     if reader.size(keys["moves"]) > MAX_MOVES:
         raise keys["moves"].error(
             f"with its repeats, this is over the limit of {MAX_MOVES:,} moves"
         )
-    reader.read(keys["moves"])
+    steps = reader.read(keys["moves"])
     own_speed = _speed(keys["speed"]) if "speed" in keys else DEFAULT_SPEED
     start = reader.joint_values(keys["start"]) if "start" in keys else None
     return Program(
-        reader.moves,
+        steps,
         start=start,
         speed=own_speed if speed is None else speed,
         yaw_speed=_speed(keys["yaw_speed"]) if "yaw_speed" in keys else None,
@@ -69,45 +98,91 @@ def _step(entry: Entry) -> tuple[str, Entry]:
 
 
 class _Reader:
-    def __init__(self, arm: Arm, places: Places):
-        self._arm, self._places = arm, places
-        self.moves: list[Move] = []
+    """Repeats and calls are written out, so that each step knows its slot and its caller."""
+
+    def __init__(self, arm: Arm, places: Places, routines: dict[str, Entry]):
+        self._arm, self._places, self._routines = arm, places, routines
+        self._sizes: dict[str, int] = {}  # of the routines
+        self._calls = ""  # that lead to the step that is being read
+        self._depth = 0
         self.notes: list[str] = []
 
-    def size(self, steps: Entry) -> int:
+    def size(self, steps: Entry, calling: tuple[str, ...] = ()) -> int:
         """How many moves a list makes, without making them. An empty round counts as one."""
         total = 0
-        for kind, body in map(_step, steps.items()):
-            total += (
-                1 + self._rounds(body) * max(self.size(body.mapping()["moves"]), 1)
-                if kind == "repeat"
-                else 1
-            )
+        with self._deeper(steps):
+            for kind, body in map(_step, steps.items()):
+                inner = sum(self.size(each, calling) for each in lists_in(kind, body))
+                if kind == "call":
+                    inner = self._routine_size(body, calling)
+                total += 1 + (self._rounds(body) * max(inner, 1) if kind == "repeat" else inner)
         return total
 
-    def read(self, steps: Entry) -> None:
-        for kind, body in map(_step, steps.items()):
-            place = f"line {body.line}"
-            tools = self._arm._setup.equipment.tools
-            if kind == "tool" and isinstance(body.value, str) and body.value in tools:
-                raise body.error(f"'tool' switches the output; write 'use_tool: {body.value}'")
-            if kind == "use_tool":
-                name = BARE if body.value in (None, "none") else body.text()
-                if name and name not in tools:
-                    raise body.error(unknown_name("tool", name, [*filter(None, tools), "none"]))
-                self.moves.append(moves.UseTool(name, place=place))
-            elif kind == "payload":
-                self.moves.append(moves.Payload(body.number(0), place=place))
-            elif kind == "tool":
-                self.moves.append(moves.Tool(body.flag(), place=place))
-            elif kind == "wait":
-                self.moves.append(moves.Wait(body.number(0), place=place))
-            elif kind == "frame":
-                self._places.frame = Frame(self._arm, body)
-            elif kind == "repeat":
-                self._repeat(body)
-            else:
-                self.moves.append(self._move(kind, body, place))
+    def read(self, steps: Entry) -> list[Move]:
+        """The moves of a list."""
+        found: list[Move] = []
+        with self._deeper(steps):
+            for kind, body in map(_step, steps.items()):
+                found += self._steps(kind, body)
+        return found
+
+    @contextmanager
+    def _deeper(self, steps: Entry) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise steps.error(f"over the limit of {MAX_NESTING} levels of calls and lists")
+        yield
+        self._depth -= 1
+
+    def _routine_size(self, call: Entry, calling: tuple[str, ...]) -> int:
+        if (name := call.text()) not in self._routines:
+            raise call.error(unknown_name("routine", name, self._routines))
+        if name in calling:
+            ring = " calls ".join((*calling[calling.index(name) :], name))
+            raise call.error(f"the routine {name} would never end: {ring}; use a repeat or a retry")
+        if name not in self._sizes:
+            self._sizes[name] = self.size(self._routines[name], (*calling, name))
+        return self._sizes[name]
+
+    def _steps(self, kind: str, body: Entry) -> list[Move]:
+        rounds, wiring = self._places.rounds, self._arm._wiring
+        place = f"line {body.line}{self._calls}"
+        place += "".join(f", {'slot' if over else 'round'} {index + 1}" for over, index in rounds)
+        if kind in KINDS:
+            return [self._move(kind, body, place)]
+        if kind == "frame":
+            self._places.frame = Frame(self._arm, body)
+            return []
+        if kind == "repeat":
+            return self._repeat(body)
+        if kind == "call":
+            outer, self._calls = self._calls, f", called from line {body.line}{self._calls}"
+            found, self._calls = self._within(self._routines[body.text()]), outer
+            return found
+        if kind == "set":
+            return [*settings(body, wiring, place)]
+        if kind in LOGIC_KEYS:
+            return [logic_step(kind, body, wiring, place, self._within)]
+        return [self._plain(kind, body, place)]
+
+    def _within(self, steps: Entry) -> list[Move]:
+        """A routine's or a branch's moves. A frame that it chooses ends with it."""
+        frame, found = self._places.frame, self.read(steps)
+        self._places.frame = frame
+        return found
+
+    def _plain(self, kind: str, body: Entry, place: str) -> Move:
+        tools = self._arm._setup.equipment.tools
+        if kind == "use_tool":
+            name = BARE if body.value in (None, NO_TOOL) else body.text()
+            if name and name not in tools:
+                raise body.error(unknown_name("tool", name, [*filter(None, tools), NO_TOOL]))
+            return moves.UseTool(name, place=place)
+        if kind != "tool":
+            return (moves.Payload if kind == "payload" else moves.Wait)(body.number(0), place=place)
+        if isinstance(body.value, str) and body.value in tools:
+            raise body.error(f"'tool' switches the output; write 'use_tool: {body.value}'")
+        return moves.Tool(body.flag(), place=place)
 
     def joint_values(self, entry: Entry) -> tuple[float, ...]:
         """A program for the arm without its wrist also runs with one, which then stays at 0."""
@@ -130,13 +205,14 @@ class _Reader:
             keys["times"].integer(0) if "times" in keys else self._places.pallet(keys["over"]).count
         )
 
-    def _repeat(self, body: Entry) -> None:
-        keys, rounds = body.mapping(), self._places.rounds
+    def _repeat(self, body: Entry) -> list[Move]:
+        keys, rounds, found = body.mapping(), self._places.rounds, []
         pallet = self._places.pallet(keys["over"]) if "over" in keys else None
         for index in range(self._rounds(body)):
             rounds.append((pallet, index))
-            self.read(keys["moves"])
+            found += self.read(keys["moves"])
             rounds.pop()
+        return found
 
     def _move(self, kind: str, body: Entry, place: str) -> Move:
         make, valid, required = KINDS[kind]
@@ -148,12 +224,12 @@ class _Reader:
         fields = {
             "to" if key == "by" else key: self._value(kind, key, entry, relative)
             for key, entry in keys.items()
+            if key != "until"
         }
         if make is moves.Circle and self._places.frame.tilted:
             fields["axis"] = tuple(self._places.frame.up.tolist())
-        if self._places.rounds:
-            place += f", round {'.'.join(str(index + 1) for _, index in self._places.rounds)}"
-        return make(**fields, relative=relative, place=place)
+        move = make(**fields, relative=relative, place=place)
+        return probe(move, keys["until"], self._arm._wiring) if "until" in keys else move
 
     def _value(self, kind: str, key: str, entry: Entry, relative: bool) -> Any:
         locate = self._places.step if relative else self._places.point

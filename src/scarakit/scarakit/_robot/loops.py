@@ -8,10 +8,8 @@ import time
 from collections.abc import Callable
 
 from scarakit._control.outcome import Code, RequestFailed
-from scarakit._robot.executor import Executor
-
-# s. By default a thread that plans would keep the interpreter for longer than a cycle.
-_SWITCH_INTERVAL = 0.0005
+from scarakit._execution.rig import Rig
+from scarakit._execution.work import SWITCH_INTERVAL
 
 
 class SimulatedLoop:
@@ -19,9 +17,9 @@ class SimulatedLoop:
 
     simulated = True
 
-    def __init__(self, executor: Executor, rate: float):
+    def __init__(self, rig: Rig, rate: float):
         self.lock = threading.RLock()
-        self._cycle, self._rate, self._cycles = executor.cycle, rate, 0
+        self._cycle, self._rate, self._cycles = rig.cycle, rate, 0
         self._in_cycle = False
         self._cycle(0.0)
 
@@ -45,6 +43,9 @@ class SimulatedLoop:
                 finally:
                     self._in_cycle = False
 
+    def look(self) -> None:
+        """No other thread waits."""
+
     def close(self) -> None:
         """There is nothing to end."""
 
@@ -55,32 +56,37 @@ class WallClockLoop:
     simulated = False
     now = staticmethod(time.monotonic)
 
-    def __init__(self, executor: Executor, rate: float):
+    def __init__(self, rig: Rig, rate: float):
         self.lock = threading.RLock()
-        self._executor, self._period = executor, 1 / rate
-        self._conditions: dict[threading.Event, Callable[[], bool]] = {}
+        self._rig, self._period = rig, 1 / rate
+        self._changed, self._changes = threading.Condition(self.lock), 0
         self._closing = False
-        sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL))
-        executor.cycle(self.now())
+        sys.setswitchinterval(min(sys.getswitchinterval(), SWITCH_INTERVAL))
+        rig.cycle(self.now())
         self._thread = threading.Thread(target=self._run, name="scarakit", daemon=True)
         self._thread.start()
 
     def until(self, done: Callable[[], bool]) -> None:
-        """Wait until `done`, which the thread asks after each cycle."""
-        met = threading.Event()
-        with self.lock:
+        """Wait until `done`, which is asked after each cycle, in the caller's own thread."""
+        while True:
+            with self.lock:
+                seen = self._changes
             if done():
                 return
             if threading.current_thread() is self._thread:
                 raise RequestFailed(Code.BUSY, "a drive's own methods cannot wait for the robot")
-            self._conditions[met] = done
-        try:
-            while not met.wait(0.1):
-                if not self._thread.is_alive():
-                    raise RequestFailed(Code.LOST, "the robot's control loop has ended")
-        finally:
             with self.lock:
-                self._conditions.pop(met, None)
+                if (
+                    self._changes == seen
+                    and not self._changed.wait(0.1)
+                    and not self._thread.is_alive()
+                ):
+                    raise RequestFailed(Code.LOST, "the robot's control loop has ended")
+
+    def look(self) -> None:
+        """With the lock: something has happened that a caller may be waiting for."""
+        self._changes += 1
+        self._changed.notify_all()
 
     def close(self) -> None:
         """End the thread."""
@@ -93,7 +99,7 @@ class WallClockLoop:
             self._run_cycles()
         finally:
             with self.lock:
-                self._executor.halt(self.now())
+                self._rig.halt(self.now())
 
     def _run_cycles(self) -> None:
         due = self.now()
@@ -102,8 +108,5 @@ class WallClockLoop:
             due += self._period * max(1, 1 + (self.now() - due) // self._period)
             time.sleep(max(due - self.now(), 0.0))
             with self.lock:
-                self._executor.cycle(self.now())
-                for met, done in list(self._conditions.items()):
-                    if done():
-                        del self._conditions[met]
-                        met.set()
+                self._rig.cycle(self.now())
+                self.look()

@@ -5,20 +5,30 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
+from scarakit._arm.wiring import TOOL
 from scarakit._control.controller import Controller
-from scarakit._control.outcome import Code
+from scarakit._control.outcome import Code, Outcome, failure
 from scarakit._control.settings import Settings
+from scarakit._execution.executor import Executor
+from scarakit._execution.jobs import Order
+from scarakit._execution.link import DirectLink
+from scarakit._execution.log import Log
+from scarakit._execution.panel import Panel
+from scarakit._execution.rig import Rig
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Mask
 from scarakit._limits.limits import LIVE_RESERVE
+from scarakit._motion.cues import Switch
 from scarakit._motion.moves import Move, Program
 from scarakit._motion.planner import plan
+from scarakit._motion.recorded import recorded
 from scarakit._motion.table import write_table
 from scarakit._motion.trajectory import Trajectory
 from scarakit._simulation.deviation import deviation
@@ -26,6 +36,7 @@ from scarakit._simulation.mock import MockDrive
 
 _BLOCK = 65536  # rows of the CSV that are made at once
 _REPORT_EVERY = 1000  # cycles
+_LONGEST_WAIT = 600.0  # s for an input, whatever its timeout
 
 
 def _no_rows() -> Array:
@@ -58,6 +69,30 @@ class Simulation:
         write_table(path, self.trajectory.arm, self.trajectory._poses, blocks, extra=list(extra))
 
 
+class _Record:
+    """For each cycle: the tool output, the reference, the readings, and the true velocities."""
+
+    def __init__(self, controller: Controller, drive: MockDrive):
+        self._controller, self._drive, self._load = controller, drive, controller._load
+        self.rows, self.cycles = array("d"), 0
+        self.changes: list[tuple[float, Arm]] = []  # of the load
+        self.waited = 0.0  # s for which the reference has stood at a stage's end
+
+    def run_cycle(self, rig: Rig) -> None:
+        controller, rate = self._controller, self._controller.settings.rate
+        assert controller._motion
+        playback, now = controller._motion._course.playback, self.cycles / rate
+        point = playback.point
+        rig.cycle(now)
+        measured = controller._sensor.positions
+        self.rows.extend((controller.tool, *point.position, *measured, *self._drive.velocities))
+        self.cycles += 1
+        self.waited = self.waited + 1 / rate if point.time >= playback.reference.end else 0.0
+        if controller._load != self._load:
+            self._load = controller._load
+            self.changes.append((now, controller.arm))
+
+
 def simulate(
     arm: Arm | HasArm,
     program: Program | Trajectory | Iterable[Move],
@@ -68,13 +103,16 @@ def simulate(
     lag: float = 0.0,
     noise: float = 0.0,
     physics: bool = False,
+    log: PathLike | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Simulation:
     """Plan as the live stack does, with its reserve, and follow the plan on the mock drive.
 
     `delay` and `lag` (s) are the drives', and `noise` (rad or m) the encoders'. With `physics`, the
     drives move the arm's masses in MuJoCo. A `gain` of 0 gives the open-loop law W = J^-1 V, whose
-    drift is then recorded, and is no failure.
+    drift is then recorded, and is no failure. `log` names a file for the run's log.
+
+    A program's inputs are those that the cell scripts. Its `trajectory` is then what was commanded.
     """
     arm = checked_arm(arm)
     unjudged = {} if gain else {"max_following_error": math.inf, "goal_tolerance": math.inf}
@@ -86,27 +124,40 @@ def simulate(
     faults: dict[str, Any] = {"delay": delay, "lag": lag, "physics": physics}
     drive = MockDrive(arm, start=trajectory._start, rate=rate, **faults)
     drive.settings.command_timeout += 1 / rate
-    controller.step(drive.read(-1 / rate), -1 / rate)
-    motion = controller.follow(trajectory)
+    executor = Executor(DirectLink(controller, 0.0))
+    rig, panel = Rig(drive, controller, executor), Panel(controller)
+    rig.cycle(-1 / rate)
+    task = executor.add(Order(lambda *_: trajectory._assumed_from or trajectory), 0.0)
+    executor.step(0.0)
+    if task.status.outcome:
+        raise failure(*task.status.outcome)
     drive.settings.noise = noise  # only now, as the plan starts exactly at the arm
-    rows, cycles = array("d"), 0
-    while motion.outcome is None or cycles < 2:
-        now = cycles / rate
-        reading = drive.read(now)
-        assert reading
-        drive.write(controller.step(reading, now) or [], now)
-        drive._carry(controller._load)
-        rows.extend((controller.tool, *reading.positions, *drive.velocities))
-        cycles += 1
-        if progress and cycles % _REPORT_EVERY == 0:
-            progress(min(cycles / expected, 1.0))
-    table = np.frombuffer(rows).reshape(cycles, -1)
-    positions, velocities = np.hsplit(table[:, 1:], 2)
-    times = np.arange(cycles) / rate
+    record = _Record(controller, drive)
+    with ExitStack() as stack:
+        if log is not None:
+            written = stack.enter_context(Log(log, panel.columns(), lambda: None))
+            rig.after_cycle, executor.changed = (
+                lambda: written._add(panel.row()),
+                lambda task: written._hear(task.status),
+            )
+        while task.status.outcome is None or record.cycles < 2:
+            record.run_cycle(rig)
+            if record.waited > _LONGEST_WAIT:
+                executor.cancel(Outcome(Code.TIMEOUT, "the mock's input never comes"))
+            if progress and record.cycles % _REPORT_EVERY == 0:
+                progress(min(record.cycles / expected, 1.0))
+    table = np.frombuffer(record.rows).reshape(record.cycles, -1)
+    planned, positions, velocities = np.hsplit(table[:, 1:], 3)
+    times, (code, message) = np.arange(record.cycles) / rate, task.status.outcome
+    if trajectory._assumed_from:
+        flips = np.flatnonzero(np.diff(table[:, 0], prepend=0.0))
+        switches = [Switch(times[row], TOOL, table[row, 0]) for row in flips]
+        trajectory = recorded(arm, times, planned, switches, record.changes)
+    elif (motion := controller._motion) and motion.outcome:
+        message = motion.outcome.message
     points = trajectory._poses(times, positions)[:, :3]
     latest = 2 * (delay + lag) + controller.settings.max_lag
     errors, path_errors, lateness = deviation(trajectory, times, points, latest)
-    code, message = motion.outcome
     measured = times, positions, velocities, table[:, 0] > 0, errors
     return Simulation(
         trajectory, *measured, code == Code.OK, message, path_errors, lateness, drive.notes

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
 from scarakit._arm.equipment import Load
+from scarakit._arm.wiring import TOOL, Script
 from scarakit._control.drive import DriveState
 from scarakit._control.settings import checked_interface
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Vector
 from scarakit._motion.piecewise import Piecewise
 from scarakit._simulation.encoders import Encoders
+from scarakit._simulation.inputs import ScriptedInput
 from scarakit._simulation.motors import Motors
 from scarakit._simulation.physics import Physics
 from scarakit._simulation.settings import MockSettings
@@ -28,6 +30,9 @@ class MockDrive:
 
     The keywords are the settings of docs/drives.md. A fault can come and go at any time, as in
     `drive.settings.jam = True`. `positions` and `velocities` are the truth, whatever is reported.
+
+    Its inputs do as the cell scripts them, and are off otherwise. A value in `inputs`, or a
+    function of the time, takes the place of that. `outputs` has what each was last set to.
     """
 
     simulated = True
@@ -44,6 +49,12 @@ class MockDrive:
         self.interface, self._load = checked_interface(interface), arm._setup.load
         self.settings = MockSettings().updated(settings)
         self.tool = False
+        self.outputs: dict[str, bool | float] = {}
+        self.inputs: dict[str, bool | float | Callable[[float], bool | float]] = {}
+        self._scripts = {
+            name: ScriptedInput(name, each.script or Script())
+            for name, each in arm._wiring.inputs.items()
+        }
         self.positions: list[float] = arm._joint_values(
             arm.home if start is None else start, "the start"
         ).tolist()
@@ -85,7 +96,22 @@ class MockDrive:
 
     def set_tool(self, on: bool, now: float) -> None:
         """Keep the tool output in `tool`."""
-        self.tool = on
+        self.tool = self.outputs[TOOL] = on
+
+    def set_output(self, name: str, value: bool | float, now: float) -> None:
+        """Keep an output's value in `outputs`."""
+        self.outputs[name] = value
+
+    def read_inputs(self, now: float) -> dict[str, bool | float]:
+        """Each input's value."""
+        arm = self._arm._carrying(self._load)
+        values = {
+            name: script.read(now, arm, self.positions, self.outputs)
+            for name, script in self._scripts.items()
+        }
+        return values | {
+            name: own(now) if callable(own) else own for name, own in self.inputs.items()
+        }
 
     def _carry(self, load: Load) -> None:
         """The arm has this tool and payload from now on."""

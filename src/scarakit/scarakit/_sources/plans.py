@@ -1,9 +1,8 @@
-"""A planned trajectory, cut into the pieces of a reference."""
+"""Checks of a plan that was made elsewhere, or for another arm."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+import copy
 
 import numpy as np
 
@@ -14,63 +13,35 @@ from scarakit._limits.constraints import check_rates
 from scarakit._limits.limits import Rates, constraints_of
 from scarakit._limits.validity import OVERSHOOT, Validity
 from scarakit._motion.trajectory import Trajectory
-from scarakit._sources.reference import Piece, Reference
+from scarakit._sources.reference import Piece
+from scarakit._sources.track import SPACING, Track
 
-SPACING = 0.001  # s between points; the curve then cuts a bend at 1 g by less than 2 um
-PIECE = 250  # points at most, and
-_LEGS = 2  # legs at most, so that sampling one piece takes a fraction of a millisecond
 # A plan was judged when it was made. This second look is only for what cannot be that plan, and is
 # so much laxer that it never gives a second answer.
 _GROSS_RATE, _GROSS_DISTANCE = 1.05, 1e-4
 _CHECKED_AT_ONCE = 50_000  # points
 
 
-def pieces(trajectory: Trajectory, size: int = PIECE, legs: int = _LEGS) -> Iterator[Piece]:
-    """The points after the start, one piece at a time."""
-    final = max(math.ceil(trajectory.duration / SPACING), 1)
-    begins, switch_times, waits = trajectory._begins, trajectory._switch_times, trajectory._waits
-    first, switched, waited = 1, 0, 0
-    while first <= final:
-        beyond = int(np.searchsorted(begins, first * SPACING, side="right")) + legs - 1
-        last = min(first + size - 1, final)
-        if beyond < len(begins) - 1:
-            last = min(last, max(int(begins[beyond] / SPACING), first))
-        phase = int(np.searchsorted(trajectory._load_times, first * SPACING, side="right"))
-        if phase < len(trajectory._load_times):  # a piece has one load
-            last = min(last, max(math.ceil(trajectory._load_times[phase] / SPACING) - 1, first))
-        until = math.inf if last == final else last * SPACING
-        switches = slice(switched, switched := int(np.searchsorted(switch_times, until, "right")))
-        own_waits = slice(waited, waited := int(np.searchsorted(waits[0], until, "right")))
-        times, states = switch_times[switches], trajectory._switch_states[switches]
-        lasting = np.diff(times, append=math.inf) > 0  # of switches at one place, the last counts
-        yield Piece(
-            first,
-            trajectory._positions(np.arange(first, last + 1, dtype=np.float64) * SPACING),
-            last == final,
-            list(zip(times[lasting].tolist(), states[lasting].tolist(), strict=True)),
-            list(zip(*waits[:, own_waits].tolist(), strict=True)),
-            trajectory._arms[phase]._setup.load,
+def check_plan(arm: Arm, trajectory: Trajectory) -> None:
+    """Whether this arm may follow it. One for other limits is checked in full."""
+    if trajectory._assumed_from:
+        raise InputError(
+            "this plan is one way through a program that reads inputs; run the program itself"
         )
-        first = last + 1
-
-
-def reference_of(arm: Arm, trajectory: Trajectory) -> Reference:
-    """A reference that samples the trajectory as the clock comes to it.
-
-    A plan for other limits is checked in full first, and may raise Unreachable.
-    """
-    arm = arm._carrying(trajectory.arm._setup.load)
-    if trajectory._fingerprint != arm._fingerprint:
+    own = arm._carrying(trajectory.arm._setup.load)
+    if trajectory._fingerprint != own._fingerprint:
         start, other = trajectory._start, trajectory.arm
-        same_joints = len(other.joint_names) == len(arm.joint_names)
-        if not (same_joints and np.allclose(other.jacobian(start), arm.jacobian(start))):
+        same_joints = len(other.joint_names) == len(own.joint_names)
+        if not (same_joints and np.allclose(other.jacobian(start), own.jacobian(start))):
             raise InputError("the trajectory was planned for an arm of another shape")
-        check = PieceCheck(arm, trajectory._start, OVERSHOOT + 1e-6)
-        for piece in pieces(trajectory, _CHECKED_AT_ONCE, _CHECKED_AT_ONCE):
-            check(piece)
-    reference = Reference(arm, trajectory._start.tolist(), SPACING)
-    reference.supply_from(pieces(trajectory))
-    return reference
+        check_points(own, trajectory)
+
+
+def check_points(arm: Arm, trajectory: Trajectory) -> None:
+    """Raise Unreachable where it passes one of this arm's limits."""
+    check = PieceCheck(arm, trajectory._start, OVERSHOOT + 1e-6)
+    for piece in Track.of(trajectory).pieces(1, _CHECKED_AT_ONCE, _CHECKED_AT_ONCE):
+        check(piece)
 
 
 def braking_time(rates: Rates) -> float:
@@ -94,6 +65,12 @@ class PieceCheck:
         self._tolerance, self._next = tolerance, 1
         self._before = np.array([start, start])
 
+    def after(self, last: int, points: Array) -> PieceCheck:
+        """A check of the pieces that are to follow these two points, which end at number `last`."""
+        check = copy.copy(self)
+        check._before, check._next = points, last + 1
+        return check
+
     def __call__(self, piece: Piece) -> None:
         """Raise InputError for a malformed piece, and Unreachable for one beyond the limits."""
         points = piece.points
@@ -101,6 +78,8 @@ class PieceCheck:
             raise InputError("a piece of the reference is malformed")
         if piece.first != self._next or not len(points):
             raise InputError("a piece of the reference is missing or out of order")
+        for switch in piece.switches:
+            self._arm._wiring.setting(switch.name, switch.value)
         if piece.load and piece.load != self._arm._setup.load:
             self._arm = arm = self._arm._carrying(piece.load)
             self._validity, self._constraints = Validity(arm, self._before[-1]), constraints_of(arm)

@@ -20,11 +20,17 @@ from scarakit._arm.arm import Arm
 from scarakit._arm.equipment import Load
 from scarakit._geometry import Array
 from scarakit._limits.limits import Limits
+from scarakit._motion.cues import Switch
 
 LOOK_AHEAD = 1.0  # s of the reference that the pace and the feedback take into account
 START_TOLERANCE = 0.002  # m between the start of a reference and the arm
 _ON_A_POINT = 1e-6  # of the spacing; rounding must not fetch the point after it
 _KEPT = 600  # points that may pile up behind the clock, as dropping them one by one is slow
+
+
+def point_at(time: float, spacing: float) -> int:
+    """The number of the first point that is not before this time."""
+    return math.ceil(time / spacing - _ON_A_POINT)
 
 
 class Piece(NamedTuple):
@@ -33,7 +39,7 @@ class Piece(NamedTuple):
     first: int  # the number of its first point; the motion starts at point 0
     points: Array  # (n, joints)
     last: bool = False  # whether the motion ends with it
-    switches: Sequence[tuple[float, bool]] = ()  # of the tool output: the time, and the state
+    switches: Sequence[Switch] = ()
     waits: Sequence[tuple[float, float]] = ()  # from when to when a program waits
     load: Load | None = None  # what the arm carries in it; None for no change
 
@@ -68,7 +74,7 @@ class Reference:
         self.count = 1  # of the points so far
         self.begins = 0.0  # s: when the clock starts
         self.end = math.inf  # s: when the curve comes to rest; known with the last point
-        self.switches: deque[tuple[float, bool]] = deque()
+        self.switches: deque[Switch] = deque()
         self.waits: deque[tuple[float, float]] = deque()
         self._loads = deque([(-math.inf, arm._setup.load, Limits(arm))])  # each from its time on
         self.changes_load = False
@@ -148,12 +154,28 @@ class Reference:
         if self._coming and self.count <= last:
             self.supply_from(itertools.chain(_up_to(self._coming, last), pieces))
             return
+        self.cut(last)
+        self.supply_from(pieces)
+
+    def cut(self, last: int) -> None:
+        """Forget all that comes after the point of this number; after point 0, every switch."""
+        kept = last or -1
+        while self.switches and point_at(self.switches[-1].time, self.spacing) > kept:
+            self.switches.pop()
+        while self.waits and point_at(self.waits[-1][0], self.spacing) > kept:
+            self.waits.pop()
+        while len(self._loads) > 1 and self._loads[-1][0] > (last - 0.5) * self.spacing:
+            self._loads.pop()
+        self._arm, self.supply, self._coming = self._arm._carrying(self._loads[-1][1]), None, None
         self._points += [self._points[-1]] * (last + 1 - self._first - len(self._points))
         del self._points[last + 1 - self._first :]
         self.count, self.end = last + 1, math.inf
         for stretch in self._stretches:
             stretch.end = min(stretch.end, self.count * self.spacing)
-        self.supply_from(pieces)
+
+    def points_up_to(self, last: int) -> Array:
+        """The point of this number, after the one before it."""
+        return np.array(self._points[last - 1 - self._first : last + 1 - self._first])
 
     def at(self, time: float) -> list[float]:
         """The joints' positions."""

@@ -22,8 +22,8 @@ from scarakit._limits.limits import LIVE_RESERVE, constraints_of
 from scarakit._limits.validity import Validity
 from scarakit._motion.piecewise import Piecewise
 from scarakit._sources.foreign import NOW, Waypoints, interpolate
-from scarakit._sources.plans import PIECE, SPACING
 from scarakit._sources.reference import START_TOLERANCE, Piece
+from scarakit._sources.track import PIECE, SPACING
 
 _ALLOWED_EXCESS = 1.01  # of a limit; such a trajectory is played a little more slowly
 _MOST_ROUNDED = 1.05  # of the acceleration limit, which rounding may leave to a slower clock

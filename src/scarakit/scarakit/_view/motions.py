@@ -1,4 +1,4 @@
-"""A trajectory, keyframes or a trunk's motion, in the one form that the player takes."""
+"""A trajectory, a log, keyframes or a trunk's motion, in the one form that the player takes."""
 
 from __future__ import annotations
 
@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from scarakit._dynamics.body import EULER_LAGRANGE
+from scarakit._execution.log import OUTPUT
 from scarakit._geometry import Array, Mask, norms
 from scarakit._ik.goals import LinkGoal, PoseGoal, PositionGoal
 from scarakit._view.goals import label_of, point_of
 
 if TYPE_CHECKING:
+    from scarakit._arm.arm import Arm
     from scarakit._dynamics.duty import Demand
     from scarakit._ik.results import Animation
     from scarakit._motion.trajectory import Trajectory
     from scarakit._poses.reader import PoseFile
+    from scarakit._robot.log_reading import Logged
     from scarakit._trunk.trunk import Trunk
 
 _TRACE_RATE = 200.0
@@ -42,6 +45,7 @@ class Motion(NamedTuple):
     times: Array  # of the paths' points
     paths: list[Array]
     inked: Mask  # for each step of a path
+    captions: Sequence[tuple[float, str]] = ()  # each is shown from its time on
 
 
 def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motion:
@@ -75,6 +79,40 @@ def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motio
         times,
         [points(times)],
         tool if tool.any() else ~tool,
+    )
+
+
+def of_log(arm: Arm, log: Logged) -> Motion:
+    """The measured arm. Its trace is inked where any output is on, or else all the way."""
+    times, names = log.times, arm.joint_names
+
+    def between(columns: Array, at: Array) -> Array:
+        return np.column_stack([np.interp(at, times, column) for column in columns.T])
+
+    def held(columns: Array, at: Array) -> Array:
+        return columns[np.maximum(times.searchsorted(at, side="right") - 1, 0)]
+
+    signals = np.column_stack([*log.signals.values(), times])[:, :-1]
+    speeds, units = np.gradient(log.measured, times, axis=0), arm._units
+    charts = {
+        "outputs and inputs": Chart(
+            [*log.signals], [""] * len(log.signals), partial(held, signals)
+        ),
+        "joint speeds": Chart(names, [f"{unit}/s" for unit in units], partial(between, speeds)),
+        "commanded less measured": Chart(
+            names, units, partial(between, log.commanded - log.measured)
+        ),
+    }
+    shown = times[:: len(times) // _MOST_TRACE_POINTS + 1]
+    on = held(signals, shown[:-1])[:, [name.startswith(OUTPUT) for name in log.signals]].any(axis=1)
+    return Motion(
+        float(times[-1]),
+        lambda time: between(log.measured, np.array([time]))[0],
+        {name: chart for name, chart in charts.items() if chart.names},
+        shown,
+        [arm.forward_many(between(log.measured, shown))[:, :3]],
+        np.where(on.any(), on, True),
+        log.captions,
     )
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable
 
 from scarakit._geometry import Array, as_vector
 from scarakit._view.chart import ChartPanel
 from scarakit._view.lines import Trace
 from scarakit._view.motions import Motion
+from scarakit._view.readout import Readout
 from scarakit._view.stage import Stage
 
 _PACES = {"0.1 x": 0.1, "0.25 x": 0.25, "1 x": 1.0, "4 x": 4.0, "20 x": 20.0}
@@ -28,6 +30,7 @@ class Player:
         with self._folder:
             self._button = gui.add_button("Play")
             self._slider = gui.add_slider("time", 0.0, 1.0, 0.001, 0.0, marks=(), hint="s")
+            self._caption = Readout(gui)
             self._pace = gui.add_dropdown("pace", list(_PACES), initial_value="1 x")
             self._loop = gui.add_checkbox("repeat", False)
             self._choice = gui.add_dropdown("chart", ["none"])
@@ -89,6 +92,8 @@ class Player:
         self.time = time = min(max(time, 0.0), motion.duration)
         self._stage.update(self._slider, value=round(time, 3))
         self._show(motion.q_at(time))
+        passed = bisect_right(motion.captions, time, key=lambda caption: caption[0])
+        self._caption.say(motion.captions[passed - 1][1] if passed else "")
         for trace in self._traces:
             trace.show(time)
         if motion.charts and (not self.playing or self._since_chart >= _CHART_TIME):

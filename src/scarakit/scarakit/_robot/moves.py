@@ -1,14 +1,15 @@
-"""The calls that make one move each. They only build the move; `run` does the rest."""
+"""The calls that make one move each. They only build it."""
 
 from __future__ import annotations
 
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeAlias
 
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Vector
+from scarakit._motion.logic import Probe
 from scarakit._motion.moves import (
     Arc,
     Circle,
@@ -21,16 +22,21 @@ from scarakit._motion.moves import (
     Spline,
     UseTool,
 )
+from scarakit._robot.handles import MoveHandle, MoveResult
 
-_Handle = TypeVar("_Handle")
+_Handle: TypeAlias = MoveHandle | MoveResult
 
 
-class Moving(ABC, Generic[_Handle]):
-    """Each call takes its move's own fields, such as `speed` and `relative`, and `wait`."""
+class Moves(ABC):
+    """Each call takes its move's own fields, such as `speed`, `blend` and `relative`.
+
+    With `wait=False` it queues the move, and returns a `MoveHandle`. With `until`, an input's name
+    or a `Condition`, it is a `Probe`, and may also say whether contact is `required`.
+    """
 
     @abstractmethod
-    def run(self, program: Sequence[Move], *, wait: bool = True) -> _Handle:
-        """Plan and run these moves."""
+    def _move(self, move: Move, *, wait: bool) -> _Handle:
+        """Plan and run it."""
 
     def line(self, to: Vector, *, wait: bool = True, **fields: Any) -> _Handle:
         """Straight to (x, y, z[, yaw])."""
@@ -69,7 +75,11 @@ class Moving(ABC, Generic[_Handle]):
         return self._one(Payload, wait, mass)
 
     def _one(self, kind: type[Move], wait: bool, *values: Any, **fields: Any) -> _Handle:
-        valid = [field.name for field in dataclasses.fields(kind)]
+        valid = [*(field.name for field in dataclasses.fields(kind)), "until", "required"]
         for name in fields.keys() - valid:
             raise InputError(unknown_name(f"keyword of {kind.__name__.lower()}", name, valid))
-        return self.run([kind(*values, **fields)], wait=wait)
+        until, required = fields.pop("until", None), fields.pop("required", True)
+        move = kind(*values, **fields)
+        return self._move(
+            move if until is None else Probe(move, until, required=required), wait=wait
+        )

@@ -1,0 +1,134 @@
+"""The way into the middle of a plan: the approach, and a gentle start from rest."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import Unreachable
+from scarakit._execution.blending import bridge, keeps_limits
+from scarakit._execution.jobs import Job, Resumption
+from scarakit._execution.parts import Part
+from scarakit._geometry import Array
+from scarakit._limits.limits import LIVE_RESERVE
+from scarakit._motion.branches import end_of
+from scarakit._motion.cues import Cue
+from scarakit._motion.moves import Joints, Line, Move, Program, SetOutput
+from scarakit._motion.planner import plan_block
+from scarakit._motion.retiming import retime
+from scarakit._motion.trajectory import Trajectory
+from scarakit._sources.track import SPACING, Span, Track, point_of
+
+_FASTEST = 0.25  # m/s, of an approach
+_ON_THE_PATH = 5e-4  # m, within which the arm still stands where a brake has left it
+_SEARCHED = -0.3, 1.5, 1e-4  # s: from, to and by which that place is looked for
+_RETRACED_POINTS, _RETRACED_TOLERANCE = 100, 5e-5  # m
+_LEVEL = 1e-5  # m; a lower rise is none
+_HEIGHT_SAMPLES, _HEIGHT_PLANS = 2000, 50  # in which the program's highest point is looked for
+_RAMPS = 0, *(20 * 2**n for n in range(10))  # points, in turn
+_PLACE = "the approach"
+
+
+def approach_to(job: Job, part: Part, time: float, q: Array, where: Resumption) -> list[Part]:
+    """The parts that lead from the joint values `q` to this time of a part, and on from there."""
+    plan = part.plan
+    arm = plan._arms[int(plan._load_times.searchsorted(time, side="right"))]
+    speed = min(job.listing.program.speed, _FASTEST)
+    stands = _time_near(plan, time, q) if where.bookmark and where.height is None else None
+    if stands is None:
+        way = _over_the_top(job, arm, q, plan._positions(np.array([time]))[0], where.height, speed)
+    else:  # back along the path, which is known to be free. An arm that lagged goes on from there.
+        time = min(time, stands)
+        rows = plan.sample(np.linspace(stands, time, _RETRACED_POINTS)).positions
+        way = retime(arm, rows, tolerance=_RETRACED_TOLERANCE, speed=speed, reserve=LIVE_RESERVE)
+    rest = _from_rest(part, arm, time)
+    mark, seconds, _ = part.at(time)
+    first = replace(part, plan=way, track=Track.of(way), end=end_of(way), seconds=seconds)
+    times, block = np.array([0.0, way.duration]), part.block._replace(branch=None)
+    mark = mark._replace(place=f"the approach to {mark.place.removeprefix('the approach to ')}")
+    return [replace(first, block=block, times=times, bookmark=mark, approach=True), rest]
+
+
+def _time_near(plan: Trajectory, time: float, q: Array) -> float | None:
+    """When the plan passes `q`, if it does so about this time."""
+    times = np.clip(time + np.arange(*_SEARCHED), 0, plan.duration)
+    distances = np.abs(plan._positions(times) - q) @ plan.arm._error_levers
+    if distances.min() > _ON_THE_PATH:
+        return None
+    if (
+        np.abs(plan._positions(np.array([time]))[0] - q) @ plan.arm._error_levers
+        < _ON_THE_PATH / 10
+    ):
+        return time
+    lowest = (
+        np.r_[True, distances[1:] <= distances[:-1]] & np.r_[distances[:-1] <= distances[1:], True]
+    )
+    near = times[lowest & (distances <= _ON_THE_PATH)]
+    return float(near[np.argmin(np.abs(near - time))])
+
+
+def _over_the_top(
+    job: Job, arm: Arm, q: Array, goal: Array, height: float | None, speed: float
+) -> Trajectory:
+    """Straight up, across in joint space, and straight down."""
+    up = arm.plane[:, 2]
+    levels = [float(arm.forward(each)[:3] @ up) for each in (q, goal)]
+    top = max(levels) + height if height is not None else max(*levels, _highest(job, up))
+    rises = [
+        [Line(((top - z) * up).tolist(), relative=True, place=_PLACE)] * (top - z > _LEVEL)
+        for z in levels
+    ]
+    try:
+        above = plan_block(arm, Program(rises[1]), goal, LIVE_RESERVE)._end
+        down = [replace(line, to=[-x for x in line.to]) for line in rises[1]]
+        moves: list[Move] = [*rises[0], Joints(above, place=_PLACE), *down]
+        moves.append(Joints(goal.tolist(), place=_PLACE))
+        return plan_block(arm, Program(moves, speed=speed), q, LIVE_RESERVE)
+    except Unreachable as error:
+        raise Unreachable(f"{error}; try another approach height, or jog the arm nearer") from error
+
+
+def _highest(job: Job, up: Array) -> float:
+    """The height at which the program itself travels, and which is therefore likely to be free."""
+    plans = [v.trajectory for vs in job.branches.visits.values() for v in vs if v.trajectory]
+    heights = [-np.inf]
+    for plan in plans[:_HEIGHT_PLANS]:
+        times = np.linspace(0, plan.duration, _HEIGHT_SAMPLES)
+        heights.append((plan._poses(times, plan._positions(times))[:, :3] @ up).max() - _LEVEL / 2)
+    return float(max(heights))
+
+
+def _from_rest(part: Part, arm: Arm, time: float) -> Part:
+    """The part from this time on. Its clock starts gently, and its outputs as they were then."""
+    plan = part.plan
+    for count in _RAMPS:
+        u = np.arange(-3, count + 4) / max(count, 1)
+        ramp = np.clip(u, 0, 1)
+        passed = time + max(count, 1) * SPACING * (ramp**3 - ramp**4 / 2 + np.maximum(u - 1, 0))
+        if keeps_limits(arm, points := plan._positions(passed)):
+            break
+    else:
+        raise Unreachable("the arm cannot start from rest at that place; resume at a line")
+    count = max(count, 1)
+    shift = count * SPACING / 2 - time
+    lasts = max(plan.duration + shift, (count + 1) * SPACING)
+    own = np.append(np.arange(count + 1) * SPACING, lasts)
+    clock = own, np.append(passed[3 : count + 4], lasts - shift)
+
+    def on_track(when: float) -> float:
+        return when + shift if when >= clock[1][-2] else float(np.interp(when, clock[1], own))
+
+    spans = bridge(arm, 0, points[3 : count + 4]), Span(plan, shift, point_of(lasts))
+    restored = [
+        Cue(0.0, 0.0, SetOutput(name, value, at_speed=at_speed or None), -1)
+        for name, (value, at_speed) in part.bookmark.outputs.items()
+    ]
+    cues = [cue._replace(time=on_track(cue.time)) for cue in plan._cues]
+    waits = [(on_track(start), on_track(end)) for start, end in plan._waits if end > time]
+    due = {cue.setting.name: cue for cue in (*restored, *cues) if not cue.time}
+    track = Track(
+        spans, (*due.values(), *(c for c in cues if c.time)), tuple(waits), part.track.gate
+    )
+    return replace(part, track=track, clock=clock, apart=True)

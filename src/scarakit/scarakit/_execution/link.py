@@ -1,0 +1,125 @@
+"""The executor's way to a controller, and the one for a controller in the same process."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from scarakit._arm.arm import Arm
+from scarakit._control.controller import Controller
+from scarakit._control.courses import MoveCourse
+from scarakit._control.motion import Motion
+from scarakit._control.outcome import Outcome, code_of
+from scarakit._control.stages import Passage, Stage
+from scarakit._errors import ScarakitError
+from scarakit._sources.track import Track, point_of
+
+
+class Report(NamedTuple):
+    """What the controller says of the stage that was begun last."""
+
+    begun: bool = False
+    state: str = "planning"
+    time: float = 0.0  # on its own clock
+    reached: float = -1.0  # s of the track that the arm has passed; it stands once a stop is asked
+    error: float = 0.0  # m
+    peak_error: float = 0.0  # m, since the last report
+    revised: bool | None = None  # whether it took the last revision; None until that is known
+    passage: Passage | None = None
+    outcome: Outcome | None = None
+
+
+class Link(Protocol):
+    """No call of it waits."""
+
+    patience: float  # s for which a task may wait for `standing` to succeed
+
+    def standing(self) -> tuple[Arm, list[float]]:
+        """The arm with its load, and its joint values. Raises as a request would."""
+
+    def begin(self, track: Track, requested: float, *, follows: bool) -> None:
+        """Begin a stage: the first, or one that `follows` a passage. A refusal is its outcome."""
+
+    def earliest(self) -> int | None:
+        """The point after which a revision can still come in time; None if that is not known."""
+
+    def revise(self, track: Track, keep: int) -> None:
+        """Go on with this track, which is the same as the last up to the point `keep`."""
+
+    def expect(self, *, more: bool) -> None:
+        """Whether another stage may follow. It is called at the end of each step."""
+
+    def cancel(self, message: str) -> None:
+        """Brake."""
+
+    def poll(self) -> Report:
+        """The latest news."""
+
+
+def report_of(controller: Controller, motion: Motion, revised: bool | None) -> Report:
+    """Of a stage's motion. It takes that motion's peak error."""
+    course, stage, peak = motion._course, motion._stage, motion.max_error
+    assert stage and isinstance(course, MoveCourse)
+    reached, motion.max_error = course.reached.time if course.reached else -1.0, 0.0
+    facts = controller.state, controller._cycles.now, reached, motion.error, peak, revised
+    return Report(True, *facts, stage.passage, motion.outcome)
+
+
+def earliest_of(motion: Motion) -> int | None:
+    """The point after which a stage's reference can be changed; None once it is ending."""
+    course, stage = motion._course, motion._stage
+    assert stage and isinstance(course, MoveCourse)
+    return None if motion._ending or stage.passage else stage.earliest(course)
+
+
+class DirectLink:
+    """`notice` is the seconds that pass on the controller's clock while a revision is made."""
+
+    patience = 0.0
+
+    def __init__(self, controller: Controller, notice: float):
+        self._controller, self._notice = controller, point_of(notice)
+        self._motion: Motion | None = None
+        self._refusal: Outcome | None = None
+        self._revised: bool | None = None
+
+    def standing(self) -> tuple[Arm, list[float]]:
+        return self._controller.arm, self._controller.start()
+
+    def begin(self, track: Track, requested: float, *, follows: bool) -> None:
+        controller, self._refusal = self._controller, None
+        before, self._motion = self._motion if follows else None, None
+        try:
+            reference, stage = track.reference(controller.arm), Stage(track.gate, more=True)
+            self._motion = controller._begin_stage(reference, stage, before)
+        except ScarakitError as error:
+            self._refusal = Outcome(code_of(error), str(error))
+            if before and before is controller._running:
+                controller._fault(*self._refusal)
+
+    def earliest(self) -> int | None:
+        point = earliest_of(self._motion) if self._motion else None
+        return None if point is None else point + self._notice
+
+    def revise(self, track: Track, keep: int) -> None:
+        assert self._motion and self._motion._stage
+        earliest, playback = earliest_of(self._motion), self._motion._course.playback
+        self._revised = earliest is not None and earliest <= keep
+        if self._revised:
+            keep = min(keep, playback.reference.count - 1)
+            playback.reference.splice(keep, track.pieces(keep + 1))
+            playback.rewind()
+            self._motion._stage.gate = track.gate
+
+    def expect(self, *, more: bool) -> None:
+        if self._motion and self._motion._stage:
+            self._motion._stage.more = more
+
+    def cancel(self, message: str) -> None:
+        if self._motion and self._motion is self._controller._running:
+            self._controller.cancel(message)
+
+    def poll(self) -> Report:
+        if not self._motion:  # a refusal is reported once the arm has been let go
+            braking = self._controller.state == "braking"
+            return Report(outcome=None if braking else self._refusal)
+        return report_of(self._controller, self._motion, self._revised)

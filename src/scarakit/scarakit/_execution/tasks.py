@@ -1,0 +1,122 @@
+"""One task of the executor: its check, and its way through its program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scarakit._arm.arm import Arm
+from scarakit._control.outcome import Code, Outcome, RequestFailed
+from scarakit._control.stages import Passage
+from scarakit._execution.jobs import Job, Order
+from scarakit._execution.link import Report
+from scarakit._execution.parts import Part
+from scarakit._execution.resuming import resumed_job
+from scarakit._execution.status import Bookmark, Contact, Progress, Status
+from scarakit._motion.branches import Standing
+
+
+class Task:
+    """`next` is the start of the block that is to be planned next; None once there is none."""
+
+    def __init__(self, number: int, order: Order, requested: float):
+        self.number, self.order, self.requested = number, order, requested
+        self.status = Status()
+        self.job: Job | None = None  # once it has been checked
+        self.next: Bookmark | None = None
+        self._tries: dict[int, int] = {}  # that have failed, of each retry
+        self._seconds = 0.0  # of its motion so far
+
+    def check(self, arm: Arm, starts: Sequence[Standing]) -> Job:
+        """Read the program and plan all of it. This may run in another thread."""
+        arm, order = arm._carrying(starts[0].load), self.order
+        here = Bookmark(order.run, 0, starts[0].q.tolist(), starts[0].load, {})
+        program = order.program(arm, here.q)
+        if order.resumption:
+            return resumed_job(arm, program, order.resumption, here, self.number, self._planning)
+        return Job(arm, program, starts, self._planning)
+
+    def take(self, job: Job) -> None:
+        """The check has passed."""
+        self.job, self.status.duration = job, job.duration
+        self.status.progress = Progress("planning", 1.0)
+        if job.opening:
+            self.status.bookmark = job.opening[0].bookmark
+
+    def start_at(self, rest: Standing) -> None:
+        """Before its first part: where the tasks before it leave the arm."""
+        self.next = self.next or Bookmark(self.order.run, 0, rest.q.tolist(), rest.load, {})
+
+    def next_part(self) -> Part:
+        """It may be slow, and raise; so it may run in another thread."""
+        assert self.job and self.next
+        if self.job.opening:
+            return self.job.opening[0]
+        part = self.job.part(self.number, self.next)
+        branch = part.block.branch
+        if branch and self._tries.get(part.block.after, 0) + 1 < branch.times:
+            return replace(part, track=part.track._replace(gate=branch.gate._replace(failure="")))
+        return part
+
+    def laid(self, part: Part) -> bool:
+        """That part is on the track. Returns whether nothing is left to lay."""
+        assert self.job
+        del self.job.opening[:1]
+        if part.approach or part.block.branch:
+            return False
+        return self._go_on(part, part.block.after, part.end)
+
+    def passed(self, part: Part, passage: Passage, rest: Standing) -> bool:
+        """The gate after that part has been passed. Returns whether nothing is left to lay."""
+        assert self.job and part.block.branch
+        branch, step = part.block.branch, part.block.after
+        self._tries[step] = self._tries.pop(step, 0) + 1
+        if passage.met or not branch.times:
+            del self._tries[step]
+        if branch.move:
+            joints, arm = passage.contact, self.job.arm._carrying(rest.load)
+            self.status.contact = Contact(arm.forward(joints), tuple(joints)) if joints else None
+        over = self._go_on(part, branch.if_met if passage.met else branch.if_not, rest)
+        if not over:
+            self.status.bookmark = self.next
+        return over
+
+    def follow(self, part: Part, report: Report) -> float:
+        """Bring the status up to date. Returns the time on the track at which its place changes."""
+        status = self.status
+        mark, self._seconds, coming = part.at(report.reached)
+        if report.reached >= 0 or not status.bookmark:
+            status.bookmark = mark
+        done, whole = self._seconds, max(status.duration, 1e-9)
+        left = max(whole - done, 0.0)
+        status.progress = Progress(report.state, 1 - left / whole, left, report.error, mark.place)
+        status.time = report.time
+        return coming
+
+    def end(self, outcome: Outcome, *, begun: bool) -> None:
+        """With the plan's notes, or with the place where it has failed."""
+        status, place = self.status, self.status.progress.place
+        if outcome.code == Code.OK and self.job:
+            outcome = outcome._replace(message="; ".join([outcome.message, *self.job.notes]))
+            status.progress = status.progress._replace(progress=1.0, remaining=0.0)
+            status.bookmark = status.bookmark and status.bookmark._replace(finished=True)
+        elif begun and place and (self._seconds or (self.job and self.job.listing.has_logic)):
+            where = f"{outcome.message}, at {self._seconds:.2f} s in {place}"
+            outcome = outcome._replace(message=where)
+        status.outcome, self.job = outcome, None
+
+    def _go_on(self, part: Part, step: int, rest: Standing) -> bool:
+        assert self.job
+        if step >= len(self.job.listing.steps):
+            return True
+        place = self.status.progress.place
+        self.next = Bookmark(
+            self.order.run, step, rest.q.tolist(), rest.load, part.outputs, place=place
+        )
+        return False
+
+    def _planning(self, share: float) -> None:
+        if self.status.outcome:
+            raise RequestFailed(*self.status.outcome)  # no one waits for the plan any more
+        if self.job is None:
+            self.status.progress = Progress("planning", share)

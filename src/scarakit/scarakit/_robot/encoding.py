@@ -1,0 +1,85 @@
+"""Requests and statuses as JSON: for the way from a client to the stack, and to know one again."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from scarakit._arm.equipment import Load
+from scarakit._control.outcome import Code, Outcome
+from scarakit._drawings.placement import Placement
+from scarakit._errors import InputError
+from scarakit._execution.jobs import Resumption
+from scarakit._execution.status import Bookmark, Contact, Progress, Status
+from scarakit._geometry import Pose
+from scarakit._motion import logic, moves
+from scarakit._motion.cues import Switch
+from scarakit._motion.listing import Gate
+from scarakit._motion.trajectory import Trajectory
+from scarakit._robot.requests import Points, Request, Text
+from scarakit._sources.track import point_of, times_of
+
+# The only classes that decoding makes. None of them does anything but hold its fields.
+_KINDS: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        *(k for k in (*vars(moves).values(), *vars(logic).values()) if dataclasses.is_dataclass(k)),
+        *(Request, Text, Points, Placement, Resumption, Bookmark, Load, Switch, Gate),
+        *(Status, Progress, Contact, Pose, Outcome),
+    )
+    if isinstance(kind, type)
+}
+_KIND = "="  # the key that names an object's class, and is no name of a field or of an output
+
+
+def encode(value: Any) -> str:
+    """Raises InputError for a value that is no data."""
+    try:
+        return json.dumps(_plain(value), separators=(",", ":"))
+    except RecursionError:
+        raise InputError("the moves are nested too deeply, or contain themselves") from None
+
+
+def decode(text: str) -> Any:
+    """Raises InputError for anything that `encode` did not write."""
+    try:
+        return json.loads(text, object_hook=_made)
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"a malformed message, or one of another release: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | float | int):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Trajectory):
+        value = _points(value)
+    if _KINDS.get(name := type(value).__name__) is type(value):
+        names = getattr(value, "_fields", None) or [f.name for f in dataclasses.fields(value)]
+        return {_KIND: name} | {each: _plain(getattr(value, each)) for each in names}
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, Sequence):
+        return [_plain(each) for each in value]
+    raise InputError(f"{value!r:.60} is no move, no text and no number")
+
+
+def _made(fields: dict[str, Any]) -> Any:
+    if (name := fields.pop(_KIND, None)) == Outcome.__name__:
+        fields["code"] = Code(fields["code"])
+    return _KINDS[name](**fields) if name else fields
+
+
+def _points(plan: Trajectory) -> Points:
+    times = times_of(0, point_of(plan.duration) + 2)
+    loads = zip([0.0, *plan._load_times.tolist()], plan._arms, strict=True)
+    return Points(
+        plan._positions(times),
+        [cue.switch for cue in plan._cues],
+        [(time, arm._setup.load) for time, arm in loads],
+    )

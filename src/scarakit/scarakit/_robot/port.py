@@ -1,0 +1,144 @@
+"""The `Port` of a robot whose drive, controller and executor are all in this process."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from scarakit._arm.wiring import TOOL
+from scarakit._control.controller import Controller
+from scarakit._control.drive import Drive
+from scarakit._control.outcome import Code, Outcome, RequestFailed
+from scarakit._control.states import State
+from scarakit._errors import InputError
+from scarakit._execution.executor import Executor
+from scarakit._execution.link import DirectLink
+from scarakit._execution.log import Log
+from scarakit._execution.panel import Panel
+from scarakit._execution.rig import Rig
+from scarakit._execution.status import Status
+from scarakit._execution.tasks import Task
+from scarakit._files.text import PathLike
+from scarakit._robot.loops import SimulatedLoop, WallClockLoop
+from scarakit._robot.requests import Request
+
+_NOTICE = 0.012  # s of the wall clock in which a thread makes a simple revision
+_LONGEST_PAUSE = 60.0  # s of simulated time that a wait allows for someone to resume
+_MOVING = ("jog", "set", "reset")  # what a closed robot refuses, besides moves
+
+
+class LocalPort:
+    """In simulated time, planning takes none. On the wall clock, threads do it."""
+
+    shared, patience = False, 2.0
+
+    def __init__(self, controller: Controller, drive: Drive):
+        named = controller.arm._wiring.outputs.keys() - {TOOL}
+        if named and not hasattr(drive, "set_output"):
+            raise InputError(f"the drive needs a method set_output, for {', '.join(sorted(named))}")
+        self.simulated, self.closed = bool(getattr(drive, "simulated", False)), False
+        self._controller, self._panel = controller, Panel(controller)
+        link = DirectLink(controller, 0.0 if self.simulated else _NOTICE)
+        self._executor = Executor(link, None if self.simulated else self._step, self._changed)
+        self._rig = Rig(drive, controller, self._executor)
+        self._last: Task | None = None  # that was not refused
+        self._newest: Task | None = None
+        self._logs: list[Log] = []
+        kind = SimulatedLoop if self.simulated else WallClockLoop
+        self._loop: SimulatedLoop | WallClockLoop = kind(self._rig, controller.settings.rate)
+
+    @property
+    def cause(self) -> Exception | None:
+        return self._rig.drive_error
+
+    def now(self) -> float:
+        return self._loop.now()
+
+    def timer(self, seconds: float) -> Callable[[], bool]:
+        end = self.now() + seconds - 0.5 / self._controller.settings.rate * self.simulated
+        return lambda: self.now() >= end
+
+    def until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
+        """Raises if a simulated pause is never resumed."""
+        moved_at = self.now()
+
+        def over() -> bool:
+            nonlocal moved_at
+            if done():
+                return True
+            if self._controller._state is not State.PAUSED:
+                moved_at = self.now()
+            elif self.now() - moved_at > _LONGEST_PAUSE:
+                raise RequestFailed(Code.NOT_READY, "the move is paused, and nothing resumes it")
+            return False
+
+        self._loop.until(over if self.simulated and not timed else done)
+
+    def ask(self, request: str, arguments: dict[str, Any]) -> Any:
+        with self._loop.lock:
+            self._check_open(request)
+            answer = self._panel._answer(request, arguments)
+            if self.simulated:  # there may never be another cycle
+                self._rig.switch_outputs(self.now())
+            return answer
+
+    def trigger(self, name: str) -> None:
+        with self._loop.lock:
+            self._check_open(name)
+            getattr(self._controller, name)()
+
+    def submit(self, request: Request, *, behind: bool) -> Status:
+        with self._loop.lock:
+            self._check_open(_MOVING[0])
+            if self._newest and (self._newest.status.accepted or not self._newest.status.outcome):
+                self._last = self._newest
+            after = self._last if behind else None
+            self._newest = task = self._executor.add(request.order(), self.now(), after)
+            self._step()
+        return task.status
+
+    def drop(self, outcome: Outcome) -> None:
+        with self._loop.lock:
+            self._executor.cancel(outcome)
+
+    def open_log(self, file: PathLike) -> Log:
+        def closed() -> None:
+            with self._loop.lock:
+                self._logs.remove(log)
+                self._rig.after_cycle = self._log_row if self._logs else None
+
+        log = Log(file, self._panel.columns(), closed)
+        with self._loop.lock:
+            log._add(self._panel.row())
+            self._logs.append(log)
+            self._rig.after_cycle = self._log_row
+        return log
+
+    def signals_held(self) -> AbstractContextManager[Callable[[], bool]]:
+        return nullcontext(bool)
+
+    def close(self) -> None:
+        """End the loop, and the logs."""
+        self.closed = True
+        self._loop.close()
+        for log in self._logs.copy():
+            log.close()
+
+    def _step(self) -> None:
+        with self._loop.lock:
+            self._executor.step(self.now())
+            self._loop.look()
+
+    def _changed(self, task: Task) -> None:
+        for log in self._logs:
+            log._hear(task.status)
+
+    def _log_row(self) -> None:
+        row = self._panel.row()
+        for log in self._logs:
+            log._add(row)
+
+    def _check_open(self, request: str) -> None:
+        if self.closed and request in _MOVING:
+            raise RequestFailed(Code.STOPPED, "the robot is closed")

@@ -1,0 +1,317 @@
+"""The caller's side of the queue: what it has asked for, what has failed, and how it waits."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol
+
+from scarakit._control.outcome import Code, Outcome, RequestFailed, code_of, failure
+from scarakit._errors import InputError, ScarakitError, Unreachable
+from scarakit._execution.executor import behind
+from scarakit._execution.log import Log
+from scarakit._execution.status import Progress, Status
+from scarakit._files.text import PathLike
+from scarakit._geometry import Vector
+from scarakit._motion.checks import checked_number
+from scarakit._motion.moves import Move, Program, SetOutput
+from scarakit._motion.trajectory import Trajectory
+from scarakit._robot.handles import MoveHandle
+from scarakit._robot.requests import Request
+from scarakit._robot.runs import Run
+
+LONGEST = 256  # moves; a call waits for room, so that an endless script holds no more than these
+_PATIENCE = 2.0  # s that a request waits for a late arm to stand
+_RUNNING_OUT = ("jogging", "braking")
+
+
+class Port(Protocol):
+    """The few things in which a robot in this process differs from one on a ROS stack."""
+
+    shared: bool  # whether others may move the arm too
+
+    @property
+    def patience(self) -> float:
+        """The seconds that the first reading may take."""
+
+    @property
+    def cause(self) -> Exception | None:
+        """The drive's last error."""
+
+    def now(self) -> float:
+        """In seconds."""
+
+    def timer(self, seconds: float) -> Callable[[], bool]:
+        """Says whether that long has passed."""
+
+    def until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
+        """Let time pass. `asks` if `done` does; `timed` if it is sure to come true."""
+
+    def ask(self, request: str, arguments: dict[str, Any]) -> Any:
+        """One of `Panel`'s methods."""
+
+    def trigger(self, name: str) -> None:
+        """The controller's stop, reset, pause, resume or trust_readings."""
+
+    def submit(self, request: Request, *, behind: bool) -> Status:
+        """Give the executor a task. If it is `behind` the last, it fails where that one has."""
+
+    def drop(self, outcome: Outcome) -> None:
+        """End the tasks that were submitted here."""
+
+    def open_log(self, file: PathLike) -> Log:
+        """Begin one."""
+
+    def signals_held(self) -> AbstractContextManager[Callable[[], bool]]:
+        """Within it, an interruption may be put off to its end. Yields whether there is one."""
+
+
+class Queue:
+    """Each method may raise RequestFailed."""
+
+    def __init__(self, port: Port):
+        self.port, self._lock = port, threading.RLock()
+        self._open: deque[tuple[MoveHandle, Run | None]] = deque()
+        self._failed: MoveHandle | None = None  # the first whose failure has not been raised
+        self._dismissed = False  # whether the caller has ended or dealt with what has failed
+        self._slept_on = False  # whether it has let time pass since the failure
+        self._ending = False  # it has stopped or canceled, and the queue has yet to end
+        self._stirred = False  # it has jogged or stopped, and the arm may still run out
+        self._jogs = False  # it is in a jog
+        self._deferred: list[Move] = []  # settings that wait for the next motion
+        self._interrupted: Callable[[], bool] | None = None
+        self.has_set = False  # whether it has set an output
+
+    @property
+    def idle(self) -> bool:
+        """Whether all that it has asked for has ended."""
+        with self._lock:
+            while self._open and self._open[0][0].done:
+                handle, run = self._open.popleft()
+                known = self._failed and (self._ending or not self._dismissed)
+                if handle._failed and handle._status.accepted and not known:
+                    self._failed, self._dismissed, self._slept_on = handle, self._ending, False
+                if run:
+                    run.close()
+            self._ending = self._ending and bool(self._open)
+            return not self._open
+
+    def add(
+        self,
+        request: Request,
+        *,
+        wait: bool,
+        feedback: Callable[[Progress], None] | None = None,
+        run: Run | None = None,
+    ) -> MoveHandle:
+        """Returns once it has been checked, and is under way or queued."""
+        self._get_ready(to_jog=False)
+        self._until(lambda: self.idle or len(self._open) < LONGEST)
+        self._check_failure(wait=wait)
+        if self._deferred and not (isinstance(request.given, Trajectory) or request.resumption):
+            request, self._deferred = replace(request, before=tuple(self._deferred)), []
+        status = self.port.submit(request, behind=bool(self._open))
+        handle = MoveHandle(status, partial(self._wait_for, _Feeder(feedback)))
+        if run:
+            run.request = request
+            run.keep(status)
+        self._open.append((handle, run))
+        self._feed_until(lambda: status.accepted or handle.done, _Feeder(feedback), status)
+        if status.outcome and handle._failed and not status.accepted:
+            if self.idle and not self._dismissed:  # what failed before it has now been told
+                self._failed = None
+            raise self.error(status.outcome)
+        return handle
+
+    def set(self, setting: SetOutput) -> None:
+        """At its place in the queue."""
+        with self.guard():
+            later = checked_number(setting.time, "a time") > 0
+            further = checked_number(setting.distance, "a distance") > 0
+            self._until(lambda: self.idle or not self._ending)
+            queued = later or not self.idle
+            self._check_failure(wait=True)
+            fields = {"name": setting.name, "value": setting.value, "at_speed": setting.at_speed}
+            self.has_set = True
+            if queued or (setting.time and setting.distance):
+                self.add(Request(Program([setting])), wait=False)
+            else:
+                self.ask("set", **fields, now=not further)
+                self._deferred += [setting] * further
+
+    def jog(self, velocity: Vector, frame: str, seconds: float) -> None:
+        """Returns when the time is up, or the arm has braked for a failure."""
+        with self.guard():
+            self._get_ready(to_jog=True)
+            self.ask("jog", velocity=velocity, frame=frame)
+            try:
+                self._jogs = True
+                ending = self.first(lambda: self.ask("keep_jogging"), seconds)
+            finally:
+                self._jogs = False
+                self.ask("let_go")
+            if ending:
+                self._come_to_rest()
+                raise self.error(Outcome(*ending))
+
+    def ask(self, request: str, **arguments: Any) -> Any:
+        """One of `Panel`'s methods."""
+        return self.port.ask(request, arguments)
+
+    def first(self, find: Callable[[], Any], seconds: float) -> Any:
+        """Ask again and again, for at most this long. Returns the first answer but None."""
+        time_is_up, found = self.port.timer(seconds), None
+
+        def done() -> bool:
+            nonlocal found
+            found = find()
+            return found is not None or time_is_up()
+
+        self._until(done, asks=True, timed=True)
+        return found
+
+    def reading(self) -> dict[str, Any]:
+        """`Panel.look`, once there is a reading."""
+        look = self.first(
+            lambda: own if (own := self.ask("look"))["joints"] else None, self.port.patience
+        )
+        if look is None:
+            raise self.error(Outcome(Code.NOT_READY, self.ask("look")["silence"]))
+        return dict(look)
+
+    def sleep(self, seconds: float) -> None:
+        """Let time pass."""
+        self._until(self.port.timer(seconds), timed=True)
+        self._slept_on = self.idle
+
+    def wait(self, *, at_rest: bool) -> None:
+        """For all that is queued; and raise the first failure that has not been."""
+        self._until(lambda: self.idle)
+        if at_rest:
+            self._come_to_rest()
+        if self._failed and (at_rest or not self._dismissed):
+            self._failed.wait()
+
+    def settle(self) -> None:
+        """Wait for all that is queued. What has failed is about to be resumed, and so is known."""
+        self._until(lambda: self.idle)
+        self._dismissed = True
+
+    def _come_to_rest(self) -> None:
+        """Let a jog or a brake run out."""
+        self._until(lambda: self.ask("look")["state"] not in _RUNNING_OUT, asks=True)
+
+    def _get_ready(self, *, to_jog: bool) -> None:
+        """Unless a move is under way: let the arm come to rest, and a late one catch up."""
+        self._until(lambda: self.idle or not self._ending)
+        careful, self._stirred = self._stirred or to_jog or not self.port.shared, to_jog
+        self._dismissed |= to_jog and self.idle
+        if careful and self.idle and not (to_jog and self.ask("look")["state"] == "jogging"):
+            self._come_to_rest()
+            self.first(lambda: self.ask("look")["settled"] or None, _PATIENCE)
+
+    def end(self, outcome: Outcome, *, only_own: bool = False) -> None:
+        """Begin to brake, and drop what is queued. `only_own` leaves another's motion alone."""
+        self._deferred, self._dismissed, self._ending = [], True, bool(self._open)
+        jogged, self._stirred = self._jogs, True
+        try:
+            if outcome.code == Code.STOPPED:
+                self.port.trigger("stop")
+            elif not only_own or jogged or (self.has_set and not self._open):
+                self.ask("cancel", only_at_rest=only_own and not jogged)
+        finally:
+            self.port.drop(outcome)
+
+    def recover(self, request: str) -> None:
+        """The controller's reset or trust_readings, once a brake is over."""
+        if self._stirred or not self.port.shared:
+            self._until(lambda: self.ask("look")["state"] != "braking", asks=True)
+        self.port.trigger(request)
+        self._until(lambda: self.idle or not self._ending)
+        self._dismissed = True
+
+    def brake(self) -> None:
+        """Cancel this caller's motion, and wait for standstill."""
+        jogged = self._jogs
+        self.end(Outcome(Code.CANCELED, "canceled"), only_own=self.port.shared)
+        self.port.until(lambda: self.idle, timed=True)
+        if jogged or not self.port.shared:
+            self.port.until(
+                lambda: self.ask("look")["state"] not in _RUNNING_OUT, asks=True, timed=True
+            )
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Brake on Ctrl-C, and on any error that is not a refusal. A refusal gets its code."""
+        if self._interrupted:
+            yield
+            return
+        with self.port.signals_held() as self._interrupted:
+            try:
+                yield
+            except (InputError, Unreachable) as error:
+                if isinstance(error, RequestFailed):
+                    raise
+                raise failure(code_of(error), str(error)) from None
+            except ScarakitError:
+                raise
+            except BaseException:
+                self.brake()
+                raise
+            finally:
+                self._interrupted = None
+
+    def error(self, outcome: Outcome) -> RequestFailed:
+        """With the drive's own error as its cause, where that may be so."""
+        error = failure(*outcome)
+        if outcome.code in (Code.LOST, Code.NOT_READY):
+            error.__cause__ = self.port.cause
+        return error
+
+    def _check_failure(self, *, wait: bool) -> None:
+        """A script that has not noticed a failure must not go on as if the arm had arrived."""
+        _ = self.idle
+        if self._failed and not self._dismissed and not (wait and self._slept_on):
+            outcome, self._failed = self._failed._status.outcome, None
+            assert outcome
+            raise self.error(behind(outcome))
+
+    def _wait_for(self, feed: _Feeder, handle: MoveHandle) -> None:
+        self._feed_until(lambda: handle.done, feed, handle._status)
+        idle, outcome = self.idle, handle._status.outcome
+        if outcome and handle._failed:
+            self._failed = None if idle or handle is self._failed else self._failed
+            raise self.error(outcome)
+
+    def _feed_until(self, done: Callable[[], bool], feed: _Feeder, status: Status) -> None:
+        with self.guard():
+            while not done():
+                self._until(lambda: done() or feed.due(status))
+                feed(status)
+
+    def _until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
+        with self.guard():
+            interrupted = self._interrupted or bool
+            self.port.until(lambda: done() or interrupted(), asks=asks, timed=timed)
+            if interrupted():
+                self.brake()
+                raise RequestFailed(Code.CANCELED, "canceled")
+
+
+class _Feeder:
+    """Calls a user's function with each new progress, in the user's own thread."""
+
+    def __init__(self, feedback: Callable[[Progress], None] | None):
+        self._feedback, self._last = feedback, Progress()
+
+    def due(self, status: Status) -> bool:
+        return bool(self._feedback) and status.progress is not self._last
+
+    def __call__(self, status: Status) -> None:
+        if self._feedback and self.due(status):
+            self._last = status.progress
+            self._feedback(self._last)

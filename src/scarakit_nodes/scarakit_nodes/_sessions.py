@@ -1,0 +1,183 @@
+"""The path generator's side of a Python client's queue.
+
+A client's moves run only while it shows that it is still there. The generator sends its own time
+with each piece of news, and the client sends that back. So a receipt that was held up, in a stalled
+process or behind a cut link, is seen to be old, and no two clocks need agree. News is best effort,
+and is repeated until its receipt comes.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from scarakit_msgs.msg import News
+from scarakit_msgs.srv import Ask
+
+from scarakit._control.outcome import Code, Outcome, RequestFailed, code_of
+from scarakit._errors import InputError, ScarakitError
+from scarakit._execution.jobs import Order
+from scarakit._execution.status import Status
+from scarakit._execution.tasks import Task
+from scarakit._robot.encoding import decode, encode
+from scarakit_nodes._conversions import answer, refuse
+from scarakit_nodes._inbox import best_effort
+from scarakit_nodes._node import BaseNode
+
+QUEUE, NEWS, RECEIPTS = "_motion/queue", "_motion/news", "_motion/receipts"
+QOS = best_effort(16)
+_FIRST_RECEIPT = 5.0  # s that a client has for it, as DDS may still be connecting the two
+_WARM = 1.0  # s for which news goes on after the last move, so that the next need not wait
+_ABANDONED = 60.0  # s without a receipt, after which no more is sent
+_REMEMBERED = 64  # sessions, so that a request that is repeated does not run twice
+_MOST_TOLD = 16  # statuses in one message
+
+
+class Session:
+    """One client's tasks, by its own numbers."""
+
+    def __init__(self, name: int):
+        self.name, self.number = name, 0  # of its last request
+        self.waiting: deque[tuple[int, bool, Any, float]] = deque()  # for proof that it is there
+        self.numbers: dict[Task, int] = {}  # of those that have not ended
+        self.last: Task | None = None  # that was not refused
+        self.proven_at, self.active_at = -math.inf, time.monotonic()
+        self.untold: dict[int, tuple[int, Status]] = {}  # with the serial of its change, in order
+        self.serial, self.has_news = 0, False
+
+    def tell(self, number: int, status: Status) -> None:
+        """That task's status has changed."""
+        self.serial, self.has_news = self.serial + 1, True
+        self.untold.pop(number, None)
+        self.untold[number] = self.serial, status
+
+
+class Sessions:
+    """The node's `add` queues a task for an owner, or raises, and `cancel` ends an owner's."""
+
+    def __init__(
+        self,
+        node: BaseNode,
+        add: Callable[[object, Order, float, Task | None], Task],
+        cancel: Callable[[object, Outcome], None],
+        step: Callable[[], None],
+    ):
+        self._node, self._add, self._cancel, self._step = node, add, cancel, step
+        about = "Seconds without one of our clients before its move brakes."
+        self._timeout = node.parameters.number("client_timeout", 0.7, about, 0.1, 60)
+        self._sessions: dict[int, Session] = {}
+        self._active: set[Session] = set()
+        self._news = node.create_publisher(News, NEWS, QOS)
+        node.create_subscription(News, RECEIPTS, self._receipt, QOS)
+        node.create_service(Ask, QUEUE, self._asked)
+
+    @property
+    def active(self) -> bool:
+        """Whether any has news to be sent."""
+        return bool(self._active)
+
+    def admit(self) -> None:
+        """Queue the requests of clients that are there, and brake for those that have gone."""
+        now = time.monotonic()
+        for session in self._active:
+            there = now - session.proven_at < self._timeout
+            gone = Outcome(Code.LOST, "the move's client has gone silent")
+            if session.numbers and not there:
+                self._cancel(session, gone)
+            if session.waiting and not there and now - session.active_at > _FIRST_RECEIPT:
+                self._drop_waiting(session, gone)
+            while session.waiting and there:
+                self._queue(session, *session.waiting.popleft())
+
+    def changed(self, task: Task) -> None:
+        """The executor says so of a task, which may be no client's."""
+        for session in self._active:
+            if number := session.numbers.get(task):
+                session.tell(number, task.status)
+                session.last = (
+                    task if task.status.accepted and session.number == number else session.last
+                )
+                if task.status.outcome:
+                    del session.numbers[task]
+                    session.active_at = time.monotonic()
+
+    def send(self, *, beat: bool) -> None:
+        """What is new; and in a `beat`, all that has no receipt."""
+        now = time.monotonic()
+        for session in list(self._active):
+            if (
+                beat
+                and session.numbers
+                and not (first := next(iter(session.numbers))).status.accepted
+            ):
+                session.tell(session.numbers[first], first.status)  # how far its planning has got
+            if beat or session.has_news:
+                told = list(session.untold.items())[:_MOST_TOLD]
+                statuses = encode([[number, status] for number, (_, status) in told])
+                serial, session.has_news = told[-1][1][0] if told else 0, False
+                self._news.publish(
+                    News(session=session.name, time=now, serial=serial, statuses=statuses)
+                )
+            lingers = _ABANDONED if session.untold else _WARM
+            if not (session.numbers or session.waiting) and now - session.active_at > lingers:
+                self._active.remove(session)
+
+    def _asked(self, request: Any, reply: Any) -> Any:
+        try:
+            name, number, behind, wish = decode(request.request)
+            if name not in self._sessions and behind:
+                raise RequestFailed(Code.LOST, "the path generator was started again")
+            session = self._sessions.pop(name, None) or Session(name)
+            self._sessions[name] = session  # now the newest
+            for old in list(self._sessions)[:-_REMEMBERED]:
+                if self._sessions[old] not in self._active:
+                    del self._sessions[old]
+            if number > session.number:
+                self._take(session, number, behind, wish)
+        except (ValueError, TypeError, ScarakitError) as error:
+            return refuse(
+                reply, error if isinstance(error, ScarakitError) else InputError(str(error))
+            )
+        self._step()
+        return answer(reply)
+
+    def _take(self, session: Session, number: int, behind: bool, wish: Any) -> None:
+        session.number, session.active_at, session.has_news = number, time.monotonic(), True
+        self._active.add(session)
+        if isinstance(wish, Outcome):
+            self._drop_waiting(session, wish)
+            self._cancel(session, wish)
+        else:
+            session.waiting.append((number, behind, wish, self._node.now()))
+
+    def _queue(
+        self, session: Session, number: int, behind: bool, wish: str, requested: float
+    ) -> None:
+        try:
+            task = self._add(
+                session, decode(wish).order(), requested, session.last if behind else None
+            )
+        except ScarakitError as error:
+            session.tell(number, Status(outcome=Outcome(code_of(error), str(error))))
+            return
+        session.numbers[task] = number
+        if task.status.outcome:
+            self.changed(task)
+
+    def _drop_waiting(self, session: Session, outcome: Outcome) -> None:
+        while session.waiting:
+            session.tell(session.waiting.popleft()[0], Status(outcome=outcome))
+
+    def _receipt(self, receipt: Any) -> None:
+        if session := self._sessions.get(receipt.session):
+            session.proven_at = max(session.proven_at, receipt.time)
+            more = len(session.untold) > _MOST_TOLD
+            session.untold = {
+                n: each for n, each in session.untold.items() if each[0] > receipt.serial
+            }
+            session.has_news |= more
+            if session.waiting or more:
+                self._step()
