@@ -12,6 +12,7 @@ TOPICS = (
     "motion",
     "files",
     "control",
+    "cell",
     "general_ik",
     "dynamics",
     "live",

@@ -298,7 +298,10 @@ class CellSuite:
             (lambda: robot.line(object()), "number"),
             (lambda: robot.run([Line(B)], line=4), "no lines"),
             (lambda: robot.run(TRAY_PROGRAM, slot=13), "no slot 13"),
-            (lambda: robot.run(TRAY_PROGRAM, resume=True), "no run to resume|not those of the last run"),
+            (
+                lambda: robot.run(TRAY_PROGRAM, resume=True),
+                "no run to resume|not those of the last run",
+            ),
             (lambda: robot.run(TRAY_PROGRAM, progress_file=TRAY_PROGRAM), "no progress file"),
             (lambda: robot.log(TRAY_PROGRAM), "no log"),
         ]:

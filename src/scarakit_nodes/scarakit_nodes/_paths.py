@@ -32,9 +32,10 @@ class PathDisplay:
         """At the next `send`. One that only stands leaves the last path."""
         self._wanted = trajectory if trajectory.length else self._wanted
 
-    def send(self) -> None:
-        """Unless the last is still being made."""
-        if self.pending and not self._thread.is_alive():
+    def send(self, *, idle: bool) -> None:
+        """Unless the last is still being made. With no one to see it, it waits until `idle`."""
+        wanted = idle or self._publisher.get_subscription_count()
+        if self.pending and wanted and not self._thread.is_alive():
             self._shown = self._wanted
             self._thread = threading.Thread(target=self._publish, args=(self._shown,), daemon=True)
             self._thread.start()

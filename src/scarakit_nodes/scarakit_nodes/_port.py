@@ -30,7 +30,7 @@ from scarakit_nodes._inbox import Inbox
 from scarakit_nodes._sessions import NEWS, QOS, QUEUE, RECEIPTS
 
 _TRIGGERS = ("stop", "reset", "pause", "resume", "trust_readings")
-_BUSY_LOOK, _IDLE_LOOK = 0.002, 0.02  # s between the thread's looks for news
+_BUSY_LOOK, _IDLE_LOOK = 0.001, 0.02  # s between the thread's looks for news
 _ASK_EVERY = 0.005  # s, in a wait that asks the controller
 
 

@@ -25,6 +25,7 @@ BEAT = 0.04  # s between two references
 _SILENCE = 3.0  # s without a report before the controller counts as gone
 _IN_FLIGHT = 4  # pieces that one beat sends at most
 _NOTICE = 0.025  # s for a simple revision to be made, and to get to the controller
+_SPARE = 0.5  # s of points in a revision, beyond those of a brake, until the next pieces come
 _OLDEST_STATE = 1.0  # s, of the joint state that a move is planned from
 
 
@@ -96,7 +97,7 @@ class Sender:
         if self._offer and not ending:
             track, keep = self._offer
             # It replaces all that the controller has, so it must be enough to brake along.
-            needed = self._report.earliest + point_of(self._braking + _IN_FLIGHT * BEAT) - keep
+            needed = self._report.earliest + point_of(self._braking + _SPARE) - keep
             self._send(track.piece(keep + 1, max(needed, PIECE)), track, now, cancel=False)
 
     def poll(self) -> link.Report:

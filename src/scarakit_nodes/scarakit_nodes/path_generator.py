@@ -108,7 +108,7 @@ class _PathGenerator(ArmNode):
         if beat and task and handle is not None and not task.status.outcome:
             handle.publish_feedback(to_feedback(task.status.progress))
         if beat:
-            self._paths.send()
+            self._paths.send(idle=not (executor.busy or self._sessions.active))
         if not (executor.busy or self._sessions.active or self._paths.pending):
             self._timer.cancel()
         elif self._timer.is_canceled():

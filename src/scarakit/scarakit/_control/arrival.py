@@ -11,7 +11,8 @@ from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.settings import Settings
 from scarakit._control.tracker import tool_distance
 
-_EXACT = 5e-6  # m; an arm this near its goal has nothing left to gain by waiting
+_EXACT = 8e-6  # m; an arm this near its goal has nothing left to gain by waiting
+_ON_ITS_WAY = 5e-5  # m; nor has one this near, whose last commands will take it there
 _EXACT_READINGS = 2  # in a row, as one may catch the arm swinging through
 _WINDOW = 0.1  # s over which the error must shrink for the wait to go on
 _SHRINKING = 0.8
@@ -28,13 +29,14 @@ class Arrival:
         self._window_end = now + _WINDOW
         self._largest, self._largest_before = -math.inf, math.inf  # in this window and the last
 
-    def verdict(self, now: float) -> Outcome | None:
-        """None while it is too early to say."""
+    def verdict(self, now: float, coming: float) -> Outcome | None:
+        """None while it is too early to say. `coming` is the error after the commands so far."""
         settings, sensor = self._settings, self._sensor
         if sensor.time <= self._seen:
             return None
         self._seen, error = sensor.time, max(self._errors())
-        self._exact = self._exact + 1 if error <= min(_EXACT, settings.goal_tolerance) else 0
+        exact = min(error, coming) <= _EXACT and error <= min(_ON_ITS_WAY, settings.goal_tolerance)
+        self._exact = self._exact + 1 if exact else 0
         if self._exact >= _EXACT_READINGS:
             return Outcome(Code.OK, "arrived")
         self._largest = max(self._largest, error)

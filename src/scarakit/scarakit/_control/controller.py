@@ -360,8 +360,8 @@ class Controller:
         output.take(*course.brake())
         if course.playback.point.still and output.standing:
             motion.outcome = motion._ending
-            self._takeover.note_rest()
             done = motion.outcome is not None and motion.outcome.code == Code.OK
+            self._takeover.note_rest(arrived=done and isinstance(course, MoveCourse))
             if not (done and self._fire(Event.DONE)):
                 self._fire(Event.STANDS)
 

@@ -26,6 +26,7 @@ from scarakit._sources.reference import Reference
 from scarakit._sources.rounding import Rounded
 
 _FORECAST = 0.35  # s, the most that a segment holds before its brake
+_HOMING_TIME = 0.06  # s before the reference ends, from which the feedback homes in
 _ERROR, _RESIDUAL = attrgetter("error"), attrgetter("residual")
 
 
@@ -114,6 +115,7 @@ class MoveCourse(Course):
         self._take_load(0.0)
         self._extent: list[list[float]] | None = None
         self._leeway: Leeway = [], []
+        self._homing = False
         self.halting = False  # it is to stop on the path, and to arrive there
         self.reached: Point | None = None  # by the arm itself, which follows late
         self._on_the_way: deque[tuple[float, Point]] = deque()  # and when it gets to the others
@@ -156,6 +158,10 @@ class MoveCourse(Course):
             return steps, correction
         if not self._settings.gain:
             return steps, tracker.open_loop(target, steps, self.sensor.positions)
+        homing = reference.end - time < _HOMING_TIME
+        if homing or self._homing:
+            self._homing = homing
+            tracker.home_in(self.sensor.latency.bound if homing else None)
         predicted, error = self._predict(target, commanded), self._error
         if predicted != self._seen:
             error = self._arm._task_error(target, predicted)
@@ -184,7 +190,7 @@ class MoveCourse(Course):
             return None
         if self.arrival is None:
             self.arrival = Arrival(arm, settings, self.sensor, point.position, now + self._lead)
-        return self.arrival.verdict(now)
+        return self.arrival.verdict(now, error)
 
     def switches(self, now: float, *, all_due: bool) -> list[Switch]:
         """Those that the arm has got to in this cycle. They wait for it, by its latency."""

@@ -61,7 +61,7 @@ class Stream(Output):
     @property
     def standing(self) -> bool:
         """The hardware must have caught up, and have been told to stay."""
-        caught_up = self._recent[0] == self._recent[-1]
+        caught_up = self._recent[2 * self._stride] == self._recent[-1]
         return self.safety.still and caught_up and not self._forecast.changed
 
     def begin(self, safety: SafetyFilter, playback: Playback) -> None:

@@ -23,6 +23,8 @@ Leeway = tuple[list[float], list[float]]  # the least and the most of (command -
 _TURN_LEVER = 0.05  # m; an error of orientation counts like that of a point this far out
 _FEEDBACK_SHARE = 0.25  # of the acceleration and jerk limits, above which the gain is reduced
 _MOST_PER_CYCLE = 0.5  # of the error that one cycle may correct; more would ring
+_HOMING = 10.0  # times the gain at most, once the reference has all but arrived
+_WITHOUT_OVERSHOOT = 1 / math.e  # the most gain x delay at which a proportional loop has none
 _RETURN_GAIN = 20.0  # 1/s, with which commands come back into their leeway
 _ON_THE_EDGE = 1e-7  # m at the tool, by which a command may pass its leeway
 
@@ -39,9 +41,24 @@ class Tracker:
         self._arm, self._period = arm, 1 / settings.rate
         self._gain = min(settings.gain, _MOST_PER_CYCLE * settings.rate)
         self._return_gain = min(max(self._gain, _RETURN_GAIN), _MOST_PER_CYCLE * settings.rate)
-        self._stiffness = _stiffness(rates, self._gain)
-        self._small = 1 / max(self._stiffness) if self._gain else math.inf
+        self._rates, self._usual_gain = rates, self._gain
+        self._set_gain(self._gain)
         self._return_stiffness = _stiffness(rates, self._return_gain)
+
+    def home_in(self, latency: float | None) -> None:
+        """Raise the gain for the last fraction of a millimetre, as far as this latency allows.
+
+        With None, go back to the usual gain.
+        """
+        gain = self._usual_gain
+        if latency is not None:
+            gain = max(gain, min(_HOMING * gain, _WITHOUT_OVERSHOOT / (latency + self._period)))
+        if gain != self._gain:
+            self._set_gain(gain)
+
+    def _set_gain(self, gain: float) -> None:
+        self._gain, self._stiffness = gain, _stiffness(self._rates, gain)
+        self._small = 1 / max(self._stiffness) if gain else math.inf
 
     def correction(
         self, target: list[float], predicted: list[float], error: list[float]

@@ -112,6 +112,7 @@ class Queue:
         self._get_ready(to_jog=False)
         self._until(lambda: self.idle or len(self._open) < LONGEST)
         self._check_failure(wait=wait)
+        self._failed = None
         if self._deferred and not (isinstance(request.given, Trajectory) or request.resumption):
             request, self._deferred = replace(request, before=tuple(self._deferred)), []
         status = self.port.submit(request, behind=bool(self._open))

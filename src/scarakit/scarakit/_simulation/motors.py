@@ -14,6 +14,7 @@ from scarakit._motion.piecewise import Piecewise
 from scarakit._simulation.settings import MockSettings
 
 _STREAM_GAP = 0.1  # s between two positions, above which they are not of one stream
+_ENDED = 3  # usual intervals without a position, after which a stream has ended and is not late
 _MISSED_CYCLES = 250
 _AVERAGING = 0.02  # the weight of the newest gap in the stream's mean interval
 
@@ -28,7 +29,7 @@ class Motors:
             _Drive(q, *row) for q, *row in zip(start, *(a.tolist() for a in limits), strict=True)
         ]
         self._pending: deque[tuple[float, Sequence[float], bool]] = deque()
-        self._time = self._last_reading = math.nan
+        self._time = self._last_reading = self._earned_at = math.nan
         self._last_command = -math.inf
         self._curve: Piecewise | None = None  # a trajectory, against the time
         self._interval = 1 / settings.rate  # between position commands, on average
@@ -64,18 +65,27 @@ class Motors:
         """The drive's own cycle: its speed may change anew, and a stream that has ended is held."""
         limited, ended = (
             self._settings.enforce_limits,
-            now - self._last_command > 1.5 * self._interval,
+            now - self._last_command > _ENDED * self._interval,
         )
+        self._earn(now)
         for joint in self._joints:
             if joint.target is not None and ended:
                 joint.aim(joint.target, self._interval, limited)
-            joint.budget = joint.acceleration * max(now - self._last_reading, 0.0)
             joint.respond(limited)
         self._last_reading = now
 
+    def _earn(self, now: float) -> None:
+        """The speed may change by the acceleration times the time, and by one cycle's at once."""
+        elapsed, self._earned_at = max(now - self._earned_at, 0.0), now
+        most = max(elapsed, 1 / self._settings.rate)
+        for joint in self._joints:
+            joint.budget = min(
+                joint.budget + joint.acceleration * elapsed, joint.acceleration * most
+            )
+
     def _advance(self, now: float) -> None:
         if math.isnan(self._time):
-            self._time = self._last_reading = now
+            self._time = self._last_reading = self._earned_at = now
         if now < self._time:  # the clock has jumped back: forget every command, and stand
             self._pending.clear()
             self._time, self._last_reading, self._last_command = now, now, -math.inf
@@ -101,6 +111,7 @@ class Motors:
         if positions and gap < _STREAM_GAP:
             self._interval += _AVERAGING * (gap - self._interval)
         self._last_command = self._time
+        self._earn(self._time)
         for joint, value in zip(self._joints, values, strict=True):
             if positions:
                 joint.aim(value, self._interval, limited)
@@ -139,7 +150,7 @@ class _Drive:
         self.position = self._ideal = position  # the second is without the lag
         self.velocity = self.wanted = self._driven = 0.0
         self.target: float | None = None
-        self.budget = 0.0  # how much the speed may still change in this cycle
+        self.budget = 0.0  # how much the speed may change now
 
     def aim(self, target: float, interval: float, limited: bool) -> None:
         """Go on at the speed of the stream of positions, and make up for what is behind."""

@@ -24,6 +24,7 @@ class Forecast(Playback):
         self._tail: list[Point] = []
         self._state: PaceState = None  # of the present point; None in a brake
         self._rate: float | None = None
+        self._outdated = False
         self.changed = True  # whether the last `future` no longer holds
         self.lapsed = False  # whether the hardware has had to use a future's brake
 
@@ -37,9 +38,9 @@ class Forecast(Playback):
         return len(self._ahead)
 
     def step(self, rate: float) -> Point:
-        if rate != self._rate:
-            self.rewind()
-            self._rate = rate
+        if rate != self._rate or self._outdated:
+            self._forget()
+            self._rate, self._outdated = rate, False
         if not self._ahead:
             self._extend()
             self.changed = True
@@ -54,6 +55,10 @@ class Forecast(Playback):
         return self._next()
 
     def rewind(self) -> None:
+        """At the next step. Until then the hardware has the old future, which `replay` needs."""
+        self._outdated = True
+
+    def _forget(self) -> None:
         """Forget the future, but for the rest of a brake that has begun."""
         kept = [(self.point, self._state)]
         while kept[-1][1] is None and not kept[-1][0].still:

@@ -29,7 +29,7 @@ class Takeover:
         self._by_position = settings.command_interface != "velocity"
         self._jumped: dict[int, bool] = {}  # for each such joint, whether the arm was moving
         self._retried: dict[int, float] = {}  # stalled joints that were taken over: their last move
-        self._trusted = False
+        self._trusted = self._arrived = False
         self.commanded = False  # whether there has been a takeover
         self._since = -math.inf  # the time of the readings at the last one
 
@@ -40,8 +40,9 @@ class Takeover:
                 self._jumped[index] = moving or self._jumped.get(index, False)
                 self._trusted = False
 
-    def note_rest(self) -> None:
-        """A motion has ended."""
+    def note_rest(self, *, arrived: bool) -> None:
+        """A motion has ended. If the measured arm has `arrived`, no joint is still on its way."""
+        self._arrived = arrived
         for joint in self._sensor.joints:
             joint.offset = joint.error
 
@@ -114,7 +115,7 @@ class Takeover:
                     joint.take_reading()
             joint.begin()
         self._jumped.clear()
-        self._trusted, self.commanded = False, True
+        self._trusted, self._arrived, self.commanded = False, False, True
         self._since = self._sensor.time
 
     def _agrees(self, joint: JointWatch) -> bool:
@@ -140,7 +141,9 @@ class Takeover:
 
     def _drift(self, joint: JointWatch) -> float:
         """Of a velocity drive. A reading that has never changed meanwhile may be frozen."""
-        return 0.0 if self._by_position or joint.changed_at <= self._since else joint.slip
+        if self._by_position or joint.changed_at <= self._since:
+            return 0.0
+        return joint.error if self._arrived else joint.slip
 
     def _doubt(self, index: int, joint: JointWatch) -> str:
         arm, turning = self._arm, self._arm._units[index] == "rad"
