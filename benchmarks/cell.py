@@ -77,7 +77,7 @@ def memory():
     robot, sizes, began = scarakit.Robot(ARM, rate=50), [], time.perf_counter()
     process = psutil.Process()
     for number in range(MANY):
-        robot.joints(START + [0, 0, 1e-5 * (number % 2), 0], speed=math.inf, wait=False)
+        robot.joints(np.add(START, [0, 0, 1e-5 * (number % 2), 0]), speed=math.inf, wait=False)
         if (number + 1) % (MANY // 10) == 0:
             sizes.append(process.memory_info().rss / 1e6)
     robot.wait()

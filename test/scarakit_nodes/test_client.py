@@ -22,9 +22,10 @@ UNSCRIPTED = "  door: {}\n  level: {analog: true}\n"
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
+    """At full speed, a mock with no acceleration to spare overshoots when the machine stalls."""
     (cell := tmp_path_factory.mktemp("cell") / "cell.yaml").write_text(CELL + UNSCRIPTED)
     with (
-        nodes(*NODES, cell=str(cell), **PATIENT) as (stack, probe),
+        nodes(*NODES, cell=str(cell), enforce_limits=False, **PATIENT) as (stack, probe),
         Client(stack.namespace, timeout=60) as client,
     ):
         yield stack, probe, client

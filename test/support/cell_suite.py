@@ -49,7 +49,7 @@ ARM = Cell.from_text(CELL).arm
 A, B, C, D = (0.3, -0.1, 0.12), (0.3, 0.0, 0.12), (0.24, 0.04, 0.12), (0.24, 0.12, 0.12)
 START = ARM.inverse(A, elbow="right")
 TRAY_PROGRAM = ROOT / "config/programs/fill_tray.yaml"
-TRAY_SCRIPT = runpy.run_path(ROOT / "config/programs/fill_tray.py")
+TRAY_SCRIPT = runpy.run_path(ROOT / "config/scripts/fill_tray.py")
 SLOTS = np.array(TRAY_SCRIPT["SLOTS"])
 
 

@@ -36,6 +36,13 @@ frames:
   desk: {origin: [0.2, 0.1, 0.05], yaw: 1}
 motors:
   Y: {joints: {theta1: 1}, unit: deg, max_speed: 9, max_acceleration: 9, home: 0, steps_per_unit: 4}
+outputs:
+  cup: {on_stop: hold}
+  flow: {analog: true, range: [0, 2], on_stop: 0.5}
+inputs:
+  held: {mock: {follows: cup, delay: 0.1, fails: [2]}}
+  low: {mock: {below: 0.1}}
+  level: {analog: true, mock: {value: 1}}
 """
 PROGRAM = """
 version: 1
@@ -60,12 +67,31 @@ moves:
   - use_tool: hand
   - payload: 1
   - frame: tray
+  - set: {output: flow, value: 1, distance: -0.01, at_speed: 0.2}
+  - wait_for: {input: level, above: 1, below: 2, timeout: 3, required: false}
+  - if: {input: held, is: false, then: [call: dip], else: [wait: 1]}
+  - retry: {times: 2, until: held, timeout: 1, moves: [set: {cup: true}], recover: [wait: 1]}
+routines:
+  dip: [line: {by: [0, 0, -0.01], until: {input: low, required: false}}]
 """
 READERS = {
     "cell": Cell.from_text,
     "program": lambda text: parse_program(text, Cell.from_text(CELL)),
 }
-NAMED = ("tools", "frames", "motors", "points", "pallets", "hold", "joints", "efforts")
+NAMED = (
+    "tools",
+    "frames",
+    "motors",
+    "points",
+    "pallets",
+    "hold",
+    "joints",
+    "efforts",
+    "outputs",
+    "inputs",
+    "routines",
+    "set",
+)
 
 
 def validator(kind):

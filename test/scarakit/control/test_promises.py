@@ -1,4 +1,4 @@
-"""Random requests and random faults on random arms, with the five promises judged in each cycle.
+"""Random requests, queues and random faults on random arms, with the five promises judged in each cycle.
 
 SCARAKIT_EXAMPLES and SCARAKIT_SEED make a longer run, or another.
 """
@@ -17,15 +17,21 @@ from scarakit import (
     Circle,
     Code,
     Controller,
+    Go,
     Joints,
     Line,
     MockDrive,
+    Program,
     RequestFailed,
     Scara,
+    Tool,
     Unreachable,
     Wait,
     plan,
 )
+from scarakit._execution.executor import Executor
+from scarakit._execution.jobs import Order
+from scarakit._execution.link import DirectLink
 from support.judge import Judge, ToolPlace
 from support.robots import ORDERS, random_scara_urdf
 
@@ -66,6 +72,7 @@ class Promises(RuleBasedStateMachine):
         flaws = {name: rng.uniform(0, most) for name, most in flaws.items() if rng.random() < 0.2}
         flaws["encoder_bits"] = rng.choice([0, 0, 0, 14])
         flaws["clock_offset"] = rng.choice([0, 0, -0.05, 100])
+        self.executor, self.task = Executor(DirectLink(self.controller, 0.0)), None
         free = {"enforce_limits": False, "command_timeout": 0, "rate": self.rate}
         self.drive = MockDrive(self.arm, interface, start=start, **free, **flaws)
         self.place = ToolPlace(urdf, self.arm)
@@ -126,6 +133,11 @@ class Promises(RuleBasedStateMachine):
         if self.motion and self.motion.outcome:
             self.judge_arrival(*self.motion.outcome)
             self.motion = None
+        self.ask(lambda: self.executor.step(self.now))
+        if self.task and self.task.status.outcome:
+            if self.controller.at_rest:  # else another has been queued, and was then refused
+                self.judge_arrival(*self.task.status.outcome)
+            self.task = None
 
     def judge_takeover(self, command):
         """Each joint starts from its last command, or from a reading that the request saw."""
@@ -210,6 +222,22 @@ class Promises(RuleBasedStateMachine):
 
         self.ask(request)
         self.run(seconds)
+
+    @rule(number=SEEDS, seconds=st.sampled_from([0, 0.01, 0.03, 0.1]))
+    def queue(self, number, seconds):
+        """Up to four moves that blend, each asked for while the last is under way."""
+        rng, arm = np.random.default_rng(number), self.arm
+        size, speed = 10 ** rng.uniform(-2.7, -1.3), rng.choice([0.05, 0.25, math.inf])
+        for _ in range(rng.integers(1, 5)):
+            step = size * arm.plane @ (rng.normal(size=3) * [1, 1, arm._slide is not None])
+            kind = [Line, Line, Go][rng.integers(3)]
+            move = kind(step, relative=True, speed=speed, blend=size * rng.choice([0, 0.2, 1]))
+            program = Program([move, Tool(rng.random() < 0.5)])
+            task = self.executor.add(Order(lambda *_, program=program: program), self.now)
+            self.ask(lambda: self.executor.step(self.now))
+            if task.job:
+                self.task, self.goal = task, task.job.ends[0].q
+            self.run(seconds)
 
     @rule(number=SEEDS, seconds=st.sampled_from([0, 0.01, 0.03, 0.05, 0.2, 0.8]))
     def jog(self, number, seconds):

@@ -323,3 +323,14 @@ def test_the_live_trace_is_inked_from_the_moment_that_the_tool_came_on():
         ink = view._tails[True]._pieces[0]._handle.points
         assert np.allclose(ink[[0, -1], [0, 1], 2], (0.175, 0.15))
         assert not said(stage)
+
+
+def test_a_log_plays_with_its_events(tmp_path):
+    cell = ROOT / "config/cells/feeder.yaml"
+    robot = Robot(Cell.load(cell))
+    with robot.log(tmp_path / "log.csv"):
+        robot.run(ROOT / "config/programs/fill_tray.yaml", slot=12)
+    with opened(tmp_path / "log.csv", "--cell", cell) as (_, view):
+        view.player.seek(robot.time)
+        assert view.q == pytest.approx(robot.joint_values())
+        assert "arrived" in view.player._caption._handle.content

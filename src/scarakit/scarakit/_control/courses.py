@@ -26,7 +26,7 @@ from scarakit._sources.reference import Reference
 from scarakit._sources.rounding import Rounded
 
 _FORECAST = 0.35  # s, the most that a segment holds before its brake
-_HOMING_TIME = 0.06  # s before the reference ends, from which the feedback homes in
+_HOMING_TIME = 0.03  # s before the reference ends, from which the feedback homes in
 _ERROR, _RESIDUAL = attrgetter("error"), attrgetter("residual")
 
 

@@ -23,8 +23,7 @@ Leeway = tuple[list[float], list[float]]  # the least and the most of (command -
 _TURN_LEVER = 0.05  # m; an error of orientation counts like that of a point this far out
 _FEEDBACK_SHARE = 0.25  # of the acceleration and jerk limits, above which the gain is reduced
 _MOST_PER_CYCLE = 0.5  # of the error that one cycle may correct; more would ring
-_HOMING = 10.0  # times the gain at most, once the reference has all but arrived
-_WITHOUT_OVERSHOOT = 1 / math.e  # the most gain x delay at which a proportional loop has none
+_HOMING = 15.0  # times the gain at most, once the reference has all but arrived
 _RETURN_GAIN = 20.0  # 1/s, with which commands come back into their leeway
 _ON_THE_EDGE = 1e-7  # m at the tool, by which a command may pass its leeway
 
@@ -52,7 +51,7 @@ class Tracker:
         """
         gain = self._usual_gain
         if latency is not None:
-            gain = max(gain, min(_HOMING * gain, _WITHOUT_OVERSHOOT / (latency + self._period)))
+            gain = max(gain, min(_HOMING * gain, _MOST_PER_CYCLE / (latency + self._period)))
         if gain != self._gain:
             self._set_gain(gain)
 

@@ -39,8 +39,9 @@ def approach_to(job: Job, part: Part, time: float, q: Array, where: Resumption) 
     stands = _time_near(plan, time, q) if where.bookmark and where.height is None else None
     if stands is None:
         way = _over_the_top(job, arm, q, plan._positions(np.array([time]))[0], where.height, speed)
-    else:  # back along the path, which is known to be free. An arm that lagged goes on from there.
-        time = min(time, stands)
+    else:  # along the path, which is known to be free
+        # An arm that has lagged goes on from where it is, but no switch is made a second time.
+        time = max([min(time, stands), *(cue.time for cue in plan._cues if cue.time <= time)])
         rows = plan.sample(np.linspace(stands, time, _RETRACED_POINTS)).positions
         way = retime(arm, rows, tolerance=_RETRACED_TOLERANCE, speed=speed, reserve=LIVE_RESERVE)
     rest = _from_rest(part, arm, time)

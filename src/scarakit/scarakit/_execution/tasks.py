@@ -50,9 +50,7 @@ class Task:
     def next_part(self) -> Part:
         """It may be slow, and raise; so it may run in another thread."""
         assert self.job and self.next
-        if self.job.opening:
-            return self.job.opening[0]
-        part = self.job.part(self.number, self.next)
+        part = self.job.opening[0] if self.job.opening else self.job.part(self.number, self.next)
         branch = part.block.branch
         if branch and self._tries.get(part.block.after, 0) + 1 < branch.times:
             return replace(part, track=part.track._replace(gate=branch.gate._replace(failure="")))

@@ -66,14 +66,17 @@ def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Pro
     if "version" in keys and keys["version"].integer(1) > FORMAT_VERSION:
         raise keys["version"].error("this program needs a newer scarakit")
     routines = keys["routines"].mapping() if "routines" in keys else {}
-    reader = _Reader(arm, Places(arm, keys), routines)
-    for name, routine in routines.items():  # also one that nothing calls must be sound
-        reader.size(routine, (name,))
-    if reader.size(keys["moves"]) > MAX_MOVES:
+    reader = _Reader(arm, places := Places(arm, keys), routines)
+    size = reader.size(keys["moves"])
+    unused = {name: routine for name, routine in routines.items() if name not in reader.sizes}
+    if size + sum(reader.size(routine, (name,)) for name, routine in unused.items()) > MAX_MOVES:
         raise keys["moves"].error(
             f"with its repeats, this is over the limit of {MAX_MOVES:,} moves"
         )
     steps = reader.read(keys["moves"])
+    for routine in unused.values():  # it must be sound all the same, as if for a first slot
+        places.rounds.append((None, 0))
+        reader.read(routine)
     own_speed = _speed(keys["speed"]) if "speed" in keys else DEFAULT_SPEED
     start = reader.joint_values(keys["start"]) if "start" in keys else None
     return Program(
@@ -102,7 +105,7 @@ class _Reader:
 
     def __init__(self, arm: Arm, places: Places, routines: dict[str, Entry]):
         self._arm, self._places, self._routines = arm, places, routines
-        self._sizes: dict[str, int] = {}  # of the routines
+        self.sizes: dict[str, int] = {}  # of the routines
         self._calls = ""  # that lead to the step that is being read
         self._depth = 0
         self.notes: list[str] = []
@@ -140,9 +143,9 @@ class _Reader:
         if name in calling:
             ring = " calls ".join((*calling[calling.index(name) :], name))
             raise call.error(f"the routine {name} would never end: {ring}; use a repeat or a retry")
-        if name not in self._sizes:
-            self._sizes[name] = self.size(self._routines[name], (*calling, name))
-        return self._sizes[name]
+        if name not in self.sizes:
+            self.sizes[name] = self.size(self._routines[name], (*calling, name))
+        return self.sizes[name]
 
     def _steps(self, kind: str, body: Entry) -> list[Move]:
         rounds, wiring = self._places.rounds, self._arm._wiring

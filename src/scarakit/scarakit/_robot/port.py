@@ -79,14 +79,14 @@ class LocalPort:
         with self._loop.lock:
             self._check_open(request)
             answer = self._panel._answer(request, arguments)
-            if self.simulated:  # there may never be another cycle
-                self._rig.switch_outputs(self.now())
+            self._pass_on()
             return answer
 
     def trigger(self, name: str) -> None:
         with self._loop.lock:
             self._check_open(name)
             getattr(self._controller, name)()
+            self._pass_on()
 
     def submit(self, request: Request, *, behind: bool) -> Status:
         with self._loop.lock:
@@ -124,6 +124,11 @@ class LocalPort:
         self._loop.close()
         for log in self._logs.copy():
             log.close()
+
+    def _pass_on(self) -> None:
+        """In simulated time there may never be another cycle to switch the outputs in."""
+        if self.simulated:
+            self._rig.switch_outputs(self.now())
 
     def _step(self) -> None:
         with self._loop.lock:

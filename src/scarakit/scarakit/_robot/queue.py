@@ -19,7 +19,6 @@ from scarakit._files.text import PathLike
 from scarakit._geometry import Vector
 from scarakit._motion.checks import checked_number
 from scarakit._motion.moves import Move, Program, SetOutput
-from scarakit._motion.trajectory import Trajectory
 from scarakit._robot.handles import MoveHandle
 from scarakit._robot.requests import Request
 from scarakit._robot.runs import Run
@@ -113,7 +112,7 @@ class Queue:
         self._until(lambda: self.idle or len(self._open) < LONGEST)
         self._check_failure(wait=wait)
         self._failed = None
-        if self._deferred and not (isinstance(request.given, Trajectory) or request.resumption):
+        if self._deferred and request.takes_settings:
             request, self._deferred = replace(request, before=tuple(self._deferred)), []
         status = self.port.submit(request, behind=bool(self._open))
         handle = MoveHandle(status, partial(self._wait_for, _Feeder(feedback)))

@@ -17,7 +17,7 @@ from scarakit._execution.jobs import Order, Resumption
 from scarakit._geometry import Array
 from scarakit._motion.checks import checked_speed
 from scarakit._motion.cues import Switch
-from scarakit._motion.moves import Move, Program
+from scarakit._motion.moves import Move, Program, SetOutput
 from scarakit._motion.recorded import recorded
 from scarakit._motion.trajectory import Trajectory
 from scarakit._programs.load import format_of, is_text, parse_program, program_text
@@ -62,6 +62,13 @@ class Request:
     before: tuple[Move, ...] = ()
     run: int = 0
     resumption: Resumption | None = None
+
+    @property
+    def takes_settings(self) -> bool:
+        """Whether it may be the motion that a setting has waited for."""
+        if isinstance(self.given, Program):
+            return not (self.resumption or all(isinstance(m, SetOutput) for m in self.given.moves))
+        return isinstance(self.given, Text) and not self.resumption
 
     def order(self) -> Order:
         """For the executor."""

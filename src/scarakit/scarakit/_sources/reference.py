@@ -206,11 +206,12 @@ class Reference:
             self._first += behind
         while self.waits and self.waits[0][1] < time:
             self.waits.popleft()
-        if len(self._loads) > 1 and self._loads[1][0] <= time:
+        while len(self._loads) > 1 and self._loads[1][0] <= time:
             self._loads.popleft()
         stretches = self._stretches
         if stretches[0].end <= time and len(stretches) > 1:
-            stretches.popleft()
+            while stretches[0].end <= time and len(stretches) > 1:
+                stretches.popleft()
             self._peaks = self._extent = None
         elif time == self.end and stretches[0].end < math.inf:  # only its last point is left
             stretches[0] = _Stretch(self._arm, np.array(self._points[-4:]), self.spacing, math.inf)

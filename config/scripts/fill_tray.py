@@ -1,4 +1,4 @@
-"""Fills a tray from a feeder whose grip fails now and then: fill_tray.yaml, in Python.
+"""Fills a tray from a feeder whose grip fails now and then, as ../programs/fill_tray.yaml does.
 
 python fill_tray.py           in simulated time
 python fill_tray.py --live    on a running stack that has the cell ../cells/feeder.yaml
