@@ -15,9 +15,9 @@ test:
 	@scripts/setup view physics drawings test
 ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
-else # the library's tests share the cores; those that run nodes need them all
-	@$(RUN) python -m pytest -n auto --maxprocesses 8 test/scarakit; library=$$?; \
-	  python -m pytest --ignore test/scarakit && exit $$library
+else # the tests that start no nodes share the cores; the others need them all
+	@$(RUN) python -m pytest -n auto --maxprocesses 8 -m "not nodes"; library=$$?; \
+	  python -m pytest -m nodes && exit $$library
 endif
 
 lint:

@@ -68,6 +68,7 @@ def test_plain_examples_run(blocks, folder):
     run(blocks)
 
 
+@pytest.mark.nodes
 @pages_with("stack")
 def test_examples_on_the_stack_run(blocks, folder):
     with stack():
@@ -75,6 +76,7 @@ def test_examples_on_the_stack_run(blocks, folder):
 
 
 @pytest.mark.skipif(not shutil.which("ros2"), reason="there is no ros2 command")
+@pytest.mark.nodes
 @pages_with("ros2")
 def test_examples_for_a_full_ros_2_run(blocks, folder, tmp_path):
     launches = [code for _, code in blocks if code.startswith("ros2 launch")]

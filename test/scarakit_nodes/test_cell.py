@@ -82,6 +82,7 @@ def test_the_frames_are_static_transforms():
 @pytest.mark.parametrize("row", PUBLIC_SCARAS, ids=lambda row: row["file"])
 def test_a_public_scara_runs_from_a_cell_of_three_lines(row, tmp_path):
     (file := tmp_path / "cell.yaml").write_text(three_lines(row))
-    with live_arm(cell=str(file), use_shipped_arm=False) as arm:
+    names = "mock_hardware", "velocity_controller", "path_generator"
+    with live_arm(names, cell=str(file), use_shipped_arm=False) as arm:
         result = arm.move(small_job(Cell.load(file).arm))
         assert result.success, result.message

@@ -223,7 +223,9 @@ class CellSuite:
         assert robot.wait_for("draught", above=0.7)
         assert robot.input("draught") == 0.8
         assert robot.wait_for("never", timeout=0.05, required=False) is False
-        fails(Code.TIMEOUT, "0.05 s that never is on", robot.wait_for, "never", timeout=0.05)
+        fails(
+            Code.TIMEOUT, "0.05 s, waiting until never is on", robot.wait_for, "never", timeout=0.05
+        )
 
     def test_a_probe_brakes_at_its_input_and_says_where(self, robot):
         contact = robot.line((0.3, -0.1, 0.06), speed=0.05, until="touch").contact
@@ -232,7 +234,7 @@ class CellSuite:
         assert ARM.forward(contact.joint_values) == pytest.approx(contact.pose)
         fails(Code.NOT_READY, "before the probe", robot.line, (0.3, -0.1, 0.06), until="touch")
         assert robot.line(A, speed=0.5, until="never", required=False).contact is None
-        fails(Code.TIMEOUT, "never came true", robot.line, B, speed=0.5, until="never")
+        fails(Code.TIMEOUT, "came to its end", robot.line, B, speed=0.5, until="never")
 
     def test_a_program_goes_by_its_inputs(self, robot):
         fast, flowing = {"speed": 1.0}, Condition("flowing", False)
@@ -248,7 +250,7 @@ class CellSuite:
         step = Line((0, 0, 0.01), relative=True, **fast)
         fails(
             Code.TIMEOUT,
-            r"3 tries .*\(retry\)",
+            r"3 tries, .*\(retry\)",
             robot.run,
             [Retry([step], "never", 3, recover=[step])],
         )

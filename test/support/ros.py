@@ -211,9 +211,9 @@ class LiveArm:
 
 
 @contextlib.contextmanager
-def live_arm(**parameters):
+def live_arm(names=NODES, **parameters):
     """The whole stack, ready to move: on the shipped arm unless `robot_description` is given."""
-    with nodes(*NODES, **{"use_shipped_arm": True} | PATIENT | parameters) as (stack, probe):
+    with nodes(*names, **{"use_shipped_arm": True} | PATIENT | parameters) as (stack, probe):
         arm = LiveArm(stack, probe)
         arm.wait_for("holding")
         yield arm

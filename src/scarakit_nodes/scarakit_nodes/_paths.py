@@ -30,7 +30,7 @@ class PathDisplay:
 
     def show(self, trajectory: Trajectory) -> None:
         """At the next `send`. One that only stands leaves the last path."""
-        self._wanted = trajectory if trajectory.length else self._wanted
+        self._wanted = trajectory if trajectory.length or not self._wanted else self._wanted
 
     def send(self, *, idle: bool) -> None:
         """Unless the last is still being made. With no one to see it, it waits until `idle`."""

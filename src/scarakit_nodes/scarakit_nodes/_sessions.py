@@ -89,6 +89,7 @@ class Sessions:
                 self._cancel(session, gone)
             if session.waiting and not there and now - session.active_at > _FIRST_RECEIPT:
                 self._drop_waiting(session, gone)
+                self._node.complain("move", gone.message)
             while session.waiting and there:
                 self._queue(session, *session.waiting.popleft())
 

@@ -109,8 +109,9 @@ class _VelocityController(ArmNode):
             for value in listener.take(now):
                 controller._signals.hear(listener.name, value)
         command = controller.step(self._joints.states.reading(), now)
-        if self.now() - now < self._settings.state_timeout:  # else the process stalled meanwhile
-            self._hardware.send(command)
+        self._hardware.send(command)
+        if self.now() - now > self._settings.state_timeout:  # a stall has made that command stale
+            self._hardware.send(controller.step(None, now := self.now()))
         self._outputs.send(controller._signals.outputs, now)
         self._desk.note_cycle(now)
         self._diagnostics.count(now)

@@ -1,4 +1,4 @@
-"""Random requests, queues and random faults on random arms, with the five promises judged in each cycle.
+"""Random requests, queues and faults on random arms, with the five promises judged in each cycle.
 
 SCARAKIT_EXAMPLES and SCARAKIT_SEED make a longer run, or another.
 """

@@ -138,7 +138,7 @@ def test_simulate_runs_the_scripted_failures():
     cell = Cell.from_text(script)
     good, bad = (simulate(cell, parse_program(retry % times, cell)) for times in (3, 2))
     assert (good.success, good.times[-1]) == (True, pytest.approx(1.2, abs=0.1))
-    assert (bad.success, "in 2 tries" in bad.message) == (False, True)
+    assert (bad.success, "after 2 tries" in bad.message) == (False, True)
 
 
 @pytest.fixture

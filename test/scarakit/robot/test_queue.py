@@ -3,6 +3,7 @@
 import gc
 import math
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -146,18 +147,35 @@ def test_an_output_switches_within_one_cycle_of_its_place(queued, delay):
     assert places == pytest.approx([-0.07, -0.05, -0.04, -0.02, 0.0], abs=0.2 / 250 * 1.01)
 
 
-def test_a_setting_after_the_last_move_waits_for_its_time_or_for_the_next_move(robot):
+def test_a_setting_after_the_last_move_waits_for_its_time_and_has_no_distance(robot):
     robot.line(B, speed=0.5)
-    robot.set("glue", True, distance=0.05)
+    fails(Code.BAD_INPUT, "wait=False", robot.set, "glue", True, distance=0.05)
     robot.set("pump", True, time=0.5)
     robot.sleep(0.45)
-    assert (robot.output("glue"), robot.output("pump")) == (False, False)
+    assert not robot.output("pump")
     robot.wait()
     assert (robot.output("glue"), robot.output("pump")) == (False, True)
-    robot.line(A)
-    assert robot.drive.points()[robot.drive.switched[-1][2], 1] == pytest.approx(
-        -0.05, abs=0.1 / 250 * 2
-    )
+
+
+def test_a_stop_ends_a_wait_for_an_input(robot):
+    robot.drive.inputs["never"] = lambda now: bool(now > 1 and robot.stop())
+    fails(Code.STOPPED, "stopped", robot.wait_for, "never")
+    assert robot.time < 1.1
+
+
+def test_an_error_brakes_while_another_thread_waits_too():
+    drive = MockDrive(ARM, "position", start=START, enforce_limits=False)
+    drive.simulated = False
+    with Robot(ARM, drive, state_timeout=5, max_lag=1) as robot:
+        other = threading.Thread(
+            target=lambda: fails(Code.CANCELED, "canceled", robot.wait_for, "never")
+        )
+        other.start()
+        robot.sleep(0.5)
+        with pytest.raises(ZeroDivisionError):
+            robot.run([Line(B, speed=0.001)], feedback=lambda now: now.state == "moving" and 1 / 0)
+        assert robot.state == "holding"
+        other.join()
 
 
 def test_an_analog_output_follows_the_speed_through_a_pause_and_a_scale(robot):
@@ -178,7 +196,8 @@ def test_a_script_that_has_not_noticed_a_failure_does_not_go_on(robot):
     robot.drive.settings.jam = True
     robot.sleep(1)
     robot.drive.settings.jam = False
-    fails(Code.FOLLOWING_ERROR, "not begun, as the move before", robot.line, C, wait=False)
+    fails(Code.FOLLOWING_ERROR, "not begun, as the move before", robot.set, "vacuum", False)
+    assert robot.output("vacuum")
     assert robot.line(C).message == "arrived"
 
 

@@ -12,6 +12,11 @@ from support.motion import from_polyline, limit_shares
 
 CELL = Cell.load(ROOT / "config/cells/feeder.yaml")
 ARM = CELL.arm
+BRANCHING = """moves:
+- if: {input: part_ready, then: [set: {vacuum: on}]}
+- go: [0.3, 0, 0.12]
+- line: [0.3, 0.1, 0.12]
+"""
 
 
 class World(MockDrive):
@@ -151,6 +156,7 @@ def test_the_approach_to_a_line_rises_and_restores_the_outputs_only_on_arrival()
     ("text", "where", "words"),
     [
         (TRAY_PROGRAM, {"line": 30}, "more than once .*give the slot"),
+        (BRANCHING, {"line": 4}, "at line 4, vacuum depends on an input"),
         (TRAY_PROGRAM, {"line": 99}, "no move is at or after line 99"),
         (TRAY_PROGRAM, {"line": 0}, "a line must be"),
         (TRAY_PROGRAM, {"resume": True, "slot": 2}, "either"),
@@ -191,3 +197,23 @@ def test_the_plan_of_a_program_with_inputs_runs_as_the_program():
     world = World()
     Robot(CELL, world).run(plan(CELL, load_program(TRAY_PROGRAM, CELL)))
     assert world.dropped == list(range(12))
+
+
+def test_a_run_that_was_refused_leaves_nothing_to_resume(tmp_path):
+    for resume in (None, True):
+        robot, file = Robot(CELL), tmp_path / f"{resume}.json"
+        fails(Code.BAD_INPUT, "no slot", robot.run, BRANCHING, slot=2, progress_file=file)
+        assert robot.run(BRANCHING, progress_file=file, resume=resume).message.startswith("arrived")
+
+
+def test_of_two_queued_runs_the_one_that_stopped_is_resumed_and_gives_no_second_dose():
+    dose = (
+        "moves: [tool: on, set: {output: tool, value: off, time: 0.2}, wait: 1, go: [0.3, 0, 0.1]]"
+    )
+    robot = Robot(CELL, World())
+    for text in (dose, BRANCHING):
+        robot.run(text, wait=False)
+    robot.sleep(0.6)
+    robot.cancel()
+    robot.run(dose, resume=True)
+    assert len(robot.drive.burnt) == pytest.approx(0.2 * 250, abs=1)

@@ -327,7 +327,7 @@ def test_the_live_trace_is_inked_from_the_moment_that_the_tool_came_on():
 
 def test_a_log_plays_with_its_events(tmp_path):
     cell = ROOT / "config/cells/feeder.yaml"
-    robot = Robot(Cell.load(cell))
+    robot = scarakit.Robot(scarakit.Cell.load(cell))
     with robot.log(tmp_path / "log.csv"):
         robot.run(ROOT / "config/programs/fill_tray.yaml", slot=12)
     with opened(tmp_path / "log.csv", "--cell", cell) as (_, view):

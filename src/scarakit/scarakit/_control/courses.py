@@ -128,6 +128,7 @@ class MoveCourse(Course):
     def _take_load(self, time: float) -> None:
         reference = self.playback.reference
         self.load, limits = reference.load_at(time)
+        self._homing_time = 0.0 if limits.torque else _HOMING_TIME  # its braking leaves no torque
         self.braking_time = braking_time(limits.safe) + _FORECAST * self._streams
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
@@ -158,7 +159,7 @@ class MoveCourse(Course):
             return steps, correction
         if not self._settings.gain:
             return steps, tracker.open_loop(target, steps, self.sensor.positions)
-        homing = reference.end - time < _HOMING_TIME
+        homing = reference.end - time <= self._homing_time
         if homing or self._homing:
             self._homing = homing
             tracker.home_in(self.sensor.latency.bound if homing else None)

@@ -69,12 +69,10 @@ class Panel:
         """Let the jog run out."""
         self._controller._let_go()
 
-    def set(self, name: str, value: Any, at_speed: float | None, *, now: bool) -> None:
-        """Check a setting of an output; and with `now`, make it."""
+    def set(self, name: str, value: Any, at_speed: float | None) -> None:
+        """Give an output this value now."""
         signals = self._controller._signals
         check_setting(SetOutput(name, value, at_speed=at_speed), signals.wiring)
-        if not now:
-            return
         if self._controller._state in _STOPPED and signals.on_stop[name] not in (None, value):
             raise RequestFailed(Code.STOPPED, f"{name} stays as it is until the arm is reset")
         signals.run([Switch(0.0, name, float(value), at_speed or 0.0)], paused=signals.paused)

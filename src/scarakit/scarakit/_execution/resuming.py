@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
 from scarakit._execution.approach import approach_to
 from scarakit._execution.jobs import Job, Resumption, standing_at
-from scarakit._execution.status import Bookmark, Settings
+from scarakit._execution.status import Bookmark
 from scarakit._motion.branches import Standing, Visit
 from scarakit._motion.cues import settings_in
+from scarakit._motion.listing import Branch, Listing
 from scarakit._motion.moves import (
     Circle,
     JointMove,
@@ -26,6 +28,9 @@ from scarakit._motion.moves import (
     slot_of,
 )
 from scarakit._motion.trajectory import Trajectory
+
+_PLACE = ""  # among the names of outputs, stands for the arm's place
+_OFF = 0.0, 0.0  # the setting of an output that a way has not set
 
 
 def resumed_job(
@@ -54,9 +59,11 @@ def resumed_job(
     moves, times = part.block.program.moves, part.times
     if mark.move >= max(len(moves), 1):
         raise InputError("that run was of another program")
-    # A wait is made again in full, and so is a probe.
+    # A probe is made again in full, and a wait from its last switch on.
     again = not moves or part.apart or (isinstance(moves[mark.move], Wait) and mark.share < 1)
     time = float(np.interp(mark.move + mark.share * (not again), np.arange(len(times)), times))
+    stopped = np.interp(mark.move + mark.share, np.arange(len(times)), times)
+    time = max([time, *(cue.time for cue in part.plan._cues if cue.time <= stopped)])
     job.opening = approach_to(job, part, time, standing_at(here).q, where)
     return job
 
@@ -102,17 +109,17 @@ def _bookmark(job: Job, step: int, run: int) -> Bookmark:
         and _absolute(moves[index])
     ):
         share = 1.0  # its way does not matter, so the approach takes its place
-    if not _is_known(visit, moves[: index + int(share)]):
+    known = _known_before(job.listing, step)
+    name = place_of(job.listing.steps, step).rpartition(" (")[0]
+    if known.pop(_PLACE, None) is None and not (share and step in steps):
         raise Unreachable(
-            f"{place_of(job.listing.steps, step).rpartition(' (')[0]} counts from where the arm "
-            "was before, which is not known; resume at a move to a stated point"
+            f"{name} starts from a place that is not known, as it depends on an input or on where "
+            "the arm stood; start at a go or a jump to a stated point"
         )
-    outputs: Settings = {}
-    for earlier in visit.way()[:-1]:
-        own = settings_in(earlier.block.program.moves if earlier.block else ())
-        outputs |= {s.name: (float(s.value), s.at_speed or 0.0) for _, s in own}
+    for output in (output for output, value in known.items() if value is None):
+        raise Unreachable(f"at {name}, {output} depends on an input; start before that is read")
     q, load = visit.start
-    return Bookmark(run, visit.step, q.tolist(), load, outputs, index, share)
+    return Bookmark(run, visit.step, q.tolist(), load, known, index, share)
 
 
 def _has(visit: Visit, step: int) -> bool:
@@ -120,16 +127,25 @@ def _has(visit: Visit, step: int) -> bool:
     return bool(block and (step in block.steps or (block.branch and block.after == step)))
 
 
-def _is_known(visit: Visit | None, moves: Sequence[Move]) -> bool:
-    """Whether a move to a stated point comes before here, with no probe or `if` in between."""
-    while visit and not any(map(_absolute, moves)):
-        visit = visit.before
-        if not (visit and visit.block):
-            return False
-        branch, moves = visit.block.branch, visit.block.program.moves
-        if branch and branch.move:
-            return False
-    return True
+def _known_before(listing: Listing, target: int) -> dict[str, Any]:
+    """Each output's setting, and the move that has placed the arm; None where ways differ."""
+    arriving: dict[int, dict[str, Any]] = {0: {}}
+    for number, step in enumerate(listing.steps[:target]):
+        if (known := arriving.pop(number, None)) is None:
+            continue
+        for _, setting in settings_in([step]):
+            known[setting.name] = float(setting.value), setting.at_speed or 0.0
+        if isinstance(step, Travel):
+            known[_PLACE] = number if _absolute(step) or known.get(_PLACE) is not None else None
+        elif isinstance(step, Branch) and step.move:
+            known[_PLACE] = None
+        for after in (after for after in listing.after(number) if after > number):
+            other = arriving.get(after, known)
+            arriving[after] = {
+                name: mine if (mine := known.get(name, _OFF)) == other.get(name, _OFF) else None
+                for name in known.keys() | other.keys()
+            }
+    return arriving.get(target, {})
 
 
 def _absolute(move: Move) -> bool:

@@ -41,7 +41,9 @@ class Task:
         self.job, self.status.duration = job, job.duration
         self.status.progress = Progress("planning", 1.0)
         if job.opening:
-            self.status.bookmark = job.opening[0].bookmark
+            approach = job.opening[0]
+            self.status.bookmark = approach.bookmark
+            self.status.duration += approach.plan.duration - approach.seconds
 
     def start_at(self, rest: Standing) -> None:
         """Before its first part: where the tasks before it leave the arm."""
@@ -85,7 +87,8 @@ class Task:
         mark, self._seconds, coming = part.at(report.reached)
         if report.reached >= 0 or not status.bookmark:
             status.bookmark = mark
-        done, whole = self._seconds, max(status.duration, 1e-9)
+        assert self.job
+        done, whole = self._seconds, max(self.job.duration, 1e-9)
         left = max(whole - done, 0.0)
         status.progress = Progress(report.state, 1 - left / whole, left, report.error, mark.place)
         status.time = report.time

@@ -85,6 +85,13 @@ class Listing:
             return Block([number], self._part([end.move]), end, number)
         return Block(numbers, self._part(moves), end, number)
 
+    def after(self, number: int) -> set[int]:
+        """The steps that may follow this one."""
+        step = self.steps[number]
+        if isinstance(step, Branch):
+            return {step.if_met, step.if_not}
+        return {step.to if isinstance(step, _Skip) else number + 1}
+
     def _part(self, moves: Sequence[Move]) -> Program:
         return self.program if moves is self.program.moves else replace(self.program, moves=moves)
 
@@ -138,7 +145,7 @@ class Listing:
         if isinstance(move, Probe):
             if not isinstance(move.move, Travel):
                 raise InputError(f"a probe needs a move that travels, got {move.move!r:.60}")
-            failure = f"the move has ended, and it never came true that {condition}"
+            failure = f"the probe came to its end, still waiting until {condition}"
             return Gate(condition, 0.0, True, failure * bool(move.required))
         timeout = checked_number(move.timeout, "a timeout", 0, math.inf)
         if isinstance(move, WaitFor):
@@ -147,7 +154,7 @@ class Listing:
             )
         if checked_number(move.times, "times", 1, MOST_TRIES) % 1:
             raise InputError(f"times must be a whole number, got {move.times}")
-        failure = f"it did not come true in {move.times:g} tries that {condition}"
+        failure = f"gave up after {move.times:g} tries, still waiting until {condition}"
         return Gate(condition, timeout, False, failure)
 
 
@@ -158,4 +165,4 @@ def has_logic(program: Program) -> bool:
 
 def timed_out(condition: Condition, timeout: float) -> str:
     """The words for a wait that has failed."""
-    return f"it did not come true within {timeout:g} s that {condition}"
+    return f"timed out after {timeout:g} s, waiting until {condition}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -11,6 +12,7 @@ import numpy as np
 from scarakit._control.outcome import Code, Outcome, RequestFailed, failure
 from scarakit._control.stages import FIRST_VALUE, silent
 from scarakit._drawings.placement import Placement
+from scarakit._errors import InputError
 from scarakit._execution.jobs import Resumption
 from scarakit._execution.log import Log
 from scarakit._execution.status import Progress
@@ -25,7 +27,7 @@ from scarakit._robot.handles import MoveHandle, MoveResult
 from scarakit._robot.moves import Moves
 from scarakit._robot.queue import Queue
 from scarakit._robot.requests import Request, request_of
-from scarakit._robot.runs import Run
+from scarakit._robot.runs import Run, Runs
 
 Feedback = Callable[[Progress], None]
 
@@ -35,7 +37,7 @@ class Commands(Moves):
 
     def __init__(self, queue: Queue):
         self._queue = queue
-        self._last_run: Run | None = None
+        self._runs = Runs()
 
     def run(
         self,
@@ -70,11 +72,9 @@ class Commands(Moves):
             elif progress_file is not None:
                 queue.wait(at_rest=False)
             request = request_of(program, speed, format, placement)
-            run = Run(request, self._last_run, resume=resume, where=where, file=progress_file)
-            handle = queue.add(
-                run.request, wait=wait, feedback=feedback and self._feeding(feedback), run=run
-            )
-            self._last_run = run
+            run = Run(request, self._runs.current, resume=resume, where=where, file=progress_file)
+            handle = queue.add(run.request, feedback=feedback and self._feeding(feedback), run=run)
+            self._runs.add(run)
             return handle.wait() if wait else handle
 
     def set(
@@ -129,16 +129,9 @@ class Commands(Moves):
             else Condition(name, value, above=above, below=below)
         )
 
-        holds = partial(queue.ask, "holds", condition=wanted)
-        holds()  # a malformed one is refused at once
-        queue.wait(at_rest=False)
-        if queue.first(lambda: holds() or None, timeout):
-            return True
-        if (last := queue.first(holds, FIRST_VALUE)) is None:
-            raise failure(*silent(wanted.input))
-        if required and not last:
+        if not (met := queue.wait_for(wanted, timeout)) and required:
             raise RequestFailed(Code.TIMEOUT, timed_out(wanted, timeout))
-        return bool(last)
+        return met
 
     def jog(self, velocity: Vector, seconds: float, frame: str = "base") -> None:
         """Move at (x, y, z[, yaw]) in m/s and rad/s, or at the joints' rates, for this long.
@@ -183,6 +176,8 @@ class Commands(Moves):
 
     def log(self, file: PathLike) -> Log:
         """Write each control cycle to a CSV, until the log is closed: `with robot.log(file):`."""
+        if not isinstance(file, str | os.PathLike):
+            raise InputError(f"a log needs a file's name, got {file!r:.40}")
         return self._queue.port.open_log(file)
 
     def joint_values(self) -> Array:
@@ -210,8 +205,8 @@ class Commands(Moves):
 
     @property
     def progress(self) -> Progress:
-        """That of the last `run`. After a stop, it has the line and the slot at which it was."""
-        return run.status.progress if (run := self._last_run) and run.status else Progress()
+        """That of the running `run`, or of the last: after a stop, where that stopped."""
+        return run.status.progress if (run := self._runs.current) and run.status else Progress()
 
     @property
     def speed_scale(self) -> float:
@@ -227,5 +222,5 @@ class Commands(Moves):
 
     def _move(self, move: Move, *, wait: bool) -> MoveHandle | MoveResult:
         with self._queue.guard():
-            handle = self._queue.add(Request(Program([move])), wait=wait)
+            handle = self._queue.add(Request(Program([move])))
             return handle.wait() if wait else handle

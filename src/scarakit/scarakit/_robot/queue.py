@@ -6,11 +6,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
 from scarakit._control.outcome import Code, Outcome, RequestFailed, code_of, failure
+from scarakit._control.stages import FIRST_VALUE, silent
 from scarakit._errors import InputError, ScarakitError, Unreachable
 from scarakit._execution.executor import behind
 from scarakit._execution.log import Log
@@ -18,7 +18,8 @@ from scarakit._execution.status import Progress, Status
 from scarakit._files.text import PathLike
 from scarakit._geometry import Vector
 from scarakit._motion.checks import checked_number
-from scarakit._motion.moves import Move, Program, SetOutput
+from scarakit._motion.logic import Condition
+from scarakit._motion.moves import Program, SetOutput
 from scarakit._robot.handles import MoveHandle
 from scarakit._robot.requests import Request
 from scarakit._robot.runs import Run
@@ -77,12 +78,11 @@ class Queue:
         self._open: deque[tuple[MoveHandle, Run | None]] = deque()
         self._failed: MoveHandle | None = None  # the first whose failure has not been raised
         self._dismissed = False  # whether the caller has ended or dealt with what has failed
-        self._slept_on = False  # whether it has let time pass since the failure
+        self._ends, self._last_end = 0, Outcome(Code.CANCELED, "canceled")  # stops and cancels
         self._ending = False  # it has stopped or canceled, and the queue has yet to end
         self._stirred = False  # it has jogged or stopped, and the arm may still run out
         self._jogs = False  # it is in a jog
-        self._deferred: list[Move] = []  # settings that wait for the next motion
-        self._interrupted: Callable[[], bool] | None = None
+        self._guarded = threading.local()  # has `interrupted` while that thread is in a guard
         self.has_set = False  # whether it has set an output
 
     @property
@@ -93,7 +93,7 @@ class Queue:
                 handle, run = self._open.popleft()
                 known = self._failed and (self._ending or not self._dismissed)
                 if handle._failed and handle._status.accepted and not known:
-                    self._failed, self._dismissed, self._slept_on = handle, self._ending, False
+                    self._failed, self._dismissed = handle, self._ending
                 if run:
                     run.close()
             self._ending = self._ending and bool(self._open)
@@ -103,21 +103,17 @@ class Queue:
         self,
         request: Request,
         *,
-        wait: bool,
         feedback: Callable[[Progress], None] | None = None,
         run: Run | None = None,
     ) -> MoveHandle:
         """Returns once it has been checked, and is under way or queued."""
         self._get_ready(to_jog=False)
         self._until(lambda: self.idle or len(self._open) < LONGEST)
-        self._check_failure(wait=wait)
+        self._check_failure()
         self._failed = None
-        if self._deferred and request.takes_settings:
-            request, self._deferred = replace(request, before=tuple(self._deferred)), []
         status = self.port.submit(request, behind=bool(self._open))
         handle = MoveHandle(status, partial(self._wait_for, _Feeder(feedback)))
         if run:
-            run.request = request
             run.keep(status)
         self._open.append((handle, run))
         self._feed_until(lambda: status.accepted or handle.done, _Feeder(feedback), status)
@@ -134,14 +130,37 @@ class Queue:
             further = checked_number(setting.distance, "a distance") > 0
             self._until(lambda: self.idle or not self._ending)
             queued = later or not self.idle
-            self._check_failure(wait=True)
-            fields = {"name": setting.name, "value": setting.value, "at_speed": setting.at_speed}
+            self._check_failure()
             self.has_set = True
             if queued or (setting.time and setting.distance):
-                self.add(Request(Program([setting])), wait=False)
+                self.add(Request(Program([setting])))
+            elif further:
+                raise InputError(
+                    "the arm has already stopped, so there is no distance to count; queue the "
+                    "moves before and after this setting, by wait=False"
+                )
             else:
-                self.ask("set", **fields, now=not further)
-                self._deferred += [setting] * further
+                self.ask("set", name=setting.name, value=setting.value, at_speed=setting.at_speed)
+
+    def wait_for(self, condition: Condition, timeout: float) -> bool:
+        """Whether it comes true in time, once the queue is done. A stop or a cancel raises."""
+        holds, ends = partial(self.ask, "holds", condition=condition), self._ends
+        holds()  # a malformed one is refused at once
+        self.wait(at_rest=False)
+        was_stopped = self.ask("look")["state"] == "stopped"
+
+        def met() -> bool | None:
+            if self._ends != ends:
+                raise RequestFailed(*self._last_end)
+            if self.port.shared and not was_stopped and self.ask("look")["state"] == "stopped":
+                raise RequestFailed(Code.STOPPED, "stopped")
+            return holds() or None
+
+        if self.first(met, timeout):
+            return True
+        if (last := self.first(holds, FIRST_VALUE)) is None:
+            raise failure(*silent(condition.input))
+        return bool(last)
 
     def jog(self, velocity: Vector, frame: str, seconds: float) -> None:
         """Returns when the time is up, or the arm has braked for a failure."""
@@ -160,7 +179,8 @@ class Queue:
 
     def ask(self, request: str, **arguments: Any) -> Any:
         """One of `Panel`'s methods."""
-        return self.port.ask(request, arguments)
+        with self.guard():
+            return self.port.ask(request, arguments)
 
     def first(self, find: Callable[[], Any], seconds: float) -> Any:
         """Ask again and again, for at most this long. Returns the first answer but None."""
@@ -186,7 +206,6 @@ class Queue:
     def sleep(self, seconds: float) -> None:
         """Let time pass."""
         self._until(self.port.timer(seconds), timed=True)
-        self._slept_on = self.idle
 
     def wait(self, *, at_rest: bool) -> None:
         """For all that is queued; and raise the first failure that has not been."""
@@ -209,14 +228,16 @@ class Queue:
         """Unless a move is under way: let the arm come to rest, and a late one catch up."""
         self._until(lambda: self.idle or not self._ending)
         careful, self._stirred = self._stirred or to_jog or not self.port.shared, to_jog
-        self._dismissed |= to_jog and self.idle
+        if to_jog and self.idle:  # to jog clear is to have seen what went wrong
+            self._failed = None
         if careful and self.idle and not (to_jog and self.ask("look")["state"] == "jogging"):
             self._come_to_rest()
             self.first(lambda: self.ask("look")["settled"] or None, _PATIENCE)
 
     def end(self, outcome: Outcome, *, only_own: bool = False) -> None:
         """Begin to brake, and drop what is queued. `only_own` leaves another's motion alone."""
-        self._deferred, self._dismissed, self._ending = [], True, bool(self._open)
+        self._dismissed, self._ending = True, bool(self._open)
+        self._ends, self._last_end = self._ends + 1, outcome
         jogged, self._stirred = self._jogs, True
         try:
             if outcome.code == Code.STOPPED:
@@ -232,7 +253,7 @@ class Queue:
             self._until(lambda: self.ask("look")["state"] != "braking", asks=True)
         self.port.trigger(request)
         self._until(lambda: self.idle or not self._ending)
-        self._dismissed = True
+        self._failed = None
 
     def brake(self) -> None:
         """Cancel this caller's motion, and wait for standstill."""
@@ -247,10 +268,10 @@ class Queue:
     @contextmanager
     def guard(self) -> Iterator[None]:
         """Brake on Ctrl-C, and on any error that is not a refusal. A refusal gets its code."""
-        if self._interrupted:
+        if hasattr(self._guarded, "interrupted"):
             yield
             return
-        with self.port.signals_held() as self._interrupted:
+        with self.port.signals_held() as self._guarded.interrupted:
             try:
                 yield
             except (InputError, Unreachable) as error:
@@ -263,7 +284,7 @@ class Queue:
                 self.brake()
                 raise
             finally:
-                self._interrupted = None
+                del self._guarded.interrupted
 
     def error(self, outcome: Outcome) -> RequestFailed:
         """With the drive's own error as its cause, where that may be so."""
@@ -272,10 +293,10 @@ class Queue:
             error.__cause__ = self.port.cause
         return error
 
-    def _check_failure(self, *, wait: bool) -> None:
+    def _check_failure(self) -> None:
         """A script that has not noticed a failure must not go on as if the arm had arrived."""
         _ = self.idle
-        if self._failed and not self._dismissed and not (wait and self._slept_on):
+        if self._failed and not self._dismissed:
             outcome, self._failed = self._failed._status.outcome, None
             assert outcome
             raise self.error(behind(outcome))
@@ -295,7 +316,7 @@ class Queue:
 
     def _until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
         with self.guard():
-            interrupted = self._interrupted or bool
+            interrupted = self._guarded.interrupted
             self.port.until(lambda: done() or interrupted(), asks=asks, timed=timed)
             if interrupted():
                 self.brake()

@@ -17,10 +17,9 @@ from scarakit._execution.jobs import Order, Resumption
 from scarakit._geometry import Array
 from scarakit._motion.checks import checked_speed
 from scarakit._motion.cues import Switch
-from scarakit._motion.moves import Move, Program, SetOutput
+from scarakit._motion.moves import Program
 from scarakit._motion.recorded import recorded
 from scarakit._motion.trajectory import Trajectory
-from scarakit._programs.load import format_of, is_text, parse_program, program_text
 from scarakit._sources.plans import check_points
 from scarakit._sources.track import times_of
 
@@ -55,20 +54,12 @@ class Points(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """`source` names a text in messages. `before` are steps that waited for this motion."""
+    """`source` names a text in messages."""
 
     given: Program | Trajectory | Text | Points
     source: str = "the program"
-    before: tuple[Move, ...] = ()
     run: int = 0
     resumption: Resumption | None = None
-
-    @property
-    def takes_settings(self) -> bool:
-        """Whether it may be the motion that a setting has waited for."""
-        if isinstance(self.given, Program):
-            return not (self.resumption or all(isinstance(m, SetOutput) for m in self.given.moves))
-        return isinstance(self.given, Text) and not self.resumption
 
     def order(self) -> Order:
         """For the executor."""
@@ -79,10 +70,10 @@ class Request:
         if isinstance(given, Points):
             return given.trajectory(arm)
         if isinstance(given, Text):
+            from scarakit._programs.load import parse_program  # slow; the controller has no need
+
             options: dict[str, Any] = given._asdict()
             given = parse_program(arm=arm, source=self.source, **options)
-        if self.before and isinstance(given, Program):
-            return replace(given, moves=[*self.before, *given.moves])
         return given
 
 
@@ -92,6 +83,8 @@ def request_of(
     """From the arguments of `run`. A file is read now."""
     speed = None if speed is None else checked_speed(speed)
     if isinstance(given, str | os.PathLike):
+        from scarakit._programs.load import format_of, is_text, program_text
+
         if is_text(given):
             return Request(Text(str(given), format or "yaml", placement, speed))
         text = program_text(given)

@@ -6,10 +6,12 @@ import hashlib
 import json
 import os
 import secrets
+from collections import deque
 from dataclasses import replace
 from typing import Any
 
 from scarakit._arm.equipment import Load
+from scarakit._control.outcome import Code
 from scarakit._errors import InputError
 from scarakit._execution.jobs import Resumption
 from scarakit._execution.status import Bookmark, Status
@@ -47,7 +49,13 @@ class Run:
         stored = _read(file) if file is not None and os.path.lexists(file) else None
         if resume:
             where = where._replace(bookmark=self._bookmark_from(stored, last))
-        elif stored and not stored[1].finished and resume is None and not stated:
+        elif (
+            stored
+            and stored[1].step >= 0
+            and not stored[1].finished
+            and resume is None
+            and not stated
+        ):
             raise InputError(
                 f"{file} holds a run that stopped at {stored[1].place or 'its start'}; "
                 "resume it, or start afresh by resume=False or by deleting the file"
@@ -55,7 +63,9 @@ class Run:
         if where.height is not None and not (resume or stated):
             raise InputError("an approach's height is for a run that is resumed")
         number = where.bookmark.run if where.bookmark else secrets.randbits(_RUN_BITS) + 1
-        self.request = replace(request, run=number, resumption=where if resume or stated else None)
+        self.request = replace(
+            request, run=number, resumption=where if where.bookmark or stated else None
+        )
         if file is not None:  # before anything moves, find out whether it can be written
             self._digest = _digest(request)
             fresh = Bookmark(number, -1, [], Load(), {})
@@ -128,7 +138,7 @@ def _checked(where: Resumption) -> bool:
 
 
 def _digest(request: Request) -> str:
-    return hashlib.sha256(encode([request.before, request.given]).encode()).hexdigest()[:16]
+    return hashlib.sha256(encode(request.given).encode()).hexdigest()[:16]
 
 
 def _read(file: PathLike) -> tuple[str, Bookmark]:
@@ -153,3 +163,28 @@ def _read(file: PathLike) -> tuple[str, Bookmark]:
         keys["place"].text(),
         keys["finished"].flag(),
     )
+
+
+class Runs:
+    """The runs that were queued together. `current` is the first that has not arrived."""
+
+    def __init__(self) -> None:
+        self._runs: deque[Run] = deque()
+
+    @property
+    def current(self) -> Run | None:
+        """The one that is running, or has failed; else the last."""
+        runs = self._runs
+        while (
+            len(runs) > 1
+            and (status := runs[0].status)
+            and (status.outcome or (None,))[0] == Code.OK
+        ):
+            runs.popleft()
+        return runs[0] if runs else None
+
+    def add(self, run: Run) -> None:
+        """It has been accepted."""
+        if (current := self.current) and current.status and current.status.outcome:
+            self._runs.clear()
+        self._runs.append(run)
