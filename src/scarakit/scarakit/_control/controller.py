@@ -121,7 +121,7 @@ class Controller:
         count = cycles.tick(now, runs_on=not self.at_rest and output.runs_on)
         if cycles.jump:
             self._interrupt()
-        if cycles.late and not output.runs_on:
+        if cycles.late:
             self._sensor.excuse(cycles.late)
         if count > 1:
             output.before_reading(count, cycles.time)

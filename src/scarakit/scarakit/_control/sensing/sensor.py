@@ -95,7 +95,7 @@ class Sensor:
         return f"no state of {name} for {timeout:g} s: its readings are silent{self._complaint}"
 
     def excuse(self, seconds: float) -> None:
-        """The positions were this late. A drive that was moving cannot have stopped dead."""
+        """The commands were this late. A drive that was moving cannot have stopped dead."""
         for joint in self.joints:
             joint.excuse(seconds)
 

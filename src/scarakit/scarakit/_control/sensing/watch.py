@@ -121,10 +121,14 @@ class JointWatch:
         return self._judge_slip() if slip else None
 
     def excuse(self, seconds: float) -> None:
-        """Allow for the joint to have run on, at its recent speed for this long."""
+        """Allow for the joint to have run on, at its recent speed for this long.
+
+        One with no acceleration to spare cannot make that good before it stands, by when the
+        allowance has faded by half.
+        """
         way = max(self._lag_up, self._lag_down)
-        way *= min(seconds / self._settings.max_lag, 1.0)
-        self._lag_up, self._lag_down = max(self._lag_up, way), max(self._lag_down, way)
+        more = 2 * way * seconds / self._settings.max_lag
+        self._lag_up, self._lag_down = min(self._lag_up + more, way), min(self._lag_down + more, way)
 
     def shift(self, distance: float) -> None:
         """Take the joint to be this much farther on than its commands have said so far."""
