@@ -15,6 +15,7 @@ from scarakit._simulation.settings import MockSettings
 
 _STREAM_GAP = 0.1  # s between two positions, above which they are not of one stream
 _ENDED = 3  # usual intervals without a position, after which a stream has ended and is not late
+_LOCKING = 0.1  # the share of a position's lateness that shifts the stream's beat
 _MISSED_CYCLES = 250
 _AVERAGING = 0.02  # the weight of the newest gap in the stream's mean interval
 
@@ -33,6 +34,7 @@ class Motors:
         self._last_command = -math.inf
         self._curve: Piecewise | None = None  # a trajectory, against the time
         self._interval = 1 / settings.rate  # between position commands, on average
+        self._jitter = 0.0  # s by which the last one came later than their steady beat
 
     def command(self, values: Sequence[float], now: float, *, positions: bool = False) -> None:
         if len(values) != len(self._joints) or not all(abs(value) < 1e100 for value in values):
@@ -109,12 +111,15 @@ class Motors:
         limited = self._settings.enforce_limits
         gap = self._time - self._last_command
         if positions and gap < _STREAM_GAP:
+            self._jitter = (1 - _LOCKING) * (self._jitter + gap - self._interval)
             self._interval += _AVERAGING * (gap - self._interval)
+        else:
+            self._jitter = 0.0
         self._last_command = self._time
         self._earn(self._time)
         for joint, value in zip(self._joints, values, strict=True):
             if positions:
-                joint.aim(value, self._interval, limited)
+                joint.aim(value, self._interval, limited, self._jitter)
             else:
                 joint.wanted, joint.target = value, None
             joint.respond(limited)
@@ -152,10 +157,13 @@ class _Drive:
         self.target: float | None = None
         self.budget = 0.0  # how much the speed may change now
 
-    def aim(self, target: float, interval: float, limited: bool) -> None:
-        """Go on at the speed of the stream of positions, and make up for what is behind."""
+    def aim(self, target: float, interval: float, limited: bool, jitter: float = 0.0) -> None:
+        """Go on at the speed of the stream of positions, and make up for what is behind.
+
+        To have run on while a position came late by `jitter` is no error.
+        """
         before = self._ideal if self.target is None else self.target
-        behind = before - self._ideal
+        behind = before - self._ideal + self._driven * jitter * limited
         catching_up = abs(behind) / (4 * interval)
         if limited:
             catching_up = min(catching_up, math.sqrt(self.acceleration * abs(behind)))
