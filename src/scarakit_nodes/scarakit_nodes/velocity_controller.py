@@ -108,6 +108,9 @@ class _VelocityController(ArmNode):
         for listener in self._inputs:
             for value in listener.take(now):
                 controller._signals.hear(listener.name, value)
+        # At rest no command is urgent, so a move can begin in this very cycle, unless it is late.
+        if controller.at_rest and 0 <= now - controller._cycles.now < 2 / self._settings.rate:
+            self._moves.poll(now)
         command = controller.step(self._joints.states.reading(), now)
         self._hardware.send(command)
         if self.now() - now > self._settings.state_timeout:  # a stall has made that command stale

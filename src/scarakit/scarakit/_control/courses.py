@@ -128,7 +128,7 @@ class MoveCourse(Course):
     def _take_load(self, time: float) -> None:
         reference = self.playback.reference
         self.load, limits = reference.load_at(time)
-        self._homing_time = 0.0 if limits.torque else _HOMING_TIME  # its braking leaves no torque
+        self._homing_time = _HOMING_TIME if limits.carefree_share else 0.0  # no torque to spare
         self.braking_time = braking_time(limits.safe) + _FORECAST * self._streams
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:

@@ -22,7 +22,9 @@ class Cycles:
         """The number of cycles to work out. Missed ones count where the drive `runs_on`."""
         elapsed, self.now = now - self.now, now
         self.jump = elapsed if elapsed < 0 or self._longest < elapsed < math.inf else 0.0
-        self.late = elapsed - self._period if _LATE * self._period < elapsed < self._longest else 0.0
+        self.late = (
+            elapsed - self._period if _LATE * self._period < elapsed < self._longest else 0.0
+        )
         if self.jump or not runs_on:
             self.time = now
             return 1

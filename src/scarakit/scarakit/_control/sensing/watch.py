@@ -128,7 +128,10 @@ class JointWatch:
         """
         way = max(self._lag_up, self._lag_down)
         more = 2 * way * seconds / self._settings.max_lag
-        self._lag_up, self._lag_down = min(self._lag_up + more, way), min(self._lag_down + more, way)
+        self._lag_up, self._lag_down = (
+            min(self._lag_up + more, way),
+            min(self._lag_down + more, way),
+        )
 
     def shift(self, distance: float) -> None:
         """Take the joint to be this much farther on than its commands have said so far."""
