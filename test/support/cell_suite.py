@@ -143,10 +143,14 @@ class CellSuite:
         assert from_polyline(log().points, [A, B, C, D]).max() < self.late
 
     def test_a_blend_carries_into_a_move_that_comes_in_time(self, robot, log):
+        robot.speed_scale = 0.2  # with the pause, so that the others are in time on any machine
         robot.line(B, speed=0.2, blend=0.02, wait=False)
-        robot.pause()  # so that the others are in time on any machine
+        robot.sleep(0.1)
+        robot.pause()
+        robot.speed_scale = 1
         robot.line(C, speed=0.2, blend=0.02, wait=False)
         robot.line(D, speed=0.2, wait=False)
+        until(robot, lambda: robot.state == "paused")
         robot.sleep(0.3)
         robot.resume()
         robot.wait()

@@ -55,7 +55,7 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1 if isinstance(error, RequestFailed) and error.code != Code.BAD_INPUT else 2
     except KeyboardInterrupt:
-        place = client.progress.place if client else ""
+        place = client.progress.place if client and client.progress.slot else ""
         print(f"interrupted{f' in {place}' * bool(place)}", file=sys.stderr)
         return 130
     print(

@@ -111,7 +111,7 @@ class MoveCourse(Course):
         self.starved = False  # a streamed reference is about to run out
         self.arrival: Arrival | None = None
         self._validity = None if arm.box is None else Validity(arm, commanded)
-        self.braking_time, self.load = 0.0, arm._setup.load
+        self._braking_time, self.load = 0.0, arm._setup.load
         self._take_load(0.0)
         self._extent: list[list[float]] | None = None
         self._leeway: Leeway = [], []
@@ -129,7 +129,7 @@ class MoveCourse(Course):
         reference = self.playback.reference
         self.load, limits = reference.load_at(time)
         self._homing_time = _HOMING_TIME if limits.carefree_share else 0.0  # no torque to spare
-        self.braking_time = braking_time(limits.safe) + _FORECAST * self._streams
+        self._braking_time = braking_time(limits.safe) + _FORECAST * self._streams
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
         playback, tracker = self.playback, self._tracker
@@ -137,7 +137,7 @@ class MoveCourse(Course):
         reference = playback.reference
         if reference.changes_load and reference.load_at(time)[0] != self.load:
             self._take_load(time)
-        self.starved = reference.starves(time + self.braking_time)
+        self.starved = reference.starves(time + self._braking_time)
         if self.starved:
             return self.brake()
         rate = self._settings.speed_scale * (self.rounded.top_rate if self.rounded else 1.0)

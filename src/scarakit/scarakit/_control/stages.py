@@ -38,12 +38,14 @@ class Stage:
         self._armed = False  # whether a probe has seen its condition to be false
         self._contact: list[float] | None = None
 
-    def earliest(self, course: MoveCourse) -> int:
-        """The first point after which the reference may still be changed."""
+    def earliest(self, course: MoveCourse) -> int | None:
+        """The first point after which the reference may still be changed; None during a brake."""
         playback = course.playback
+        if playback.braking:
+            return None
         if playback.point.time <= 0 and playback.point.still and not course.arrival:
             return 0
-        return point_of(playback.point.time + course.braking_time * playback.braking) + _SHAPING
+        return point_of(playback.point.time) + _SHAPING
 
     def judge(
         self, arrived: bool, course: MoveCourse, signals: Signals, now: float

@@ -65,7 +65,7 @@ def report_of(controller: Controller, motion: Motion, revised: bool | None) -> R
 
 
 def earliest_of(motion: Motion) -> int | None:
-    """The point after which a stage's reference can be changed; None once it is ending."""
+    """The point after which a stage's reference can be changed; None if it cannot be now."""
     course, stage = motion._course, motion._stage
     assert stage and isinstance(course, MoveCourse)
     return None if motion._ending or stage.passage else stage.earliest(course)

@@ -15,6 +15,7 @@ from scarakit._files.text import PathLike, spreadsheet_text
 
 COMMAND, POSITION, OUTPUT, INPUT = ".command", ".position", "output.", "input."
 WORDS = ["state", "place", "event"]  # the last columns, by which a log is known
+_HEAD = 8192  # bytes, within which the header is
 _HELD_BACK = 0.5  # s of rows that wait for news of their place, which may come later than they do
 
 
@@ -106,10 +107,10 @@ class Log:
 
 
 def is_log(path: PathLike) -> bool:
-    """By the words in its first line, also after a spreadsheet has saved it."""
+    """By the words at its head, also after a spreadsheet has saved it."""
     try:
         with open(path, "rb") as file:
-            first = file.readline(65536).replace(b"\0", b"").decode("latin-1")
+            first = file.read(_HEAD).replace(b"\0", b"").decode("latin-1")
     except (OSError, ValueError):
         return False
     return all(word in first for word in (COMMAND, POSITION, *WORDS))
