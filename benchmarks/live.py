@@ -91,7 +91,8 @@ def service():
     ours_only, bare_only = ("mock_hardware", "inverse_kinematics"), ("inverse_kinematics",)
     with running(ours_only) as (_, ours), running(bare_only, bare=True) as (_, bare):
         services = {
-            c: c._node.create_client(SolveIK, "inverse_kinematics/solve") for c in (ours, bare)
+            c: c._connection.node.create_client(SolveIK, "inverse_kinematics/solve")
+            for c in (ours, bare)
         }
         assert math.isclose(
             ours._connection.call(services[ours], request, "IK").solutions[0].positions[1],
