@@ -12,7 +12,7 @@ sim:
 	@$(RUN) exec python scripts/sim.py $(ARGS)
 
 test:
-	@scripts/setup view physics drawings test
+	@scripts/setup view physics drawings board test
 ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
 else # the tests that start no nodes share the cores; the others need them all
@@ -21,15 +21,15 @@ else # the tests that start no nodes share the cores; the others need them all
 endif
 
 lint:
-	@scripts/setup view physics drawings test
+	@scripts/setup view physics drawings board test
 	@$(RUN) ruff check . && ruff format --check . && mypy
 
 bench:
-	@scripts/setup view physics drawings test bench
+	@scripts/setup view physics drawings board test bench
 	@$(RUN) python benchmarks/run.py $(ARGS)
 
 setup:
-	@scripts/setup view physics drawings
+	@scripts/setup view physics drawings board
 
 clean:
 	rm -rf .venv .colcon out

@@ -9,8 +9,8 @@ PACKAGE = ROOT / "src/scarakit/scarakit"
 LAYERS = [
     *("_errors", "_compile", "_geometry", "_files", "_body", "_arm", "_scara", "_ik", "_dynamics"),
     *("_articulated", "_trunk", "_arms", "_limits", "_cell", "_motion", "_sources", "_control"),
-    *("_execution", "_simulation", "_drawings", "_programs", "_robot", "_poses", "_plots"),
-    *("_view", "_cli", "__init__", "__main__"),
+    *("_execution", "_board", "_simulation", "_drawings", "_programs", "_calibration", "_robot"),
+    *("_poses", "_plots", "_view", "_cli", "__init__", "__main__"),
 ]
 
 

@@ -28,6 +28,7 @@ _MODULES = {
     "_control.motion": "Motion",
     "_control.outcome": "Code RequestFailed",
     "_simulation.mock": "MockDrive",
+    "_board.board": "Board",
     "_robot.robot": "Robot",
     "_robot.handles": "MoveHandle MoveResult",
     "_execution.log": "Log",

@@ -2,6 +2,7 @@
 from scarakit._arm.arm import Arm as Arm
 from scarakit._arm.arm import Solution as Solution
 from scarakit._articulated import Body as Body
+from scarakit._board.board import Board as Board
 from scarakit._body.dh import DHRow as DHRow
 from scarakit._body.parts import Inertial as Inertial
 from scarakit._body.parts import Joint as Joint

@@ -10,7 +10,6 @@ from rclpy.parameter import Parameter
 from scarakit_msgs.srv import Ask
 from std_msgs.msg import String
 
-from scarakit._control.controller import Controller
 from scarakit._errors import InputError, ScarakitError
 from scarakit._execution.panel import Panel
 from scarakit._robot.encoding import decode, encode
@@ -25,8 +24,8 @@ _ROWS_EVERY = 0.05  # s
 class Desk:
     """Rows are gathered only while someone listens."""
 
-    def __init__(self, node: BaseNode, controller: Controller):
-        self._node, self._controller, self._panel = node, controller, Panel(controller)
+    def __init__(self, node: BaseNode, panel: Panel):
+        self._node, self._panel = node, panel
         node.create_service(Ask, PANEL, self._asked)
         self._publisher = node.create_publisher(String, ROWS, ROWS_KEPT)
         self._rows: list[Any] | None = None
@@ -53,6 +52,6 @@ class Desk:
                 reply, error if isinstance(error, ScarakitError) else InputError(str(error))
             )
         if name == "scale":
-            scale = self._controller.settings.speed_scale
+            scale = self._panel.look()["speed_scale"]
             self._node.set_parameters([Parameter("speed_scale", value=scale)])
         return answer(reply)

@@ -9,6 +9,7 @@ from typing import Any
 from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import JointState
 
+from scarakit._board.controller import BoardController
 from scarakit._control.controller import Controller
 from scarakit._errors import InputError, ScarakitError, unknown_name
 from scarakit_nodes._conversions import seconds
@@ -20,7 +21,7 @@ from scarakit_nodes._node import BaseNode
 class Jogs:
     """Only the newest message of each topic counts."""
 
-    def __init__(self, node: BaseNode, controller: Controller):
+    def __init__(self, node: BaseNode, controller: Controller | BoardController):
         self._node, self._controller = node, controller
         self._frames = Frames(node, controller.arm, in_control_loop=True)
         topics = [

@@ -116,7 +116,7 @@ def arm_nodes(
     names: tuple[str, ...], given: Mapping[str, str], urdf: str, **fixed: str
 ) -> list[Any]:
     """If one of them ends, all do. Without `urdf` they wait for the topic robot_description."""
-    texts = {name: given[name] for name in (*_PASSED_ON, *_OPTIONS)} | fixed
+    texts = {name: given.get(name, "") for name in (*_PASSED_ON, *_OPTIONS)} | fixed
     texts["physics"] = given.get("physics", "")
     texts["use_shipped_arm"] = "true" if urdf and not has_robot(given) else ""
     if given["urdf"] and not given["cell"]:  # expanded once, and with the hardware's block

@@ -20,6 +20,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from scarakit_msgs.msg import Load
 from std_msgs.msg import String
+from std_srvs.srv import Trigger
 
 from scarakit._arm.arm import Arm
 from scarakit._cell.cell import load_cell
@@ -58,6 +59,19 @@ class BaseNode(Node):  # type: ignore[misc]
         callbacks = event_callbacks("Subscription", defaults=qos_profile is LATCHED)
         options.setdefault("event_callbacks", callbacks)
         return super().create_subscription(kind, topic, callback, qos_profile, **options)
+
+    def create_trigger(self, name: str, action: Callable[[], None]) -> None:
+        """A service that runs the action, and answers with its error if it raises one of ours."""
+
+        def run_action(_: Any, reply: Any) -> Any:
+            try:
+                action()
+                reply.success = True
+            except ScarakitError as error:
+                reply.message = str(error)
+            return reply
+
+        self.create_service(Trigger, name, run_action)
 
     def now(self) -> float:
         """In seconds, on the node's clock, which may be simulated."""

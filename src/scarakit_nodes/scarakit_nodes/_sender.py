@@ -11,7 +11,7 @@ from scarakit_msgs.msg import Reference, Report
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, Outcome, RequestFailed
 from scarakit._execution import link
-from scarakit._limits.limits import limits_of
+from scarakit._limits.limits import LIVE_RESERVE, limits_of
 from scarakit._robot.encoding import encode
 from scarakit._sources.plans import braking_time
 from scarakit._sources.reference import LOOK_AHEAD, Piece
@@ -32,6 +32,7 @@ _OLDEST_STATE = 1.0  # s, of the joint state that a move is planned from
 class Sender:
     """`heard` is called with each report. `joints` is to be set once the node has its arm."""
 
+    reserve = LIVE_RESERVE
     patience = 5.0  # s that a move waits for the model, the controller and the joint states
     joints: JointInbox
 
@@ -41,6 +42,9 @@ class Sender:
         node.create_subscription(Report, REPORTS, self._hear, QOS)
         self._report, self._more = Report(), True
         self.is_due = False  # whether the next step is to send; the node sets it in each beat
+
+    def check(self, steps: object) -> None:
+        """The controller makes every step that the cell allows."""
 
     def standing(self) -> tuple[Arm, list[float]]:
         arm = known(self._node.arm)

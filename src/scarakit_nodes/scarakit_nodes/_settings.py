@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import fields
 from functools import partial
 from typing import Any
@@ -11,11 +11,14 @@ from scarakit_nodes._parameters import Parameters
 
 
 def declare_settings(
-    parameters: Parameters, kind: type[Any], change: Callable[[str, Any], None]
+    parameters: Parameters,
+    kind: type[Any],
+    change: Callable[[str, Any], None],
+    only: Container[str] | None = None,
 ) -> dict[str, Any]:
     """The values of a `Checked` dataclass's fields. `change` gets a live one's new value."""
     values: dict[str, Any] = {}
-    for field in fields(kind):
+    for field in (each for each in fields(kind) if only is None or each.name in only):
         name, declared = field.name, field.metadata
         default: Any = field.default
         about, on_change = declared["about"], partial(change, name) if declared["live"] else None

@@ -1,4 +1,4 @@
-"""Jogs the arm for a while, by a stream of twists on cmd_twist."""
+"""Jogs the arm for a while, by a stream of twists on cmd_twist; or from the keyboard."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from scarakit_msgs.msg import ControllerStatus
 
 from scarakit._cli.main import Parser
 from scarakit._cli.options import number, positive
+from scarakit._cli.pendant import Pendant, check_terminal
+from scarakit._cli.points import Points
 from scarakit._errors import ScarakitError
 from scarakit._geometry import show
 from scarakit_nodes._client import Client
@@ -28,6 +30,8 @@ def main() -> int:
     )
     parser.add_argument("--seconds", type=positive, default=1.0, help="default: 1")
     parser.add_argument("--namespace", default="", help="the arm's")
+    parser.add_argument("--keys", action="store_true", help="by the keyboard, as `scarakit jog`")
+    parser.add_argument("--out", metavar="FILE", help="for its recorded points: .yaml or .csv")
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
     prefer_udp()
     message = TwistStamped()
@@ -36,6 +40,9 @@ def main() -> int:
     linear.x, linear.y, linear.z, message.twist.angular.z = args.x, args.y, args.z, args.yaw
     try:
         with Client(args.namespace) as client:
+            if args.keys or args.out:
+                _by_keys(client, args.out)
+                return 0
             problems = _stream(client, message, args.seconds)
             print(f"the tool is at {show(client.pose())}")
     except ScarakitError as error:
@@ -45,6 +52,12 @@ def main() -> int:
     for problem in problems:
         print(f"error: {problem}", file=sys.stderr)
     return int(bool(problems))
+
+
+def _by_keys(client: Client, out: str | None) -> None:
+    check_terminal()
+    joints, units = client._queue.ask("columns")[0], client._queue.ask("look")["units"]
+    Pendant(client, Points(out, joints, units)).run()
 
 
 def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:

@@ -9,8 +9,13 @@ from pathlib import Path
 from rclpy.utilities import remove_ros_args
 
 from scarakit._cli.main import Parser
-from scarakit._cli.options import non_negative, positive
-from scarakit._cli.program_options import add_program_options, placement_of, progress_bar
+from scarakit._cli.options import positive
+from scarakit._cli.program_options import (
+    add_program_options,
+    add_resuming_options,
+    progress_bar,
+    run_options,
+)
 from scarakit._control.outcome import Code
 from scarakit._errors import ScarakitError
 from scarakit_nodes._client import Client, RequestFailed
@@ -28,7 +33,7 @@ def main() -> int:
         "--timeout", type=positive, default=15.0, help="the longest silence, in seconds"
     )
     parser.add_argument("--log", metavar="CSV", help="write each control cycle")
-    _add_resuming_options(parser)
+    add_resuming_options(parser)
     add_program_options(parser)
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
     prefer_udp()
@@ -41,15 +46,8 @@ def main() -> int:
         ):
             result = client.run(
                 Path(args.file),
-                format=args.format,
-                placement=placement_of(args),
-                speed=args.speed,
                 feedback=lambda feedback: progress(feedback.progress),
-                resume=args.resume,
-                line=args.line,
-                slot=args.slot,
-                approach_height=args.approach_height,
-                progress_file=args.progress_file,
+                **run_options(args),
             )
     except ScarakitError as error:
         print(f"error: {error}", file=sys.stderr)
@@ -62,16 +60,6 @@ def main() -> int:
         f"{result.message} ({result.duration:.3f} s, at most {result.max_error * 1e3:.3f} mm off)"
     )
     return 0
-
-
-def _add_resuming_options(parser: Parser) -> None:
-    add = parser.add_argument_group("going on after a stop, by a checked approach").add_argument
-    add("--progress-file", metavar="FILE", help="keep the run's place in this file")
-    add("--resume", action="store_true", default=None, help="go on where that file says")
-    add("--afresh", dest="resume", action="store_false", help="start again, whatever it says")
-    add("--line", metavar="N", type=int, help="start at this line")
-    add("--slot", metavar="N", type=int, help="start at this slot of a pallet, from 1")
-    add("--approach-height", metavar="M", type=non_negative, help="default: the program's highest")
 
 
 if __name__ == "__main__":

@@ -10,29 +10,27 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from scarakit_msgs.msg import ControllerStatus, Load
-from std_srvs.srv import Trigger
-
 from scarakit._arm.arm import Arm
 from scarakit._control.controller import Controller
 from scarakit._control.outcome import Code, RequestFailed
 from scarakit._control.settings import Settings
-from scarakit._errors import ModelError, ScarakitError
+from scarakit._errors import ModelError
+from scarakit._execution.panel import ControllerPanel
 from scarakit._limits.torque import efforts_of
 from scarakit_nodes._commands import declare_order
-from scarakit_nodes._conversions import known, set_stamp, to_load
+from scarakit_nodes._conversions import known
 from scarakit_nodes._desk import Desk
 from scarakit_nodes._diagnostics import Diagnostics
 from scarakit_nodes._hardware import Hardware
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._jogs import Jogs
-from scarakit_nodes._node import LATCHED, LOAD_TOPIC, ArmNode, run
+from scarakit_nodes._node import ArmNode, run
 from scarakit_nodes._receiver import Receiver
 from scarakit_nodes._settings import declare_settings
+from scarakit_nodes._status import StatusPublisher
 from scarakit_nodes._trajectories import Trajectories
 from scarakit_nodes._wires import Listener, Transmitter
 
-_STATUS_PERIOD = 0.1  # s, and at once on a change
 _STOPPED = "stopped by ~/stop"
 _REQUEST_PERIOD = 0.003  # s; a faster loop does not look for requests in each of its cycles
 _LINGER = 0.1  # s at rest before the exit, for the last commands and results to get out
@@ -59,7 +57,7 @@ class _VelocityController(ArmNode):
             "trust_readings": lambda: self._ready().trust_readings(),
         }
         for name, action in actions.items():
-            self.create_service(Trigger, f"~/{name}", partial(self._trigger, action))
+            self.create_trigger(f"~/{name}", action)
 
     def on_arm(self, arm: Arm) -> None:
         self._check_assumptions(arm)
@@ -78,12 +76,9 @@ class _VelocityController(ArmNode):
         self._diagnostics = Diagnostics(self, controller, self._hardware.topic)
         self._outputs = Transmitter(self, arm._wiring.outputs)
         self._inputs = [Listener(self, *each) for each in arm._wiring.inputs.items()]
-        self._desk = Desk(self, controller)
-        self._status = self.create_publisher(ControllerStatus, "~/status", LATCHED)
-        self._loads = self.create_publisher(Load, LOAD_TOPIC, LATCHED)
-        self._load_sent: object = None
-        self._published: tuple[str, str, bool] | None = None
-        self._published_at = self._requests_read_at = -math.inf
+        self._desk = Desk(self, ControllerPanel(controller))
+        self._status = StatusPublisher(self, "~/status")
+        self._requests_read_at = -math.inf
         self._logged = ""
         self.create_timer(1 / self._settings.rate, self._cycle)
 
@@ -129,33 +124,18 @@ class _VelocityController(ArmNode):
 
     def _publish_status(self, now: float) -> None:
         controller = self._controller
-        if controller._load != self._load_sent:
-            self._load_sent = controller._load
-            self._loads.publish(to_load(controller._load))
+        self._status.send_load(controller._load)
         problem = controller.message
         message = self._jogs.refusal(now) or problem or self._trajectories.refusal
         message = message or self._hardware.warning
-        current = controller.state, message, controller.tool
-        if current == self._published and 0 <= now - self._published_at < _STATUS_PERIOD:
+        words = controller.state, message, controller.tool
+        error = motion.error if (motion := controller._running) else 0.0
+        if not self._status.send(now, words, self._settings.speed_scale, error):
             return
         if problem != self._logged and not (self.leaving or self._hardware.starting):
             self._logged = problem
             if problem:
                 self.complain(controller.state, problem)
-        self._published, self._published_at = current, now
-        status = ControllerStatus(state=current[0], message=message, tool=controller.tool)
-        status.speed_scale = self._settings.speed_scale
-        status.following_error = motion.error if (motion := controller._running) else 0.0
-        set_stamp(status.stamp, now)
-        self._status.publish(status)
-
-    def _trigger(self, action: Callable[[], None], _: Any, reply: Any) -> Any:
-        try:
-            action()
-            reply.success = True
-        except ScarakitError as error:
-            reply.message = str(error)
-        return reply
 
     def _set_stopped(self, stopped: bool) -> None:
         if self.leaving:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scarakit._arm.wiring import Wiring
+from scarakit._arm.wiring import TOOL, Wiring
 from scarakit._body.parts import Shape
 from scarakit._geometry import Array
 
@@ -53,6 +53,31 @@ class Load(NamedTuple):
     payload: float = 0.0
 
 
+SPINDLE = "spindle"
+PINS = (SPINDLE, "flood", "mist")  # a board's outputs, by GRBL's names for them
+# The letters by which each firmware knows its motors, in the order of its reports.
+AXES = {"grbl": "XYZ", "grblhal": "XYZABC", "fluidnc": "XYZABC"}
+
+
+@dataclass(frozen=True, eq=False)
+class BoardSetup:
+    """A board that takes G-code and makes the step pulses itself. docs/board.md has the keys."""
+
+    firmware: str = "grbl"
+    baud: int = 115200
+    tolerance: float = 1.5e-5  # m between the tool's path and that of the straight segments
+    segment_rate: float = 200.0  # per second; an ATmega328P falls behind above 250
+    pins: Mapping[str, str] = field(default_factory=lambda: {TOOL: SPINDLE})  # by output
+    probe: str = ""  # the input that is on its probe pin
+    power: float = 1000.0  # the S word for "on"; GRBL's own default for full power
+    laser_mode: bool = False
+    switch_delay: float = 0.0  # s that the arm stands after a switch, as a pen's servo needs
+
+    def stops_for(self, output: str) -> bool:
+        """GRBL empties its buffer before it switches anything but a laser's power."""
+        return not (self.laser_mode and self.pins.get(output) == SPINDLE)
+
+
 @dataclass(frozen=True, eq=False)
 class Equipment:
     """`efforts` replace the description's, in N m or N; None leaves torque unlimited."""
@@ -63,6 +88,7 @@ class Equipment:
     efforts: Mapping[str, float] | None = field(default_factory=dict)
     resonance: Resonance | None = None
     wiring: Wiring = field(default_factory=Wiring)
+    board: BoardSetup | None = None
 
     @property
     def summary(self) -> str:

@@ -28,7 +28,7 @@ def add_joint(robot: Element, joint: Joint) -> Element:
     element = SubElement(robot, "joint", name=joint.name, type=joint.kind)
     SubElement(element, "parent", link=joint.parent)
     SubElement(element, "child", link=joint.child)
-    _add_origin(element, joint.origin)
+    add_origin(element, joint.origin)
     if joint.kind != "fixed":
         SubElement(element, "axis", xyz=words(joint.axis))
     return element
@@ -47,7 +47,7 @@ def add_link(robot: Element, link: Link) -> Element:
 def add_inertial(link: Element, inertial: Inertial) -> None:
     """To a <link>."""
     element = SubElement(link, "inertial")
-    _add_origin(element, transform(None, inertial.center))
+    add_origin(element, transform(None, inertial.center))
     SubElement(element, "mass", value=words([inertial.mass]))
     moments = {
         f"i{'xyz'[i]}{'xyz'[j]}": words([inertial.inertia[i, j]])
@@ -60,7 +60,7 @@ def add_inertial(link: Element, inertial: Inertial) -> None:
 def add_shape(link: Element, shape: Shape, tag: str = "visual") -> None:
     """A box, a cylinder or a sphere."""
     element = SubElement(link, tag)
-    _add_origin(element, shape.origin)
+    add_origin(element, shape.origin)
     size = {key: words([n]) for key, n in zip(("radius", "length"), shape.size, strict=False)}
     size = {"size": words(shape.size)} if shape.kind == "box" else size
     SubElement(SubElement(element, "geometry"), shape.kind, size)
@@ -86,5 +86,6 @@ def hardware_block(starts: Mapping[str, float], plugin: str) -> Element:
     return block
 
 
-def _add_origin(parent: Element, pose: Array) -> None:
+def add_origin(parent: Element, pose: Array) -> None:
+    """From a 4x4 pose."""
     SubElement(parent, "origin", xyz=words(pose[:3, 3]), rpy=words(rpy_from_rotation(pose[:3, :3])))

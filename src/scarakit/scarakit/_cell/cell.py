@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,11 @@ from scarakit._arm.setup import ArmOptions, Setup, set_up
 from scarakit._arms import arm_class
 from scarakit._body.description import read_description, shipped_description
 from scarakit._body.dh import model_from_dh, read_dh
+from scarakit._body.model import Model
 from scarakit._body.urdf import initial_positions, parse_urdf
 from scarakit._cell import schema
+from scarakit._cell.board import read_board
+from scarakit._cell.calibration import Calibration, Corrector, read_calibration
 from scarakit._cell.options import OPTIONS, ROBOT, SHAPING, SOURCES, check_kind, from_entry
 from scarakit._cell.sections import keys_of, read_equipment, with_joint_limits
 from scarakit._cell.wiring import read_wiring
@@ -30,12 +34,14 @@ from scarakit._geometry import Array, as_vector
 class Cell:
     """Make one by `load`. Whatever takes an arm takes a cell.
 
-    `arm` has the cell's tool and payload, and keeps to its efforts, motors and resonance.
+    `arm` is calibrated, has the cell's tool and payload, and keeps to its efforts, motors and resonance.
     """
 
     arm: Arm
     _options: Mapping[str, Any] = field(default_factory=dict, repr=False)  # as they were used
     _urdf: str = field(default="", repr=False)  # the description; a DH table has none
+    _nominal: Setup | None = field(default=None, repr=False)  # before a calibration, if it has one
+    _calibration: Calibration = field(default_factory=Calibration, repr=False)
 
     @classmethod
     def load(cls, file: PathLike | None = None, **options: Any) -> Cell:
@@ -101,9 +107,9 @@ def parse_cell(
     robot = keys_of(keys["robot"], schema.ROBOT) if "robot" in keys else {}
     chosen = _overridden(_stated(robot, folder), options, has_urdf=bool(urdf))
     slide = [f"{chosen.get('prefix', '')}d3"] * (options.get("stroke") is not None)
-    setup, urdf = _set_up(chosen, robot, urdf, slide)
+    describe, model, urdf = _described_robot(chosen, robot, urdf, slide)
     kind = arm_class(general=bool(chosen.get("general")))
-    arm = kind(setup)
+    arm = kind(setup := describe(model))
     equipment = read_equipment(keys, arm.joint_names, setup.robot.links, arm.plane)
     if "tool" in keys and (name := keys["tool"].text()) not in (*equipment.tools, NO_TOOL):
         hint = "; the tool's link belongs under 'robot'" * (name in setup.robot.links)
@@ -120,8 +126,17 @@ def parse_cell(
         )
     elif load.tool and "tool_offset" in robot:
         raise robot["tool_offset"].error("a named tool has its own offset; leave this one out")
-    setup = replace(setup, equipment=replace(equipment, tools=tools, wiring=read_wiring(keys)))
-    if load.tool:
+    wiring = read_wiring(keys)
+    board = read_board(keys, equipment.motors, wiring, arm.joint_names)
+    equipment = replace(equipment, tools=tools, wiring=wiring, board=board)
+    setup, calibration = replace(setup, equipment=equipment), Calibration()
+    nominal = setup.carrying(load) if load.tool or "calibration" in keys else None
+    if nominal and "calibration" in keys:
+        calibration = read_calibration(keys["calibration"], nominal, urdf)
+        corrector = Corrector(nominal)
+        setup = describe(corrector.model(model, calibration))
+        setup = replace(setup, equipment=replace(equipment, tools=corrector.tools(calibration)))
+    if nominal:
         arm = kind(setup.carrying(load))
     else:
         arm._setup = replace(setup, load=load)
@@ -132,7 +147,7 @@ def parse_cell(
     )
     if robot.keys() & {"a1", "a2"}:
         arm.assumptions += tuple(_left_industrial(arm, robot))
-    return Cell(arm, chosen, urdf)
+    return Cell(arm, chosen, urdf, nominal if "calibration" in keys else None, calibration)
 
 
 def _left_industrial(arm: Arm, robot: dict[str, Entry]) -> Iterator[str]:
@@ -205,18 +220,18 @@ def described(options: Mapping[str, Any]) -> str:
     return shipped_description(**{name: options[name] for name in SHAPING if name in options})
 
 
-def _set_up(
+def _described_robot(
     options: dict[str, Any], robot: dict[str, Entry], urdf: str, overridden: list[str]
-) -> tuple[Setup, str]:
+) -> tuple[Callable[[Model], Setup], Model, str]:
+    """What sets a model up by these options; the robot's model; and its URDF, if it has one."""
     source, fallback = str(options.get("urdf", "the robot description")), None
     if not (urdf or options.keys() & {"urdf", "dh"}):
         source, fallback = "the shipped arm", shipped("config/joint_limits.yaml")
     urdf = urdf or ("" if "dh" in options else described(options))
     model = parse_urdf(urdf, source) if urdf else model_from_dh(read_dh(options["dh"]))
     own: Any = {name: options[name] for name in ArmOptions.__annotations__ if name in options}
-    return set_up(
-        with_joint_limits(model, robot, overridden), own, initial_positions(urdf), fallback
-    ), urdf
+    describe = partial(set_up, options=own, start=initial_positions(urdf), fallback_limits=fallback)
+    return describe, with_joint_limits(model, robot, overridden), urdf
 
 
 def _load(load: Load, tool: str | None, payload: float | None) -> Load:

@@ -21,7 +21,12 @@ def set_value(file: PathLike, keys: list[str], value: str | None) -> None:
         parse_cell(text, f"{file} as it would be", Path(file).parent, {})
     except InputError as error:
         raise InputError(f"{error}; the file is unchanged") from error
-    windows = b"\r\n" in Path(file).read_bytes()
+    write_like(file, text, file)
+
+
+def write_like(file: PathLike, text: str, original: PathLike | None) -> None:
+    """Write the text whole, with the line ends of the file that it came from."""
+    windows = original is not None and b"\r\n" in Path(original).read_bytes()
     with whole_file(file) as draft:
         draft.write_text(text, encoding="utf-8", newline="\r\n" if windows else "\n")
 

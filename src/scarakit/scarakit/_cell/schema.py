@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from scarakit._arm.equipment import MOTOR_UNITS
+from scarakit._arm.equipment import AXES, MOTOR_UNITS, PINS
 from scarakit._body.description import LENGTHS
 from scarakit._cell import options
 from scarakit._files import schema as s
@@ -101,6 +101,40 @@ SCRIPT = s.keys(
 )
 INPUT = s.keys({"analog": _ANALOG, "mock": s.about("what the mock reports for it", SCRIPT)})
 _NAMES = {"propertyNames": {"pattern": SIGNAL_NAME}}
+BAUDS = 1200, 4_000_000
+TOLERANCES = 1e-6, 0.01  # m; a finer one is below the digits that a board reads
+SEGMENT_RATES = 1, 500  # per second; a plan is sampled in each millisecond
+LONGEST_SWITCH_DELAY = 60  # s
+
+
+def _within(bounds: tuple[float, float]) -> s.Schema:
+    return s.NUMBER | {"minimum": bounds[0], "maximum": bounds[1]}
+
+
+BOARD = s.keys(
+    {
+        "firmware": {"enum": list(AXES)},
+        "baud": s.about("of its serial port", _within(BAUDS) | {"type": "integer"}),
+        "tolerance": s.about("m by which its segments may leave the path", _within(TOLERANCES)),
+        "segment_rate": s.about("the most segments in a second", _within(SEGMENT_RATES)),
+        "pins": s.about("the pin of each output", s.named({"enum": list(PINS)})),
+        "probe": s.about("the input that is on its probe pin", s.TEXT),
+        "power": s.about("the S word that switches the spindle pin on", s.POSITIVE),
+        "laser_mode": s.about("its $32: the spindle pin switches without a stop", s.FLAG),
+        "switch_delay": s.about(
+            "seconds to stand after a switch", _within((0, LONGEST_SWITCH_DELAY))
+        ),
+    }
+)
+CALIBRATION = s.keys(
+    {
+        "a1": s.about("m by which the inner link is longer than described", s.NUMBER),
+        "a2": s.about("m by which the outer link is longer than described", s.NUMBER),
+        "zeros": s.about("where each joint really is when it reads 0", s.named(s.NUMBER)),
+        "base": s.about("m by which the whole arm is shifted, in the base frame", s.numbers(3)),
+        "tools": s.about("m added to each tool's offset; none is no tool", s.named(s.numbers(3))),
+    }
+)
 CELL = s.keys(
     {
         "version": s.about("of this format", {"enum": [VERSION]}),
@@ -117,6 +151,8 @@ CELL = s.keys(
         "outputs": s.about("by name", s.named(s.either(OUTPUT, s.NOTHING)) | _NAMES),
         "inputs": s.about("by name", s.named(s.either(INPUT, s.NOTHING)) | _NAMES),
         "motors": s.about("by name, where they have limits of their own", s.named(MOTOR)),
+        "board": s.about("a G-code board that drives the motors", BOARD),
+        "calibration": s.about("corrections to the robot, as `calibrate` writes them", CALIBRATION),
     }
 )
 

@@ -36,7 +36,7 @@ def keys_of(entry: Entry, form: Schema) -> dict[str, Entry]:
 def with_joint_limits(model: Model, robot: dict[str, Entry], overridden: Collection[str]) -> Model:
     """The model with the limits that `robot.joints` states, but for the `overridden` ranges."""
     joints, degrees = dict(model.joints), "degrees" in robot and robot["degrees"].flag()
-    for name, entry in _by_joint(robot.get("joints"), model.joint_names).items():
+    for name, entry in by_joint(robot.get("joints"), model.joint_names).items():
         unit = math.pi / 180 if degrees and joints[name].turns else 1.0
         limits = {
             key: unit * (value.number() if key in ("lower", "upper") else value.positive())
@@ -87,7 +87,8 @@ def read_equipment(
     )
 
 
-def _by_joint(entry: Entry | None, joints: Collection[str]) -> dict[str, Entry]:
+def by_joint(entry: Entry | None, joints: Collection[str]) -> dict[str, Entry]:
+    """A mapping whose keys must be among these joints."""
     entries = entry.mapping() if entry else {}
     for name, value in entries.items():
         if name not in joints:
@@ -137,7 +138,7 @@ def _motor(entry: Entry, joints: Collection[str]) -> Motor:
         raise entry.error("a motor needs its 'joints' and its 'unit'")
     factors = {
         name: each.number(-_LARGEST, _LARGEST)
-        for name, each in _by_joint(keys.pop("joints"), joints).items()
+        for name, each in by_joint(keys.pop("joints"), joints).items()
     }
     if not any(factors.values()):
         raise entry.error("a motor must move at least one joint")
@@ -151,7 +152,7 @@ def _motor(entry: Entry, joints: Collection[str]) -> Motor:
 def _efforts(entry: Entry | None, joints: Collection[str]) -> dict[str, float] | None:
     if entry and isinstance(entry.value, str):
         return {} if entry.flag() else None
-    return {name: each.positive() for name, each in _by_joint(entry, joints).items()}
+    return {name: each.positive() for name, each in by_joint(entry, joints).items()}
 
 
 def _resonance(entry: Entry) -> Resonance:

@@ -15,7 +15,8 @@ from scarakit._body.model import Model
 from scarakit._body.packages import Packages
 from scarakit._body.parts import Inertial, Joint, Link, Shape
 from scarakit._body.segments import GROUND
-from scarakit._body.urdf import robot_element
+from scarakit._body.urdf import parse_urdf, robot_element
+from scarakit._cell.calibration import CALIBRATED, Calibration, Corrector
 from scarakit._cell.cell import Cell
 from scarakit._dynamics.inertia import combined, moved, tube
 from scarakit._errors import InputError
@@ -42,6 +43,8 @@ def cell_urdf(cell: Cell) -> tuple[str, list[str]]:
         for joint in model.joints.values():
             write.add_joint(robot, joint)
     _set_limits(robot, arm)
+    if cell._nominal:
+        _set_origins(robot, Corrector(cell._nominal), cell._calibration)
     if rods := _add_rods(robot, model, arm.reach):
         notes.append(f"these had no inertia, and are given that of a rod: {', '.join(rods)}")
     _add_tools_and_frames(robot, arm)
@@ -57,6 +60,20 @@ def cell_urdf(cell: Cell) -> tuple[str, list[str]]:
         starts |= dict(zip(arm.joint_names, arm.home.tolist(), strict=True))
         robot.append(write.hardware_block(starts, write.MOCK_HARDWARE))
     return write.text_of(robot), notes
+
+
+def _set_origins(robot: Element, corrector: Corrector, calibration: Calibration) -> None:
+    """Move the joints as a calibration says, and mark the file so that none is applied twice."""
+    described = parse_urdf(write.text_of(robot))
+    corrected = corrector.model(described, calibration)
+    for element in robot.findall("joint"):
+        name = element.get("name", "")
+        origin = corrected.joints[name].origin
+        if not np.array_equal(origin, described.joints[name].origin):
+            for old in element.findall("origin"):
+                element.remove(old)
+            write.add_origin(element, origin)
+    SubElement(robot, CALIBRATED)
 
 
 def _set_limits(robot: Element, arm: Arm) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scarakit._arm.arm import Arm
+from scarakit._arm.equipment import AXES, MOTOR_UNITS
 from scarakit._arm.setup import ASSUMED_SPEED, gentle_rates
 from scarakit._cell.cell import load_cell, parse_cell
 from scarakit._cell.options import PATH, ROBOT, SHAPING, finite
@@ -18,6 +19,7 @@ from scarakit._errors import InputError, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import whole_file
 from scarakit._limits.torque import efforts_of
+from scarakit._scara.scara import Scara
 
 _MORE = """
 # tools:
@@ -41,6 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--speed", metavar="JOINT=VALUE", type=pair, action="append", default=[])
     add("--acceleration", metavar="JOINT=VALUE", type=pair, action="append", default=[])
     add("--degrees", action="store_true", help="their angles are in degrees")
+    add = parser.add_argument_group("a board with stepper motors").add_argument
+    add("--board", choices=AXES, help="its firmware; each joint gets a motor, from X on")
+    add("--belt", action="store_true", help="the elbow's motor stands on the base")
+    about = "steps in a degree or a millimetre; may be repeated"
+    add("--steps", metavar="MOTOR=VALUE", type=pair, action="append", default=[], help=about)
     add_robot_options(parser, without=("cell", "use_tool", "payload"))
 
 
@@ -70,9 +77,13 @@ def run(args: argparse.Namespace) -> None:
     lines += [
         "efforts: false             # the motors' torques and the links' masses are not known"
     ] * built
-    text = "\n".join(lines) + "\n" + _MORE
+    if (args.belt or args.steps) and not args.board:
+        raise InputError("--belt and --steps describe the motors of a --board")
     try:
-        arm = parse_cell(text, str(path), path.parent, {}).arm
+        arm = parse_cell("\n".join(lines), str(path), path.parent, {}).arm
+        lines += _board_lines(args, arm) if args.board else []
+        text = "\n".join(lines) + "\n" + _MORE
+        parse_cell(text, str(path), path.parent, {})
     except InputError as error:
         raise InputError(
             str(error).split(": ", 1)[1] if ", line " in str(error) else str(error)
@@ -110,6 +121,40 @@ def _fill_in(limits: dict[str, dict[str, float]], arm: Arm, degrees: bool) -> No
         guess = {"lower": lower, "upper": upper} if unit == "rad" else {}  # a slide has its stroke
         guess |= {"max_speed": speed, "max_acceleration": acceleration, "max_jerk": jerk}
         limits[name] = {key: float(f"{value * scale:.4g}") for key, value in guess.items()} | given
+
+
+def _board_lines(args: argparse.Namespace, arm: Arm) -> list[str]:
+    """A motor for each joint, with that joint's limits. A slide's is Z, and counts upwards."""
+    names, slide = arm.joint_names, arm._slide
+    letters = [letter for letter in AXES[args.board] if letter != "Z" or slide is None]
+    if slide is not None:
+        letters.insert(slide, "Z")
+    if len(letters) < len(names):
+        raise InputError(f"{args.board} has too few axes for {', '.join(names)}; grblhal has six")
+    if args.belt and not isinstance(arm, Scara):
+        raise InputError("--belt is for the elbow of a SCARA")
+    steps = {motor.upper(): finite(value) for motor, value in args.steps}
+    for motor in steps.keys() - letters[: len(names)]:
+        raise InputError(unknown_name("motor", motor, letters[: len(names)]))
+    lines = [
+        f"board: {{firmware: {args.board}}}",
+        "motors:                    # add `home` to each, for its switch",
+    ]
+    for joint, letter in enumerate(letters[: len(names)]):
+        unit = "deg" if arm._units[joint] == "rad" else "mm"
+        factors = {names[joint]: 1.0}
+        if joint == slide:
+            factors[names[joint]] = math.copysign(
+                1, arm.jacobian(arm.home)[:3, joint] @ arm.plane[:, 2]
+            )
+        if args.belt and isinstance(arm, Scara) and joint == (layout := arm._layout).elbow:
+            factors = {names[layout.shoulder]: layout.shoulder_sign * layout.elbow_sign} | factors
+        rates = {"max_speed": arm.max_speed[joint], "max_acceleration": arm.max_acceleration[joint]}
+        values = {key: float(f"{rate / MOTOR_UNITS[unit]:.4g}") for key, rate in rates.items()}
+        values |= {"steps_per_unit": steps[letter]} if letter in steps else {}
+        joints = _flow({_key(name): factor for name, factor in factors.items()})
+        lines.append(f"  {letter}: {{joints: {joints}, unit: {unit}, {_flow(values)[1:]}")
+    return lines
 
 
 def _key(name: str) -> str:

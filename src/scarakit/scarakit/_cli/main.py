@@ -13,7 +13,7 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from scarakit import __version__
-from scarakit._errors import ScarakitError, Unreachable
+from scarakit._errors import InputError, MissingDependency, ScarakitError
 
 # Each is a module here with `add_arguments(parser)` and `run(args)`. Only the one that is asked
 # for is imported, which keeps the start quick.
@@ -27,6 +27,10 @@ _COMMANDS = {
     "ik": "the joint values for a pose",
     "plan": "turn a program or a drawing into a timed trajectory",
     "simulate": "plan, then follow with the controller on the mock arm",
+    "run": "run a program or a drawing on the cell's GRBL board",
+    "jog": "move an arm from the keyboard, and record points",
+    "board": "hold a GRBL board's settings against the cell, or write them",
+    "calibrate": "fit a built arm's lengths and zeros to measurements",
     "pose": "solve goals or keyframes on any body",
     "torques": "the torques that a trunk's motion or a program needs",
     "view": "see and drag a robot in a browser",
@@ -63,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
     except ScarakitError as error:
         print(f"error: {error}", file=sys.stderr)
-        return 1 if isinstance(error, Unreachable) else 2
+        return 2 if isinstance(error, InputError | MissingDependency) else 1
     except KeyboardInterrupt:
         return 130
     except OSError as error:

@@ -52,7 +52,9 @@ def warn(notes: Iterable[str]) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def check_outputs(inputs: Iterable[str | None], table: str | None, plot: str | None) -> None:
+def check_outputs(
+    inputs: Iterable[str | None], table: str | None, plot: str | None, *, is_table: bool = True
+) -> None:
     """Refuse, before any work, an output that cannot be written or would replace another file."""
     taken = {os.path.realpath(path) for path in inputs if path}
     for output in filter(None, (table, plot)):
@@ -61,7 +63,7 @@ def check_outputs(inputs: Iterable[str | None], table: str | None, plot: str | N
         if Path(output).is_dir() or not Path(output).parent.is_dir():
             raise InputError(f"cannot write {output}: it is a folder, or its folder does not exist")
         taken.add(os.path.realpath(output))
-    if table and _NO_TABLE.fullmatch(Path(table).suffix.lower()):
+    if table and is_table and _NO_TABLE.fullmatch(Path(table).suffix.lower()):
         raise InputError(f"--out writes a CSV table, and {table} is named as another kind of file")
 
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 import numpy as np
 
+from scarakit._board.export import write_gcode
+from scarakit._board.motors import Motors
 from scarakit._cli.options import (
     add_robot_options,
     check_outputs,
@@ -15,6 +18,7 @@ from scarakit._cli.options import (
     warn,
 )
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
+from scarakit._drawings.drawing import SUFFIXES
 from scarakit._geometry import show
 from scarakit._motion.bottlenecks import Survey
 from scarakit._motion.moves import place_of
@@ -29,7 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", metavar="FILE", help="a YAML program, or a drawing: G-code, SVG, DXF, CSV or text"
     )
-    parser.add_argument("--out", metavar="CSV", help="write the samples")
+    parser.add_argument(
+        "--out",
+        metavar="FILE",
+        help="write the samples as CSV; `plan` also writes .gcode for the cell's board",
+    )
     parser.add_argument("--plot", metavar="PNG", help="draw the motion; also .svg or .pdf")
     parser.add_argument("--rate", metavar="HZ", type=positive, default=250.0, help="default: 250")
     add_program_options(parser)
@@ -37,20 +45,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    trajectory = plan_file(args, reserve=0.0)
-    if args.out:
+    for_board = bool(args.out) and SUFFIXES.get(Path(args.out).suffix.lower()) == "gcode"
+    trajectory = plan_file(args, reserve=0.0, for_board=for_board)
+    export = write_gcode(args.out, trajectory) if for_board else None
+    if args.out and not export:
         trajectory.write_csv(args.out, args.rate)
     if args.plot:
         plot_motion(args.plot, args.file, trajectory)
     print_summary(trajectory)
+    if export:
+        warn(export.notes)
+        print(f"G-code      {export.segments} segments, {export.seconds:.4f} s after its rapids")
     _print_bottlenecks(trajectory)
 
 
-def plan_file(args: argparse.Namespace, reserve: float) -> Trajectory:
-    check_outputs((args.file, *robot_files(args)), args.out, args.plot)
+def plan_file(args: argparse.Namespace, reserve: float, *, for_board: bool = False) -> Trajectory:
+    check_outputs((args.file, *robot_files(args)), args.out, args.plot, is_table=not for_board)
     if args.plot:
         check_picture(args.plot)
     arm = load_arm(args)
+    if for_board:
+        Motors(arm)  # refuses a cell without a board, before any work
     program = read_program(args, arm)
     warn(arm.assumptions)
     with progress_bar("planning") as progress:

@@ -7,6 +7,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from scarakit._arm.arm import Arm
 from scarakit._cli.options import non_negative, number, positive
@@ -46,6 +47,23 @@ def add_program_options(parser: argparse.ArgumentParser) -> None:
     add("--reorder", action="store_true", help="order the strokes for little travel")
     add("--text", action="store_true", help="write the drawing's text, in a single-stroke font")
     add("--text-height", metavar="M", type=positive, help="of the capitals of a .txt file")
+
+
+def add_resuming_options(parser: argparse.ArgumentParser) -> None:
+    """For the commands that run a program on an arm."""
+    add = parser.add_argument_group("going on after a stop, by a checked approach").add_argument
+    add("--progress-file", metavar="FILE", help="keep the run's place in this file")
+    add("--resume", action="store_true", default=None, help="go on where that file says")
+    add("--afresh", dest="resume", action="store_false", help="start again, whatever it says")
+    add("--line", metavar="N", type=int, help="start at this line")
+    add("--slot", metavar="N", type=int, help="start at this slot of a pallet, from 1")
+    add("--approach-height", metavar="M", type=non_negative, help="default: the program's highest")
+
+
+def run_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `Robot.run`, from the options of a program and of resuming."""
+    names = "format", "speed", "resume", "line", "slot", "approach_height", "progress_file"
+    return {"placement": placement_of(args), **{name: getattr(args, name) for name in names}}
 
 
 def placement_of(args: argparse.Namespace) -> Placement:

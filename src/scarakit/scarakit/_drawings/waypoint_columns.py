@@ -51,10 +51,10 @@ class Layout(NamedTuple):
 
 
 def find_layout(text: str, source: str) -> Layout:
-    tops = {each: _top_rows(text, source, each) for each in SEPARATORS}
+    tops = {each: top_rows(text, source, each) for each in SEPARATORS}
     for separator, rows in tops.items():
         for index, (line, cells) in enumerate(rows):
-            named = {_meaning(cell)[0] for cell in cells}
+            named = {meaning_of(cell)[0] for cell in cells}
             # Split at spaces, a title such as "x y table" would pass for a header.
             if {"x", "y"} <= named and (separator != " " or _numbers_follow(rows[index + 1 :])):
                 below = rows[index + 1] if index + 1 < len(rows) else (line, [])
@@ -71,7 +71,7 @@ def find_layout(text: str, source: str) -> Layout:
     raise InputError(f"{source} has no header that names the columns x and y")
 
 
-def _top_rows(text: str, source: str, separator: str) -> list[tuple[int, list[str]]]:
+def top_rows(text: str, source: str, separator: str) -> list[tuple[int, list[str]]]:
     rows: list[tuple[int, list[str]]] = []
     with suppress(OpenQuote):  # it may be the wrong separator
         for row in islice(rows_of(text, source, separator), MAX_TITLE_ROWS + 1):
@@ -92,7 +92,7 @@ def _numbers_follow(rows: list[tuple[int, list[str]]]) -> bool:
     return any(sum(_value(cell) is not None for cell in cells) > 1 for _, cells in rows[:1])
 
 
-def _meaning(cell: str) -> tuple[str, str]:
+def meaning_of(cell: str) -> tuple[str, str]:
     """The column that a header's cell names, if any, and its unit's words."""
     *words, last = _WORD.findall(cell[:100].lower()) or [""]
     words = [word for word in words if word not in _FILLERS]
@@ -102,14 +102,19 @@ def _meaning(cell: str) -> tuple[str, str]:
     name, unit = _NAMES.get(words[0] if words else "", ""), " ".join(words[1:])
     if "in" in _WORD.findall(cell[:100].lower())[-2:-1] and name == "speed" and " " not in unit:
         unit = f"in {unit}"
-    if unit and name != "tool" and _unit(name, unit) is None and not _BRACKETED.search(cell[:100]):
+    if (
+        unit
+        and name != "tool"
+        and unit_of(name, unit) is None
+        and not _BRACKETED.search(cell[:100])
+    ):
         return "", ""  # such as x_error
     if name == "tool" and unit and not _BRACKETED.search(cell[:100]):
         return (name, "") if unit in ("on", "down") else ("", "")
     return name, "" if name == "tool" else unit
 
 
-def _unit(name: str, words: str) -> float | None:
+def unit_of(name: str, words: str) -> float | None:
     if name in _OTHER_UNITS:
         return _OTHER_UNITS[name].get(words)
     return UNITS.get(unit_named(words) or "")
@@ -121,19 +126,19 @@ def _named(
     line, cells = header
     if cells[0] == "#" and separator == " ":
         cells = cells[1:]
-    meanings = [_meaning(cell) for cell in cells]
+    meanings = [meaning_of(cell) for cell in cells]
     under = [" ".join(_WORD.findall(cell.lower())) for cell in below[1]] + [""] * len(cells)
-    units_row = any(n == "x" and _unit(n, u) for (n, _), u in zip(meanings, under, strict=False))
+    units_row = any(n == "x" and unit_of(n, u) for (n, _), u in zip(meanings, under, strict=False))
     columns: dict[str, Column] = {}
     for position, (name, unit) in enumerate(meanings):
         unit = unit or (under[position] if units_row and name != "tool" else "")
         if name in columns:
             raise InputError(f"{source}, line {line}: two columns are named {name}")
-        if name and unit and _unit(name, unit) is None:
+        if name and unit and unit_of(name, unit) is None:
             valid = _EXAMPLES.get(name, ", ".join(UNITS))
             raise InputError(f"{source}, line {line}: {unit[:30]!r} is no unit of {name} ({valid})")
         if name:
-            columns[name] = Column(position, _unit(name, unit))
+            columns[name] = Column(position, unit_of(name, unit))
     others = [repr(c[:30]) for c, (name, _) in zip(cells, meanings, strict=True) if c and not name]
     notes = [f"ignored columns: {listed(others)}"] if others else []
     return Layout(separator, columns, cells, (below[0] if units_row else line) + 1, notes)

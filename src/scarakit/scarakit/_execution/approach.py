@@ -12,7 +12,6 @@ from scarakit._execution.blending import bridge, keeps_limits
 from scarakit._execution.jobs import Job, Resumption
 from scarakit._execution.parts import Part
 from scarakit._geometry import Array
-from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._motion.branches import end_of
 from scarakit._motion.cues import Cue
 from scarakit._motion.moves import Joints, Line, Move, Program, SetOutput
@@ -43,7 +42,7 @@ def approach_to(job: Job, part: Part, time: float, q: Array, where: Resumption) 
         # An arm that has lagged goes on from where it is, but no switch is made a second time.
         time = max([min(time, stands), *(cue.time for cue in plan._cues if cue.time <= time)])
         rows = plan.sample(np.linspace(stands, time, _RETRACED_POINTS)).positions
-        way = retime(arm, rows, tolerance=_RETRACED_TOLERANCE, speed=speed, reserve=LIVE_RESERVE)
+        way = retime(arm, rows, tolerance=_RETRACED_TOLERANCE, speed=speed, reserve=job.reserve)
     rest = _from_rest(part, arm, time)
     mark, seconds, _ = part.at(time)
     first = replace(part, plan=way, track=Track.of(way), end=end_of(way), seconds=seconds)
@@ -82,11 +81,11 @@ def _over_the_top(
         for z in levels
     ]
     try:
-        above = plan_block(arm, Program(rises[1]), goal, LIVE_RESERVE)._end
+        above = plan_block(arm, Program(rises[1]), goal, job.reserve)._end
         down = [replace(line, to=[-x for x in line.to]) for line in rises[1]]
         moves: list[Move] = [*rises[0], Joints(above, place=_PLACE), *down]
         moves.append(Joints(goal.tolist(), place=_PLACE))
-        return plan_block(arm, Program(moves, speed=speed), q, LIVE_RESERVE)
+        return plan_block(arm, Program(moves, speed=speed), q, job.reserve)
     except Unreachable as error:
         raise Unreachable(f"{error}; try another approach height, or jog the arm nearer") from error
 
@@ -108,7 +107,7 @@ def _from_rest(part: Part, arm: Arm, time: float) -> Part:
         u = np.arange(-3, count + 4) / max(count, 1)
         ramp = np.clip(u, 0, 1)
         passed = time + max(count, 1) * SPACING * (ramp**3 - ramp**4 / 2 + np.maximum(u - 1, 0))
-        if keeps_limits(arm, points := plan._positions(passed)):
+        if keeps_limits(arm, points := plan._positions(passed), part.reserve):
             break
     else:
         raise Unreachable("the arm cannot start from rest at that place; resume at a line")

@@ -17,7 +17,7 @@ from scarakit._arm.arm import Arm
 from scarakit._errors import Unreachable
 from scarakit._execution.parts import Part
 from scarakit._geometry import Array
-from scarakit._limits.limits import LIVE_RESERVE, constraints_of
+from scarakit._limits.limits import constraints_of
 from scarakit._motion.moves import JointMove, Move, PathMove, Program, SetOutput, Tool, Travel
 from scarakit._motion.planner import plan_block
 from scarakit._motion.recorded import recorded
@@ -34,7 +34,7 @@ _LONGEST_STEP = 0.02  # s, of one of them
 _SAME_PATH = 5e-6  # m between the plans at the fade's middle
 _WIDEST = 3e-4  # m between them at its ends; the chord is then within a micrometre of the path
 _SAME_SPEED = 1e-3  # m/s, within which the later of two places is the better
-_MOST_SHARE = 1 - LIVE_RESERVE / 2  # of any limit
+_PLAN_EXCESS = 0.005  # the share of a limit by which a plan itself may pass it
 _MARGIN = 3  # points on either side of a bridge, for its third differences
 
 
@@ -70,14 +70,14 @@ def blended(track: Track, parts: Sequence[Part], new: Part, earliest: int) -> Se
         moves = [_own_speeds(m, t.part.block.program) for t in tails for m in t.moves]
         program = replace(new.block.program, moves=[*moves, *new.block.program.moves])
         try:
-            plan = plan_block(new.plan.arm, program, tails[0].q, LIVE_RESERVE, whole=False)
+            plan = plan_block(new.plan.arm, program, tails[0].q, new.reserve, whole=False)
         except Unreachable:  # the rounded corner passes a limit, where the sharp one does not
             return None
         old = np.concatenate([tail.part.times[tail.first : -1] for tail in tails])
         if from_rest and int(old[0] / SPACING + 1e-6) >= earliest:
             keep = int(old[0] / SPACING + 1e-6)
             spans: tuple[Span, ...] = (_span(plan, old[0]),)
-        elif fade := _fade(track, plan, old, earliest, from_rest=from_rest):
+        elif fade := _fade(track, plan, old, earliest, new.reserve, from_rest=from_rest):
             keep, spans = fade
         elif from_rest:
             return None
@@ -87,11 +87,12 @@ def blended(track: Track, parts: Sequence[Part], new: Part, earliest: int) -> Se
     return None
 
 
-def keeps_limits(arm: Arm, points: Array) -> bool:
+def keeps_limits(arm: Arm, points: Array, reserve: float) -> bool:
     """Whether these points of a reference leave the feedback half of its reserve."""
     velocity, acceleration, jerk = (np.diff(points, n, axis=0) / SPACING**n for n in (1, 2, 3))
     derivatives = points[1:-1], (velocity[:-1] + velocity[1:]) / 2, acceleration, jerk
-    return all(each.shares(derivatives).max() <= _MOST_SHARE for each in constraints_of(arm))
+    most = 1 - reserve / 2 if reserve else 1 + _PLAN_EXCESS
+    return all(each.shares(derivatives).max() <= most for each in constraints_of(arm))
 
 
 def bridge(arm: Arm, first: int, points: Array) -> Span:
@@ -146,7 +147,7 @@ def _span(plan: Trajectory, shift: float) -> Span:
 
 
 def _fade(
-    track: Track, plan: Trajectory, old: Array, earliest: int, *, from_rest: bool
+    track: Track, plan: Trajectory, old: Array, earliest: int, reserve: float, *, from_rest: bool
 ) -> tuple[int, tuple[Span, ...]] | None:
     """`old` are the times on the track at which the plan's first moves start."""
     arm, new = plan.arm, plan.start_times[: len(old)]
@@ -165,7 +166,7 @@ def _fade(
             u = np.clip((np.arange(len(times)) - _MARGIN) / (2 * half), 0, 1)[:, None]
             points = before + (after - before) * u**3 * (10 - 15 * u + 6 * u * u)
             near = (np.abs(after - before) @ arm._levers).max() < _WIDEST
-            if near and times[-1] - shift < plan.duration and keeps_limits(arm, points):
+            if near and times[-1] - shift < plan.duration and keeps_limits(arm, points, reserve):
                 keep = middle - half
                 return keep, (bridge(arm, keep, points[_MARGIN:-_MARGIN]), _span(plan, shift))
     return None

@@ -84,7 +84,7 @@ class Executor:
             # A client that was killed has not heard how far its run still went.
             mark = self._bookmarks.get(order.run, where.bookmark)
             order = order._replace(resumption=where._replace(bookmark=mark))
-        task = Task(next(self._numbers), order, now)
+        task = Task(next(self._numbers), order, now, self._link)
         self.queue.append(task)
         mark_now = order.resumption and order.resumption.bookmark
         if after and after.status.outcome and after.status.outcome.code != Code.OK:

@@ -11,7 +11,6 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._execution.parts import Part
 from scarakit._execution.status import Bookmark
-from scarakit._limits.limits import LIVE_RESERVE
 from scarakit._motion.branches import Branches, Planner, Standing, end_of
 from scarakit._motion.listing import Listing
 from scarakit._motion.moves import Program
@@ -46,9 +45,12 @@ class Job:
         arm: Arm,
         given: Program | Trajectory,
         starts: Sequence[Standing],
-        progress: Callable[[float], None],
         first: int = 0,
+        *,
+        reserve: float,
+        progress: Callable[[float], None],
     ):
+        self.reserve = reserve
         self.arm, self._given = arm, given if isinstance(given, Trajectory) else None
         self._plan: Planner
         if isinstance(given, Trajectory):
@@ -57,7 +59,7 @@ class Job:
         else:
             self.listing = listing = Listing(checked_program(given), arm._wiring)
             self._plan = partial(
-                plan_block, reserve=LIVE_RESERVE, progress=progress, whole=not listing.has_logic
+                plan_block, reserve=reserve, progress=progress, whole=not listing.has_logic
             )
         self.branches = Branches(arm, self.listing, starts, self._plan, first)
         self.ends = [visit.start for visit in self.branches.ends]
@@ -78,6 +80,7 @@ class Job:
             *(task, block, plan, track, times, end_of(plan), bookmark),
             seconds=visits[0].seconds if visits else self.duration,
             apart=bool(block.branch and block.branch.move) or bool(self._given and elsewhere),
+            reserve=self.reserve,
             planned=self._given is None,
         )
 

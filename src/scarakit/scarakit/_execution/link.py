@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from scarakit._arm.arm import Arm
@@ -11,6 +12,8 @@ from scarakit._control.motion import Motion
 from scarakit._control.outcome import Outcome, code_of
 from scarakit._control.stages import Passage, Stage
 from scarakit._errors import ScarakitError
+from scarakit._limits.limits import LIVE_RESERVE
+from scarakit._motion.moves import Move
 from scarakit._sources.track import Track, point_of
 
 
@@ -32,6 +35,10 @@ class Link(Protocol):
     """No call of it waits."""
 
     patience: float  # s for which a task may wait for `standing` to succeed
+    reserve: float  # the share of each limit that plans leave to the feedback
+
+    def check(self, steps: Sequence[Move]) -> None:
+        """Raise for a step of a program that the cell allows, but this controller cannot make."""
 
     def standing(self) -> tuple[Arm, list[float]]:
         """The arm with its load, and its joint values. Raises as a request would."""
@@ -74,13 +81,16 @@ def earliest_of(motion: Motion) -> int | None:
 class DirectLink:
     """`notice` is the seconds that pass on the controller's clock while a revision is made."""
 
-    patience = 0.0
+    patience, reserve = 0.0, LIVE_RESERVE
 
     def __init__(self, controller: Controller, notice: float):
         self._controller, self._notice = controller, point_of(notice)
         self._motion: Motion | None = None
         self._refusal: Outcome | None = None
         self._revised: bool | None = None
+
+    def check(self, steps: Sequence[Move]) -> None:
+        """It makes them all."""
 
     def standing(self) -> tuple[Arm, list[float]]:
         return self._controller.arm, self._controller.start()

@@ -30,6 +30,7 @@ class Part:
     end: Standing
     bookmark: Bookmark  # of the block's start
     seconds: float  # of the task's motion before it
+    reserve: float  # the share of each limit that its plan leaves unused
     apart: bool = False  # whether it must begin from a standing arm that has arrived
     approach: bool = False  # whether it only leads to `bookmark`, where a run is resumed
     planned: bool = True  # whether its moves may be planned again, together with others

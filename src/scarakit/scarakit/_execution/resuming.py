@@ -39,7 +39,7 @@ def resumed_job(
     where: Resumption,
     here: Bookmark,
     task: int,
-    progress: Callable[[float], None],
+    job_of: Callable[..., Job],
 ) -> Job:
     """A job whose opening leads from `here`, where the arm stands, into the program."""
     if isinstance(program, Trajectory):
@@ -47,13 +47,13 @@ def resumed_job(
     if mark := where.bookmark:
         if len(mark.q) != len(here.q):
             raise InputError("that run was on an arm with other joints")
-        job = Job(arm, program, [standing_at(mark)], progress, mark.step)
+        job = job_of(program, [standing_at(mark)], mark.step)
     else:
         try:
-            job = Job(arm, program, [standing_at(here)], progress)
+            job = job_of(program, [standing_at(here)])
         except Unreachable:  # its first moves are not going to be made from here
             start = arm.home if program.start is None else np.array(program.start, float)
-            job = Job(arm, program, [Standing(start, here.load)], progress)
+            job = job_of(program, [Standing(start, here.load)])
         mark = _bookmark(job, _step_at(job.listing.steps, where.line, where.slot), here.run)
     part = job.part(task, mark._replace(move=0, share=0.0))
     moves, times = part.block.program.moves, part.times

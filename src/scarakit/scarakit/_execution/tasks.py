@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, Outcome, RequestFailed
 from scarakit._control.stages import Passage
 from scarakit._execution.jobs import Job, Order
-from scarakit._execution.link import Report
+from scarakit._execution.link import Link, Report
 from scarakit._execution.parts import Part
 from scarakit._execution.resuming import resumed_job
 from scarakit._execution.status import Bookmark, Contact, Progress, Status
@@ -19,7 +20,8 @@ from scarakit._motion.branches import Standing
 class Task:
     """`next` is the start of the block that is to be planned next; None once there is none."""
 
-    def __init__(self, number: int, order: Order, requested: float):
+    def __init__(self, number: int, order: Order, requested: float, link: Link):
+        self._link = link
         self.number, self.order, self.requested = number, order, requested
         self.status = Status()
         self.job: Job | None = None  # once it has been checked
@@ -32,9 +34,13 @@ class Task:
         arm, order = arm._carrying(starts[0].load), self.order
         here = Bookmark(order.run, 0, starts[0].q.tolist(), starts[0].load, {})
         program = order.program(arm, here.q)
+        job_of = partial(Job, arm, reserve=self._link.reserve, progress=self._planning)
         if order.resumption:
-            return resumed_job(arm, program, order.resumption, here, self.number, self._planning)
-        return Job(arm, program, starts, self._planning)
+            job = resumed_job(arm, program, order.resumption, here, self.number, job_of)
+        else:
+            job = job_of(program, starts)
+        self._link.check(job.listing.steps)
+        return job
 
     def take(self, job: Job) -> None:
         """The check has passed."""

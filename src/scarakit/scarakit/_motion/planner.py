@@ -12,6 +12,7 @@ import numpy as np
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
 from scarakit._arm.equipment import BARE, NO_TOOL
+from scarakit._arm.wiring import TOOL
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, Vector, rpy_from_rotation, show, steps
 from scarakit._limits.limits import Limits, limits_of
@@ -136,7 +137,7 @@ class _Planner:
         speeds_of(Move(), line.program)  # a fault in these is the program's, and no move's
         try:
             for index, move in enumerate(self._moves):
-                if not isinstance(move, PathMove | Tool | SetOutput):
+                if not isinstance(move, PathMove | Tool | SetOutput) or self._board_stops(move):
                     self._finish_stroke()
                     if not self._blends_in(move):
                         self._stop()
@@ -170,6 +171,15 @@ class _Planner:
 
     def _report(self, moves_done: float) -> None:
         self._progress(float(moves_done) / len(self._moves))
+
+    def _board_stops(self, move: Move) -> bool:
+        """Whether it is a switch for which the cell's board brings the arm to rest."""
+        board = self._line.arm._setup.equipment.board
+        if board is None or not isinstance(move, Tool | SetOutput):
+            return False
+        if isinstance(move, Tool):
+            return board.stops_for(TOOL)
+        return board.stops_for(move.name) and not (move.time or move.distance)
 
     def _blends_in(self, move: Move) -> bool:
         """A blend leads into a joint move only if that, or the joint move before it, asks."""
@@ -209,6 +219,8 @@ class _Planner:
             check_setting(move, arm._wiring)
         elif not isinstance(move, Tool):
             raise InputError(f"{move!r:.60} is no move")
+        if (board := arm._setup.equipment.board) and board.switch_delay and self._board_stops(move):
+            line.append([still(self._q, board.switch_delay)])
 
     def _joint_move(self, goal: Array, blend: float | None, speeds: Speeds) -> None:
         line, arm = self._line, self._line.arm

@@ -142,6 +142,13 @@ class Commands(Moves):
         """
         self._queue.jog(velocity, frame, checked_number(seconds, "a jog's seconds", 0, math.inf))
 
+    def home(self, at: Vector | None = None) -> None:
+        """Home an arm on a `Board` by its switches, or declare that its joints stand `at` these.
+
+        An arm with encoders needs neither, and there it does nothing.
+        """
+        self._queue.home(at)
+
     def sleep(self, seconds: float) -> None:
         """Let this much time pass, while what is queued runs. A move's failure is not raised."""
         self._queue.sleep(checked_number(seconds, "a sleep", 0, math.inf))
@@ -195,8 +202,13 @@ class Commands(Moves):
 
     @property
     def state(self) -> str:
-        """One of waiting, holding, moving, paused, jogging, braking and stopped."""
+        """Waiting, holding, moving, paused, jogging, braking, stopped, unhomed or homing."""
         return str(self._queue.ask("look")["state"])
+
+    @property
+    def homed(self) -> bool:
+        """Whether it is known where the arm is. If not, it moves only by slow joint jogs."""
+        return bool(self._queue.ask("look")["homed"])
 
     @property
     def message(self) -> str:

@@ -6,10 +6,20 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from typing import Protocol
 
 from scarakit._control.outcome import Code, RequestFailed
-from scarakit._execution.rig import Rig
 from scarakit._execution.work import SWITCH_INTERVAL
+
+
+class Cycled(Protocol):
+    """What a loop runs: a drive's rig, or a board's."""
+
+    def cycle(self, now: float) -> None:
+        """One cycle."""
+
+    def halt(self, now: float) -> None:
+        """There will be no more."""
 
 
 class SimulatedLoop:
@@ -17,7 +27,7 @@ class SimulatedLoop:
 
     simulated = True
 
-    def __init__(self, rig: Rig, rate: float):
+    def __init__(self, rig: Cycled, rate: float):
         self.lock = threading.RLock()
         self._cycle, self._rate, self._cycles = rig.cycle, rate, 0
         self._in_cycle = False
@@ -56,7 +66,7 @@ class WallClockLoop:
     simulated = False
     now = staticmethod(time.monotonic)
 
-    def __init__(self, rig: Rig, rate: float):
+    def __init__(self, rig: Cycled, rate: float):
         self.lock = threading.RLock()
         self._rig, self._period = rig, 1 / rate
         self._changed, self._changes = threading.Condition(self.lock), 0

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, cast
 
-from scarakit._arm.wiring import TOOL
+from scarakit._board.board import Board
+from scarakit._board.controller import BoardController
+from scarakit._board.link import BoardLink
+from scarakit._board.panel import BoardPanel
+from scarakit._board.rig import BoardRig
 from scarakit._control.controller import Controller
 from scarakit._control.drive import Drive
 from scarakit._control.outcome import Code, Outcome, RequestFailed
-from scarakit._control.states import State
-from scarakit._errors import InputError
 from scarakit._execution.executor import Executor
 from scarakit._execution.link import DirectLink
 from scarakit._execution.log import Log
-from scarakit._execution.panel import Panel
+from scarakit._execution.panel import ControllerPanel, Panel
 from scarakit._execution.rig import Rig
 from scarakit._execution.status import Status
 from scarakit._execution.tasks import Task
@@ -25,7 +27,7 @@ from scarakit._robot.requests import Request
 
 _NOTICE = 0.012  # s of the wall clock in which a thread makes a simple revision
 _LONGEST_PAUSE = 60.0  # s of simulated time that a wait allows for someone to resume
-_MOVING = ("jog", "set", "reset")  # what a closed robot refuses, besides moves
+_MOVING = ("jog", "set", "reset", "home")  # what a closed robot refuses, besides moves
 
 
 class LocalPort:
@@ -33,15 +35,20 @@ class LocalPort:
 
     shared, patience = False, 2.0
 
-    def __init__(self, controller: Controller, drive: Drive):
-        named = controller.arm._wiring.outputs.keys() - {TOOL}
-        if named and not hasattr(drive, "set_output"):
-            raise InputError(f"the drive needs a method set_output, for {', '.join(sorted(named))}")
+    def __init__(self, controller: Controller | BoardController, drive: Drive | Board):
         self.simulated, self.closed = bool(getattr(drive, "simulated", False)), False
-        self._controller, self._panel = controller, Panel(controller)
-        link = DirectLink(controller, 0.0 if self.simulated else _NOTICE)
-        self._executor = Executor(link, None if self.simulated else self._step, self._changed)
-        self._rig = Rig(drive, controller, self._executor)
+        self._controller, wake = controller, None if self.simulated else self._step
+        self._panel: Panel
+        self._rig: Rig | BoardRig
+        if isinstance(controller, BoardController):
+            self._panel = BoardPanel(controller)
+            self._executor = Executor(BoardLink(controller), wake, self._changed)
+            self._rig = BoardRig(controller, self._executor)
+        else:
+            self._panel = ControllerPanel(controller)
+            link = DirectLink(controller, 0.0 if self.simulated else _NOTICE)
+            self._executor = Executor(link, wake, self._changed)
+            self._rig = Rig(cast(Drive, drive), controller, self._executor)
         self._last: Task | None = None  # that was not refused
         self._newest: Task | None = None
         self._logs: list[Log] = []
@@ -67,7 +74,7 @@ class LocalPort:
             nonlocal moved_at
             if done():
                 return True
-            if self._controller._state is not State.PAUSED:
+            if self._controller.state != "paused":
                 moved_at = self.now()
             elif self.now() - moved_at > _LONGEST_PAUSE:
                 raise RequestFailed(Code.NOT_READY, "the move is paused, and nothing resumes it")
@@ -127,7 +134,7 @@ class LocalPort:
 
     def _pass_on(self) -> None:
         """In simulated time there may never be another cycle to switch the outputs in."""
-        if self.simulated:
+        if self.simulated and isinstance(self._rig, Rig):
             self._rig.switch_outputs(self.now())
 
     def _step(self) -> None:

@@ -26,7 +26,7 @@ from scarakit._robot.runs import Run
 
 LONGEST = 256  # moves; a call waits for room, so that an endless script holds no more than these
 _PATIENCE = 2.0  # s that a request waits for a late arm to stand
-_RUNNING_OUT = ("jogging", "braking")
+_RUNNING_OUT = ("jogging", "braking", "homing")
 
 
 class Port(Protocol):
@@ -176,6 +176,22 @@ class Queue:
             if ending:
                 self._come_to_rest()
                 raise self.error(Outcome(*ending))
+
+    def home(self, at: Vector | None) -> None:
+        """Returns once the arm is homed."""
+        with self.guard():
+            self.settle()
+            self._stirred = True
+            self._get_ready(to_jog=False)
+            self.ask("home", at=at)
+            try:
+                self._jogs = True  # so that Ctrl-C ends it, as it would a jog of ours
+                self._come_to_rest()
+            finally:
+                self._jogs = False
+            if not (look := self.ask("look"))["homed"]:
+                raise self.error(Outcome(Code.NOT_READY, look["message"]))
+            self._failed = None
 
     def ask(self, request: str, **arguments: Any) -> Any:
         """One of `Panel`'s methods."""

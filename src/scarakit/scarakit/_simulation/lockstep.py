@@ -20,7 +20,7 @@ from scarakit._execution.executor import Executor
 from scarakit._execution.jobs import Order
 from scarakit._execution.link import DirectLink
 from scarakit._execution.log import Log
-from scarakit._execution.panel import Panel
+from scarakit._execution.panel import ControllerPanel
 from scarakit._execution.rig import Rig
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Mask
@@ -125,7 +125,7 @@ def simulate(
     drive = MockDrive(arm, start=trajectory._start, rate=rate, **faults)
     drive.settings.command_timeout += 1 / rate
     executor = Executor(DirectLink(controller, 0.0))
-    rig, panel = Rig(drive, controller, executor), Panel(controller)
+    rig, panel = Rig(drive, controller, executor), ControllerPanel(controller)
     rig.cycle(-1 / rate)
     task = executor.add(Order(lambda *_: trajectory._assumed_from or trajectory), 0.0)
     executor.step(0.0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from scarakit._board.export import TITLE
 from scarakit._drawings.gcode.detection import reading_of
 from scarakit._drawings.gcode.dialects import SPINDLE
 from scarakit._drawings.gcode.guesses import settle_tool
@@ -23,6 +24,11 @@ def read_gcode(
     """`tolerance` holds until the file sets its own."""
     if text.count("\n") > MAX_MOVES:
         raise too_many(source, "lines")
+    if TITLE in text[: 4 * len(TITLE)]:
+        raise InputError(
+            f"{source} holds the positions of a board's motors, and is for a G-code sender; give "
+            "the program or the drawing that it was made from"
+        )
     survey = Survey(text)
     reading = reading_of(survey, placement.dialect, source)
     reprap = reading.dialect.reprap

@@ -1,0 +1,144 @@
+"""A job's motion on a board: its stages, its pauses, and the waits for an input between them."""
+
+from __future__ import annotations
+
+import time
+
+from scarakit._arm.arm import Arm
+from scarakit._arm.equipment import SPINDLE
+from scarakit._board.dialogue import Dialogue, Exchange
+from scarakit._board.lines import Pins, Translator
+from scarakit._board.stream import Stream
+from scarakit._board.wire import HOLD, RESUME, TOGGLE_COOLANT, TOGGLE_SPINDLE
+from scarakit._control.outcome import Code, Outcome, RequestFailed
+from scarakit._control.settings import Settings
+from scarakit._control.signals import Signals
+from scarakit._control.stages import Passage
+from scarakit._geometry import Array
+from scarakit._sources.track import Track
+
+
+class BoardMotion:
+    """`outcome` is set by the controller, once the board stands and is free again."""
+
+    def __init__(
+        self,
+        arm: Arm,
+        dialogue: Dialogue,
+        pins: Pins,
+        signals: Signals,
+        settings: Settings,
+        track: Track,
+    ):
+        self._dialogue, self._signals, self._settings = dialogue, signals, settings
+        motors = dialogue.motors
+        self._translator = Translator(arm, motors, pins, motors.positions(track.start))
+        self.outcome: Outcome | None = None
+        self.more = True  # whether another stage may follow
+        self.pause = Pause(dialogue, signals)
+        self.begin(track)
+
+    def begin(self, track: Track) -> None:
+        """The next stage."""
+        self.stream = Stream(self._dialogue, self._translator, self._signals, track)
+        self.passage: Passage | None = None
+        self.waiting_since: float | None = None  # for its gate's input
+
+    @property
+    def end(self) -> Array:
+        """The joint values at which this stage ends."""
+        return self.stream.track.spans[-1].trajectory._legs[-1].end
+
+    def run(self) -> Exchange[None]:
+        """Until the last stage is done. Raises RequestFailed for a wait that has failed."""
+        yield from self._dialogue.prepare()
+        while self.more or not self.passage or self.pause.active:
+            self.stream.follow()
+            self.pause.step()
+            if self.pause.active:
+                self.waiting_since = None if self.passage is None else self.waiting_since
+            elif not self.stream.done:
+                self.stream.feed(self._settings.speed_scale)
+            elif self.passage is None:
+                self._arrive()
+            yield
+
+    def _arrive(self) -> None:
+        gate, signals = self.stream.track.gate, self._signals
+        if not self._dialogue.is_at(self._translator.position):
+            message = "the board has ended elsewhere than it was sent, as with noise on the cable"
+            raise RequestFailed(Code.FOLLOWING_ERROR, message)
+        if gate and self.waiting_since is None:
+            self.waiting_since = time.monotonic()
+            signals.watch(gate.condition)
+        if gate and not signals.seen:
+            assert self.waiting_since is not None
+            if time.monotonic() - self.waiting_since < gate.timeout:
+                return
+            if gate.failure:
+                raise RequestFailed(Code.TIMEOUT, gate.failure)
+        self.passage = Passage(self.end.tolist(), signals.seen or not gate)
+
+
+class Pause:
+    """The board's feed hold, asked for by us, or by its own button or door."""
+
+    def __init__(self, dialogue: Dialogue, signals: Signals):
+        self._wire, self._board, self._signals = dialogue.wire, dialogue.motors.board, signals
+        self._wanted: bool | None = None  # what we have asked, until the board has done it
+        self._toggled: list[bytes] = []  # what has switched outputs off for the pause
+        self._stands = False
+        self._seen = self._wire.reports  # the last report that is too old to act on
+
+    @property
+    def active(self) -> bool:
+        """Whether the board holds, or is about to."""
+        return self._wanted is not None or self._holds
+
+    @property
+    def stands(self) -> bool:
+        """Whether the arm has come to rest."""
+        return self._stands and self._wanted is not False
+
+    def ask(self, *, paused: bool) -> None:
+        """Hold, or go on."""
+        if paused:
+            self._wire.press(HOLD)
+        if paused or self.active:
+            self._wanted, self._seen = paused, self._wire.reports + 1  # one may be on its way
+
+    def step(self) -> None:
+        """In each cycle. A board ignores a resume while it brakes, so each is sent until it shows."""
+        wire, status = self._wire, self._wire.status
+        if status is None or wire.reports <= self._seen:
+            return
+        self._seen = wire.reports
+        if status.held != self._stands:
+            self._stands = status.held
+            self._switch_outputs()
+        if self._wanted == self._holds:
+            self._wanted = None
+        elif self._wanted or (self._wanted is False and status.held):
+            wire.press(HOLD if self._wanted else RESUME)
+
+    @property
+    def _holds(self) -> bool:
+        return self._wire.status is not None and self._wire.status.state.startswith(
+            ("Hold", "Door")
+        )
+
+    def _switch_outputs(self) -> None:
+        """While it stands, those that are on are off, unless they hold.
+
+        The board does that itself for a laser and for an open door, and it restarts a spindle.
+        """
+        signals, status = self._signals, self._wire.status
+        for toggle in self._toggled:
+            self._wire.press(toggle)
+        self._toggled = []
+        for name, pin in self._board.pins.items():
+            due = self._stands and signals.outputs.get(name) and signals.on_stop[name] == 0
+            if due and status and status.state == "Hold:0" and self._board.stops_for(name):
+                self._wire.press(TOGGLE_SPINDLE if pin == SPINDLE else TOGGLE_COOLANT[pin])
+                self._toggled += [] if pin == SPINDLE else [TOGGLE_COOLANT[pin]]
+        signals.run((), paused=self._stands)

@@ -1,0 +1,104 @@
+"""`scarakit run`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from scarakit._arm.arm import Arm
+from scarakit._board.lines import check_steps
+from scarakit._board.motors import Motors
+from scarakit._cli.board_options import add_port, add_pose, connect, declared_pose, home
+from scarakit._cli.keyboard import is_terminal, keyboard
+from scarakit._cli.options import add_robot_options, load_arm, warn
+from scarakit._cli.program_options import (
+    add_program_options,
+    add_resuming_options,
+    placement_of,
+    progress_bar,
+    read_program,
+    run_options,
+)
+from scarakit._control.outcome import RequestFailed
+from scarakit._execution.jobs import Resumption
+from scarakit._motion.listing import Listing
+from scarakit._motion.planner import plan
+from scarakit._robot.handles import MoveHandle, MoveResult
+from scarakit._robot.requests import request_of
+from scarakit._robot.robot import Robot
+from scarakit._robot.runs import Run
+
+_LOOK_EVERY = 0.02  # s, for keys and for progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a YAML program, or a drawing: G-code, SVG, DXF, CSV or text")
+    add_port(parser, required=True)
+    add_pose(parser)
+    add("--log", metavar="CSV", help="write what the board reports")
+    add_resuming_options(parser)
+    add_program_options(parser)
+    add_robot_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    arm = load_arm(args)
+    pose = declared_pose(args, arm)
+    _check(args, arm)
+    with connect(arm, args.port) as robot, ExitStack() as stack:
+        if args.log:
+            stack.enter_context(robot.log(args.log))
+        home(robot, pose)
+        try:
+            result = _follow(robot, robot.run(Path(args.file), wait=False, **run_options(args)))
+        except BaseException:
+            robot.close()
+            _say_how_to_go_on(args, robot)
+            raise
+    print(f"{result.message} ({result.duration:.3f} s as planned)")
+
+
+def _check(args: argparse.Namespace, arm: Arm) -> None:
+    """All that can be refused before the arm homes, which is a motion too."""
+    Motors(arm)
+    program = read_program(args, arm)
+    warn(arm.assumptions)
+    check_steps(arm, Listing(program, arm._wiring).steps)
+    with progress_bar("checking") as progress:
+        plan(arm, program, progress=progress)
+    request = request_of(Path(args.file), args.speed, args.format, placement_of(args))
+    where = Resumption(None, args.line, args.slot, args.approach_height)
+    Run(request, None, resume=args.resume, where=where, file=args.progress_file)
+
+
+def _follow(robot: Robot, move: MoveHandle | MoveResult) -> MoveResult:
+    with ExitStack() as stack:
+        pressed: Callable[[float], list[str] | None] = robot.sleep
+        if is_terminal():
+            pressed = stack.enter_context(keyboard())
+            print("space pauses and resumes; Esc, q and Ctrl-C stop", file=sys.stderr)
+        progress, paused = stack.enter_context(progress_bar("moving")), False
+        while not move.done:
+            for key in pressed(_LOOK_EVERY) or ():
+                if key in ("escape", "q"):
+                    robot.stop()
+                elif key == "space":
+                    paused = not (paused or robot.state == "paused")
+                    with suppress(RequestFailed):  # the move has just ended
+                        (robot.pause if paused else robot.resume)()
+                        print("\npaused" if paused else "\ngoing on", file=sys.stderr)
+            progress(move.progress.progress)
+    return move.wait()
+
+
+def _say_how_to_go_on(args: argparse.Namespace, robot: Robot) -> None:
+    place = robot.progress
+    if args.progress_file and place.place:
+        warn([f"it stopped in {place.place}; --resume goes on from there"])
+    elif place.line:
+        slot = f" --slot {place.slot}" * bool(place.slot)
+        warn([f"all before {place.place} is done; --line {place.line}{slot} goes on from there"])

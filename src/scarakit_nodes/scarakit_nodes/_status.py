@@ -1,0 +1,41 @@
+"""Publishes a controller's status and its load."""
+
+from __future__ import annotations
+
+import math
+
+from scarakit_msgs.msg import ControllerStatus, Load
+
+from scarakit._arm import equipment
+from scarakit_nodes._conversions import set_stamp, to_load
+from scarakit_nodes._node import LATCHED, LOAD_TOPIC, BaseNode
+
+_PERIOD = 0.1  # s, and at once on a change
+
+
+class StatusPublisher:
+    """Both topics are latched."""
+
+    def __init__(self, node: BaseNode, topic: str):
+        self._status = node.create_publisher(ControllerStatus, topic, LATCHED)
+        self._loads = node.create_publisher(Load, LOAD_TOPIC, LATCHED)
+        self._load: equipment.Load | None = None
+        self._words: tuple[str, str, bool] | None = None
+        self._sent_at = -math.inf
+
+    def send_load(self, load: equipment.Load) -> None:
+        """If it has changed."""
+        if load != self._load:
+            self._load = load
+            self._loads.publish(to_load(load))
+
+    def send(self, now: float, words: tuple[str, str, bool], scale: float, error: float) -> bool:
+        """`words` are the state, the message and the tool output. Returns whether it was due."""
+        if words == self._words and 0 <= now - self._sent_at < _PERIOD:
+            return False
+        self._words, self._sent_at = words, now
+        status = ControllerStatus(state=words[0], message=words[1], tool=words[2])
+        status.speed_scale, status.following_error = scale, error
+        set_stamp(status.stamp, now)
+        self._status.publish(status)
+        return True
