@@ -149,13 +149,16 @@ class BoardController:
         self._take_up("moving", self._move(motion), motion)
         return motion
 
-    def home(self, at: Vector | None) -> None:
-        """Begin to home by the switches, or to take these joint values for the arm's."""
+    def homed_pose(self, at: Vector | None) -> Array:
+        """The joint values that `home` would leave the arm at. Raises as that would."""
         self._check()
         if at is None:
-            positions = home_by_switches(self._motors, self._dialogue.settings)
-        else:
-            positions = self._motors.matrix @ check_declared(self.arm, at)
+            return self._motors.joints(home_by_switches(self._motors, self._dialogue.settings))
+        return check_declared(self.arm, at)
+
+    def home(self, at: Vector | None) -> None:
+        """Begin to home by the switches, or to take these joint values for the arm's."""
+        positions = self._motors.matrix @ self.homed_pose(at)
         self.homed = False
         self._take_up("homing", self._home(positions, seek=at is None), None)
 
@@ -292,7 +295,7 @@ class BoardController:
                 yield from self._dialogue.command(text)
 
     def _end(self, outcome: Outcome) -> None:
-        """A stop, a cancel or a refused line. The first cause is the one that a motion ends with."""
+        """A stop, a cancel or a refused line. A motion ends with the first cause."""
         doing = self._doing
         if doing in ("moving", "jogging", "homing"):
             self._note(outcome)
@@ -316,7 +319,6 @@ class BoardController:
                 wire.press(CANCEL_JOG)
                 yield
         else:
-            wire.patience = 0.0
             yield from dialogue.reset() if doing == "homing" else dialogue.halt()
             self.pins.values = dict.fromkeys(self.pins.values, 0.0)
         self.signals.stop()
@@ -364,6 +366,7 @@ class BoardController:
         elif fault.trouble is Trouble.RESTART:
             self._doing, self._activity = "braking", self._read_again(dialogue.read_settings())
         else:
+            self._problem = "; ".join(dict.fromkeys([self._problem, message]))
             self.close()
             self._connected, self._tried_at = False, self.now
             self.signals.inputs.clear()

@@ -24,7 +24,9 @@ _Result = TypeVar("_Result")
 Exchange: TypeAlias = Generator[None, None, _Result]
 
 _BOOT = 6.0  # s that a board may take to start; to open its port restarts an Arduino
-_OWN_RESTART = 0.3  # s in which a board restarts by itself after most alarms
+# s. For half a second after an alarm GRBL ignores a reset, and then it may restart by itself.
+_OWN_RESTART = 0.8
+_RESET_AGAIN = 1.5  # s without a greeting
 _HOMING = 600.0  # s for which it may home, during which it answers nothing
 _OFFSET_REPORTS = 40  # within which a board tells its work offset
 _SAME_PLACE = 0.002  # deg or mm; a report has three decimals, and so has its offset
@@ -111,17 +113,22 @@ class Dialogue:
 
     def reset(self) -> Exchange[None]:
         """And wait for its greeting."""
-        self._prepared, late = False, _timer(_BOOT)
-        self.wire.reset()
-        while self.wire.restarting:
+        wire, late, again = self.wire, _timer(_BOOT), _timer(_RESET_AGAIN)
+        self._prepared, wire.patience = False, _BOOT
+        wire.reset()
+        while wire.restarting:
             if late():
                 raise RequestFailed(Code.LOST, "the board does not come back from its reset")
+            if again():
+                again = _timer(_RESET_AGAIN)
+                wire.reset()
             yield
+        wire.patience = 0.0
         yield from self._located()
 
     def recover(self) -> Exchange[None]:
         """After an alarm. The board is left locked."""
-        self.wire.restarting, self.wire.patience, self._prepared = True, 0.0, False
+        self.wire.restarting, self.wire.patience = True, _BOOT
         yield from _pause(_OWN_RESTART)
         yield from self.reset()
 
@@ -145,7 +152,7 @@ class Dialogue:
     def declare(self, positions: Array) -> Exchange[None]:
         """Make the board read these where it stands. It stores that, so other senders gain too."""
         yield from self.prepare()
-        if self.position is None or np.abs(self.position - positions).max() > _SAME_PLACE:
+        if self.position is None or (np.abs(self.position - positions) > 0.5 / self.steps).any():
             yield from self.command(" ".join(["G10 L20 P1", *self.motors.words(positions)]))
         for _ in range(_OFFSET_REPORTS):
             if self.is_at(positions):

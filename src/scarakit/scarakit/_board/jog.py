@@ -6,6 +6,7 @@ no further, and it stops by itself if the program or the cable fails.
 
 from __future__ import annotations
 
+import math
 import time
 
 import numpy as np
@@ -53,7 +54,7 @@ class BoardJog:
     def run(self) -> Exchange[None]:
         """Until it has been let go, and the board stands."""
         dialogue, wire, before = self._dialogue, self._dialogue.wire, time.monotonic()
-        self._last, sent_at, reports = self.request, -np.inf, 0
+        self._last, sent_at, answered_at = self.request, -math.inf, math.inf
         for _ in dialogue.prepare():
             before = self._count(before)
             yield
@@ -68,9 +69,11 @@ class BoardJog:
                 self._send()
                 sent_at = now
             if self.request or not wire.quiet:
-                reports = wire.reports
-            elif wire.reports > reports and wire.status and wire.status.state != "Jog":
+                answered_at = math.inf
+            elif wire.reports > answered_at and wire.status and wire.status.state != "Jog":
                 return
+            else:  # only a report from after the last answer can tell
+                answered_at = min(answered_at, wire.reports)
             if not self.request and now - max(sent_at, self.heard) > _RUN_OUT:
                 wire.press(CANCEL_JOG)
             yield
@@ -96,25 +99,24 @@ class BoardJog:
                 wire.send(" ".join(["$J=G90", *motors.words(self._position), f"F{plain(feed, 1)}"]))
 
     def _step(self, seconds: float) -> Array:
-        """Of the joints."""
-        assert self._last
-        settings = self._settings
+        """Of the joints, by the midpoint rule."""
         if self.q is None or self._validity is None:
-            slow = [_UNHOMED_SPEED[unit] for unit in self._arm._units]
-            rates, top = (
-                np.array(self._last.values),
-                np.minimum(slow, _UNHOMED_SHARE * self._safe.speed),
-            )
-            step: Array = (
-                seconds * settings.speed_scale * rates / max((np.abs(rates) / top).max(), 1)
-            )
-            return step
-        caps = JogCaps(settings.max_jog_speed, settings.max_jog_turn_speed, settings.speed_scale)
-        halfway = self.q + seconds / 2 * np.array(
-            self._governor.rates(self._last, self.q.tolist(), caps)
-        )
-        step = seconds * np.array(self._governor.rates(self._last, halfway.tolist(), caps))
+            return seconds * self._unhomed_rates()
+        step = seconds * self._rates(self.q + seconds / 2 * self._rates(self.q))
         if not self._validity.allows_line(self.q.tolist(), (self.q + step).tolist()):
             return np.zeros(len(step))
         self.q = self.q + step
         return step
+
+    def _rates(self, q: Array) -> Array:
+        assert self._last
+        settings = self._settings
+        caps = JogCaps(settings.max_jog_speed, settings.max_jog_turn_speed, settings.speed_scale)
+        return np.array(self._governor.rates(self._last, q.tolist(), caps))
+
+    def _unhomed_rates(self) -> Array:
+        assert self._last
+        slow = [_UNHOMED_SPEED[unit] for unit in self._arm._units]
+        top = np.minimum(slow, _UNHOMED_SHARE * self._safe.speed)
+        excess = max(float((np.abs(self._last.values) / top).max()), 1.0)
+        return np.array([self._settings.speed_scale * rate / excess for rate in self._last.values])

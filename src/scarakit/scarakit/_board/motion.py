@@ -108,7 +108,7 @@ class Pause:
             self._wanted, self._seen = paused, self._wire.reports + 1  # one may be on its way
 
     def step(self) -> None:
-        """In each cycle. A board ignores a resume while it brakes, so each is sent until it shows."""
+        """In each cycle. A board ignores a resume while it brakes, so it is asked again."""
         wire, status = self._wire, self._wire.status
         if status is None or wire.reports <= self._seen:
             return

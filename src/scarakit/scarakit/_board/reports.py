@@ -41,7 +41,7 @@ _ALARMS = {
 
 
 class Status(NamedTuple):
-    """`state` is Idle, Run, Jog, Home, Alarm, Hold:0 (stands), Hold:1 (brakes), Door:0 and so on."""
+    """`state` is Idle, Run, Jog, Home, Alarm, Hold:0 (stands), Hold:1 (brakes), or the like."""
 
     state: str
     position: Array | None  # of every axis, in work coordinates; None until the offset is known

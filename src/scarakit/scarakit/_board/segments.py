@@ -56,7 +56,7 @@ class Segmenter:
         end: float,
         longest: float = math.inf,
     ) -> Iterator[Segment]:
-        """From `start` to `end`, in s. `positions` gives the joints, (n, joints), at rising times."""
+        """From `start` to `end`, in s. `positions` gives the joints at rising times."""
         count = max(math.ceil((end - start) / SPACING - 1e-6), 1)
         step = (end - start) / count
         least = math.ceil(min(self.shortest / step - 1e-6, _WINDOW // 4))

@@ -28,7 +28,7 @@ _SETTING = re.compile(r"\$(\d{1,4})=(\S+)")
 
 
 class Disagreement(NamedTuple):
-    """The board's setting of this `number` should be `wanted`. With a `fatal` one, nothing moves."""
+    """The board's setting of this `number` should be `wanted`. A `fatal` one bars motion."""
 
     number: int
     found: float
@@ -72,8 +72,8 @@ def pulse_notes(motors: Motors, steps: Array) -> list[str]:
 def homed_positions(motors: Motors, settings: Mapping[int, float]) -> Array:
     """Where the motors stand after homing, as the board backs off from each switch."""
     downwards = int(settings.get(_HOMING_DIRECTIONS, 0))
-    senses = np.array([1.0 if downwards >> axis & 1 else -1.0 for axis in motors.axes])
-    homes = np.array([motor.home for motor in motors.stated], float)
+    senses: Array = np.array([1.0 if downwards >> axis & 1 else -1.0 for axis in motors.axes])
+    homes: Array = np.array([motor.home for motor in motors.stated], float)
     return homes + senses * settings.get(_PULL_OFF, 0.0)
 
 

@@ -31,7 +31,7 @@ class _Sent(NamedTuple):
 
 
 class Stream:
-    """One stage of a motion. `reached` is the time of the track that the arm is known to have passed.
+    """One stage of a motion. `reached` is the track's time that the arm has surely passed.
 
     An `ok` means that a line is parsed. Only for one that is no segment does it mean done, as the
     board empties its buffer first. For segments, the reported position has to tell.

@@ -66,7 +66,7 @@ class Fault(NamedTuple):
 
 
 class Wire:
-    """Call `poll` often. Nothing else reads, and nothing waits. Raises InputError for a bad port."""
+    """Call `poll` often. No call waits. Raises InputError for a bad port."""
 
     def __init__(self, port: str, baud: int):
         serial = require("serial", "a board", "board", "pyserial")

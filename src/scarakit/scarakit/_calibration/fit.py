@@ -1,8 +1,9 @@
 """The least-squares fit of an arm's corrections.
 
-With the corrections p, the model predicts f(p) where y was measured. The Gauss-Newton method repeats
-p <- p + J^+ (y - f(p)), where J = df/dp. The residuals' variance s^2 then gives the covariance of
-p as s^2 (J^T J)^-1. See Hollerbach et al., "Model Identification", Springer Handbook of Robotics.
+With the corrections p, the model predicts f(p) where y was measured. The Gauss-Newton method
+repeats p <- p + J^+ (y - f(p)), where J = df/dp. The residuals' variance s^2 then gives the
+covariance of p as s^2 (J^T J)^-1. See Hollerbach, Khalil and Gautier, "Model Identification", in
+the Springer Handbook of Robotics.
 """
 
 from __future__ import annotations
@@ -20,8 +21,8 @@ from scarakit._cell.cell import Cell
 from scarakit._errors import InputError
 from scarakit._geometry import Array, Mask, norms
 
-# The least singular value of J, with angles taken at the arm's reach. Below it, a measuring error of
-# 0.05 mm would become more than the 1.5 mm that we set out to find.
+# The least singular value of J, with angles taken at the arm's reach. Below it, a measuring error
+# of 0.05 mm would become more than the 1.5 mm that we set out to find.
 _DETERMINED = 0.033
 _SPARE = 2  # measured numbers beyond the unknowns, without which no residual means anything
 _LEAST_PLACES, _LEAST_DISTANCES = 4, 6
@@ -230,7 +231,7 @@ def _check_sense(cell: Cell, calibration: Calibration, after: Array) -> None:
     largest = max(abs(calibration.a1), abs(calibration.a2))
     if largest > _LARGEST_CORRECTION * reach or typical > _LARGEST_RESIDUAL * reach:
         raise InputError(
-            f"these measurements are not of this arm: a link would change by {largest * 1e3:.3g} mm, "
-            f"and they would still be {typical * 1e3:.3g} mm off; check the --cell, the units, the "
-            "motors' directions and steps, and that y is to the left of x"
+            f"these measurements are not of this arm: a link would change by {largest * 1e3:.3g} "
+            f"mm, and they would still be {typical * 1e3:.3g} mm off; check the --cell, the units, "
+            "the motors' directions and steps, and that y is to the left of x"
         )

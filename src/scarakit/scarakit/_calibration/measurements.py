@@ -20,6 +20,7 @@ from scarakit._geometry import Array, norms
 DISTANCE, ENDS = "distance", ("from", "to")
 MOST_ROWS = 2000
 _BEYOND = {"rad": 0.5, "m": 0.05}  # by which a reading may pass its joint's range
+_USUAL = {"rad": "deg", "m": "mm"}
 _SAME_SIZE = 1.25  # the factor within which numbers without a unit must fit the arm
 _WORDS = re.compile(r"[^\W_]+|\xb0")
 
@@ -39,7 +40,7 @@ class Measurements:
     @property
     def are_distances(self) -> bool:
         """Whether they are, and not places."""
-        return self.joints.shape[1] == len(ENDS)
+        return len(self.joints[0]) == len(ENDS)
 
     def predicted(self, points: Array) -> Array:
         """What would be measured if the tool were at these points, (n, ends, 3)."""
@@ -202,7 +203,7 @@ def _check_ranges(arm: Arm, joints: Array, lines: list[int], source: str) -> Non
         name, unit = arm.joint_names[joint], arm._units[joint]
         raise InputError(
             f"{source}, line {lines[row]}: {name} cannot be {joints[row, end, joint]:g} {unit}; "
-            f"if that is another unit, name the column '{name} ({'deg' if unit == 'rad' else 'mm'})'"
+            f"if that is another unit, name the column '{name} ({_USUAL[unit]})'"
         )
 
 

@@ -1,4 +1,4 @@
-"""The `calibration` of a cell file: small corrections that turn the described arm into the built one.
+"""The `calibration` of a cell file: what turns the described arm into the built one.
 
 They move the origins of the model's joints, before anything else is derived from it. So the closed
 forms, the dynamics and the written URDF all have them. Joint values stay what the motors read.
@@ -131,7 +131,7 @@ class Corrector:
 
     @cached_property
     def _links(self) -> tuple[int, Array, Array]:
-        """The elbow's place among the joints, and the directions of the two links, in the base frame."""
+        """The elbow's place among the joints, and the two links' directions in the base frame."""
         layout, names = self.layout, self._setup.chain.joint_names
         assert layout
         places = {j.name: self._poses[j.child][:3, 3] for j in self._joints}

@@ -34,7 +34,8 @@ from scarakit._geometry import Array, as_vector
 class Cell:
     """Make one by `load`. Whatever takes an arm takes a cell.
 
-    `arm` is calibrated, has the cell's tool and payload, and keeps to its efforts, motors and resonance.
+    `arm` is calibrated, has the cell's tool and payload, and keeps to its efforts, motors and
+    resonance.
     """
 
     arm: Arm

@@ -33,6 +33,6 @@ def run(args: argparse.Namespace) -> None:
         dialogue.finish(dialogue.read_settings())
     warn(pulse_notes(motors, dialogue.steps))
     found = disagreements(motors, dialogue.settings)
-    print(*found or ["the board's settings agree with the cell"], sep="\n")
+    print("\n".join(map(str, found)) or "the board's settings agree with the cell")
     if any(each.fatal for each in found):
         raise Unreachable("the arm cannot run with these settings; --write stores the cell's")

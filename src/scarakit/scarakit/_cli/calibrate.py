@@ -113,8 +113,8 @@ def _doubts(cell: Cell, measurements: Measurements, found: Fit) -> list[str]:
         notes.append(f"all was measured with the {elbows.pop()} elbow; both would tell much more")
     if far := [p.label for p in found.uncertainties if abs(p.of(found.calibration)) > _FAR[p.unit]]:
         notes.append(
-            f"{', '.join(far)}: large for an error; if you measured in a frame of your own, that is "
-            "now the base frame"
+            f"{', '.join(far)}: large for an error; if you measured in a frame of your own, that "
+            "is now the base frame"
         )
     if np.sqrt(np.mean(found.after[found.used] ** 2)) > _POOR:
         notes.append("much is left unexplained; check the steps per unit, and for backlash")

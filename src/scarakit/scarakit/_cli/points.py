@@ -16,7 +16,7 @@ _PROGRAM = "# Points that were recorded by jogging.\nmoves:\n"
 
 
 class Points:
-    """Each is in the file at once. A file from an earlier time is added to; any other is refused."""
+    """Each is in the file at once. An earlier file of points is added to; any other is refused."""
 
     def __init__(self, file: str | None, joints: Sequence[str], units: Sequence[str]):
         self._file, self.count = file, 0

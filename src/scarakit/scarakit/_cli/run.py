@@ -9,7 +9,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from scarakit._arm.arm import Arm
+from scarakit._board.controller import BoardController
 from scarakit._board.lines import check_steps
+from scarakit._board.link import BoardLink
 from scarakit._board.motors import Motors
 from scarakit._cli.board_options import add_port, add_pose, connect, declared_pose, home
 from scarakit._cli.keyboard import is_terminal, keyboard
@@ -24,8 +26,10 @@ from scarakit._cli.program_options import (
 )
 from scarakit._control.outcome import RequestFailed
 from scarakit._execution.jobs import Resumption
+from scarakit._execution.tasks import job_of
+from scarakit._geometry import Array
+from scarakit._motion.branches import Standing
 from scarakit._motion.listing import Listing
-from scarakit._motion.planner import plan
 from scarakit._robot.handles import MoveHandle, MoveResult
 from scarakit._robot.requests import request_of
 from scarakit._robot.robot import Robot
@@ -48,8 +52,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     arm = load_arm(args)
     pose = declared_pose(args, arm)
-    _check(args, arm)
+    Motors(arm)  # refuses a cell without a board
+    warn(arm.assumptions)
+    program = read_program(args, arm)
+    check_steps(arm, Listing(program, arm._wiring).steps)
     with connect(arm, args.port) as robot, ExitStack() as stack:
+        assert isinstance(robot._controller, BoardController)
+        _check(args, arm, robot._controller.homed_pose(pose))
         if args.log:
             stack.enter_context(robot.log(args.log))
         home(robot, pose)
@@ -62,17 +71,15 @@ def run(args: argparse.Namespace) -> None:
     print(f"{result.message} ({result.duration:.3f} s as planned)")
 
 
-def _check(args: argparse.Namespace, arm: Arm) -> None:
-    """All that can be refused before the arm homes, which is a motion too."""
-    Motors(arm)
-    program = read_program(args, arm)
-    warn(arm.assumptions)
-    check_steps(arm, Listing(program, arm._wiring).steps)
-    with progress_bar("checking") as progress:
-        plan(arm, program, progress=progress)
+def _check(args: argparse.Namespace, arm: Arm, start: Array) -> None:
+    """Refuse what cannot run before the arm homes, as that is a motion too."""
     request = request_of(Path(args.file), args.speed, args.format, placement_of(args))
     where = Resumption(None, args.line, args.slot, args.approach_height)
-    Run(request, None, resume=args.resume, where=where, file=args.progress_file)
+    order = Run(
+        request, None, resume=args.resume, where=where, file=args.progress_file
+    ).request.order()
+    with progress_bar("checking") as progress:
+        job_of(order, arm, [Standing(start, arm._setup.load)], BoardLink.reserve, progress)
 
 
 def _follow(robot: Robot, move: MoveHandle | MoveResult) -> MoveResult:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +15,26 @@ from scarakit._execution.parts import Part
 from scarakit._execution.resuming import resumed_job
 from scarakit._execution.status import Bookmark, Contact, Progress, Status
 from scarakit._motion.branches import Standing
+
+
+def job_of(
+    order: Order,
+    arm: Arm,
+    starts: Sequence[Standing],
+    reserve: float,
+    progress: Callable[[float], None],
+    task: int = 0,
+) -> Job:
+    """Read the order's program and plan all of it, or raise."""
+    arm = arm._carrying(starts[0].load)
+    here = Bookmark(order.run, 0, starts[0].q.tolist(), starts[0].load, {})
+    program, make = (
+        order.program(arm, here.q),
+        partial(Job, arm, reserve=reserve, progress=progress),
+    )
+    if order.resumption:
+        return resumed_job(arm, program, order.resumption, here, task, make)
+    return make(program, starts)
 
 
 class Task:
@@ -30,15 +50,8 @@ class Task:
         self._seconds = 0.0  # of its motion so far
 
     def check(self, arm: Arm, starts: Sequence[Standing]) -> Job:
-        """Read the program and plan all of it. This may run in another thread."""
-        arm, order = arm._carrying(starts[0].load), self.order
-        here = Bookmark(order.run, 0, starts[0].q.tolist(), starts[0].load, {})
-        program = order.program(arm, here.q)
-        job_of = partial(Job, arm, reserve=self._link.reserve, progress=self._planning)
-        if order.resumption:
-            job = resumed_job(arm, program, order.resumption, here, self.number, job_of)
-        else:
-            job = job_of(program, starts)
+        """Its job. This is slow, and may run in another thread."""
+        job = job_of(self.order, arm, starts, self._link.reserve, self._planning, self.number)
         self._link.check(job.listing.steps)
         return job
 
