@@ -1,7 +1,8 @@
 """Runs the manual's examples, page by page, in a folder that has `config` and `urdf`.
 
 A comment `<!-- needs: WHAT -->` before a block says that it needs more: a running `stack`, a full
-`ros2`, the `clone` (its make targets are only looked up), or a `workspace` (only parsed).
+`ros2`, a `board` (the tests' model), the `clone` (its make targets are only looked up), or a
+`workspace` or a user's `hands` (only parsed).
 """
 
 import contextlib
@@ -18,14 +19,15 @@ import pytest
 
 from scarakit._body.description import shipped_description
 from support import ROOT
+from support.grbl import board
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n)?```(bash|python)\n(.*?)```", re.DOTALL)
 
 
-def pages_with(need):
+def pages_with(*needs):
     found = {
-        page: [b[1:] for b in BLOCK.findall(page.read_text()) if b[0] == need] for page in PAGES
+        page: [b[1:] for b in BLOCK.findall(page.read_text()) if b[0] in needs] for page in PAGES
     }
     cases = [pytest.param(blocks, id=page.name) for page, blocks in found.items() if blocks]
     return pytest.mark.parametrize("blocks", cases)
@@ -66,6 +68,18 @@ def stack(**more):
 @pages_with("")
 def test_plain_examples_run(blocks, folder):
     run(blocks)
+
+
+@pages_with("board")
+def test_examples_on_a_board_run(blocks, folder, tmp_path):
+    made = re.search(r"scarakit init.*?(?=```)", (ROOT / "docs/board.md").read_text(), re.DOTALL)[0]
+    with board(tmp_path, pace=20) as model:
+        run(
+            [
+                ("bash", made),
+                *((kind, code.replace("/dev/ttyUSB0", model.port)) for kind, code in blocks),
+            ]
+        )
 
 
 @pytest.mark.nodes
@@ -120,8 +134,8 @@ def test_the_make_targets_exist(blocks):
         assert subprocess.run(["make", "-n", target], cwd=ROOT, capture_output=True).returncode == 0
 
 
-@pages_with("workspace")
-def test_the_workspace_commands_parse(blocks):
+@pages_with("workspace", "hands")
+def test_the_commands_that_cannot_run_here_parse(blocks):
     assert all(subprocess.run(["bash", "-nc", code]).returncode == 0 for _, code in blocks)
 
 

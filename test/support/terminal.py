@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import struct
 import subprocess
 import sys
 import termios
@@ -14,12 +15,12 @@ class Terminal:
 
     def __init__(self, *words):
         self._master, slave = os.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 200, 0, 0))
         self.process = subprocess.Popen(
             [sys.executable, "-m", *map(str, words)],
             stdin=slave,
             stdout=slave,
             stderr=slave,
-            env=os.environ | {"COLUMNS": "200"},
             start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )

@@ -52,9 +52,10 @@ def test_a_run_pauses_by_key_stops_by_ctrl_c_and_goes_on_from_its_file(tmp_path)
             terminal.wait(lambda: model.state == "Hold:0" and not model.spindle)
             terminal.press(" ")
             terminal.wait(lambda: model.state == "Run" and model.spindle)
+            terminal.expect("moving  ")  # the progress bar
             terminal.press("\x03")
             assert terminal.finish() == 130 and terminal.echoes
-        assert "moving" in terminal.text and "in line 6 (line); --resume" in terminal.text
+        assert "in line 6 (line); --resume" in terminal.text
         assert not model.spindle
         model.pace = 20
         assert main([*map(str, words), "--resume"]) == 0

@@ -59,7 +59,6 @@ def test_it_homes_by_the_switches_and_draws_with_a_full_buffer(cell, tmp_path, s
         assert robot.joint_values() == pytest.approx(joints_of(model.true), abs=1e-4)
         robot.home()
         assert model.eeprom_writes == 1  # the offset was right the second time
-        model.true, model.trace = model.true.copy(), []
         robot.run(CIRCLE)
         assert model.state == "Idle" and 100 < model.fullest <= 128
         assert_all_is_drawn(model)

@@ -1,4 +1,4 @@
-"""`calibrate`, on arms that are off by a known amount, whose true places come from a formula here."""
+"""`calibrate`, on arms that are off by a known amount, with true places by a formula here."""
 
 import csv
 
@@ -117,7 +117,7 @@ def test_mismeasured_points_are_named_and_left_out(tmp_path, capsys, wrong):
     places[wrong] += 0.001j
     cell = calibrated(tmp_path, write(tmp_path / "m.csv", qs, places))
     named = [
-        line.split()[1] for line in capsys.readouterr().out.splitlines() if "mismeasured" in line
+        line.split()[1] for line in capsys.readouterr().out.splitlines() if "looks mis" in line
     ]
     assert named == [str(row + 2) for row in wrong]
     assert np.abs(places_of(cell, qs) - arm.places(qs)).max() < 1.5e-4
