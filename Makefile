@@ -12,7 +12,7 @@ sim:
 	@$(RUN) exec python scripts/sim.py $(ARGS)
 
 test:
-	@scripts/setup view physics drawings board test
+	@scripts/setup view physics drawings board collision test
 ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
 else # the tests that start no nodes share the cores; the others need them all
@@ -21,15 +21,15 @@ else # the tests that start no nodes share the cores; the others need them all
 endif
 
 lint:
-	@scripts/setup view physics drawings board test
+	@scripts/setup view physics drawings board collision test
 	@$(RUN) ruff check . && ruff format --check . && mypy
 
 bench:
-	@scripts/setup view physics drawings board test bench
+	@scripts/setup view physics drawings board collision test bench
 	@$(RUN) python benchmarks/run.py $(ARGS)
 
 setup:
-	@scripts/setup view physics drawings board
+	@scripts/setup view physics drawings board collision
 
 clean:
 	rm -rf .venv .colcon out

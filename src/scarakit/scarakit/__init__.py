@@ -17,7 +17,7 @@ _MODULES = {
     "_arm.arm": "Arm Solution",
     "_scara.scara": "Scara",
     "_motion.moves": "Program Joints Go Jump Line Arc Circle Spline Bezier Tool Wait "
-    "UseTool Payload SetOutput",
+    "UseTool Payload Carry SetOutput",
     "_motion.logic": "Condition WaitFor Probe If Retry",
     "_motion.retiming": "retime",
     "_cell.cell": "Cell",

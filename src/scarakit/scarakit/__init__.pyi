@@ -46,6 +46,7 @@ from scarakit._motion.logic import Retry as Retry
 from scarakit._motion.logic import WaitFor as WaitFor
 from scarakit._motion.moves import Arc as Arc
 from scarakit._motion.moves import Bezier as Bezier
+from scarakit._motion.moves import Carry as Carry
 from scarakit._motion.moves import Circle as Circle
 from scarakit._motion.moves import Go as Go
 from scarakit._motion.moves import Joints as Joints

@@ -22,3 +22,16 @@ def kernel(function: _Function) -> _Function:
         return cast(_Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no folder for the cache can be written
         return cast(_Function, numba.njit(**options)(function))
+
+
+def part(function: _Function) -> _Function:
+    """Compiled into the kernels that call it, and plain Python otherwise. It allocates nothing."""
+    if _COMPILING:
+        from numba.extending import register_jitable
+
+        # Without reference counts, passing arrays about costs nothing.
+        register_jitable(_nrt=False, error_model="numpy")(function)
+    return function
+
+
+_COMPILING = kernel(part) is not part

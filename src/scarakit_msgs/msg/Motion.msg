@@ -10,6 +10,7 @@ uint8 TOOL=7
 uint8 WAIT=8
 uint8 USE_TOOL=9
 uint8 PAYLOAD=10
+uint8 CARRY=11
 uint8 kind
 
 float64[] to          # [x, y, z], then a yaw or roll, pitch, yaw; joint values for JOINTS
@@ -30,3 +31,5 @@ float64 yaw_speed     # rad/s, a ceiling on the tool's turning; 0 lets it follow
 float64 joint_blend -1.0  # GO, JOINTS: their `blend`; negative stops before and after them
 string tool           # USE_TOOL: a tool of the cell; empty for none
 float64 mass          # PAYLOAD: kg
+bool avoid            # GO, JOINTS, JUMP: find a way round the obstacles
+string part           # CARRY: a part of the cell; empty for none

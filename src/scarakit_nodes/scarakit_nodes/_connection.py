@@ -18,6 +18,7 @@ from scarakit._control.outcome import Code, RequestFailed
 from scarakit._errors import InputError
 
 _ASK_AGAIN = 3.0  # s
+_COMPILING = 60.0  # s
 _SPIN = 0.02  # s
 
 
@@ -46,10 +47,10 @@ class Connection:
         self.node.destroy_node()
         self.context.shutdown()
 
-    def call(self, service: Any, request: Any, server: str) -> Any:
+    def call(self, service: Any, request: Any, server: str, *, slow: bool = False) -> Any:
         """It asks again after a silence, as DDS may still take a killed server for the live one.
 
-        So every request must be one that may be repeated.
+        So every request must be one that may be repeated. A `slow` one may compile code.
         """
         if not self.context.ok():
             raise RequestFailed(Code.STOPPED, "the client is closed")
@@ -71,12 +72,14 @@ class Connection:
                 due = time.monotonic() + _ASK_AGAIN
             return any(reply.done() for reply in replies)
 
-        self.wait(answered, f"{server} does not answer")
+        self.wait(answered, f"{server} does not answer", more=_COMPILING * slow)
         return next(reply for reply in replies if reply.done()).result()
 
-    def wait(self, ready: Callable[[], bool], problem: str, code: Code = Code.LOST) -> None:
-        """Spin until `ready`, or raise."""
-        deadline = time.monotonic() + self.timeout
+    def wait(
+        self, ready: Callable[[], bool], problem: str, code: Code = Code.LOST, more: float = 0.0
+    ) -> None:
+        """Spin until `ready`, or raise. It waits `more` seconds than usual."""
+        deadline = time.monotonic() + self.timeout + more
         while not ready():
             if time.monotonic() > deadline:
                 raise RequestFailed(code, self.late(problem))

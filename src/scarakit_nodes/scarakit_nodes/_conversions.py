@@ -113,7 +113,7 @@ def from_trajectory(arm: Arm, message: Any, now: float) -> Waypoints:
 
 
 def to_load(load: equipment.Load) -> Any:
-    return Load(tool=load.tool, payload=float(load.payload))
+    return Load(tool=load.tool, payload=float(load.payload), part=load.part)
 
 
 def to_feedback(progress: Progress) -> Any:

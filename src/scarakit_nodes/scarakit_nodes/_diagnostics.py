@@ -37,8 +37,8 @@ class Diagnostics:
         level, message = DiagnosticStatus.OK, controller.state
         if stale:
             level, message = DiagnosticStatus.ERROR, f"no recent state of {stale}"
-        elif controller._obstacle:
-            level, message = DiagnosticStatus.ERROR, controller._obstacle
+        elif controller._hindrance:
+            level, message = DiagnosticStatus.ERROR, controller._hindrance
         elif not controller._sensor.fresh:
             level, message = DiagnosticStatus.ERROR, controller._sensor.silence
         elif controller.at_rest and (doubt := controller._takeover.doubt):

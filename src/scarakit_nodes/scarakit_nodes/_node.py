@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import rclpy
@@ -18,13 +19,14 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
-from scarakit_msgs.msg import Load
+from scarakit_msgs.msg import Load, Obstacles
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from scarakit._arm.arm import Arm
 from scarakit._cell.cell import load_cell
 from scarakit._cell.options import CELL, OPTIONS
+from scarakit._cell.scene import with_obstacles
 from scarakit._errors import ScarakitError
 from scarakit_nodes._conversions import known
 from scarakit_nodes._distro import event_callbacks, prefer_udp
@@ -33,7 +35,7 @@ from scarakit_nodes._parameters import Parameters
 from scarakit_nodes._stack import NODES
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-LOAD_TOPIC = "load"
+LOAD_TOPIC, OBSTACLES_TOPIC = "load", "obstacles"
 _QUIET_SECONDS = 2.0  # between two complaints on one subject
 _EXIT_SECONDS = 5.0
 
@@ -128,7 +130,7 @@ class ArmNode(DescribedNode):
     """A node that knows an arm. `arm` is None until its description has come.
 
     The robot is `robot_description`, else that of `cell`, `urdf` or `dh`, else the topic's. A node
-    that `follows_load` has in `arm` the tool and the payload that the controller last published.
+    that `follows_load` has in `arm` the load and the obstacles that the controller last published.
     """
 
     follows_load = True
@@ -166,15 +168,28 @@ class ArmNode(DescribedNode):
     def take_load(self, message: Any) -> None:
         """The arm carries what this Load message says."""
         try:
-            self.arm = self.cell.carrying(tool=message.tool, payload=message.payload).arm
+            self.cell = self.cell.carrying(
+                tool=message.tool, payload=message.payload, part=message.part
+            )
+            self.arm = self.cell.arm
         except ScarakitError as error:
             self.complain("load", f"the controller has another cell: {error}")
+
+    def take_obstacles(self, message: Any) -> None:
+        """The arm is among those of this Obstacles message."""
+        try:
+            described = dict(zip(message.names, message.descriptions, strict=False))
+            self.arm = with_obstacles(self.cell.arm, described, only=True)
+            self.cell = replace(self.cell, arm=self.arm)
+        except ScarakitError as error:
+            self.complain("obstacles", f"the controller has another cell: {error}")
 
     def _take(self, arm: Arm) -> None:
         self.on_arm(arm)
         self.arm = arm
         if self.follows_load:
             self.create_subscription(Load, LOAD_TOPIC, self.take_load, LATCHED)
+            self.create_subscription(Obstacles, OBSTACLES_TOPIC, self.take_obstacles, LATCHED)
         gc.freeze()  # a full collection of all that was loaded would stall a control cycle
         self.get_logger().info(
             f"ready: {', '.join(arm.joint_names)}, from {arm.base} to {arm.tool}"

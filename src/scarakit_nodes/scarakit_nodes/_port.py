@@ -14,7 +14,7 @@ from typing import Any
 
 from rclpy.qos import QoSProfile
 from scarakit_msgs.msg import News
-from scarakit_msgs.srv import Ask
+from scarakit_msgs.srv import Ask, SetObstacle
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
@@ -45,6 +45,7 @@ class StackPort:
         self._triggers = {
             name: node.create_client(Trigger, f"velocity_controller/{name}") for name in _TRIGGERS
         }
+        self._obstacles = node.create_client(SetObstacle, "velocity_controller/set_obstacle")
         self._news = Inbox(node, News, NEWS, QOS)
         self._receipts = node.create_publisher(News, RECEIPTS, QOS)
         self._session, self._number = secrets.randbits(63), 0
@@ -94,6 +95,13 @@ class StackPort:
     def drop(self, outcome: Outcome) -> None:
         if self._open:
             self._send(outcome, None, behind=True)
+
+    def set_obstacle(self, name: str, text: str) -> None:
+        request = SetObstacle.Request(name=name, description=text)
+        known = not text and name in self.ask("obstacles", {})
+        reply = self._connection.call(self._obstacles, request, "velocity_controller", slow=True)
+        if not (reply.success or known):  # a removal that was asked twice fails the second time
+            raise failure(Code(reply.code), reply.message)
 
     def open_log(self, file: PathLike) -> Log:
         def closed() -> None:

@@ -51,7 +51,7 @@ def from_reference(message: Any, joints: int) -> Piece | None:
         points = points.reshape(-1, joints)
     rows = zip(numbers[::3], message.switch_names, numbers[1::3], numbers[2::3], strict=False)
     waits = list(zip(message.waits[::2], message.waits[1::2], strict=False))
-    load = Load(message.load.tool, message.load.payload)
+    load = Load(message.load.tool, message.load.payload, message.load.part)
     return Piece(message.first, points, message.last, [*map(Switch._make, rows)], waits, load)
 
 

@@ -43,6 +43,10 @@ class Sender:
         self._report, self._more = Report(), True
         self.is_due = False  # whether the next step is to send; the node sets it in each beat
 
+    @property
+    def arm(self) -> Arm:
+        return known(self._node.arm)
+
     def check(self, steps: object) -> None:
         """The controller makes every step that the cell allows."""
 

@@ -72,9 +72,9 @@ def _move(m: Any) -> Move:
         case msg.Motion.LINE:
             return moves.Line(to, **path)
         case msg.Motion.GO:
-            return moves.Go(to, elbow=elbow, blend=blend, **speeds)
+            return moves.Go(to, elbow=elbow, blend=blend, avoid=m.avoid, **speeds)
         case msg.Motion.JOINTS:
-            return moves.Joints(to, blend=blend, **speeds)
+            return moves.Joints(to, blend=blend, avoid=m.avoid, **speeds)
         case msg.Motion.ARC:
             return moves.Arc(via, to, **path)
         case msg.Motion.CIRCLE:
@@ -85,7 +85,12 @@ def _move(m: Any) -> Move:
             return moves.Spline([*(via[i : i + 3] for i in range(0, len(via), 3)), to], **path)
         case msg.Motion.JUMP:
             return moves.Jump(
-                to, m.height, clear=None if m.clear < 0 else m.clear, elbow=elbow, **speeds
+                to,
+                m.height,
+                clear=None if m.clear < 0 else m.clear,
+                elbow=elbow,
+                avoid=m.avoid,
+                **speeds,
             )
         case msg.Motion.TOOL:
             return moves.Tool(m.on)
@@ -95,4 +100,6 @@ def _move(m: Any) -> Move:
             return moves.UseTool(m.tool)
         case msg.Motion.PAYLOAD:
             return moves.Payload(m.mass)
+        case msg.Motion.CARRY:
+            return moves.Carry(m.part)
     raise InputError(f"{m.kind} is no kind of Motion")

@@ -29,6 +29,7 @@ from scarakit_nodes._desk import Desk
 from scarakit_nodes._generator import Generator
 from scarakit_nodes._jogs import Jogs
 from scarakit_nodes._node import run
+from scarakit_nodes._obstacles import ObstacleServer
 from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._status import StatusPublisher
 from scarakit_nodes._wires import Transmitter
@@ -64,6 +65,7 @@ class _BoardNode(Generator):
         self.create_service(Home, "~/home", self._home, callback_group=ReentrantCallbackGroup())
         self._homing: list[Any] = []  # the futures of the requests that wait for it
         self._jogs, self._desk = Jogs(self, controller), Desk(self, BoardPanel(controller))
+        self._obstacles = ObstacleServer(self, controller, "velocity_controller/set_obstacle")
         self._status = StatusPublisher(self, "velocity_controller/status")
         self._outputs = Transmitter(self, arm._wiring.outputs)
         self._states = self.create_publisher(JointState, "joint_states", 10)

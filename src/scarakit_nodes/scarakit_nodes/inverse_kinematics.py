@@ -11,6 +11,7 @@ from scarakit_msgs.srv import SolveIK
 
 from scarakit._arm.arm import Arm
 from scarakit._errors import ScarakitError
+from scarakit._limits.validity import clear_of_obstacles, get_ready
 from scarakit_nodes._conversions import answer, refuse
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointInbox
@@ -24,6 +25,7 @@ class _InverseKinematics(ArmNode):
         self.create_service(SolveIK, "~/solve", self._solve)
 
     def on_arm(self, arm: Arm) -> None:
+        get_ready(arm)
         self._joints = JointInbox(self, arm)
         self._frames = Frames(self, arm)
 
@@ -35,6 +37,7 @@ class _InverseKinematics(ArmNode):
             solutions = arm._solve(
                 pose, request.seed or self._joints.positions(), request.elbow or None
             )
+            solutions = clear_of_obstacles(arm, solutions)
         except ScarakitError as error:
             return refuse(reply, error)
         self._messages += [IKSolution() for _ in solutions[len(self._messages) :]]

@@ -25,6 +25,7 @@ from scarakit_nodes._hardware import Hardware
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._jogs import Jogs
 from scarakit_nodes._node import ArmNode, run
+from scarakit_nodes._obstacles import ObstacleServer
 from scarakit_nodes._receiver import Receiver
 from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._status import StatusPublisher
@@ -77,6 +78,7 @@ class _VelocityController(ArmNode):
         self._outputs = Transmitter(self, arm._wiring.outputs)
         self._inputs = [Listener(self, *each) for each in arm._wiring.inputs.items()]
         self._desk = Desk(self, ControllerPanel(controller))
+        self._obstacles = ObstacleServer(self, controller, "~/set_obstacle")
         self._status = StatusPublisher(self, "~/status")
         self._requests_read_at = -math.inf
         self._logged = ""

@@ -61,6 +61,10 @@ class _Viewer(ArmNode):
         super().take_load(message)
         self._view.carrying(known(self.arm))
 
+    def take_obstacles(self, message: Any) -> None:
+        super().take_obstacles(message)
+        self._view.scene.carrying(known(self.arm))
+
     def finish(self) -> None:
         self._stage.close()
 

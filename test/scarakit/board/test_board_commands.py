@@ -29,6 +29,10 @@ def test_from_init_through_the_boards_settings_to_a_drawing(tmp_path, capsys):
         assert main(["run", CIRCLE, *words]) == 1
         assert "by --at" in capsys.readouterr().err and model.trace == []
         assert main(["run", CIRCLE, *words, "--at", "10", "90", "0", "--degrees"]) == 0
+        stands = capsys.readouterr().err.partition("stands --at ")[2].split()[:3]
+        assert [*np.radians(np.array(stands[:2], float)), float(stands[2])] == pytest.approx(
+            joints_of(model.true), abs=2e-4
+        )
         assert tool_of(model.true) == pytest.approx([0.33, 0, 0.15], abs=1e-4)
 
 

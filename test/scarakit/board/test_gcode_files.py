@@ -160,7 +160,7 @@ def test_the_plan_stops_where_the_board_would_and_a_laser_switches_at_speed(tmp_
             first
         ], dwells
 
-    assert speed_at_the_switch("{switch_delay: 0.2}") == pytest.approx((0, 0.7), abs=0.02)
+    assert speed_at_the_switch("{switch_delay: 0.2}") == pytest.approx((0, 0.9), abs=0.02)
     assert speed_at_the_switch("{laser_mode: true}") == pytest.approx((0.2, 0.5), abs=0.002)
 
 

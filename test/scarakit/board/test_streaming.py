@@ -139,6 +139,22 @@ def test_a_pause_holds_with_the_tool_off_and_a_stop_keeps_the_position(cell, tmp
         assert_all_is_drawn(model)
 
 
+@pytest.mark.parametrize("by_its_button", [False, True])
+def test_a_pause_just_before_an_output_goes_off_leaves_it_off(tmp_path, by_its_button):
+    cell = Cell.from_text(PLOTTER.replace("vacuum: flood", "glue: flood"))
+    with connected(cell, tmp_path, pace=0.01) as (model, robot):
+        job = "moves: [set: {glue: true}, wait: 0.05, set: {glue: false}, wait: 0.5]"
+        move = robot.run(job, wait=False)
+        model.wait(lambda: robot.output("glue"))
+        robot.pause()
+        model.wait(lambda: robot.state == "paused" and not model.flood)
+        model.pace = 20
+        model.press(ord("~")) if by_its_button else robot.resume()
+        move.wait()
+        robot.close()
+        assert not model.flood
+
+
 def test_a_refused_line_holds_before_it_resets_and_names_its_move(cell, tmp_path):
     with connected(cell, tmp_path, pace=2) as (model, robot):
         robot.go([0.25, -0.15, 0.15], elbow="right", speed=1)

@@ -110,7 +110,7 @@ def test_the_uncertainties_are_the_true_scatter(tmp_path, capsys):
     assert 0.6 < np.sqrt(np.mean(np.square(ratios))) < 1.6
 
 
-@pytest.mark.parametrize("wrong", [[4], [2, 9]])
+@pytest.mark.parametrize("wrong", [[4], [2, 9], [1, 6, 11]])
 def test_mismeasured_points_are_named_and_left_out(tmp_path, capsys, wrong):
     arm = BuiltArm(1)
     places = arm.measured(qs := arm.poses())
@@ -121,6 +121,27 @@ def test_mismeasured_points_are_named_and_left_out(tmp_path, capsys, wrong):
     ]
     assert named == [str(row + 2) for row in wrong]
     assert np.abs(places_of(cell, qs) - arm.places(qs)).max() < 1.5e-4
+
+
+@pytest.mark.parametrize("turn", [1j, -1, -1j])
+def test_points_may_be_measured_in_a_frame_of_ones_own(tmp_path, turn):
+    arm = BuiltArm(7)
+    places = turn * arm.places(qs := arm.poses()) + 0.3
+    cell = calibrated(tmp_path, write(tmp_path / "m.csv", qs, places))
+    assert places_of(cell, qs) == pytest.approx(places, abs=1e-6)
+
+
+def test_a_height_that_was_only_recorded_is_no_measurement(tmp_path, capsys):
+    arm = BuiltArm(7)
+    places = arm.measured(qs := arm.poses())
+    write(
+        tmp_path / "m.csv",
+        np.c_[qs, np.full(12, 150)],
+        places,
+        "theta1,theta2,d3,z (mm),x (mm),y (mm)",
+    )
+    calibrated(tmp_path, tmp_path / "m.csv")
+    assert "is taken as not measured" in capsys.readouterr().err
 
 
 def test_a_tools_offset_is_fitted_only_where_a_wrist_turns_it(tmp_path, capsys):
@@ -165,7 +186,8 @@ def test_a_file_as_a_german_spreadsheet_saves_it_gives_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda qs, places: (qs[:3], places[:3]), "3 points are too few"),
+        (lambda qs, places: (qs[:3], places[:3]), "3 different points are too few"),
+        (lambda qs, places: (qs[[0, 5, 9] * 4], places[[0, 5, 9] * 4]), "3 different points"),
         (lambda qs, places: (qs * [57.3, 57.3, 1], places), "name the column 'theta1 (deg)'"),
         (lambda qs, places: (qs, places.conj()), "are not of this arm"),
         (lambda qs, places: (qs, places * np.r_[np.nan, [1] * 11]), "line 2: x must be a number"),

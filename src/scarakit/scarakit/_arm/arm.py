@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from scarakit._arm.equipment import BARE, Load
+from scarakit._arm.scene import Scene
 from scarakit._arm.setup import ArmOptions, Setup, checked_box, set_up, unit_of
 from scarakit._arm.wiring import Wiring
 from scarakit._body.description import read_description, shipped_description
@@ -95,6 +96,7 @@ class Arm(ABC):
         self.max_jerk = setup.jerk
         self.box = setup.box
         self.assumptions = setup.assumptions
+        self._scene = Scene()
         self._derived: dict[Hashable, Any] = {}  # what is worked out once, for all its variants
         self._units = tuple(unit_of(chain.joints[name]) for name in self.joint_names)
 
@@ -242,12 +244,14 @@ class Arm(ABC):
         return self._setup.equipment.wiring
 
     def _carrying(self, load: Load) -> Self:
-        """This arm, with the limits that it has now, but with another tool or payload."""
+        """This arm, with the limits that it has now, but with another tool, payload or part."""
         if load == self._setup.load:
             return self
         tools = self._setup.equipment.tools
         if load.tool != BARE and load.tool not in tools:
             raise InputError(unknown_name("tool", load.tool, filter(None, tools)))
+        if load.part and load.part not in self._scene.parts:
+            raise InputError(unknown_name("part", load.part, self._scene.parts))
         kin = self
         if load.tool != self._setup.load.tool:
             if (key := ("arm", load.tool)) not in self._derived:
@@ -255,8 +259,14 @@ class Arm(ABC):
             kin = self._derived[key]
         arm = copy.copy(kin)
         arm._setup, arm._derived = replace(kin._setup, load=load), self._derived
-        for name in (*_PER_JOINT, "box", "home"):
+        for name in (*_PER_JOINT, "box", "home", "_scene"):
             setattr(arm, name, getattr(self, name))
+        return arm
+
+    def _in(self, scene: Scene) -> Self:
+        """This arm among other obstacles."""
+        arm = copy.copy(self)
+        arm._scene = scene
         return arm
 
     def _joint_values(self, q: Vector, what: str = "q") -> Array:
@@ -320,7 +330,7 @@ class Arm(ABC):
         limits += [] if self.box is None else [np.ravel(self.box)]
         rounded = np.concatenate([*limits, self._geometry]).round(8) + 0.0
         names = repr((type(self).__name__, self.joint_names)).encode()
-        names += self._setup.equipment.summary.encode()
+        names += (self._setup.equipment.summary + self._scene.summary).encode()
         return f"{zlib.crc32(names + rounded.tobytes()):08x}"
 
     @cached_property

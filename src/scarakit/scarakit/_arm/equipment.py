@@ -47,10 +47,11 @@ class Resonance(NamedTuple):
 
 
 class Load(NamedTuple):
-    """What the arm carries: a tool, by its name, and a payload in kg at that tool's point."""
+    """What the arm carries: a tool and a part, by their names, and the kg at the tool's point."""
 
     tool: str = BARE
     payload: float = 0.0
+    part: str = ""
 
 
 SPINDLE = "spindle"

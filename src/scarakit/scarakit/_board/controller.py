@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
+from scarakit._arm.scene import Scene
 from scarakit._arm.wiring import TOOL
 from scarakit._board.board import Board
 from scarakit._board.dialogue import Dialogue, Exchange
@@ -28,6 +29,7 @@ from scarakit._control.signals import Signals
 from scarakit._control.stages import ARRIVED
 from scarakit._errors import InputError, ScarakitError
 from scarakit._geometry import Array, Vector
+from scarakit._limits.validity import get_ready
 from scarakit._sources.jog_speed import jog_request
 from scarakit._sources.reference import START_TOLERANCE
 from scarakit._sources.track import SPACING, Track
@@ -54,7 +56,8 @@ class BoardController:
         self.signals = Signals(arm._wiring, self.settings.tool_on_stop)
         self._board, self._motors = board, Motors(arm)
         self.pins = Pins(arm, self._motors)
-        self.homed = self.stopped = False
+        get_ready(arm)
+        self.homed, self.stopped, self._pauses = False, False, 0
         self.running: BoardMotion | BoardJog | None = None
         self.now, self._problem, self._misfit = time.monotonic(), "", ""
         self._doing = "holding"  # or a key of _BUSY, or waiting for a connection
@@ -184,6 +187,7 @@ class BoardController:
 
     def pause(self) -> None:
         """The board's feed hold: it brakes along its segments. It ends a jog."""
+        self._pauses += 1
         if self._doing == "jogging":
             self.cancel("the jog was ended by a pause")
         else:
@@ -217,6 +221,12 @@ class BoardController:
         if not self.at_rest:
             self._dialogue.wire.press(HOLD)
         self._dialogue.wire.close()
+
+    def _take_scene(self, scene: Scene) -> None:
+        """Keep clear of these obstacles from now on. A move that they block brakes."""
+        self.arm = self.arm._in(scene)
+        if self.running:
+            self.running.take_obstacles(self.arm)
 
     def _check(self) -> None:
         """Raise RequestFailed unless a motion may start now."""
@@ -284,15 +294,18 @@ class BoardController:
         self.homed, self._commanded = True, self._motors.joints(positions)
 
     def _outputs_differ(self) -> bool:
-        wanted = self.signals.outputs
-        return any(wanted.get(name, told) != told for name, told in self.pins.values.items())
+        wanted, pins = self.signals.outputs, self.pins
+        return bool(pins.unsure) or any(
+            wanted.get(n, told) != told for n, told in pins.values.items()
+        )
 
     def _switch_outputs(self) -> Exchange[None]:
         """At rest."""
         while self._outputs_differ():
             yield from self._dialogue.prepare()
-            for text in self.pins.lines(dict(self.signals.outputs)):
-                yield from self._dialogue.command(text)
+            texts = self.pins.lines(self.pins.values | self.signals.outputs)
+            for text in texts + self.pins.settling() * bool(texts):
+                yield from self._dialogue.command(text, self._motors.board.switch_delay)
 
     def _end(self, outcome: Outcome) -> None:
         """A stop, a cancel or a refused line. A motion ends with the first cause."""
@@ -320,7 +333,7 @@ class BoardController:
                 yield
         else:
             yield from dialogue.reset() if doing == "homing" else dialogue.halt()
-            self.pins.values = dict.fromkeys(self.pins.values, 0.0)
+            self.pins.note_reset()
         self.signals.stop()
         yield from self._switch_outputs()
 
@@ -360,7 +373,7 @@ class BoardController:
         self.homed = False
         self.signals.stop()
         self.signals.outputs.update(dict.fromkeys(self.pins.values, 0.0))
-        self.pins.values = dict.fromkeys(self.pins.values, 0.0)
+        self.pins.note_reset()
         if fault.trouble is Trouble.ALARM:
             self._doing, self._activity = "braking", dialogue.recover()
         elif fault.trouble is Trouble.RESTART:

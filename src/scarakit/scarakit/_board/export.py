@@ -41,7 +41,16 @@ def write_gcode(path: PathLike, trajectory: Trajectory) -> Export:
     translator = Translator(arm, motors, pins, motors.positions(trajectory._start))
     rapids, notes = _rapids(arm, motors, trajectory._start)
     with whole_file(path) as draft, draft.open("w", encoding="ascii", newline="\n") as file:
-        head = [TITLE, *_legend(motors), MODES, "M5", "M9", *rapids, *translator.opening()]
+        head = [
+            TITLE,
+            *_legend(motors),
+            MODES,
+            "M5",
+            "M9",
+            *pins.settling(),
+            *rapids,
+            *translator.opening(),
+        ]
         file.writelines(f"{text}\n" for text in head)
         for group in translator.groups(Track.of(trajectory)):
             file.writelines(f"{line.text}\n" for line in group if line.text)
@@ -50,6 +59,10 @@ def write_gcode(path: PathLike, trajectory: Trajectory) -> Export:
         # No M2, which would switch off a gripper that the program leaves on.
         tail = ["M5"] * bool(translator.closing()) + ["G94"]
         file.writelines(f"{text}\n" for text in tail)
+    if not arm._scene.is_empty:
+        notes.append(
+            "the rapids to its start begin anywhere, and so are not checked for collisions"
+        )
     if translator.slowed > _NOTABLE * trajectory.duration:
         notes.append(
             f"its bends need more segments than the board takes, which adds "

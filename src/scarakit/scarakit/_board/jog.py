@@ -51,6 +51,11 @@ class BoardJog:
         """What holds the jog back."""
         return self._governor.message
 
+    def take_obstacles(self, arm: Arm) -> None:
+        """Those of this arm, from now on."""
+        self._governor.take_obstacles(arm)
+        self._validity = None if self.q is None else Validity(arm, self.q)
+
     def run(self) -> Exchange[None]:
         """Until it has been let go, and the board stands."""
         dialogue, wire, before = self._dialogue, self._dialogue.wire, time.monotonic()

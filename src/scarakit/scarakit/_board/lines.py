@@ -46,6 +46,7 @@ class Pins:
     def __init__(self, arm: Arm, motors: Motors):
         self._board, self._outputs = motors.board, arm._wiring.outputs
         self.values = dict.fromkeys(self._board.pins, 0.0)  # as after the board's reset
+        self.unsure: set[str] = set()  # their next line is written even if it changes nothing
 
     def check(self, name: str, value: float, at_speed: float | None) -> None:
         """Raises InputError for a setting that the board cannot make."""
@@ -64,8 +65,9 @@ class Pins:
         """Those that give the outputs these values. A laser's power goes with the segments."""
         lines, pins = [], self._board.pins
         for name, value in wanted.items():
-            if name not in pins or value == self.values[name]:
+            if name not in pins or (value == self.values[name] and name not in self.unsure):
                 continue
+            self.unsure.discard(name)
             self.values[name] = value
             if pins[name] == SPINDLE:
                 switch = f"M3 S{self.power(name, value)}" if value else "M5"
@@ -76,6 +78,15 @@ class Pins:
                 others = (pin for other, pin in pins.items() if self.values[other])
                 lines += ["M9", *(_COOLANT[pin] for pin in others if pin != SPINDLE)]
         return lines
+
+    def note_reset(self) -> None:
+        """The board has switched them all off."""
+        self.values, self.unsure = dict.fromkeys(self.values, 0.0), set()
+
+    def settling(self) -> list[str]:
+        """The line that waits for a switch to act, where no plan does."""
+        delay = self._board.switch_delay
+        return [f"G4 P{plain(delay, 3)}"] * bool(delay)
 
     def power(self, name: str, value: float) -> str:
         """The S word's number. The top of an analog output's range, or else 1, is full power."""

@@ -26,6 +26,10 @@ class BoardLink:
         self._refusal: Outcome | None = None
         self._revised: bool | None = None
 
+    @property
+    def arm(self) -> Arm:
+        return self._controller.arm
+
     def check(self, steps: Sequence[Move]) -> None:
         check_steps(self._controller.arm, steps)
 

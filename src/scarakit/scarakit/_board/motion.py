@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import time
 
 from scarakit._arm.arm import Arm
 from scarakit._arm.equipment import SPINDLE
 from scarakit._board.dialogue import Dialogue, Exchange
 from scarakit._board.lines import Pins, Translator
+from scarakit._board.reports import Status
 from scarakit._board.stream import Stream
-from scarakit._board.wire import HOLD, RESUME, TOGGLE_COOLANT, TOGGLE_SPINDLE
+from scarakit._board.wire import HOLD, RESUME, TOGGLES
 from scarakit._control.outcome import Code, Outcome, RequestFailed
 from scarakit._control.settings import Settings
 from scarakit._control.signals import Signals
@@ -31,11 +33,11 @@ class BoardMotion:
         track: Track,
     ):
         self._dialogue, self._signals, self._settings = dialogue, signals, settings
-        motors = dialogue.motors
+        self._arm, motors = arm, dialogue.motors
         self._translator = Translator(arm, motors, pins, motors.positions(track.start))
         self.outcome: Outcome | None = None
         self.more = True  # whether another stage may follow
-        self.pause = Pause(dialogue, signals)
+        self.pause = Pause(dialogue, pins, signals)
         self.begin(track)
 
     def begin(self, track: Track) -> None:
@@ -49,11 +51,17 @@ class BoardMotion:
         """The joint values at which this stage ends."""
         return self.stream.track.spans[-1].trajectory._legs[-1].end
 
+    def take_obstacles(self, arm: Arm) -> None:
+        """Those of this arm, from now on."""
+        self._arm = arm
+
     def run(self) -> Exchange[None]:
         """Until the last stage is done. Raises RequestFailed for a wait that has failed."""
         yield from self._dialogue.prepare()
         while self.more or not self.passage or self.pause.active:
             self.stream.follow()
+            if words := self.stream.obstruction(self._arm):
+                raise RequestFailed(Code.UNREACHABLE, words)
             self.pause.step()
             if self.pause.active:
                 self.waiting_since = None if self.passage is None else self.waiting_since
@@ -83,22 +91,19 @@ class BoardMotion:
 class Pause:
     """The board's feed hold, asked for by us, or by its own button or door."""
 
-    def __init__(self, dialogue: Dialogue, signals: Signals):
-        self._wire, self._board, self._signals = dialogue.wire, dialogue.motors.board, signals
+    def __init__(self, dialogue: Dialogue, pins: Pins, signals: Signals):
+        self._wire, self._board = dialogue.wire, dialogue.motors.board
+        self._pins, self._signals = pins, signals
         self._wanted: bool | None = None  # what we have asked, until the board has done it
-        self._toggled: list[bytes] = []  # what has switched outputs off for the pause
-        self._stands = False
+        self._switched_off: list[str] = []  # outputs, for the pause
+        self.stands = False  # whether the arm has come to rest, and is not about to go on
         self._seen = self._wire.reports  # the last report that is too old to act on
+        self._restored_at = -math.inf
 
     @property
     def active(self) -> bool:
         """Whether the board holds, or is about to."""
         return self._wanted is not None or self._holds
-
-    @property
-    def stands(self) -> bool:
-        """Whether the arm has come to rest."""
-        return self._stands and self._wanted is not False
 
     def ask(self, *, paused: bool) -> None:
         """Hold, or go on."""
@@ -112,33 +117,40 @@ class Pause:
         wire, status = self._wire, self._wire.status
         if status is None or wire.reports <= self._seen:
             return
-        self._seen = wire.reports
-        if status.held != self._stands:
-            self._stands = status.held
-            self._switch_outputs()
+        self._seen, stands = wire.reports, status.held and self._wanted is not False
         if self._wanted == self._holds:
             self._wanted = None
-        elif self._wanted or (self._wanted is False and status.held):
-            wire.press(HOLD if self._wanted else RESUME)
+        settled = time.monotonic() - self._restored_at >= self._board.switch_delay
+        if stands != self.stands:
+            self.stands = stands
+            (self._switch_off if stands else self._restore)(status)
+            self._signals.run((), paused=stands)
+        elif self._wanted:
+            wire.press(HOLD)
+        elif self._wanted is False and status.held and settled:
+            wire.press(RESUME)
 
     @property
     def _holds(self) -> bool:
-        return self._wire.status is not None and self._wire.status.state.startswith(
-            ("Hold", "Door")
-        )
+        status = self._wire.status
+        return status is not None and status.state.startswith(("Hold", "Door"))
 
-    def _switch_outputs(self) -> None:
-        """While it stands, those that are on are off, unless they hold.
-
-        The board does that itself for a laser and for an open door, and it restarts a spindle.
-        """
-        signals, status = self._signals, self._wire.status
-        for toggle in self._toggled:
-            self._wire.press(toggle)
-        self._toggled = []
+    def _switch_off(self, status: Status) -> None:
+        """Those that do not hold. The board does that itself for a laser, and for an open door."""
+        signals = self._signals
         for name, pin in self._board.pins.items():
-            due = self._stands and signals.outputs.get(name) and signals.on_stop[name] == 0
-            if due and status and status.state == "Hold:0" and self._board.stops_for(name):
-                self._wire.press(TOGGLE_SPINDLE if pin == SPINDLE else TOGGLE_COOLANT[pin])
-                self._toggled += [] if pin == SPINDLE else [TOGGLE_COOLANT[pin]]
-        signals.run((), paused=self._stands)
+            is_due = signals.outputs.get(name) and signals.on_stop[name] == 0
+            if is_due and status.state == "Hold:0" and self._board.stops_for(name):
+                self._wire.press(TOGGLES[pin])
+                self._switched_off.append(name)
+
+    def _restore(self, status: Status) -> None:
+        """Before the arm goes on. If its own button was quicker, it has restarted its spindle."""
+        self._signals.run((), paused=False)
+        for name in self._switched_off:
+            pin = self._board.pins[name]
+            if status.held or (pin != SPINDLE and self._signals.outputs[name]):
+                self._wire.press(TOGGLES[pin])
+                self._restored_at = time.monotonic()
+            self._pins.unsure.add(name)  # a toggle may cross a line that switches the same pin
+        self._switched_off = []

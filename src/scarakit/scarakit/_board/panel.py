@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from scarakit._arm.arm import Arm
 from scarakit._board.controller import NOT_HOMED, BoardController
 from scarakit._board.jog import BoardJog
 from scarakit._board.lines import no_pin_for
@@ -21,7 +22,7 @@ class BoardPanel(Panel):
     """The joints that it tells are counted steps, and no measurement."""
 
     def __init__(self, controller: BoardController):
-        super().__init__(controller.arm.joint_names, controller.settings, controller.signals)
+        super().__init__(controller.settings, controller.signals)
         self._controller = controller
         self._jog: BoardJog | None = None
 
@@ -37,7 +38,9 @@ class BoardPanel(Panel):
             "settled": controller.settled,
             "joints": joints,
             "pose": controller.arm.forward(joints) if joints else None,
-            "silence": "" if joints else NOT_HOMED,
+            "silence": ""
+            if joints
+            else f"the arm is not homed; {controller.message}".replace(f"; {NOT_HOMED}", ""),
             "speed_scale": controller.settings.speed_scale,
         }
 
@@ -50,7 +53,7 @@ class BoardPanel(Panel):
 
     def jog(self, velocity: list[float], frame: str) -> None:
         controller = self._controller
-        controller.jog([0.0] * len(self._joint_names), "joints")  # each is a new wish
+        controller.jog([0.0] * len(self._arm.joint_names), "joints")  # each is a new wish
         controller.jog(velocity, frame)
         running = controller.running
         self._jog = running if isinstance(running, BoardJog) and running.request else None
@@ -93,6 +96,10 @@ class BoardPanel(Panel):
             *map(signals.inputs.get, signals.wiring.inputs),
             *(controller.state, controller.message),
         ]
+
+    @property
+    def _arm(self) -> Arm:
+        return self._controller.arm
 
     @property
     def _stopped(self) -> bool:

@@ -35,7 +35,8 @@ _ALARMS = {
     6: "it was reset while it homed",
     7: "its safety door was opened while it homed",
     8: "a switch stayed pressed after homing; check the wiring, or raise the pull-off ($27)",
-    9: "homing found no switch; check the wiring, its directions ($23) and travels ($130 to $132)",
+    9: "homing found no switch; check the wiring, its directions ($23) and travels ($130 to $132). "
+    "GRBL homes Z first, unless it is built not to",
     10: "homing did not find an axis's second switch, or grblHAL's emergency stop is pressed",
 }
 

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scarakit._arm.arm import Arm
+from scarakit._arm.equipment import Load
 from scarakit._board.dialogue import Dialogue
 from scarakit._board.lines import Line, Translator
 from scarakit._board.wire import REPORT, Ticket
 from scarakit._control.signals import Signals
 from scarakit._geometry import Array
 from scarakit._motion.moves import place_of
-from scarakit._sources.track import Track, point_of
+from scarakit._sources.lookout import Lookout
+from scarakit._sources.track import PIECE, Track, point_of, times_of
 
 # s of motion that the board has beyond its braking time. What it has cannot be blended or slowed
 # any more, and it runs on for that long if the cable is pulled.
@@ -41,7 +44,7 @@ class Stream:
         self._dialogue, self._translator, self._signals = dialogue, translator, signals
         self.track, self.reached = track, -1.0
         self._sent: deque[_Sent] = deque()  # that are not known to be done
-        self._sent_to, self._pace = 0.0, 1.0
+        self._sent_to, self._pace, self._lookout = 0.0, 1.0, Lookout()
         self._groups: Iterator[list[Line]] | None = None
         self._position = translator.position  # after all that has been sent
         self._all_sent, self._opened = False, False
@@ -66,6 +69,7 @@ class Stream:
 
     def revise(self, track: Track) -> None:
         """Go on with this track, which is the same as the last up to `earliest`."""
+        self._lookout.checked = min(self._lookout.checked, self.earliest)
         self.track, self._groups = track, None
         self._all_sent, self._opened = False, self._opened and not self._all_sent
 
@@ -103,6 +107,21 @@ class Stream:
         if wire.reports != self._reports and (position := self._dialogue.position) is not None:
             self._reports = wire.reports
             self._locate(position, accepted - done)
+
+    def obstruction(self, arm: Arm) -> str:
+        """What of this arm's obstacles is in the way, up to well beyond all that the board has."""
+        if arm._scene.is_empty:
+            return ""
+        now, track = point_of(max(self.reached, 0.0)), self.track
+
+        def points(first: int) -> tuple[Array, Load]:
+            piece = track.piece(first + 1, PIECE)
+            assert piece and piece.load
+            return np.vstack([track.positions(times_of(first, 1)), piece.points]), piece.load
+
+        return self._lookout.obstruction(
+            arm, points, now, min(now + point_of(2 * self._lead), track.last)
+        )
 
     def place_of(self, ticket: Ticket | None) -> str:
         """The move of the program to which a line belongs; empty if it is none of ours."""
@@ -153,5 +172,5 @@ class Stream:
 
 
 def _empties_the_buffer(line: Line) -> bool:
-    """A dwell does, and so does a switch that changes an output."""
+    """A dwell does, and so does a switch."""
     return line.text.startswith("G4") or bool(line.switches)

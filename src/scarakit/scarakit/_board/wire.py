@@ -21,8 +21,8 @@ from scarakit._errors import InputError, require
 
 # Real-time commands. The board takes them out of the stream, so they need no room in its buffer.
 REPORT, HOLD, RESUME, RESET = b"?", b"!", b"~", b"\x18"
-CANCEL_JOG, TOGGLE_SPINDLE = b"\x85", b"\x9e"
-TOGGLE_COOLANT = {"flood": b"\xa0", "mist": b"\xa1"}
+CANCEL_JOG = b"\x85"
+TOGGLES = {"spindle": b"\x9e", "flood": b"\xa0", "mist": b"\xa1"}
 
 REPORT_PERIOD = 0.05  # s between two requests for the status
 _BUFFER = 127  # bytes; GRBL's own streaming script leaves one of the 128 free

@@ -19,6 +19,7 @@ from scarakit._geometry import (
     transform,
 )
 
+UNREADABLE = "unreadable"  # the kind of a collision shape with a fault, which its `mesh` names
 # For each kind of joint, its entries in q and in a velocity.
 JOINT_SIZES = {
     "fixed": (0, 0),
@@ -41,7 +42,7 @@ class Inertial:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A visual. `size` is a box's edges, (radius, length), (radius,), or a mesh's scale."""
+    """A solid. `size` is a box's edges, (radius, length), (radius,), or a mesh's scale."""
 
     kind: str  # box, cylinder, sphere or mesh
     size: tuple[float, ...]
@@ -55,6 +56,7 @@ class Link:
     name: str
     inertial: Inertial | None = None
     visuals: tuple[Shape, ...] = ()
+    collisions: tuple[Shape, ...] = ()
 
 
 @dataclass(frozen=True)

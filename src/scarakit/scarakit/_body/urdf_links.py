@@ -1,6 +1,6 @@
-"""A URDF's <link>: its mass and its looks.
+"""A URDF's <link>: its mass, its looks and its collision shapes.
 
-As in urdfdom, a fault in either does not keep the robot from loading.
+As in urdfdom, a fault in any does not keep the robot from loading.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from scarakit._body.parts import Inertial, Link, Shape
+from scarakit._body.parts import UNREADABLE, Inertial, Link, Shape
 from scarakit._body.urdf_values import name_in, number_in, numbers_in, origin_of
 from scarakit._errors import ModelError
 from scarakit._geometry import transform
@@ -37,7 +37,18 @@ def read_link(element: Element, colors: dict[str | None, Element], notes: list[s
             shapes += _shapes(visual, _color(visual, colors))
         except ModelError as error:
             notes.append(f"link {name!r}: {error}; that visual is not shown")
-    return Link(name, inertial, tuple(shapes))
+    collisions = [shape for each in element.findall("collision") for shape in _collision(each)]
+    return Link(name, inertial, tuple(shapes), tuple(collisions))
+
+
+def _collision(element: Element) -> list[Shape]:
+    solid = element.find("geometry/*")
+    try:
+        if solid is not None and solid.tag not in ("mesh", *_SHAPE_SIZES):
+            raise ModelError(f"<{solid.tag}> is no shape that we know")
+        return _shapes(element, None)
+    except ModelError as error:
+        return [Shape(UNREADABLE, (), mesh=str(error))]
 
 
 def _inertial(element: Element | None) -> Inertial | None:

@@ -26,11 +26,13 @@ from scarakit._geometry import Array, Mask, norms
 _DETERMINED = 0.033
 _SPARE = 2  # measured numbers beyond the unknowns, without which no residual means anything
 _LEAST_PLACES, _LEAST_DISTANCES = 4, 6
+_TURNS = 12  # of the whole arm, from the best of which the fit starts
+_SAME_POSE = 3  # decimals of a joint value, within which a pose is only repeated
 _STEP = 1e-6  # m or rad, of a finite difference
 _CONVERGED, _MOST_ITERATIONS = 1e-10, 50
 _CHANCE = 0.005  # that a set of good measurements has one called mismeasured
 _NEGLIGIBLE = 1e-4  # m; no smaller residual is
-_MOST_LEFT_OUT, _MOST_SUSPECTS = 0.2, 10  # a share of the measurements, and a count
+_MOST_LEFT_OUT, _MOST_SUSPECTS = 0.25, 10  # a share of the measurements, and a count
 _LARGEST_CORRECTION, _LARGEST_RESIDUAL = 0.1, 0.02  # of the reach; more is no calibration
 
 
@@ -84,11 +86,11 @@ def fit(cell: Cell, measurements: Measurements) -> Fit:
     problem, start = _Problem(cell, measurements), cell._calibration
     used = np.ones(len(measurements.names), bool)
     free, left_alone = problem.determined(start, used)
-    calibration = problem.solved(start, free, used)
+    calibration = problem.solved(problem.turned(start, free), free, used)
     used = problem.credible(calibration, free)
     if not used.all():
         free, left_alone = problem.determined(start, used)
-        calibration = problem.solved(start, free, used)
+        calibration = problem.solved(problem.turned(start, free), free, used)
     residuals, jacobian = problem.residuals(calibration), problem.jacobian(calibration, free)
     rows = problem.rows(used)
     variance = (residuals[rows] ** 2).sum() / (rows.sum() - len(free))
@@ -157,13 +159,26 @@ class _Problem:
                 left_alone[parameter] = f"it cannot be told from {' and '.join(alike)}"
         distances = self._measurements.are_distances
         least = _LEAST_DISTANCES if distances else _LEAST_PLACES
-        if used.sum() < least or len(matrix) < len(kept) + _SPARE or not kept:
+        count = len(np.unique(self._measurements.joints[used].round(_SAME_POSE), axis=0))
+        if count < least or len(matrix) < len(kept) + _SPARE or not kept:
             what = "distances" if distances else "points"
             raise InputError(
-                f"{used.sum()} {what} are too few, or too much alike, to fit and to check; "
+                f"{count} different {what} are too few, or too much alike, to fit and to check; "
                 "measure at twelve points all over the work area, six with each elbow"
             )
         return [parameters[index] for index in kept], left_alone
+
+    def turned(self, calibration: Calibration, free: list[Parameter]) -> Calibration:
+        """A start near the answer, also where the user's frame is turned against the base's."""
+        first = next((each for each in free if each.unit == "rad"), None)
+        if first is None or self._measurements.are_distances:
+            return calibration
+
+        def scatter(trial: Calibration) -> float:
+            return float(self.residuals(trial).var(axis=0).sum())  # a shift of all does not count
+
+        turns = np.linspace(-np.pi, np.pi, _TURNS, endpoint=False)
+        return min((first.changed(calibration, turn) for turn in turns), key=scatter)
 
     def solved(self, calibration: Calibration, free: list[Parameter], used: Mask) -> Calibration:
         """By Gauss-Newton, from this one. A step that makes things worse is halved."""

@@ -21,6 +21,7 @@ DISTANCE, ENDS = "distance", ("from", "to")
 MOST_ROWS = 2000
 _BEYOND = {"rad": 0.5, "m": 0.05}  # by which a reading may pass its joint's range
 _USUAL = {"rad": "deg", "m": "mm"}
+_RECORDED = 1.5e-6  # m, within which a number is the model's own
 _SAME_SIZE = 1.25  # the factor within which numbers without a unit must fit the arm
 _WORDS = re.compile(r"[^\W_]+|\xb0")
 
@@ -99,6 +100,12 @@ def read_measurements(path: PathLike, arm: Arm, units: str | None = None) -> Mea
     unit = min(filter(None, stated), default=None) or (units and UNITS[units])
     unit = unit or _unit_that_fits(found, arm, source)
     values[:, [each is None for each in stated]] *= unit
+    if any(stated) and any(
+        n in header.columns and not u for n, u in zip(measured, stated, strict=True)
+    ):
+        notes.append("a coordinate without a unit takes that of the others")
+    if not found.are_distances:
+        _leave_out_recorded(found, arm)
     return found
 
 
@@ -204,6 +211,19 @@ def _check_ranges(arm: Arm, joints: Array, lines: list[int], source: str) -> Non
         raise InputError(
             f"{source}, line {lines[row]}: {name} cannot be {joints[row, end, joint]:g} {unit}; "
             f"if that is another unit, name the column '{name} ({_USUAL[unit]})'"
+        )
+
+
+def _leave_out_recorded(found: Measurements, arm: Arm) -> None:
+    """`jog` records the model's own x, y and z, which would pass for perfect measurements."""
+    values = found.values
+    same = np.abs(values - arm.forward_many(found.joints[:, 0])[:, :3]) < _RECORDED
+    if same[:, 2].all():
+        values[:, 2] = np.nan
+        found.notes.append("each z is just what the cell predicts, and is taken as not measured")
+    if rows := [name for name, own in zip(found.names, same, strict=True) if own[:2].all()]:
+        found.notes.append(
+            f"x and y are just what the cell predicts, as if not measured, in {listed(rows)}"
         )
 
 

@@ -30,6 +30,7 @@ _LEAST_BEND = 0.25  # the sine of the elbow's, so that no dot is near a singular
 _MARGIN = 0.03  # rad that a dot keeps from a joint's end
 _WRIST_SWING = 1.2  # rad by which a wrist is turned to and fro, so that a tool's offset shows
 _LIFT, _DWELL = 0.005, 0.2  # m between the dots, and s on each
+_CROSS = 0.0015  # m from its centre to each end
 _TRAVEL_SPEED, _TOUCH_SPEED = 0.1, 0.01  # m/s
 _PRIOR = (
     1e-3  # the information that the choice of distances starts with, so that it can be inverted
@@ -59,7 +60,8 @@ def design_pattern(arm: Arm, height: float | None) -> Pattern:
         raise InputError("the pattern of dots is for a SCARA")
     if height is None and arm._slide is not None:
         raise InputError("give --height: the tool's z, in m, at which the pen touches the paper")
-    height = float(arm.forward(arm.home)[:3] @ arm.plane[:, 2]) if height is None else height
+    if height is None or arm._slide is None:  # without a slide, there is only one
+        height = float(arm.forward(arm.home)[:3] @ arm.plane[:, 2])
     for elbows in (("right", "left"), ("right",), ("left",)):
         for pitch, shape in itertools.product(_PITCHES, _SHAPES):
             if (joints := _dots(arm, height, pitch, shape, elbows)) is not None:
@@ -73,8 +75,12 @@ def design_pattern(arm: Arm, height: float | None) -> Pattern:
 def pattern_program(arm: Arm, pattern: Pattern) -> str:
     """In joint values, so that it marks the same dots whatever the cell's calibration."""
     lines = ["# Marks the dots for `scarakit calibrate`.", f"speed: {_TRAVEL_SPEED}", "moves:"]
+    marking, board = [f"wait: {_DWELL}"], arm._setup.equipment.board
+    if board and board.laser_mode:  # it is dark while it stands, so it draws a cross
+        strokes = (_CROSS * length * arm.plane[:, axis] for axis in (0, 1) for length in (1, -2, 1))
+        marking = [f"line: {{by: {_listed(way)}, speed: {_TOUCH_SPEED}}}" for way in strokes]
+    marking = ["tool: true", *marking, "tool: false"]
     for letter, q in zip(string.ascii_uppercase, pattern.joints, strict=False):
-        marking = ["tool: true", f"wait: {_DWELL}", "tool: false"]
         if (slide := arm._slide) is None:
             moves = [f"joints: {{to: {_listed(q)}}}", *marking, f"wait: {_DWELL}"]
         else:

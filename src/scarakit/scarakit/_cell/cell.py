@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,13 +22,15 @@ from scarakit._cell import schema
 from scarakit._cell.board import read_board
 from scarakit._cell.calibration import Calibration, Corrector, read_calibration
 from scarakit._cell.options import OPTIONS, ROBOT, SHAPING, SOURCES, check_kind, from_entry
+from scarakit._cell.scene import read_scene, text_of, with_obstacles
 from scarakit._cell.sections import keys_of, read_equipment, with_joint_limits
 from scarakit._cell.wiring import read_wiring
 from scarakit._errors import InputError, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike, clean_text, read_text
 from scarakit._files.yaml import Entry, parse_yaml
-from scarakit._geometry import Array, as_vector
+from scarakit._geometry import Array, Vector, as_vector
+from scarakit._limits.validity import Validity
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +91,38 @@ class Cell:
         """The kg at the tool."""
         return self.arm._setup.load.payload
 
-    def carrying(self, *, tool: str | None = None, payload: float | None = None) -> Cell:
-        """The same cell with another of its tools in use, or another payload."""
+    @property
+    def obstacles(self) -> dict[str, dict[str, Any]]:
+        """Each by its name, with the keys of a cell file, in the base frame."""
+        return {name: deepcopy(dict(o.keys)) for name, o in self.arm._scene.obstacles.items()}
+
+    def carrying(
+        self, *, tool: str | None = None, payload: float | None = None, part: str | None = None
+    ) -> Cell:
+        """The same cell with another of its tools or parts in use, or another payload."""
         load = _load(self.arm._setup.load, tool, payload)
+        load = load if part is None else load._replace(part="" if part == NO_TOOL else str(part))
         return replace(self, arm=self.arm._carrying(load))
+
+    def with_obstacle(self, name: str, **keys: Any) -> Cell:
+        """The same cell with one more, by the keys of a cell file: `box=[...], at=[...]`.
+
+        It replaces one of that name. Without a shape, the keys change that one. Raises InputError.
+        """
+        return replace(self, arm=with_obstacles(self.arm, {str(name): text_of(keys)}))
+
+    def without_obstacle(self, name: str) -> Cell:
+        """The same cell without it."""
+        return replace(self, arm=with_obstacles(self.arm, {str(name): ""}))
+
+    def distance(self, q: Vector) -> float:
+        """The least distance in m between all that must keep clear, at these joint values.
+
+        It is negative where two overlap, and infinite in a cell with nothing to check.
+        """
+        q = self.arm._joint_values(q)
+        checker = Validity(self.arm, q).checker
+        return checker.nearest(q)[0] if checker else math.inf
 
 
 def load_cell(file: PathLike | None, options: Mapping[str, Any], urdf: str = "") -> Cell:
@@ -141,6 +172,7 @@ def parse_cell(
         arm = kind(setup.carrying(load))
     else:
         arm._setup = replace(setup, load=load)
+    arm._scene = read_scene(keys, arm, folder, chosen.get("urdf"))
     arm.assumptions += tuple(
         f"the frame {name}'s z points down, as its y_point lies to the right of its x axis"
         for name, pose in equipment.frames.items()

@@ -135,6 +135,21 @@ CALIBRATION = s.keys(
         "tools": s.about("m added to each tool's offset; none is no tool", s.named(s.numbers(3))),
     }
 )
+LARGEST_CLEARANCE = 0.5  # m; a larger one was meant in millimetres
+LARGEST_YAW = 7  # rad; a larger one was meant in degrees
+_OWN = s.about("a link, a tool or a part; or tool or part, for whichever is in use", s.TEXT)
+OBSTACLE = s.keys(
+    {
+        **{kind: SHAPE["properties"][kind] for kind in ("box", "cylinder", "sphere")},
+        "mesh": s.about("a file; each separate piece counts as its convex hull", s.TEXT),
+        "scale": s.about("of a mesh; 0.001 for millimetres", s.either(s.POSITIVE, s.numbers(3))),
+        "at": s.about("its centre; a mesh's origin", s.numbers(3)),
+        "yaw": s.about("rad about z", _within((-LARGEST_YAW, LARGEST_YAW))),
+        "rpy": s.about("roll, pitch and yaw", s.numbers(3)),
+        "frame": s.about("the frame of the cell that it is placed in", s.TEXT),
+        "may_touch": s.about("what need not keep clear of it", s.either(_OWN, s.listed(_OWN))),
+    }
+)
 CELL = s.keys(
     {
         "version": s.about("of this format", {"enum": [VERSION]}),
@@ -148,6 +163,13 @@ CELL = s.keys(
         ),
         "resonance": s.about("Hz at which the arm rings", s.either(_FREQUENCY, RESONANCE)),
         "frames": s.about("by name", s.named(FRAME)),
+        "obstacles": s.about("by name", s.named(OBSTACLE)),
+        "clearance": s.about("m that the arm keeps from them", _within((0, LARGEST_CLEARANCE))),
+        "self_collision": s.about("whether it keeps clear of itself; so with obstacles", s.FLAG),
+        "may_touch": s.about("pairs of its own that need not", s.listed(s.listed(_OWN, 2))),
+        "parts": s.about(
+            "the shapes of what it may carry", s.named(s.either(SHAPE, s.listed(SHAPE)))
+        ),
         "outputs": s.about("by name", s.named(s.either(OUTPUT, s.NOTHING)) | _NAMES),
         "inputs": s.about("by name", s.named(s.either(INPUT, s.NOTHING)) | _NAMES),
         "motors": s.about("by name, where they have limits of their own", s.named(MOTOR)),

@@ -96,29 +96,38 @@ def by_joint(entry: Entry | None, joints: Collection[str]) -> dict[str, Entry]:
     return entries
 
 
-def _lengths(entry: Entry, *counts: int) -> tuple[float, ...]:
+def lengths(entry: Entry, *counts: int) -> tuple[float, ...]:
+    """A list of one of these lengths, of numbers that are not absurd."""
     entry.numbers(*counts)
     return tuple(item.number(-_LARGEST, _LARGEST) for item in entry.items())
 
 
 def _tool(entry: Entry) -> EndEffector:
     keys = keys_of(entry, schema.TOOL)
-    offset = _lengths(keys["offset"], 3, 6) if "offset" in keys else ()
+    offset = lengths(keys["offset"], 3, 6) if "offset" in keys else ()
     halfway = np.array(offset[:3] or (0, 0, 0)) / 2
     return EndEffector(
         offset,
         keys["mass"].number(0, _LARGEST) if "mass" in keys else 0.0,
-        _lengths(keys["center"], 3) if "center" in keys else (),
-        tuple(_shape(each, halfway) for each in keys["shapes"].items()) if "shapes" in keys else (),
+        lengths(keys["center"], 3) if "center" in keys else (),
+        tuple(read_shape(each, halfway) for each in keys["shapes"].items())
+        if "shapes" in keys
+        else (),
     )
 
 
-def _shape(entry: Entry, default_center: Array) -> Shape:
+def read_shape(entry: Entry, default_center: Array) -> Shape:
+    """A box, a cylinder or a sphere of a tool or a part."""
     keys = keys_of(entry, schema.SHAPE)
-    center = _lengths(keys.pop("at"), 3) if "at" in keys else default_center
+    center = lengths(keys.pop("at"), 3) if "at" in keys else default_center
     if len(keys) != 1:
         raise entry.error("a shape is one of box, cylinder and sphere, and may have 'at'")
     ((kind, body),) = keys.items()
+    return Shape(kind, read_solid(kind, body), transform(None, center), _TOOL_COLOR)
+
+
+def read_solid(kind: str, body: Entry) -> tuple[float, ...]:
+    """The size of a box, a cylinder or a sphere."""
     if kind == "box":
         body.numbers(3)
         sizes = body.items()
@@ -127,9 +136,7 @@ def _shape(entry: Entry, default_center: Array) -> Shape:
         sizes = [
             body.mapping(form["properties"], form["required"])[key] for key in form["required"]
         ]
-    return Shape(
-        kind, tuple(size.positive() for size in sizes), transform(None, center), _TOOL_COLOR
-    )
+    return tuple(size.positive() and size.number(0, _LARGEST) for size in sizes)
 
 
 def _motor(entry: Entry, joints: Collection[str]) -> Motor:

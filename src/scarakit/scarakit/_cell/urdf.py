@@ -14,18 +14,17 @@ from scarakit._body import urdf_writing as write
 from scarakit._body.model import Model
 from scarakit._body.packages import Packages
 from scarakit._body.parts import Inertial, Joint, Link, Shape
+from scarakit._body.rods import ROD, rod, rod_ends
 from scarakit._body.segments import GROUND
 from scarakit._body.urdf import parse_urdf, robot_element
 from scarakit._cell.calibration import CALIBRATED, Calibration, Corrector
 from scarakit._cell.cell import Cell
 from scarakit._dynamics.inertia import combined, moved, tube
 from scarakit._errors import InputError
-from scarakit._geometry import Array, invert, rotation_from_vector, transform
+from scarakit._geometry import invert
 from scarakit._limits.torque import stated_efforts
 
-_ROD = 0.04  # the radius of a link that has no looks of its own, as a share of the reach
-_DENSITY = 1000.0  # kg/m^3 of such a link: a hollow part of aluminium, with its motor
-_ROD_COLOR = (0.10, 0.35, 0.65, 1.0)
+_DENSITY = 1000.0  # kg/m^3 of a link that has no mass: a hollow part of aluminium, with its motor
 _NO_EFFORT = 1000.0  # a URDF must state one; this limits nothing
 _NO_END = 1e3  # rad or m, likewise
 
@@ -100,30 +99,22 @@ def _add_rods(robot: Element, model: Model, reach: float) -> list[str]:
     for index, segment in enumerate(model._segments):
         mounts = {name: pose for name, (on, pose) in model._mounts.items() if on == index}
         links = [model.links[name] for name in mounts]
-        ends = [model._segments[child].origin[:3, 3] for child in segment.children]
-        ends = ends or [max((pose[:3, 3] for pose in mounts.values()), key=np.linalg.norm)]
-        rods = [_rod(end, _ROD * reach) for end in ends]
+        shapes = [rod(end, ROD * reach, rounded=True) for end in rod_ends(model, index)]
         element = elements[segment.joint.child]
         if not any(link.visuals for link in model.links.values()):
-            for shape, _ in rods:
+            for shape in shapes:
                 write.add_shape(element, shape)
                 write.add_shape(element, shape, "collision")
         if index != GROUND and not any(link.inertial and link.inertial.mass for link in links):
             for old in element.findall("inertial"):
                 element.remove(old)
-            write.add_inertial(element, combined(inertial for _, inertial in rods))
+            write.add_inertial(element, combined(map(_rod_inertia, shapes)))
             given.append(segment.joint.child)
     return given
 
 
-def _rod(end: Array, radius: float) -> tuple[Shape, Inertial]:
-    length = float(np.linalg.norm(end))
-    axis = np.cross([0.0, 0.0, 1.0], end)
-    angle = math.atan2(size := float(np.linalg.norm(axis)), end[2])
-    pose = transform(rotation_from_vector(axis * angle / (size or 1.0)), end / 2)
-    length += 2 * radius
-    inertial = moved(tube(_DENSITY, radius, 0.0, length), pose)
-    return Shape("cylinder", (radius, length), pose, _ROD_COLOR), inertial
+def _rod_inertia(shape: Shape) -> Inertial:
+    return moved(tube(_DENSITY, shape.size[0], 0.0, shape.size[1]), shape.origin)
 
 
 def _add_tools_and_frames(robot: Element, arm: Arm) -> None:
@@ -133,7 +124,7 @@ def _add_tools_and_frames(robot: Element, arm: Arm) -> None:
         pose, link = offset_pose(tool.offset), Link(name or "tcp_offset")
         if name == setup.load.tool:
             center = (invert(pose) @ offset_pose(tool.center or tool.offset))[:3, 3]
-            moment = 0.4 * tool.mass * (_ROD * arm.reach) ** 2  # a small ball's
+            moment = 0.4 * tool.mass * (ROD * arm.reach) ** 2  # a small ball's
             shapes = (Shape(s.kind, s.size, invert(pose) @ s.origin, s.color) for s in tool.shapes)
             inertial = Inertial(tool.mass, center, moment * np.eye(3)) if tool.mass else None
             link = Link(link.name, inertial, tuple(shapes))

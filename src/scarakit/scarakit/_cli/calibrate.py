@@ -117,5 +117,7 @@ def _doubts(cell: Cell, measurements: Measurements, found: Fit) -> list[str]:
             "is now the base frame"
         )
     if np.sqrt(np.mean(found.after[found.used] ** 2)) > _POOR:
-        notes.append("much is left unexplained; check the steps per unit, and for backlash")
+        notes.append(
+            "much is left unexplained; look for several wrong points, backlash, or wrong steps"
+        )
     return notes

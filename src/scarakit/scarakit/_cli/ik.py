@@ -6,6 +6,7 @@ import argparse
 
 from scarakit._cli.display import Display, add_display_options, print_json
 from scarakit._cli.options import load_arm, number
+from scarakit._limits.validity import clear_of_obstacles
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     display = Display(arm, args.degrees)
     pose = [args.x, args.y, args.z] + ([] if args.yaw is None else [args.yaw / display.angle])
     seed = arm._joint_values(args.seed, "the seed") / display.scales if args.seed else None
-    solutions = arm._solve(pose, seed, args.elbow)
+    solutions = clear_of_obstacles(arm, arm._solve(pose, seed, args.elbow))
     if args.json:
         found = [{"q": q * display.scales, "elbow": elbow} for q, elbow in solutions]
         print_json({"joint_names": arm.joint_names, "solutions": found})

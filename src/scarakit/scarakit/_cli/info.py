@@ -11,6 +11,7 @@ from scarakit._cli.display import Display, add_display_options, print_json
 from scarakit._cli.options import load_arm
 from scarakit._geometry import show
 from scarakit._limits.torque import efforts_of
+from scarakit._limits.validity import get_ready
 from scarakit._scara import workspace
 from scarakit._scara.scara import Scara
 
@@ -60,16 +61,18 @@ def _facts(arm: Arm, display: Display) -> dict[str, Any]:
         for i, name in enumerate(arm.joint_names)
     ]
     x, y, z, yaw = arm.forward(arm.home)
-    equipment, (tool, payload) = arm._setup.equipment, arm._setup.load
+    equipment, (tool, payload, _) = arm._setup.equipment, arm._setup.load
     return facts | {
         "home_pose": (x, y, z, yaw * display.angle),
         "tools": list(filter(None, equipment.tools)),
         "use_tool": tool,
         "payload": payload,
         "frames": dict(equipment.frames),
+        "obstacles": list(arm._scene.obstacles),
+        "clearance": None if arm._scene.is_empty else arm._scene.clearance,
         "motors": list(equipment.motors),
         "resonance": equipment.resonance and equipment.resonance.frequency,
-        "assumptions": (*arm.assumptions, *efforts_of(arm).notes),
+        "assumptions": (*arm.assumptions, *efforts_of(arm).notes, *get_ready(arm)),
     }
 
 
@@ -98,6 +101,8 @@ def _print(facts: dict[str, Any]) -> None:
         "tools": ", ".join(in_use),
         "payload": facts["payload"] and f"{facts['payload']:g} kg",
         "frames": ", ".join(f"{name} at {show(at[:3, 3])}" for name, at in facts["frames"].items()),
+        "obstacles": ", ".join(facts["obstacles"]),
+        "clearance": facts["clearance"] and f"{facts['clearance']:g} m",
         "motors": ", ".join(facts["motors"]),
         "resonance": facts["resonance"] and f"{facts['resonance']:g} Hz",
     }

@@ -69,6 +69,8 @@ def run(args: argparse.Namespace) -> None:
     # The shipped arm's speeds and masses are an industrial robot's, and say nothing of a builder's.
     built = any(name in options for name in SHAPING[1:5])
     limits = _stated_limits(args)
+    for name in limits.keys() & options.get("hold", {}).keys():
+        raise InputError(f"{name} is held still, so it has no limits and no motor; leave those out")
     if built:
         _fill_in(limits, load_cell(None, options).arm, args.degrees)
     if limits:
@@ -135,7 +137,8 @@ def _board_lines(args: argparse.Namespace, arm: Arm) -> list[str]:
         raise InputError("--belt is for the elbow of a SCARA")
     steps = {motor.upper(): finite(value) for motor, value in args.steps}
     for motor in steps.keys() - letters[: len(names)]:
-        raise InputError(unknown_name("motor", motor, letters[: len(names)]))
+        hint = "; each joint that is not held has one"
+        raise InputError(unknown_name("motor", motor, letters[: len(names)]) + hint)
     lines = [
         f"board: {{firmware: {args.board}}}",
         "motors:                    # add `home` to each, for its switch",

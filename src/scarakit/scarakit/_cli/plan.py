@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +20,14 @@ from scarakit._cli.options import (
 )
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
 from scarakit._drawings.drawing import SUFFIXES
+from scarakit._errors import Unreachable
 from scarakit._geometry import show
+from scarakit._limits.validity import collision_in
 from scarakit._motion.bottlenecks import Survey
 from scarakit._motion.moves import place_of
 from scarakit._motion.planner import plan
 from scarakit._motion.trajectory import Trajectory
-from scarakit._plots.motion import check_picture, plot_motion
+from scarakit._plots.motion import check_picture, plot_motion, plot_refusal
 
 _MOST_LISTED = 24  # moves; a longer program is summed up by limit
 
@@ -68,8 +71,17 @@ def plan_file(args: argparse.Namespace, reserve: float, *, for_board: bool = Fal
         Motors(arm)  # refuses a cell without a board, before any work
     program = read_program(args, arm)
     warn(arm.assumptions)
-    with progress_bar("planning") as progress:
-        trajectory = plan(arm, program, reserve=reserve, progress=progress)
+    try:
+        with progress_bar("planning") as progress:
+            trajectory = plan(arm, program, reserve=reserve, progress=progress)
+    except Unreachable as refusal:
+        if args.plot and (collision := collision_in(refusal)):
+            wanted = None
+            with suppress(Unreachable):
+                wanted = plan(arm._in(arm._scene.cleared()), program)
+            plot_refusal(args.plot, str(refusal), collision, wanted)
+            warn([f"{args.plot} shows where"])
+        raise
     warn(trajectory.notes)
     return trajectory
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import numpy as np
+
 from scarakit._arm.arm import Arm
 from scarakit._board.controller import BoardController
 from scarakit._board.lines import check_steps
@@ -67,7 +69,9 @@ def run(args: argparse.Namespace) -> None:
         except BaseException:
             robot.close()
             _say_how_to_go_on(args, robot)
+            _say_where_it_stands(args, robot)
             raise
+    _say_where_it_stands(args, robot)
     print(f"{result.message} ({result.duration:.3f} s as planned)")
 
 
@@ -109,3 +113,17 @@ def _say_how_to_go_on(args: argparse.Namespace, robot: Robot) -> None:
     elif place.line:
         slot = f" --slot {place.slot}" * bool(place.slot)
         warn([f"all before {place.place} is done; --line {place.line}{slot} goes on from there"])
+
+
+def _say_where_it_stands(args: argparse.Namespace, robot: Robot) -> None:
+    """The same --at again would put all that follows in the wrong place."""
+    if args.at is None:
+        return
+    again = "put the arm back at a known pose before the next --at"
+    if not robot.homed:
+        warn([again])
+        return
+    q = robot.joint_values()
+    values = np.where(robot.arm._turning * args.degrees, np.degrees(q), q).round(6) + 0.0
+    words = " ".join(f"{value:.9g}" for value in values) + " --degrees" * args.degrees
+    warn([f"the arm now stands --at {words}; give that, or {again}"])

@@ -7,6 +7,7 @@ from operator import mul, sub
 from typing import Any
 
 from scarakit._arm.arm import Arm, HasArm, checked_arm
+from scarakit._arm.scene import Scene
 from scarakit._arm.wiring import TOOL
 from scarakit._control.courses import Course, JogCourse, MoveCourse
 from scarakit._control.cycles import Cycles
@@ -27,7 +28,7 @@ from scarakit._errors import InputError
 from scarakit._geometry import Vector
 from scarakit._limits.limits import Limits
 from scarakit._limits.stepping import feedback_limits
-from scarakit._limits.validity import NOISE, Validity
+from scarakit._limits.validity import NOISE, Validity, get_ready
 from scarakit._motion.checks import checked_number
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.forecast import Forecast
@@ -57,6 +58,7 @@ class Controller:
             settings.setdefault("tool_on_stop", "hold")
         self._load, self.settings = arm._setup.load, settings_from(interface, settings)
         Limits(arm)  # works out the arm's dynamics now, and not in a cycle
+        get_ready(arm)
         self._signals = Signals(arm._wiring, self.settings.tool_on_stop)
         self.at_rest = True  # whether no motion is under way, not even a paused one
         self._state = State.WAITING
@@ -64,10 +66,10 @@ class Controller:
         self._takeover = Takeover(arm, self.settings, self._sensor)
         self._cycles = Cycles(self.settings)
         self._output = _OUTPUTS[interface](self.settings, self._sensor)
-        self._obstacle = ""  # outside the controller, which keeps it from starting a motion
+        self._hindrance = ""  # outside the controller, which keeps it from starting a motion
         self._silent = False
         self._motion: Motion | None = None  # the running one, or the last
-        self._problem = ""
+        self._problem, self._pauses = "", 0
         self._jog_heard = self._jog_cut_off = self._stopped_at = -math.inf
 
     @property
@@ -86,8 +88,8 @@ class Controller:
         course = self._motion and self._motion._course
         if self._state is State.JOGGING and isinstance(course, JogCourse):
             return course.source.message
-        if self._obstacle and self.at_rest:
-            return self._obstacle
+        if self._hindrance and self.at_rest:
+            return self._hindrance
         if self._problem or not self.at_rest or not self._sensor.positions:
             return self._problem
         return self._takeover.doubt if self._sensor.fresh else self._sensor.silence
@@ -185,6 +187,7 @@ class Controller:
 
     def pause(self) -> None:
         """Brake along the running move's path, and wait there for `resume`. It ends a jog."""
+        self._pauses += 1
         if self._state is State.JOGGING:
             self._end(Event.PAUSE, Outcome(Code.CANCELED, "the jog was ended by a pause"))
         elif not self._fire(Event.PAUSE):
@@ -225,8 +228,8 @@ class Controller:
         """Raise RequestFailed unless this request may start a motion now."""
         if self._state in REFUSALS and request not in TRANSITIONS[self._state]:
             raise RequestFailed(*REFUSALS[self._state])
-        if self._obstacle:
-            raise RequestFailed(Code.NOT_READY, self._obstacle)
+        if self._hindrance:
+            raise RequestFailed(Code.NOT_READY, self._hindrance)
         self._takeover.check()
         if self._runs_out:
             raise RequestFailed(Code.BUSY, "the arm is still braking")
@@ -273,6 +276,12 @@ class Controller:
         """Brake and end the running motion, for a cause that was found outside."""
         self._end(Event.FAULT, Outcome(code, message))
 
+    def _take_scene(self, scene: Scene) -> None:
+        """Keep clear of these obstacles from now on. A move that they block brakes."""
+        self._given = self._given._in(scene)
+        if (motion := self._running) and isinstance(motion._course, JogCourse):
+            motion._course.take_obstacles(self.arm)
+
     def _keep_jogging(self) -> None:
         """As if the last jog had come again."""
         self._jog_heard = self._cycles.now
@@ -281,9 +290,9 @@ class Controller:
         if self._motion and isinstance(course := self._motion._course, JogCourse):
             course.source.request = None
 
-    def _hinder(self, obstacle: str, *, silent: bool = True) -> None:
+    def _hinder(self, hindrance: str, *, silent: bool = True) -> None:
         """Name what keeps motions from starting, or nothing. If `silent`, rest sends nothing."""
-        self._obstacle, self._silent = obstacle, silent and bool(obstacle)
+        self._hindrance, self._silent = hindrance, silent and bool(hindrance)
 
     def _lose_drive(self, message: str) -> None:
         """The drive takes no commands, so it is no longer where they say."""
@@ -325,7 +334,7 @@ class Controller:
                 self._fault(Code.LOST, sensor.silence)
                 self._problem = problem if resting else self._problem
             self._fire(Event.UNREADY)
-        elif self._obstacle or (self.at_rest and self._runs_out):
+        elif self._hindrance or (self.at_rest and self._runs_out):
             if state is State.HOLDING and self._silent:
                 self._fire(Event.FAULT)
             self._fire(Event.UNREADY)
@@ -371,6 +380,8 @@ class Controller:
         verdict, stage, signals = None, motion._stage, self._signals
         if driven := self._state in _DRIVEN:
             verdict = course.judge(self._output.safety.position, now)
+            if not (verdict or self._given._scene.is_empty):
+                verdict = course.look_out(self._given)
             motion.error = error = course.error
             if error > motion.max_error:
                 motion.max_error = error

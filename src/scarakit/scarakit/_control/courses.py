@@ -83,6 +83,11 @@ class JogCourse(Course):
         self.source = source
         self._asked: tuple[JogRequest | None, JogCaps] | None = None
 
+    def take_obstacles(self, arm: Arm) -> None:
+        """Those of this arm, from now on."""
+        self.source.take_obstacles(arm)
+        self._asked = None
+
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
         if isinstance(forecast := self.playback, Forecast):
             asked = self.source.request, self.source.caps()
@@ -192,6 +197,13 @@ class MoveCourse(Course):
         if self.arrival is None:
             self.arrival = Arrival(arm, settings, self.sensor, point.position, now + self._lead)
         return self.arrival.verdict(now, error)
+
+    def look_out(self, arm: Arm) -> Outcome | None:
+        """Before each step: whether this arm's obstacles leave room to go on, and then to brake."""
+        reference, time = self.playback.reference, self.playback.point.time
+        now, needed = (math.floor(t / reference.spacing) for t in (time, time + self._braking_time))
+        words = reference.lookout.obstruction(arm, reference.points_from, now, needed)
+        return Outcome(Code.UNREACHABLE, words) if words else None
 
     def switches(self, now: float, *, all_due: bool) -> list[Switch]:
         """Those that the arm has got to in this cycle. They wait for it, by its latency."""

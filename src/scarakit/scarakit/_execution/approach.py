@@ -83,7 +83,7 @@ def _over_the_top(
     try:
         above = plan_block(arm, Program(rises[1]), goal, job.reserve)._end
         down = [replace(line, to=[-x for x in line.to]) for line in rises[1]]
-        moves: list[Move] = [*rises[0], Joints(above, place=_PLACE), *down]
+        moves: list[Move] = [*rises[0], Joints(above, avoid=True, place=_PLACE), *down]
         moves.append(Joints(goal.tolist(), place=_PLACE))
         return plan_block(arm, Program(moves, speed=speed), q, job.reserve)
     except Unreachable as error:

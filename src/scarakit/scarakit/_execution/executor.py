@@ -16,7 +16,6 @@ from functools import partial
 
 import numpy as np
 
-from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, Outcome, code_of
 from scarakit._control.stages import ARRIVED, Passage
 from scarakit._errors import ScarakitError
@@ -52,7 +51,6 @@ class Executor:
         self._unlaid: deque[Task] = deque()
         self._numbers = itertools.count(1)
         self._bookmarks: dict[int, Bookmark] = {}  # of the runs that have ended last
-        self._arm: Arm
         self._rest: Standing  # where all that has been laid leaves the arm
         self._checking: Work[Job] | None = None
         self._forget_the_stage()
@@ -123,7 +121,7 @@ class Executor:
         try:
             if self._checking is None:
                 starts = self._starts(task)
-                self._checking = Work(partial(task.check, self._arm, starts), self._wake)
+                self._checking = Work(partial(task.check, self._link.arm, starts), self._wake)
             if not self._checking.done:
                 return False
             task.take(self._checking.result())
@@ -145,8 +143,8 @@ class Executor:
         if self._unlaid and (job := self._unlaid[-1].job):
             return job.ends
         if self._way is None:
-            self._arm, q = self._link.standing()
-            self._rest = Standing(np.array(q), self._arm._setup.load)
+            arm, q = self._link.standing()
+            self._rest = Standing(np.array(q), arm._setup.load)
         return [self._rest]
 
     def _refuse(self, task: Task, outcome: Outcome) -> None:

@@ -37,6 +37,10 @@ class Link(Protocol):
     patience: float  # s for which a task may wait for `standing` to succeed
     reserve: float  # the share of each limit that plans leave to the feedback
 
+    @property
+    def arm(self) -> Arm:
+        """Among the obstacles as they are now."""
+
     def check(self, steps: Sequence[Move]) -> None:
         """Raise for a step of a program that the cell allows, but this controller cannot make."""
 
@@ -88,6 +92,10 @@ class DirectLink:
         self._motion: Motion | None = None
         self._refusal: Outcome | None = None
         self._revised: bool | None = None
+
+    @property
+    def arm(self) -> Arm:
+        return self._controller.arm
 
     def check(self, steps: Sequence[Move]) -> None:
         """It makes them all."""

@@ -6,9 +6,10 @@ Arguments and answers are plain data, so that they can cross the network.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
+from scarakit._arm.arm import Arm
 from scarakit._control.controller import Controller
 from scarakit._control.motion import Motion
 from scarakit._control.outcome import Code, RequestFailed
@@ -27,8 +28,8 @@ _STOPPED = (State.STOPPING, State.STOPPED)
 class Panel(ABC):
     """Each public method is one request. Our own controller and a board each have a kind of it."""
 
-    def __init__(self, joint_names: Sequence[str], settings: Settings, signals: Signals):
-        self._joint_names, self._settings, self._signals = joint_names, settings, signals
+    def __init__(self, settings: Settings, signals: Signals):
+        self._settings, self._signals = settings, signals
 
     @abstractmethod
     def look(self) -> dict[str, Any]:
@@ -57,6 +58,15 @@ class Panel(ABC):
     @abstractmethod
     def row(self) -> list[Any] | None:
         """This cycle, for a log; None before the first reading."""
+
+    def obstacles(self) -> dict[str, Any]:
+        """Each one's keys, by its name."""
+        return {name: deepcopy(dict(o.keys)) for name, o in self._arm._scene.obstacles.items()}
+
+    @property
+    @abstractmethod
+    def _arm(self) -> Arm:
+        """As it is now."""
 
     @property
     @abstractmethod
@@ -96,7 +106,7 @@ class Panel(ABC):
     def columns(self) -> list[list[str]]:
         """The names of the joints, the outputs and the inputs, in the order of a `row`."""
         wiring = self._signals.wiring
-        return [[*self._joint_names], [*wiring.outputs], [*wiring.inputs]]
+        return [[*self._arm.joint_names], [*wiring.outputs], [*wiring.inputs]]
 
     def _answer(self, request: str, arguments: dict[str, Any]) -> Any:
         if request.startswith("_") or not hasattr(self, request):
@@ -108,7 +118,7 @@ class ControllerPanel(Panel):
     """For our own controller."""
 
     def __init__(self, controller: Controller):
-        super().__init__(controller.arm.joint_names, controller.settings, controller._signals)
+        super().__init__(controller.settings, controller._signals)
         self._controller = controller
         self._jog: Motion | None = None
 
@@ -166,6 +176,10 @@ class ControllerPanel(Panel):
         """An arm with encoders knows where it is. `at` is only checked."""
         if at is not None:
             self._controller.arm._joint_values(at, "the pose")
+
+    @property
+    def _arm(self) -> Arm:
+        return self._controller.arm
 
     @property
     def _stopped(self) -> bool:

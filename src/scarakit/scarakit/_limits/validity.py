@@ -1,31 +1,100 @@
-"""The one check of where an arm may be: within its joints' ranges, with its tool in the box."""
+"""The one check of where an arm may be: in its ranges, in the box, and clear of obstacles."""
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scarakit._arm.arm import Arm, OffPath
+from scarakit._arm.arm import Arm, OffPath, Solution
 from scarakit._geometry import Array, Vector
+
+if TYPE_CHECKING:
+    from scarakit._collision.checker import Checker, Hit
 
 # m or rad by which an interpolated path may pass a bound. Far below any encoder's resolution.
 OVERSHOOT = 2e-7
 # m at the tool by which a measured arm may stand outside a bound and still count as being on it.
 NOISE = 5e-4
+_READY = "collision checks are ready"
 _MARGIN = 1e-5  # m that a line keeps from the box
+# m by which a way may come nearer to an obstacle than it should, at its rows. A plan has the ripple
+# of its fit. A second look at a way that has passed is laxer, so that it never gives a second answer.
+PLANNED, SECOND_LOOK = 2e-6, 1e-4
+
+
+class Collision(OffPath):
+    """A way comes too near to an obstacle, or to the arm itself. `arm` has the load that it had."""
+
+    def __init__(self, arm: Arm, hit: Hit):
+        super().__init__(math.ceil(hit.place), str(hit))
+        self.arm, self.hit = arm, hit
+
+
+def collision_in(error: BaseException | None) -> Collision | None:
+    """The one that has led to this error, if any has."""
+    while error is not None and not isinstance(error, Collision):
+        error = error.__cause__
+    return error
+
+
+def checker_in(arm: Arm) -> Checker | None:
+    """None in an empty cell, which thereby loads nothing."""
+    if arm._scene.is_empty:
+        return None
+    from scarakit._collision.checker import checker_of
+
+    return checker_of(arm)
+
+
+def get_ready(arm: Arm) -> list[str]:
+    """Load and compile the checks for each tool and part, so that no control cycle has to.
+
+    Returns what had to be assumed. Raises for a shape that cannot be checked.
+    """
+    if (checker := checker_in(arm)) is None:
+        return []
+    load = arm._setup.load
+    for tool, part in itertools.product(["", *arm._setup.equipment.tools], ["", *arm._scene.parts]):
+        if each := checker_in(arm._carrying(load._replace(tool=tool, part=part))):
+            each.get_ready(arm.home)
+    arm._derived[_READY] = True
+    return checker.notes
+
+
+def is_ready(arm: Arm) -> bool:
+    """Whether `get_ready` has had anything to check for this arm."""
+    return _READY in arm._derived
+
+
+def clear_of_obstacles(arm: Arm, solutions: list[Solution]) -> list[Solution]:
+    """Those that keep the clearance. Raises Collision, for the first, if none does."""
+    if (checker := checker_in(arm)) is None:
+        return solutions
+    nearest = [checker.nearest(solution.q) for solution in solutions]
+    clear = [
+        s
+        for s, (gap, _) in zip(solutions, nearest, strict=True)
+        if gap >= checker.clearance - PLANNED
+    ]
+    if not clear and (hit := nearest[0][1]):
+        raise Collision(arm, hit)
+    return clear
 
 
 class Validity:
     """The valid positions of an arm that starts at `start`.
 
-    An arm that starts outside a bound may only move back in: the bound is where the arm is.
+    An arm that starts outside a bound may only move back in: the bound is where the arm is. `check`
+    looks at samples, which does for smooth bounds. Obstacles may be thin, and so have `check_way`.
     """
 
     def __init__(self, arm: Arm, start: Vector):
-        self._arm = arm
+        self._arm, self.checker = arm, checker_in(arm)
         self.lower: Array = np.minimum(arm.lower, start)
         self.upper: Array = np.maximum(arm.upper, start)
         self.box: Array | None = None  # (2, 3): the lowest and the highest corner
@@ -62,10 +131,24 @@ class Validity:
             worst = row + int(np.argmax(np.diff(beyond[row:, column], append=-np.inf) < 0))
             raise OffPath(row, self._describe(column, qs[worst], points[worst]))
 
-    def allows_line(
+    def check_way(self, rows: Array, slack: float = PLANNED) -> None:
+        """Raise Collision where the straight lines between these rows first come too near.
+
+        What is within the clearance at the first row may only draw away.
+        """
+        if self.checker and (hit := self.checker.first_hit(rows, slack)):
+            raise Collision(self._arm, hit)
+
+    def allows_line(self, start: Sequence[float], end: Sequence[float]) -> bool:
+        """Whether the straight line in joint space between two positions is valid all along."""
+        if not self.keeps_bounds(start, end):
+            return False
+        return not (self.checker and self.checker.first_hit(np.array([start, end]), PLANNED))
+
+    def keeps_bounds(
         self, start: Sequence[float], end: Sequence[float], rounding: float = 0.0
     ) -> bool:
-        """Whether the straight line in joint space between two positions is valid all along.
+        """The same for the ranges and the box alone.
 
         The tool's path is then an arc. It strays from its chord by at most curvature x turn^2 / 8,
         where turn is the sum of the turning joints' travels. `rounding` (rad^2) keeps further room

@@ -15,6 +15,7 @@ from scarakit._arm.arm import Arm, OffPath
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, Mask, norms, show, steps
 from scarakit._limits.validity import OVERSHOOT, Validity
+from scarakit._motion.chords import first_collision
 from scarakit._motion.curves import YAW_RADIUS
 from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
 
@@ -99,6 +100,9 @@ def fit(arm: Arm, sampler: Sampler, start: Array, places: Array, stop: Mask) -> 
         check_size(knots)
     path = _joined(blocks) if len(blocks) > 1 else pieces.path(slopes)
     _check_between_knots(arm, path.spline, path.places, validity)
+    if found := first_collision(arm, path.spline, validity):
+        place = float(np.interp(found[0], path.spline.breaks, path.places))
+        raise Impassable(place, str(found[1])) from found[1]
     return path
 
 

@@ -37,6 +37,11 @@ def joint_section(
     line = Piecewise(np.array([0.0, 1.0]), np.array([start, end - start])[..., None])
     places = np.linspace(0, 1, _LINE_PIECES + 1)
     path = fit_joint_curve(arm, line, places, (places == 0) | (places == 1))
+    return section_along(path, index, speeds, blend)
+
+
+def section_along(path: JointPath, index: int, speeds: Speeds, blend: float) -> Section:
+    """One move, along this path."""
     each = np.repeat(np.array(speeds)[:, None], path.spline.count, axis=1)
     return Section(path, each, np.array([index]), path.spline.breaks[-1:], blend)
 

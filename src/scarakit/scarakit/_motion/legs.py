@@ -13,6 +13,7 @@ from scarakit._errors import Unreachable
 from scarakit._geometry import Array, Mask, norms, show, steps
 from scarakit._limits.limits import Limits
 from scarakit._limits.validity import Validity
+from scarakit._motion.chords import first_collision
 from scarakit._motion.curves import NO_LENGTH, Course
 from scarakit._motion.fitting import JointPath, check_size, fit, without_slivers
 from scarakit._motion.piecewise import Piecewise, subdivide
@@ -86,10 +87,16 @@ def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float, float
     count = 128 if arm.box is None else 2048
     qs = path(np.linspace(0, path.end, count + 1))[0].T
     poses = arm.forward_many(qs)
+    validity = Validity(arm, start)
     try:
-        Validity(arm, start).check(qs, poses)
+        validity.check(qs, poses)
     except OffPath as refusal:
         raise Unreachable(f"at {show(poses[refusal.index, :3])}, {refusal}") from refusal
+    if found := first_collision(arm, path, validity):
+        collision = found[1]
+        raise Unreachable(
+            f"at {show(arm.forward(collision.hit.q)[:3])}, {collision}"
+        ) from collision
     travel = norms(np.diff(poses[:, :3], axis=0))
     turn = float(arm._turns(qs, poses).max()) if arm.has_yaw else 0.0
     pace, turning = (max(each * count / path.end, 1e-200) for each in (float(travel.max()), turn))

@@ -50,10 +50,11 @@ class JointMove(Travel):
     """A move that is straight in joint space. Without a `blend`, the arm stops before and after it.
 
     With one, even of 0, the blend of the move before leads into it; and the corner at its own end
-    is rounded within that distance.
+    is rounded within that distance. With `avoid`, it finds a way round whatever blocks the line.
     """
 
     blend: float | None = None
+    avoid: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,7 @@ class Jump(Travel):
     """Up to `height` above the higher end, across in joint space, and down, in one motion.
 
     The arm swings only while the tool is at least `clear` (default: `height`) above the nearer end.
+    With `avoid`, a jump that is blocked rises by `clear`, finds a way round, and comes down by that.
     """
 
     to: Sequence[float]
@@ -88,6 +90,7 @@ class Jump(Travel):
     clear: float | None = None
     elbow: str | None = None
     relative: bool = False
+    avoid: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +183,13 @@ class Payload(Move):
     """Stop, and go on with this many kg at the tool."""
 
     mass: float
+
+
+@dataclass(frozen=True, slots=True)
+class Carry(Move):
+    """Stop, and go on with this part of the cell at the tool, which is kept clear too. "" is none."""
+
+    name: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,18 +16,21 @@ from scarakit._arm.wiring import TOOL
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, Vector, rpy_from_rotation, show, steps
 from scarakit._limits.limits import Limits, limits_of
+from scarakit._limits.validity import collision_in
 from scarakit._motion.blends import round_corners
 from scarakit._motion.branches import Branches, Standing
 from scarakit._motion.checks import checked_number
+from scarakit._motion.chords import is_blocked
 from scarakit._motion.cues import check_setting
 from scarakit._motion.curves import NO_LENGTH
 from scarakit._motion.fitting import Impassable
-from scarakit._motion.joining import Section, joined, joint_section
+from scarakit._motion.joining import Section, joined, joint_section, section_along
 from scarakit._motion.jumps import LEVEL, jump_legs, level_ways
 from scarakit._motion.legs import fit_course, joint_leg, still
 from scarakit._motion.listing import Listing, has_logic
 from scarakit._motion.moves import (
     MAX_MOVES,
+    Carry,
     Go,
     JointMove,
     Joints,
@@ -201,18 +204,20 @@ class _Planner:
             line.append([still(self._q, seconds)] if seconds else [])
         elif isinstance(move, Joints):
             goal = arm._joint_values(move.to, "the target") + (self._q if move.relative else 0)
-            self._joint_move(within_limits(arm, goal), move.blend, speeds)
+            self._joint_move(within_limits(arm, goal), move.blend, speeds, avoid=move.avoid)
         elif isinstance(move, Go):
             goal = goal_of(arm, self._q, move)
             self._last_go = line.index, move, goal, arm, line.limits
             if line.index in self._postures:
                 goal, note = self._postures[line.index]
                 line.remark(note)
-            self._joint_move(goal, move.blend, speeds)
+            self._joint_move(goal, move.blend, speeds, avoid=move.avoid)
         elif isinstance(move, Jump):
             self._jump(move, speeds)
         elif isinstance(move, UseTool):
             line.carry(tool=BARE if move.name == NO_TOOL else str(move.name))
+        elif isinstance(move, Carry):
+            line.carry(part="" if move.name == NO_TOOL else str(move.name))
         elif isinstance(move, Payload):
             line.carry(payload=checked_number(move.mass, "a payload", 0))
         elif isinstance(move, SetOutput):
@@ -222,20 +227,55 @@ class _Planner:
         if (board := arm._setup.equipment.board) and board.switch_delay and self._board_stops(move):
             line.append([still(self._q, board.switch_delay)])
 
-    def _joint_move(self, goal: Array, blend: float | None, speeds: Speeds) -> None:
+    def _joint_move(
+        self, goal: Array, blend: float | None, speeds: Speeds, *, avoid: bool = False
+    ) -> None:
         line, arm = self._line, self._line.arm
         blend = checked_number(blend or 0.0, "blend", 0)
-        if not (blend or self._sections):
+        if avoid and is_blocked(arm, self._q, goal):
+            from scarakit._motion.routes.route import route  # it brings the compiler with it
+
+            path = route(arm, self._q, goal, speeds, line.limits)
+            self._sections.append(section_along(path, line.index, speeds, blend))
+            self._q = goal
+        elif not (blend or self._sections):
             line.append(joint_leg(arm, self._q, goal, speeds, line.limits))
             self._q = line.q
             return
-        if np.abs(goal - self._q) @ arm._levers >= NO_LENGTH:
+        elif np.abs(goal - self._q) @ arm._levers >= NO_LENGTH:
             self._sections.append(joint_section(arm, self._q, goal, line.index, speeds, blend))
             self._q = goal
         if not blend:
             self._stop()
 
     def _jump(self, move: Jump, speeds: Speeds) -> None:
+        line, q = self._line, self._q
+        if move.avoid and not line.arm._scene.is_empty:
+            try:  # on a timeline of its own, as a jump may fail after its first part
+                trial = Timeline(line.arm, replace(line.program, moves=[move]), q, line.limits)
+                _Planner(trial, None, {})._plain_jump(move, speeds)
+            except Unreachable as refusal:
+                if collision_in(refusal):
+                    return self._jump_round(move, speeds)
+        return self._plain_jump(move, speeds)
+
+    def _jump_round(self, move: Jump, speeds: Speeds) -> None:
+        """Straight up by `clear`, round whatever is in the way, and straight down by as much."""
+        line, goal = self._line, goal_of(self._line.arm, self._q, move)
+        rise = (move.height if move.clear is None else move.clear) * line.arm.plane[:, 2]
+        up, down = (Line((sense * rise).tolist(), relative=True) for sense in (1, -1))
+        above = Timeline(
+            line.arm._in(line.arm._scene.cleared()),
+            replace(line.program, moves=[up]),
+            goal,
+            line.limits,
+        )
+        _Planner(above, None, {})._stroke(up, speeds)
+        self._stroke(up, speeds)
+        self._joint_move(above.q, None, speeds, avoid=True)
+        self._stroke(down, speeds)
+
+    def _plain_jump(self, move: Jump, speeds: Speeds) -> None:
         line, arm, q = self._line, self._line.arm, self._q
         height = checked_number(move.height, "height", 0)
         clear = height if move.clear is None else checked_number(move.clear, "clear", 0, height)

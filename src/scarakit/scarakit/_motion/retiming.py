@@ -15,7 +15,7 @@ from scarakit._limits.limits import Limits
 from scarakit._motion.blends import GENTLEST_STOP
 from scarakit._motion.checks import LARGEST, checked_number
 from scarakit._motion.curves import NO_LENGTH
-from scarakit._motion.fitting import Impassable, check_size, fit_joint_curve
+from scarakit._motion.fitting import Impassable, JointPath, check_size, fit_joint_curve
 from scarakit._motion.legs import Leg, still, timed_legs
 from scarakit._motion.moves import Joints, Program
 from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
@@ -76,15 +76,19 @@ def _duration(legs: list[Leg]) -> float:
 
 
 def _legs(arm: Arm, rows: Array, tolerance: float, speeds: Speeds, limits: Limits) -> list[Leg]:
-    curve, stop = _curve(arm, rows, tolerance)
+    try:
+        path = fitted(arm, *curve_through(arm, rows, tolerance))
+    except Impassable as refusal:
+        raise Unreachable(f"the path: {refusal}") from refusal
+    return [leg for leg, *_ in timed_legs(path, path.ceiling(*speeds), limits)]
+
+
+def fitted(arm: Arm, curve: Piecewise, stop: Mask) -> JointPath:
+    """A curve with these stops among its knots, ready to be timed. Raises Impassable."""
     counts = np.ceil(np.diff(curve.breaks) * (_LEAST_PIECES / curve.end)).astype(np.intp)
     places, owners = subdivide(curve.breaks, np.maximum(counts, 1 + (stop[1:] & stop[:-1])))
     stop = np.append(stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
-    try:
-        fitted = fit_joint_curve(arm, curve, places, stop)
-    except Impassable as refusal:
-        raise Unreachable(f"the path: {refusal}") from refusal
-    return [leg for leg, *_ in timed_legs(fitted, fitted.ceiling(*speeds), limits)]
+    return fit_joint_curve(arm, curve, places, stop)
 
 
 def _without_noise(arm: Arm, rows: Array, tolerance: float) -> tuple[Array, float] | None:
@@ -126,7 +130,7 @@ def _spline(places: Array, rows: Array, stop: Mask) -> Piecewise:
     return Piecewise.hermite(places, rows.T, *slopes)
 
 
-def _curve(arm: Arm, rows: Array, tolerance: float) -> tuple[Piecewise, Mask]:
+def curve_through(arm: Arm, rows: Array, tolerance: float) -> tuple[Piecewise, Mask]:
     """A spline by chord length. Where it strays, or passes a joint's end, its line is halved."""
     stop = _stops(arm, rows, _SHARPEST if tolerance >= _LEAST_TOLERANCE else GENTLEST_STOP)
     tolerance = max(tolerance, _LEAST_TOLERANCE)

@@ -12,7 +12,7 @@ from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, show
 from scarakit._limits.limits import Limits
-from scarakit._limits.validity import Validity
+from scarakit._limits.validity import Validity, checker_in
 from scarakit._motion.joining import Section
 from scarakit._motion.legs import Leg, still, timed_legs
 from scarakit._motion.moves import Program, Tool, place_of
@@ -38,6 +38,7 @@ class Timeline:
         self._ends = np.zeros(len(program.moves))  # when each move is over
         self._slowed: list[tuple[float, int, Array, Arm]] = []
         self._notes = dict.fromkeys([*program.notes, *limits.notes])
+        self._note_shapes()
         self._remarked: set[str] = set()
         self._loads = {arm._setup.load: (arm, limits)}
         self._changes: list[tuple[float, Arm]] = []
@@ -81,7 +82,7 @@ class Timeline:
             progress(self.index)
 
     def carry(self, **change: Any) -> None:
-        """From now on the arm has another `tool` or `payload`."""
+        """From now on the arm has another `tool`, `payload` or `part`."""
         load = self.arm._setup.load._replace(**change)
         if load == self.arm._setup.load:
             return
@@ -91,11 +92,16 @@ class Timeline:
         self.append([still(self.q, _CHANGING)])
         self.arm, self.limits = self._loads[load]
         self._notes |= dict.fromkeys(self.limits.notes)
+        self._note_shapes()
         if self.limits.torque:
             self.limits.torque.check_weight(self.q[None])
         self._changes.append((self._time, self.arm))
         self.append([still(self.q, _CHANGING)])
         self._outside = Validity(self.arm, self.q).violation
+
+    def _note_shapes(self) -> None:
+        if checker := checker_in(self.arm):
+            self._notes |= dict.fromkeys(checker.notes)
 
     def remark(self, text: str) -> None:
         """A note on the present move. Of notes that differ only in numbers, the first is kept."""
@@ -111,6 +117,7 @@ class Timeline:
             notes.append("the program ends with the tool on, and it stays on")
         if whole and (load := self.arm._setup.load) != self._first._setup.load:
             tool = f"the tool {load.tool} and " if load.tool else ""
+            tool += f"the part {load.part} and " if load.part else ""
             notes.append(f"after the program, the arm keeps {tool}a payload of {load.payload:g} kg")
         if self._slowed:
             speed, index, q, arm = min(self._slowed, key=lambda found: found[:2])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +12,9 @@ from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, require
 from scarakit._files.text import PathLike, whole_file
 from scarakit._geometry import Array, Mask, norms
+from scarakit._limits.validity import Collision
 from scarakit._motion.trajectory import Samples, Trajectory
+from scarakit._plots.obstacles import FROM_ABOVE, draw_collision, draw_obstacles
 from scarakit._scara.scara import Scara
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _MOST_SAMPLES = 200_000
+_TITLE_WIDTH = 150  # characters
 _INSTANT = 1e-6  # s
 _BLUE, _ORANGE, _GREY, _RED = "#1a59a6", "#e8710a", "#8a9099", "#c5221f"
 _STYLE = {
@@ -87,6 +91,50 @@ def plot_motion(
             figure.savefig(draft, dpi=110)
 
 
+def plot_refusal(
+    path: PathLike, message: str, collision: Collision, wanted: Trajectory | None
+) -> None:
+    """From above and from the side. `wanted` is the motion as it would be with nothing in its way."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    arm = collision.arm
+    tool = np.array(arm.forward(collision.hit.q)[:3]) @ arm.plane
+    outward = np.append(tool[:2], 0.0) / np.hypot(*tool[:2]) if tool[:2].any() else np.eye(3)[0]
+    views = {
+        "From above": (FROM_ABOVE, "x (mm)", "y (mm)"),
+        "From the side": (
+            np.column_stack([outward, [0, 0, 1]]),
+            "towards the tool (mm)",
+            "height (mm)",
+        ),
+    }
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(13, 6.5), layout="constrained")
+        figure.suptitle(textwrap.fill(message, _TITLE_WIDTH), fontsize=11, color=_RED)
+        for axes, (title, (view, across, up)) in zip(
+            figure.subplots(1, 2), views.items(), strict=True
+        ):
+            draw_collision(axes, collision, view)
+            if wanted:
+                times = np.linspace(
+                    0, wanted.duration, int(np.clip(wanted.duration * 500, 1000, _MOST_SAMPLES))
+                )
+                points = _in_plane(wanted, times, wanted.sample(times).positions) @ view
+                axes.plot(
+                    *points.T,
+                    color=_BLUE,
+                    linewidth=0.9,
+                    linestyle="--",
+                    label="the tool's way, as asked",
+                )
+            axes.plot(*1000 * tool @ view, "x", color="black", label="where it is refused")
+            _finish_map(axes, title)
+            axes.set(xlabel=across, ylabel=up)
+        with whole_file(path) as draft:
+            figure.savefig(draft, dpi=110)
+
+
 def _working(planned: Samples) -> Mask:
     """Where the tool is on; everywhere, if it never is."""
     return planned.tool if planned.tool.any() else ~planned.tool
@@ -109,6 +157,7 @@ def _draw_workspace(axes: Axes, arm: Arm, start: Array, points: Array, working: 
             *flat.T, color=_BLUE, alpha=0.07, linewidth=0, label=None if index else "workspace"
         )
         axes.plot(*flat.T, color=_BLUE, alpha=0.25, linewidth=0.7)
+    draw_obstacles(axes, arm)
     poses = arm._chain.forward_all(start)
     links = [*(arm._chain.joints[name].child for name in arm.joint_names), arm._setup.tip]
     skeleton = 1000 * np.array([poses[link][:3, 3] for link in links]) @ arm.plane[:, :2]
@@ -125,6 +174,7 @@ def _draw_path(
     axes: Axes, trajectory: Trajectory, planned: Samples, points: Array, measured: Measured | None
 ) -> None:
     working = _working(planned)
+    draw_obstacles(axes, trajectory.arm)
     width = 3.5 if measured and planned.times[-1] < 30 else 1.4
     if not working.all():
         idle = ~(working & np.roll(working, 1) & np.roll(working, -1))

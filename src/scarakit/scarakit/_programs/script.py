@@ -24,9 +24,9 @@ _PATH = ("speed", "yaw_speed", "blend", "tolerance", "yaw", "until")
 _ROUND = ("center", "turns", "clockwise", *_PATH)
 # For each kind of move that takes keys: its class, its keys, and those that it cannot do without.
 KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] = {
-    "joints": (moves.Joints, (*_TARGET, "blend"), ()),
-    "go": (moves.Go, (*_TARGET, "elbow", "blend"), ()),
-    "jump": (moves.Jump, (*_TARGET, "height", "clear", "elbow"), ("height",)),
+    "joints": (moves.Joints, (*_TARGET, "blend", "avoid"), ()),
+    "go": (moves.Go, (*_TARGET, "elbow", "blend", "avoid"), ()),
+    "jump": (moves.Jump, (*_TARGET, "height", "clear", "elbow", "avoid"), ("height",)),
     "line": (moves.Line, ("to", "by", *_PATH), ()),
     "arc": (moves.Arc, ("via", "to", "by", *_PATH), ("via",)),
     "circle": (moves.Circle, _ROUND, ("center",)),
@@ -38,6 +38,7 @@ STEPS = (
     "tool",
     "use_tool",
     "payload",
+    "carry",
     "wait",
     "repeat",
     "frame",
@@ -181,6 +182,14 @@ class _Reader:
             if name and name not in tools:
                 raise body.error(unknown_name("tool", name, [*filter(None, tools), NO_TOOL]))
             return moves.UseTool(name, place=place)
+        if kind == "carry":
+            name, parts = (
+                "" if body.value in (None, NO_TOOL) else body.text(),
+                self._arm._scene.parts,
+            )
+            if name and name not in parts:
+                raise body.error(unknown_name("part", name, [*parts, NO_TOOL]))
+            return moves.Carry(name, place=place)
         if kind != "tool":
             return (moves.Payload if kind == "payload" else moves.Wait)(body.number(0), place=place)
         if isinstance(body.value, str) and body.value in tools:
@@ -253,7 +262,7 @@ class _Reader:
                 return entry.choice("elbow", ("right", "left"))
             case "yaw":
                 return entry.choice("yaw", YAW_MODES)
-            case "clockwise":
+            case "clockwise" | "avoid":
                 return entry.flag()
             case "rise":
                 return entry.number()

@@ -6,9 +6,11 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from scarakit._cell.scene import text_of
 from scarakit._control.outcome import Code, Outcome, RequestFailed, failure
 from scarakit._control.stages import FIRST_VALUE, silent
 from scarakit._drawings.placement import Placement
@@ -149,6 +151,23 @@ class Commands(Moves):
         """
         self._queue.home(at)
 
+    def add_obstacle(self, name: str, **keys: Any) -> None:
+        """Keep clear of it from now on. The keys are a cell file's: `box=[...], at=[...]`.
+
+        It replaces one of that name. A running or queued move that it blocks brakes, and fails.
+        """
+        with self._queue.guard():
+            self._queue.port.set_obstacle(str(name), text_of(keys))
+
+    def move_obstacle(self, name: str, at: Vector, **keys: Any) -> None:
+        """Put its centre there. `yaw`, `rpy` and `frame` may say more."""
+        self.add_obstacle(name, at=at, **keys)
+
+    def remove_obstacle(self, name: str) -> None:
+        """Forget it."""
+        with self._queue.guard():
+            self._queue.port.set_obstacle(str(name), "")
+
     def sleep(self, seconds: float) -> None:
         """Let this much time pass, while what is queued runs. A move's failure is not raised."""
         self._queue.sleep(checked_number(seconds, "a sleep", 0, math.inf))
@@ -204,6 +223,11 @@ class Commands(Moves):
     def state(self) -> str:
         """Waiting, holding, moving, paused, jogging, braking, stopped, unhomed or homing."""
         return str(self._queue.ask("look")["state"])
+
+    @property
+    def obstacles(self) -> dict[str, dict[str, Any]]:
+        """Each by its name, with the keys of a cell file, in the base frame."""
+        return dict(self._queue.ask("obstacles"))
 
     @property
     def homed(self) -> bool:

@@ -12,6 +12,7 @@ from scarakit._geometry import Vector
 from scarakit._motion.logic import Probe
 from scarakit._motion.moves import (
     Arc,
+    Carry,
     Circle,
     Go,
     Joints,
@@ -73,6 +74,10 @@ class Moves(ABC):
     def payload(self, mass: float, *, wait: bool = True) -> _Handle:
         """Go on with this many kg at the tool."""
         return self._one(Payload, wait, mass)
+
+    def carry(self, name: str, *, wait: bool = True) -> _Handle:
+        """Go on with this part of the cell at the tool, or with none for ""."""
+        return self._one(Carry, wait, name)
 
     def _one(self, kind: type[Move], wait: bool, *values: Any, **fields: Any) -> _Handle:
         valid = [*(field.name for field in dataclasses.fields(kind)), "until", "required"]

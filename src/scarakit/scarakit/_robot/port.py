@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, cast
@@ -23,6 +24,7 @@ from scarakit._execution.status import Status
 from scarakit._execution.tasks import Task
 from scarakit._files.text import PathLike
 from scarakit._robot.loops import SimulatedLoop, WallClockLoop
+from scarakit._robot.obstacles import ObstacleChange
 from scarakit._robot.requests import Request
 
 _NOTICE = 0.012  # s of the wall clock in which a thread makes a simple revision
@@ -52,6 +54,7 @@ class LocalPort:
         self._last: Task | None = None  # that was not refused
         self._newest: Task | None = None
         self._logs: list[Log] = []
+        self._changing = threading.Lock()  # the obstacles
         kind = SimulatedLoop if self.simulated else WallClockLoop
         self._loop: SimulatedLoop | WallClockLoop = kind(self._rig, controller.settings.rate)
 
@@ -108,6 +111,18 @@ class LocalPort:
     def drop(self, outcome: Outcome) -> None:
         with self._loop.lock:
             self._executor.cancel(outcome)
+
+    def set_obstacle(self, name: str, text: str) -> None:
+        with self._changing:
+            with self._loop.lock:
+                change = ObstacleChange(self._controller, name, text, may_wait=self.simulated)
+            prepared = False
+            try:
+                change.prepare()
+                prepared = True
+            finally:
+                with self._loop.lock:
+                    change.finish(prepared=prepared)
 
     def open_log(self, file: PathLike) -> Log:
         def closed() -> None:

@@ -63,6 +63,9 @@ class Port(Protocol):
     def drop(self, outcome: Outcome) -> None:
         """End the tasks that were submitted here."""
 
+    def set_obstacle(self, name: str, text: str) -> None:
+        """Returns once the controller keeps clear of it. `text` is its YAML; empty removes it."""
+
     def open_log(self, file: PathLike) -> Log:
         """Begin one."""
 

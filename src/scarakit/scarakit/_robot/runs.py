@@ -149,14 +149,14 @@ def _read(file: PathLike) -> tuple[str, Bookmark]:
     keys = Entry(keys, 1, str(file)).mapping(required=("version", "program", *Bookmark._fields))
     if keys["version"].integer(1) > _VERSION:
         raise keys["version"].error("this progress file needs a newer scarakit")
-    if len(load := keys["load"].items()) != len(Load._fields):
+    if len(load := keys["load"].items()) not in (2, 3):  # the part may be left out
         raise keys["load"].error("expected a tool and a payload")
     outputs = {name: each.numbers(2) for name, each in keys["outputs"].mapping().items()}
     return keys["program"].text(), Bookmark(
         keys["run"].integer(1),
         keys["step"].integer(-1),
         [*keys["q"].numbers()],
-        Load(load[0].text(), load[1].number(0)),
+        Load(load[0].text(), load[1].number(0), "".join(part.text() for part in load[2:])),
         {name: (value, at_speed) for name, (value, at_speed) in outputs.items()},
         keys["move"].integer(0),
         keys["share"].number(0, 1),

@@ -12,6 +12,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from operator import add, sub, truediv
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,12 +22,17 @@ from scarakit._limits.validity import Validity
 from scarakit._sources.jog_speed import Governor, JogCaps, JogRequest
 from scarakit._sources.reference import Reference
 
+if TYPE_CHECKING:
+    from scarakit._collision.checker import Checker
+
 _SPACING = 0.01  # s between the lead point's steps
 _SHARE = 0.6  # of the acceleration limits; a jog is for people, and should not startle them
 _LONGEST_AVERAGE = 0.1  # s; where the jerk limit needs more, the acceleration is lowered instead
 _SPLINE_POINTS = 4  # that shape the reference at any one time
 _HALVINGS = 4  # in the search for the fastest step that is safe
 _REMEMBERED = 300  # points; more than a forecast and its brake
+_BEND = 1e-4  # m by which the reference may cut a bend of its points, at 6 m/s^2
+_ROUNDING = 1e-9  # m; any more would add up, step by step, within the clearance
 _Moment = tuple[list[float], deque[list[float]], deque[float], int, Validity]
 _BLOCKED = "the tool is at the side of its box"
 
@@ -60,7 +66,7 @@ class JogSource:
         self._earlier: deque[_Moment] = deque(maxlen=_REMEMBERED)  # before each of the last points
         self._cartesian = False  # whether the last request was a twist
         self.request: JogRequest | None = None
-        self.message = ""
+        self.message = self._blocked = ""
         self.reference.add_point(start)
         self.reference.supply = self._supply
 
@@ -68,6 +74,11 @@ class JogSource:
     def run_out(self) -> bool:
         """Whether it has been let go, and the reference has come to rest."""
         return not self.request and self._steps_at_rest >= len(self._leads) + _SPLINE_POINTS
+
+    def take_obstacles(self, arm: Arm) -> None:
+        """Those of this arm, from its next point on."""
+        self._arm, self._outside = arm, True  # which has its validity made anew
+        self._governor.take_obstacles(arm)
 
     def rewind(self, time: float) -> None:
         """Take back the points that the curve does not need up to `time`, to make them anew."""
@@ -112,9 +123,10 @@ class JogSource:
             self.message, self._cartesian = self._governor.message, request.frame != "joints"
         if not (any(wanted) or any(velocity)):
             return self._rest
-        if self._outside or not self._validity.allows_line(q, q):
+        if self._outside or not self._validity.keeps_bounds(q, q):
             self._validity = Validity(self._arm, q)  # what it has come back in is not given away
             self._outside = not self._validity.contains(q)
+        self._blocked = "" if self._arm.box is None else _BLOCKED
         steady = self._steady(q, middle)
         fast = self._ramped(steady, wanted)
         if self._is_safe(q, fast):
@@ -126,7 +138,7 @@ class JogSource:
                 slow, fast = (between, fast) if self._is_safe(q, between) else (slow, between)
         else:
             slow = self._ramped(velocity, self._rest)  # the stop that was found safe before
-        self.message = self.message or (_BLOCKED if request and self._arm.box is not None else "")
+        self.message = self.message or (self._blocked if request else "")
         return slow
 
     def _steady(self, q: list[float], middle: list[float]) -> list[float]:
@@ -166,7 +178,21 @@ class JogSource:
         speed = max(self._arm._turn(velocity), *self._turn_speeds)
         rounding = (speed * (len(self._leads) + 1) * _SPACING) ** 2 / 16
         validity = self._validity
-        return validity.allows_line(q, after) and validity.allows_line(after, end, rounding)
+        if not (validity.keeps_bounds(q, after) and validity.keeps_bounds(after, end, rounding)):
+            return False
+        return validity.checker is None or self._is_clear(validity.checker, velocity)
+
+    def _is_clear(self, checker: Checker, velocity: list[float]) -> bool:
+        """The same among obstacles, along the reference as it would then go on to its end."""
+        count, braking = len(self._leads), self._excess(velocity, self._rest)
+        shares = np.maximum(1 - np.arange(math.ceil(braking) + count) / braking, 0.0).cumsum()
+        ahead = np.multiply.outer(shares * _SPACING, velocity)
+        past = np.array([self._leads[0], *self._leads]) - self._leads[-1]
+        sums = np.concatenate([past, ahead]).cumsum(axis=0)
+        rows = (sums[count:] - sums[:-count]) / count + list(map(add, self._leads[-1], self.drift))
+        if hit := checker.first_hit(rows, _ROUNDING, checker.wanted + _BEND):
+            self._blocked = f"{hit.link} is at its clearance from {hit.other}"
+        return hit is None
 
 
 def _ahead(q: list[float], velocity: list[float], seconds: float) -> list[float]:

@@ -12,9 +12,10 @@ from scarakit._arm.setup import offset_pose
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Vector, invert
 from scarakit._limits.limits import LIVE_RESERVE, Rates
+from scarakit._limits.validity import checker_in
 
 FRAMES = ("base", "tool", "joints")
-_MARGIN = 3e-4  # m that a jog leaves before a joint's end or the box
+_MARGIN = 3e-4  # m that a jog leaves before a joint's end, the box or the clearance
 _GRAZING = 0.02  # the slope towards a wall, below which a jog counts as going along it
 _GRAZING_MARGIN = 2e-5  # m, so that a tool that has stopped at a wall can still do that
 _PARALLEL = 1e-5  # a slope this small is rounding
@@ -23,6 +24,9 @@ _BRAKING = 0.5  # of the jog's acceleration that an approach plans with
 _BENDING = 0.45  # of the jog's acceleration that a steady twist may take
 _LEAST_SCALE = 1e-3  # of the wanted speed; an approach that is slower than this has ended
 _PROBE = 1e-6  # rad or m, the step of a finite difference
+_NOTICED = 0.08  # m beyond the clearance, from which an obstacle may slow a jog
+_OBSTACLE_PROBE = 2e-4  # m at the longest lever, the step of that finite difference
+_LEAST_SLOPE = 0.002  # less than this, over that step, is the bend of a path along a wall
 _LARGEST = 1e100
 
 
@@ -87,7 +91,12 @@ class Governor:
         self._margins: list[float] = (_MARGIN / arm._levers).tolist()
         self._ranges: list[list[float]] = np.transpose([arm.lower, arm.upper]).tolist()
         self._walls = None if arm.box is None else np.transpose(arm.box).tolist()
+        self._checker = checker_in(arm)
         self.message = ""
+
+    def take_obstacles(self, arm: Arm) -> None:
+        """Those of this arm, from now on."""
+        self._checker = checker_in(arm)
 
     def rates(self, request: JogRequest, q: list[float], caps: JogCaps) -> list[float]:
         """The joint rates that the jog should have at `q`."""
@@ -102,7 +111,9 @@ class Governor:
         top = min(v / w for v, w in zip(self._speed, sizes, strict=True))
         scale = caps.scale * min(1.0, top, self._top_scale_on_bend(request, q, rates, caps))
         edge = jog.seconds_left, "the tool is at the edge of its reach, a singularity"
-        seconds, obstacle = min(edge, *self._ends(q, rates), *self._sides(q, rates))
+        seconds, obstacle = min(
+            edge, *self._ends(q, rates), *self._sides(q, rates), *self._obstacles(q, rates)
+        )
         braking = _BRAKING * min(a / w for a, w in zip(self._acceleration, sizes, strict=True))
         allowed = _stopping_speed(seconds, braking, self._delay)
         if allowed < scale:
@@ -169,6 +180,29 @@ class Governor:
                 room -= _MARGIN if abs(rate) > _GRAZING * speed else _GRAZING_MARGIN
                 found.append((room / abs(rate), f"the tool is at the side of its box in {axis}"))
         return found
+
+    def _obstacles(self, q: list[float], rates: list[float]) -> list[tuple[float, str]]:
+        """The same for the pair that would first come to the clearance."""
+        checker = self._checker
+        if checker is None or not (speed := float(np.abs(rates) @ checker.levers)):
+            return []
+        seconds, far = _OBSTACLE_PROBE / speed, checker.clearance + _NOTICED
+        now, soon = checker.distances(
+            np.array([q, [x + w * seconds for x, w in zip(q, rates, strict=True)]]), far
+        )
+        slopes = (now - soon) / _OBSTACLE_PROBE
+        if not len(closing := np.flatnonzero((now < far) & (slopes > _LEAST_SLOPE))):
+            return []
+        slopes = slopes[closing]
+        rooms = now[closing] - checker.clearance - np.where(slopes > _GRAZING, _MARGIN, _MARGIN / 2)
+        first = int((rooms / slopes).argmin())
+        link, other = checker.names_of(int(closing[first]))
+        return [
+            (
+                float(rooms[first] / slopes[first]) / speed,
+                f"{link} is at its clearance from {other}",
+            )
+        ]
 
 
 def _stopping_speed(room: float, braking: float, delay: float) -> float:

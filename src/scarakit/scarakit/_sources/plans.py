@@ -11,7 +11,7 @@ from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array
 from scarakit._limits.constraints import check_rates
 from scarakit._limits.limits import Rates, constraints_of
-from scarakit._limits.validity import OVERSHOOT, Validity
+from scarakit._limits.validity import OVERSHOOT, SECOND_LOOK, Validity
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.reference import Piece
 from scarakit._sources.track import SPACING, Track
@@ -23,18 +23,22 @@ _CHECKED_AT_ONCE = 50_000  # points
 
 
 def check_plan(arm: Arm, trajectory: Trajectory) -> None:
-    """Whether this arm may follow it. One for other limits is checked in full."""
+    """Whether this arm may follow it. One for other limits or obstacles is checked in full."""
     if trajectory._assumed_from:
         raise InputError(
             "this plan is one way through a program that reads inputs; run the program itself"
         )
     own = arm._carrying(trajectory.arm._setup.load)
-    if trajectory._fingerprint != own._fingerprint:
+    if trajectory._fingerprint != own._fingerprint or not _same_scene(trajectory.arm, own):
         start, other = trajectory._start, trajectory.arm
         same_joints = len(other.joint_names) == len(own.joint_names)
         if not (same_joints and np.allclose(other.jacobian(start), own.jacobian(start))):
             raise InputError("the trajectory was planned for an arm of another shape")
         check_points(own, trajectory)
+
+
+def _same_scene(planned: Arm, own: Arm) -> bool:
+    return own._scene.is_empty or planned._scene is own._scene
 
 
 def check_points(arm: Arm, trajectory: Trajectory) -> None:
@@ -86,8 +90,11 @@ class PieceCheck:
         times = (piece.first + np.arange(len(points), dtype=np.float64)) * SPACING
         try:
             self._validity.check(points, tolerance=self._tolerance)
+            self._validity.check_way(np.vstack([self._before[-1], points]), SECOND_LOOK)
         except OffPath as refusal:
-            raise Unreachable(f"at {times[refusal.index]:.3f} s, {refusal}") from refusal
+            raise Unreachable(
+                f"at {times[min(refusal.index, len(times) - 1)]:.3f} s, {refusal}"
+            ) from refusal
         joined = np.vstack([self._before, points])
         velocities = np.diff(joined, axis=0) / SPACING
         derivatives = points, velocities[1:], np.diff(velocities, axis=0) / SPACING

@@ -21,10 +21,12 @@ from scarakit._arm.equipment import Load
 from scarakit._geometry import Array
 from scarakit._limits.limits import Limits
 from scarakit._motion.cues import Switch
+from scarakit._sources.lookout import Lookout
 
 LOOK_AHEAD = 1.0  # s of the reference that the pace and the feedback take into account
 START_TOLERANCE = 0.002  # m between the start of a reference and the arm
 _ON_A_POINT = 1e-6  # of the spacing; rounding must not fetch the point after it
+_LOOKED_AT = 100  # points at once, which takes about as long as the rest of a cycle
 _KEPT = 600  # points that may pile up behind the clock, as dropping them one by one is slow
 
 
@@ -82,6 +84,7 @@ class Reference:
         self._points = [tuple(start)] * 3
         self._first = -2  # the number of `_points[0]`
         self._stretches = deque([_Stretch(arm, np.array([start] * 4), spacing, 0.0)])
+        self.lookout = Lookout()
         self._count_before = 1  # as `move_to` last left it
         self._peaks: Array | None = None
         self._extent: list[list[float]] | None = None
@@ -159,7 +162,7 @@ class Reference:
 
     def cut(self, last: int) -> None:
         """Forget all that comes after the point of this number; after point 0, every switch."""
-        kept = last or -1
+        kept, self.lookout.checked = last or -1, min(self.lookout.checked, last)
         while self.switches and point_at(self.switches[-1].time, self.spacing) > kept:
             self.switches.pop()
         while self.waits and point_at(self.waits[-1][0], self.spacing) > kept:
@@ -176,6 +179,17 @@ class Reference:
     def points_up_to(self, last: int) -> Array:
         """The point of this number, after the one before it."""
         return np.array(self._points[last - 1 - self._first : last + 1 - self._first])
+
+    def points_from(self, first: int) -> tuple[Array, Load]:
+        """The point of this number and some after it, for the lookout; and the load in them."""
+        if self.count <= first + 1 and self.supply:
+            self.supply()
+        last, time = min(first + _LOOKED_AT, self.count - 1), (first + 0.5) * self.spacing
+        last = min(
+            [last, *(round(since / self.spacing) for since, _, _ in self._loads if since > time)]
+        )
+        rows = np.array(self._points[first - self._first : last + 1 - self._first])
+        return rows, self.load_at(time)[0]
 
     def at(self, time: float) -> list[float]:
         """The joints' positions."""

@@ -31,6 +31,7 @@ _SLOWEST = 0.9  # the least rate of that clock
 _START_TOLERANCE = 0.01  # rad or m for each joint, as MoveIt allows by default
 _PLAYED_SHARE = 0.99  # of a limit, so that a brake has room to work in
 _RIPPLE = 2e-5  # m at the tool by which an interpolation may pass a joint's end, and is cut off
+_NEARER = 3e-5  # m by which the rounding may bring it nearer to an obstacle
 _LATE_START = 0.02  # s by which a replacement's first point may miss the moving arm
 _JOINING = 0.1, 0.5  # s, the least and the most time over which such a miss fades
 _LENGTHS = [1, *(round(4 * 1.3**n) for n in range(24))]  # points, up to 1.7 s
@@ -187,7 +188,7 @@ class Rounded:
         """Returns the rate of the clock at which it leaves some of every limit."""
         constraints, top_rate = self._constraints, 1.0
         for times, derivatives in self._blocks():
-            self._check_valid(self._validity, times, derivatives[0])
+            self._check_valid(self._validity, times, derivatives[0], as_a_way=True)
             for constraint in constraints:
                 check_rates([constraint], times, derivatives, _SLOWEST**-constraint.order)
             for constraint in constraints:
@@ -196,9 +197,13 @@ class Rounded:
         return top_rate
 
     @staticmethod
-    def _check_valid(validity: Validity, times: Array, positions: Array) -> None:
+    def _check_valid(
+        validity: Validity, times: Array, positions: Array, *, as_a_way: bool = False
+    ) -> None:
         try:
             validity.check(positions)
+            if as_a_way:
+                validity.check_way(positions, _NEARER)
         except OffPath as refusal:
             raise Unreachable(f"at {times[refusal.index]:.3f} s, {refusal}") from refusal
 

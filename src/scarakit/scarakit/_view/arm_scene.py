@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._arm.setup import offset_pose
+from scarakit._body.model import Model
+from scarakit._body.parts import Link, Shape
 from scarakit._geometry import Array, transform
 from scarakit._scara.scara import Scara
 from scarakit._view.figure import Figure, moved
@@ -36,8 +40,9 @@ class ArmScene:
             Lines(stage, self._workspace.name, REACH, 1.5).draw(segments(outline))
         if arm.box is not None:
             Lines(stage, self.base, PENCIL, 1.5).draw(_edges(arm.box))
-        for shape in arm._setup.end_effector.shapes:
-            self.figure.add(arm.tool, shape)
+        self._meshes = meshes
+        self._drawn: dict[str, tuple[object, Figure]] = {}  # each with what it shows
+        self.carrying(arm)
         for name, pose in arm._setup.equipment.frames.items():
             size = _FRAME_AXES * arm.reach
             frame = stage.scene.add_frame(
@@ -47,8 +52,28 @@ class ArmScene:
         self.show(arm.home)
 
     def carrying(self, arm: Arm) -> None:
-        """From now on the figures are those of this arm's tool."""
-        self._arm = arm
+        """From now on it shows this arm's tool, part and obstacles."""
+        self._arm, setup, obstacles = arm, arm._setup, arm._scene.obstacles
+        point = offset_pose(setup.end_effector.offset)
+        part = [
+            replace(s, origin=point @ s.origin) for s in arm._scene.parts.get(setup.load.part, ())
+        ]
+        held = [*setup.end_effector.shapes, *part]
+        self._draw(
+            "held", (setup.load.tool, setup.load.part), self.figure.frames[arm.tool].name, held
+        )
+        self._draw(
+            "obstacles", [*obstacles.values()], self.base, [o.shape for o in obstacles.values()]
+        )
+
+    def _draw(self, group: str, what: object, parent: str, shapes: list[Shape]) -> None:
+        """In place of that group's last, unless it is the same."""
+        before, figure = self._drawn.get(group, (None, None))
+        if before != what:
+            if figure:
+                figure.root.remove()
+            model = Model([], [Link(group, visuals=tuple(shapes))])
+            self._drawn[group] = what, Figure(self._stage, model, self._meshes, parent)
 
     def whole(self, q: Array) -> Array:
         """The whole robot's q, in which the joints that are not the arm's are neutral."""

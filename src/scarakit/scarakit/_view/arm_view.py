@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from scarakit._arm.arm import Arm
+from scarakit._arm.arm import Arm, Solution
 from scarakit._errors import Unreachable
 from scarakit._geometry import Array, Vector, as_vector, show, transform
+from scarakit._limits.validity import clear_of_obstacles
 from scarakit._motion.trajectory import Trajectory
 from scarakit._scara.scara import Scara
 from scarakit._view.arm_scene import ArmScene
@@ -67,7 +68,8 @@ class ArmView:
         try:
             if arm.box is not None and (np.clip(target[:3], *arm.box) != target[:3]).any():
                 raise Unreachable(f"{show(target[:3])} is outside the box")
-            self._stand(arm.inverse(target[: 3 + arm.has_yaw], self.q, elbow))
+            self._stand(q := arm.inverse(target[: 3 + arm.has_yaw], self.q, elbow))
+            clear_of_obstacles(arm, [Solution(q, "")])
         except Unreachable as error:
             self._show_target(target, str(error))
         else:

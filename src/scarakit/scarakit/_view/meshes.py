@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 import trimesh
 
+from scarakit._body.meshes import read_mesh
 from scarakit._body.packages import Packages
 from scarakit._body.parts import Shape
-from scarakit._errors import InputError, ScarakitError, require
-from scarakit._files.text import MAX_FILE_BYTES
-
-_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off")
+from scarakit._errors import ScarakitError
 
 
 class Meshes:
@@ -44,27 +42,7 @@ class Meshes:
 
 
 def _read(path: Path) -> list[trimesh.Trimesh]:
-    suffix = path.suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise InputError(f"{path} is none of {', '.join(_SUFFIXES)}")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    if suffix == ".dae":
-        try:
-            require("collada", "")
-        except ScarakitError as error:
-            raise InputError(f"{path} needs pycollada: pip install pycollada") from error
-    try:
-        scene = trimesh.load(path, force="scene")
-        assert isinstance(scene, trimesh.Scene)
-        parts = [part for part in scene.dump() if isinstance(part, trimesh.Trimesh)]
-        if suffix == ".dae" and scene.units:
-            unit = trimesh.units.unit_conversion(scene.units, "meters")
-            parts = [part.apply_transform(np.diag([unit, unit, unit, 1.0])) for part in parts]
-    except Exception as error:  # each of trimesh's readers raises errors of its own
-        raise InputError(f"{path} cannot be read: {error}") from error
-    if not (parts := [part for part in parts if len(part.faces)]):
-        raise InputError(f"{path} holds no triangles")
+    parts: list[trimesh.Trimesh] = read_mesh(path)
     for part in parts:
         _make_matt(part)
     return parts

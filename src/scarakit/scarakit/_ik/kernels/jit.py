@@ -7,7 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from scarakit._compile import kernel
+from scarakit._compile import kernel, part
+
+__all__ = ["entry", "part"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -21,16 +23,3 @@ def entry(function: _Function) -> _Function:
     """
     function.__qualname__ += f"_{_SOURCES:08x}"
     return kernel(function)
-
-
-def part(function: _Function) -> _Function:
-    """Compiled into the entries that call it, and plain Python otherwise. It allocates nothing."""
-    if _COMPILING:
-        from numba.extending import register_jitable
-
-        # Without reference counts, passing arrays about costs nothing.
-        register_jitable(_nrt=False, error_model="numpy")(function)
-    return function
-
-
-_COMPILING = kernel(part) is not part

@@ -1,0 +1,1 @@
+"""Distances between an arm, itself and its obstacles, and the continuous check of a way."""

@@ -1,0 +1,1 @@
+"""Finds a way round obstacles, for moves with `avoid`. docs/obstacles.md has the method."""

@@ -1,0 +1,95 @@
+"""A route for one move: the quick search first, the thorough one if it fails, and then the refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from scarakit._arm.arm import Arm
+from scarakit._collision.checker import checker_of
+from scarakit._errors import Unreachable
+from scarakit._geometry import Array, Mask, show
+from scarakit._limits.limits import Limits
+from scarakit._limits.validity import PLANNED, Collision
+from scarakit._motion.fitting import JointPath, fit_joint_curve
+from scarakit._motion.piecewise import Piecewise
+from scarakit._motion.retiming import curve_through, fitted
+from scarakit._motion.routes.curves import Curves, spline_of
+from scarakit._motion.routes.proof import look_for_proof
+from scarakit._motion.routes.space import Space
+from scarakit._motion.routes.trees import Trees
+from scarakit._motion.speeds import Speeds
+
+# The budgets are counts and not times, so that the same request gives the same route.
+_FIRST_TRIES, _MORE_TRIES = 1000, 24_000
+_SLOWER = 6  # times fewer are made where coal has to judge, so that a refusal still takes seconds
+_TOLERANCES = (
+    np.inf,
+    0.01,
+    0.002,
+    0.0004,
+    0.0,
+)  # m by which a curve may leave straight lines, in turn
+_PIECES = 32  # with which the fit of a curve starts
+_MOST_NAMED = 4
+
+
+def route(arm: Arm, start: Array, goal: Array, speeds: Speeds, limits: Limits) -> JointPath:
+    """A smooth, clear path. Raises Unreachable, naming what blocks it."""
+    for curve, stop in routes(arm, start, goal, speeds, limits):
+        with suppress(Unreachable):  # such as a curve that leaves the box between its samples
+            if stop is not None:
+                return fitted(arm, curve, stop)
+            places = np.linspace(0, curve.end, curve.count * (_PIECES // curve.count + 1) + 1)
+            return fit_joint_curve(arm, curve, places, (places == 0) | (places == curve.end))
+    raise Unreachable("a way round was found, but no path along it keeps every bound")
+
+
+def routes(
+    arm: Arm, start: Array, goal: Array, speeds: Speeds, limits: Limits
+) -> Iterator[tuple[Piecewise, Mask | None]]:
+    """Clear curves, the quickest first, each with its stops if it has any."""
+    checker = checker_of(arm)
+    distance, hit = checker.nearest(goal)
+    if hit and distance < checker.clearance - PLANNED:
+        collision = Collision(arm, hit)
+        raise Unreachable(f"there is no way, as at its goal {collision}") from collision
+    space = Space(arm, checker, start, goal, limits)
+    curves, corners = Curves(space, limits, speeds), None
+    if (controls := curves.guessed()) is None:
+        controls = curves.along(corners := _corners(space))
+    for each in [] if controls is None else curves.improved(controls)[::-1]:
+        yield spline_of(each), None
+    corners = _corners(space) if corners is None else corners
+    for tolerance in _TOLERANCES:
+        yield curve_through(arm, corners, tolerance)
+
+
+def _corners(space: Space) -> Array:
+    trees, slower = Trees(space), _SLOWER if len(space.checker.inexact) else 1
+    if (corners := trees.grow(_FIRST_TRIES)) is not None:
+        return corners
+    verdict = look_for_proof(space)
+    if (
+        not verdict.blockers
+        and (corners := trees.grow(_MORE_TRIES // slower, verdict.hints)) is not None
+    ):
+        return corners
+    side = f" with the {space.arm.elbow(space.start)} elbow" * space.keeps_elbow
+    if verdict.blockers:
+        words = f"there is no way{side}: it is closed by {_listed(verdict.blockers)}"
+    else:
+        names = _listed([name for name, count in space.blockers.most_common() if count])
+        words = f"no way{side} was found in {trees.tries:,} tries, though there may be one; in the way: {names}"
+    hit = space.checker.first_hit(np.array([space.start, space.goal]), PLANNED)
+    if hit is None:
+        raise Unreachable(words)
+    collision, place = Collision(space.arm, hit), show(space.arm.forward(hit.q)[:3])
+    raise Unreachable(f"{words}. On the straight way, at {place}, {collision}") from collision
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -1,0 +1,43 @@
+"""One change of a running controller's obstacles, in three steps, of which the second may be slow."""
+
+from __future__ import annotations
+
+from scarakit._board.controller import BoardController
+from scarakit._cell.scene import with_obstacles
+from scarakit._control.controller import Controller
+from scarakit._limits.validity import get_ready, is_ready
+
+
+class ObstacleChange:
+    """`text` is the obstacle's YAML, or empty to remove it. Making one raises for a malformed one.
+
+    The first obstacle of a cell loads the checks, and a mesh has to be read. Either may take
+    seconds, in which the arm could arrive there. So with `may_wait` false, it pauses meanwhile.
+    """
+
+    def __init__(
+        self, controller: Controller | BoardController, name: str, text: str, *, may_wait: bool
+    ):
+        self._controller, before = controller, controller.arm
+        self._arm = arm = with_obstacles(before, {name: text})
+        new = arm._scene.obstacles.get(name)
+        slow = new is not None and (new.shape.kind == "mesh" or not is_ready(before))
+        self._pauses: int | None = None  # the controller's count after our pause
+        if slow and not may_wait and controller.state in ("moving", "jogging"):
+            controller.pause()
+            self._pauses = controller._pauses
+
+    def prepare(self) -> None:
+        """In any thread, and without the controller. Raises for what cannot be checked."""
+        get_ready(self._arm)
+
+    def finish(self, *, prepared: bool) -> None:
+        """The obstacles count from now on. If they could not be prepared, a paused move ends."""
+        controller = self._controller
+        ours = self._pauses == controller._pauses and controller.state in ("moving", "paused")
+        if prepared:
+            controller._take_scene(self._arm._scene)
+        if ours and prepared:
+            controller.resume()
+        elif ours:
+            controller.cancel("an obstacle was added that cannot be checked")
