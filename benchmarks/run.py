@@ -13,6 +13,8 @@ TOPICS = (
     "files",
     "control",
     "cell",
+    "obstacles",
+    "routes",
     "general_ik",
     "dynamics",
     "live",

@@ -48,7 +48,22 @@ def trunk():
         yield stage, view
 
 
-PICTURES = {"view": drawing, "view_target": target, "view_slope": slope, "view_trunk": trunk}
+def post():
+    job, cell = ROOT / "config/programs/behind_the_post.yaml", ROOT / "config/cells/post.yaml"
+    with served(job, "--cell", cell) as (stage, view):
+        aim(stage, (0.17, 0.0, 0.1), (0.72, 0.42, 0.55), 1.15)
+        stage.post(lambda: view.player.seek(0.55))
+        stage.post(lambda: stage.update(view.handle, visible=False))
+        yield stage, view
+
+
+PICTURES = {
+    "view_post": post,
+    "view": drawing,
+    "view_target": target,
+    "view_slope": slope,
+    "view_trunk": trunk,
+}
 
 
 def aim(stage, at, side, distance):

@@ -1,7 +1,8 @@
-"""Random cells, and a judge of distances that shares no code with the product: coal and Pinocchio."""
+"""Random cells, and an independent judge of distances: coal, through Pinocchio."""
 
 import itertools
 import json
+from pathlib import Path
 
 import coal
 import numpy as np
@@ -9,6 +10,7 @@ import pinocchio
 
 import scarakit
 from scarakit._body.description import shipped_description
+from scarakit._cell.cell import parse_cell
 
 CLEARANCE = 0.002
 GRIPPER = {
@@ -51,7 +53,7 @@ def _geometry(keys):
 
 
 class Distances:
-    """Called with joint values, it gives the least distance. `held` shapes are on the link tool0."""
+    """Called with joint values, it gives the least distance. `held` shapes are on tool0."""
 
     def __init__(self, obstacles, *, wrist=False, urdf=None, held=None, itself=True, folders=()):
         urdf = urdf or shipped_description(wrist=wrist)
@@ -110,7 +112,7 @@ def clear_pose(random, arm, distances, by=0.001):
 
 
 def blocked_move(seed, *, wrist=False):
-    """A random cell's obstacles, the cell, its judge, and the two ends of a move that is blocked."""
+    """A random cell's obstacles, the cell, its judge, and the two ends of a blocked move."""
     random = np.random.default_rng(seed)
     while True:
         obstacles = random_obstacles(random, random.integers(3, 13))
@@ -121,4 +123,50 @@ def blocked_move(seed, *, wrist=False):
             and goal is not None
             and distances.least(np.linspace(start, goal, 60)) < 0
         ):
+            return obstacles, cell, distances, start, goal
+
+
+def six_joint_urdf():
+    """An elbow arm with a spherical wrist, of boxes and cylinders."""
+    rows = [  # the joint's place and axis, and its link's solid with that one's centre
+        ("0 0 0.1", "0 0 1", '<cylinder radius="0.05" length="0.08"/>', "0 0 0.05"),
+        ("0 0 0.1", "0 1 0", '<box size="0.06 0.06 0.24"/>', "0 0 0.15"),
+        ("0 0 0.3", "0 1 0", '<box size="0.16 0.05 0.05"/>', "0.09 0 0"),
+        ("0.2 0 0", "1 0 0", '<box size="0.04 0.04 0.04"/>', "0.02 0 0"),
+        ("0.08 0 0", "0 1 0", '<sphere radius="0.02"/>', "0 0 0"),
+        ("0.05 0 0", "1 0 0", '<box size="0.04 0.05 0.02"/>', "0.02 0 0"),
+    ]
+    text = '<robot name="six"><link name="link0"/><link name="tool0"/>'
+    for number, (place, axis, solid, center) in enumerate(rows, 1):
+        end = 2.0 if axis == "0 1 0" else 3.0
+        text += f"""
+        <link name="link{number}"><collision>
+          <origin xyz="{center}"/><geometry>{solid}</geometry>
+        </collision></link>
+        <joint name="joint{number}" type="revolute">
+          <parent link="link{number - 1}"/><child link="link{number}"/>
+          <origin xyz="{place}"/><axis xyz="{axis}"/>
+          <limit lower="-{end}" upper="{end}" velocity="2" effort="0"/>
+        </joint>"""
+    flange = '<parent link="link6"/><child link="tool0"/><origin xyz="0.04 0 0"/>'
+    return f'{text}<joint name="flange" type="fixed">{flange}</joint></robot>'
+
+
+def six_joint_cell(obstacles):
+    keys = {"robot": {"general": True, "tool": "tool0"}, "obstacles": obstacles}
+    return parse_cell(json.dumps(keys), "the cell", Path(), {}, six_joint_urdf())
+
+
+def blocked_move_of_six_joints(seed):
+    """Like `blocked_move`, among obstacles that lie every way."""
+    random = np.random.default_rng(seed)
+    while True:
+        obstacles = random_obstacles(random, 8)
+        for keys in obstacles.values():
+            keys["at"] = (np.array(keys["at"]) * [1, 1, 2] + [0, 0, 0.15]).tolist()
+            keys["rpy"] = [*random.uniform(-1, 1, 2), keys.pop("yaw")]
+        cell, distances = six_joint_cell(obstacles), Distances(obstacles, urdf=six_joint_urdf())
+        start, goal = random.uniform(cell.arm.lower, cell.arm.upper, (2, 6)) * 0.8
+        clear = distances.least([start, goal]) > CLEARANCE + 0.001
+        if clear and distances.least(np.linspace(start, goal, 60)) < 0:
             return obstacles, cell, distances, start, goal

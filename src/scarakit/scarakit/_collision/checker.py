@@ -14,11 +14,13 @@ from scarakit._arm.scene import Obstacle
 from scarakit._collision import kernels as k
 from scarakit._collision.general import advance, distance_between
 from scarakit._collision.robot import Piece, RobotSolids
-from scarakit._collision.solids import require_coal, solids_of
+from scarakit._collision.solids import Prism, require_coal, solids_of
 from scarakit._errors import InputError
 from scarakit._geometry import Array, Indices, Vector, norms, transform
 
 _POSES = 500  # in which links must all be too near each other, to count as always touching
+_PASSING = 1e-3  # m beyond the clearance
+_LEVEL = 1e-6  # m that a unit of a joint may lift a shape, which then counts as staying level
 _LARGEST_MESH = 30  # reaches; a larger one was saved in millimetres
 
 
@@ -66,13 +68,22 @@ class Checker:
         exact = np.array([piece.prism.exact for piece in self.pieces], bool)[table[:, :2]].all(
             axis=1
         )
-        self.pairs: Indices = np.column_stack([table, exact]).astype(np.int64)
         self.rates = np.array(rates).reshape(-1, 3, joints)
+        # Those that always pass above or below each other count only for `nearest`, and come last.
+        heights = np.array([_heights(piece.prism) for piece in self.pieces]).reshape(-1, 2)
+        one, other = heights[table[:, 0]], heights[table[:, 1]]
+        apart = (
+            np.maximum(one[:, 0] - other[:, 1], other[:, 0] - one[:, 1]) > self.clearance + _PASSING
+        )
+        apart &= self.rates[table[:, 2], 2].max(axis=1, initial=0.0) < _LEVEL
+        order = np.argsort(apart, kind="stable")
+        self._all_pairs: Indices = np.column_stack([table, exact]).astype(np.int64)[order]
+        self.pairs = self._all_pairs[: np.count_nonzero(~apart)]
         self.levers: Array = self.rates[:, 0].max(axis=0, initial=0.0)
         self.shapes, self.vertices = _tables(self.pieces)
         self.model = self.robot.bodies, self.shapes, self.vertices, self.pairs
-        self.wanted = np.full(len(table), self.clearance)
-        self.inexact = np.flatnonzero(~exact)
+        self.wanted = np.full(len(self.pairs), self.clearance)
+        self.inexact = np.flatnonzero(self.pairs[:, k.EXACT] == 0)
         if len(self.inexact):
             require_coal()
 
@@ -85,11 +96,28 @@ class Checker:
                 found[row, pair] = self._general_distance(pair, qs[row], enough)
         return found
 
+    def approaches(self, q: Array, step: Array, enough: float) -> list[tuple[int, float, float]]:
+        """Each pair within `enough` that may be nearing: its distance, and that after `step`."""
+        found = [
+            (int(p), now, soon)
+            for p, now, soon in k.approaches(*self.model, q, step, enough).tolist()
+        ]
+        for index, (pair, _, _) in enumerate(found if len(self.inexact) else ()):
+            if not self.pairs[pair, k.EXACT]:
+                now = self._general_distance(pair, q, enough)
+                found[index] = (
+                    pair,
+                    now,
+                    self._general_distance(pair, q + step, math.inf) if now < enough else now,
+                )
+        return found
+
     def nearest(self, q: Vector) -> tuple[float, Hit | None]:
         """The least distance at these joint values, and between what; None if there is no pair."""
         row = np.array([q], float)
-        found = k.distances(*self.model, row, math.inf)[0][0]
-        for pair in self.inexact[np.argsort(found[self.inexact])].tolist():
+        found = k.distances(*self.model[:3], self._all_pairs, row, math.inf)[0][0]
+        inexact = np.flatnonzero(self._all_pairs[:, k.EXACT] == 0)
+        for pair in inexact[np.argsort(found[inexact])].tolist():
             if found[pair] <= found.min():
                 found[pair] = self._general_distance(pair, row[0], math.inf)
         if not len(found):
@@ -125,6 +153,7 @@ class Checker:
     def get_ready(self, q: Array) -> None:
         """Do now what the first check would have to."""
         self.first_hit(np.array([q, q]), 0.0)
+        self.approaches(q, q, 0.0)
         self.frames(q)
         for index in np.unique(self.pairs[self.inexact, :2]).tolist():
             solid = self.pieces[index].solid
@@ -132,7 +161,7 @@ class Checker:
 
     def names_of(self, pair: int) -> tuple[str, str]:
         """For messages: what moves, and what it must keep clear of."""
-        one, other = self.pairs[pair, :2]
+        one, other = self._all_pairs[pair, :2]
         return self.pieces[one].names[0], self.pieces[other].names[0]
 
     def frames(self, q: Array) -> Array:
@@ -157,7 +186,7 @@ class Checker:
         return pair, place
 
     def _general_distance(self, pair: int, q: Array, enough: float) -> float:
-        one, other = (self.pieces[index] for index in self.pairs[pair, :2])
+        one, other = (self.pieces[index] for index in self._all_pairs[pair, :2])
         frames = self.frames(q)
         return distance_between(
             one.solid, frames[one.body], other.solid, frames[other.body], enough
@@ -179,6 +208,12 @@ def checker_of(arm: Arm) -> Checker:
         arm._scene.derived[key] = Checker(arm, arm._derived[key])
     checker: Checker = arm._scene.derived[key]
     return checker
+
+
+def _heights(prism: Prism) -> tuple[float, float]:
+    """Its lowest and its highest."""
+    levels, half = prism.vertices[:, 2], prism.half_height + prism.ball
+    return float(levels.min() - half), float(levels.max() + half)
 
 
 def _tables(pieces: list[Piece]) -> tuple[Array, Array]:

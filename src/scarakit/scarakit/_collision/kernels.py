@@ -1,14 +1,14 @@
 """The compiled distances between upright prisms, and their check along a way.
 
 Every shape is given as a *prism*: a convex polygon in the arm's plane, widened by a radius, between
-two heights, and then rounded by a ball. An upright box, an upright cylinder and a sphere are exactly
-that; any other shape lies within one. With h the polygons' distance and v the gap in height, two
-prisms are sqrt(h^2 + v^2) apart. Where they overlap, the distance is minus the depth.
+two heights, and then rounded by a ball. An upright box, an upright cylinder and a sphere are
+exactly that; any other shape lies within one. With h the polygons' distance and v the gap in
+height, two prisms are sqrt(h^2 + v^2) apart. Where they overlap, the distance is minus the depth.
 
 The check is *conservative advancement* (Mirtich, 1996). A pair that is d apart, and whose distance
-can change by at most L for a unit of the way, cannot come within c before (d - c) / L. So it is next
-looked at there, and nothing can slip between two looks. A SCARA's turning joints change only h, and
-its slide only v. So three such bounds are kept, for d, h and v, and the longest counts.
+can change by at most L for a unit of the way, cannot come within c before (d - c) / L. So it is
+next looked at there, and nothing can slip between two looks. A SCARA's turning joints change only
+h, and its slide only v. So three such bounds are kept, for d, h and v, and the longest counts.
 """
 
 from __future__ import annotations
@@ -30,6 +30,8 @@ ONE, OTHER, MOTION, EXACT = range(4)
 DIP = 3e-5  # m by which a distance may fall short between two looks; with none, they would not end
 _DOUBT = 2e-4  # m; a prism that only bounds its shape must clear by this more, or coal decides
 _FAR = 0.03  # m beyond the clearance, from which the polygons' outer circles are good enough
+_CULPRITS = 8  # pairs that are remembered from one way to the next
+_WINDOW = 0.03  # m of travel
 _HUGE = 1e30
 _NO_LENGTH = 1e-9  # m, of an edge
 
@@ -129,6 +131,26 @@ def distances(
 
 
 @kernel
+def approaches(
+    bodies: Array, shapes: Array, rest: Array, pairs: Indices, q: Array, step: Array, enough: float
+) -> Array:
+    """Rows of a pair within `enough` that may be nearing, its distance, and that after `step`."""
+    frames, now = _workspace(bodies, rest)
+    soon, found, count = rest.copy(), np.empty((len(pairs), 3)), 0
+    _place(bodies, shapes, rest, q, frames, now)
+    _place(bodies, shapes, rest, q + step, frames, soon)
+    for p in range(len(pairs)):
+        a, b = shapes[pairs[p, ONE]], shapes[pairs[p, OTHER]]
+        first, _, _ = _gaps(a, b, now, enough)
+        if first < enough:
+            second, _, _ = _gaps(a, b, soon, _HUGE)
+            if second < first or not pairs[p, EXACT]:
+                found[count, 0], found[count, 1], found[count, 2] = p, first, second
+                count += 1
+    return found[:count]
+
+
+@kernel
 def blocking_pairs(
     bodies: Array, shapes: Array, rest: Array, pairs: Indices, reach: Array, qs: Array, keep: float
 ) -> Indices:
@@ -170,7 +192,8 @@ def sweep(
     ways: Array,
     doubts: Array,
 ) -> tuple[int, int, float]:
-    """Check `ways`, (k, rows, joints), in turn until one is clear. Each is straight between rows.
+    """Check `ways`, (k, rows, joints), in turn until one is clear. All start at one pose, and
+    each is straight between its rows.
 
     Returns that way, and -1; or the last way, the pair that comes too near, and the place there, in
     rows. Each pair must keep its `wanted` distance less `slack`; one that starts nearer may only
@@ -179,8 +202,17 @@ def sweep(
     frames, now = _workspace(bodies, rest)
     q, books = np.empty(ways.shape[2]), np.empty((len(pairs), 6))
     meters, watched = np.empty((len(rates), 6)), np.empty(len(pairs), np.int64)
-    pair, place = -1, 0.0
+    pair, place, culprits = -1, 0.0, np.full(_CULPRITS, -1)
     for k in range(len(ways)):
+        if k:  # a way is most often stopped by what stopped those before it, and at that place
+            if pair not in culprits and books[pair, _KEEP] >= wanted[pair] - slack:
+                culprits[k % _CULPRITS] = pair
+            again, row = _probe(
+                bodies, shapes, rest, pairs, culprits, wanted, slack, ways[k], place, frames, now
+            )
+            if again >= 0:
+                pair, place = again, float(row)
+                continue
         pair, place = _sweep_one(
             bodies, shapes, rest, pairs, rates, wanted, slack, ways[k], doubts,
             frames, now, q, books, meters, watched,
@@ -188,6 +220,23 @@ def sweep(
         if pair < 0:
             return k, pair, place
     return len(ways) - 1, pair, place
+
+
+@part
+def _probe(
+    bodies: Array, shapes: Array, rest: Array, pairs: Indices, culprits: Indices, wanted: Array,
+    slack: float, rows: Array, place: float, frames: Array, now: Array,
+) -> tuple[int, int]:  # fmt: skip
+    """One of the `culprits` that is too near at a row, and that row; or -1. `place` is first."""
+    for offset in range(len(rows)):
+        row = (int(place) + offset) % len(rows)
+        _place(bodies, shapes, rest, rows[row], frames, now)
+        for p in culprits:
+            if p >= 0:
+                keep = wanted[p] - slack
+                if _gaps(shapes[pairs[p, ONE]], shapes[pairs[p, OTHER]], now, keep)[0] < keep:
+                    return p, row
+    return -1, 0
 
 
 # A pair's book: for d, h and v, the meter's reading up to which it is safe; the distance that it
@@ -211,41 +260,47 @@ def _sweep_one(
         if not _look(shapes, now, pairs[p], wanted[p], slack, books[p], meters, 0.0):
             doubts[p] = 0.0
     for n in range(len(rows) - 1):
-        _next_segment(rates, rows[n], rows[n + 1], meters)
-        count, share = 0, 0.0
+        windows, late = _next_segment(rates, rows[n], rows[n + 1], meters), 0
         for p in range(len(pairs)):
-            if _safe_until(books[p], meters[pairs[p, MOTION]]) < 1:
-                watched[count], count = p, count + 1
-        while count:
-            share = 1.0
-            for w in range(count):
-                share = min(share, books[watched[w], _NEARLY_SAFE])
-            for j in range(len(q)):
-                q[j] = rows[n, j] + share * (rows[n + 1, j] - rows[n, j])
-            _place(bodies, shapes, rest, q, frames, now)
-            for w in range(count - 1, -1, -1):
-                p, book = watched[w], books[watched[w]]
-                if book[_SAFE] >= share:
-                    continue
-                if not _look(shapes, now, pairs[p], wanted[p], slack, book, meters, share):
-                    if pairs[p, EXACT]:
-                        return p, n + share
-                    doubts[p] = n + share
-                if _safe_until(book, meters[pairs[p, MOTION]]) >= 1 or share == 1:
-                    count -= 1
-                    watched[w] = watched[count]
+            late += _safe_until(books[p], meters[pairs[p, MOTION]]) < 1
+        for window in range(1, windows + 1 if late else 0):
+            end, count = window / windows, 0
+            for p in range(len(pairs)):
+                if books[p, _SAFE] < end:
+                    watched[count], count = p, count + 1
+            while count:
+                share = end
+                for w in range(count):
+                    share = min(share, books[watched[w], _NEARLY_SAFE])
+                for j in range(len(q)):
+                    q[j] = rows[n, j] + share * (rows[n + 1, j] - rows[n, j])
+                _place(bodies, shapes, rest, q, frames, now)
+                for w in range(count - 1, -1, -1):
+                    p, book = watched[w], books[watched[w]]
+                    if book[_SAFE] >= share:
+                        continue
+                    if not _look(shapes, now, pairs[p], wanted[p], slack, book, meters, share):
+                        if pairs[p, EXACT]:
+                            return p, n + share
+                        doubts[p] = n + share
+                    if _safe_until(book, meters[pairs[p, MOTION]]) >= end or share == end:
+                        count -= 1
+                        watched[w] = watched[count]
     return -1, 0.0
 
 
 @part
-def _next_segment(rates: Array, start: Array, end: Array, meters: Array) -> None:
+def _next_segment(rates: Array, start: Array, end: Array, meters: Array) -> int:
+    """Returns the number of windows to take it in, so that few pairs need watching at a time."""
+    longest = 0.0
     for motion in range(len(rates)):
         for k in range(3):
             change = 1 / _HUGE
             for j in range(len(start)):
                 change += rates[motion, k, j] * abs(end[j] - start[j])
             meters[motion, k] += 1 / meters[motion, _PER + k]
-            meters[motion, _PER + k] = 1 / change
+            meters[motion, _PER + k], longest = 1 / change, max(longest, change)
+    return 1 + int(longest / _WINDOW)
 
 
 @part

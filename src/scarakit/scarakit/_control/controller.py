@@ -28,11 +28,11 @@ from scarakit._errors import InputError
 from scarakit._geometry import Vector
 from scarakit._limits.limits import Limits
 from scarakit._limits.stepping import feedback_limits
-from scarakit._limits.validity import NOISE, Validity, get_ready
+from scarakit._limits.validity import NOISE, Validity
 from scarakit._motion.checks import checked_number
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.forecast import Forecast
-from scarakit._sources.jog import JogSource
+from scarakit._sources.jog import JogSource, get_ready_to_jog
 from scarakit._sources.jog_speed import JogCaps, jog_request
 from scarakit._sources.plans import check_plan
 from scarakit._sources.reference import START_TOLERANCE, Reference
@@ -58,7 +58,7 @@ class Controller:
             settings.setdefault("tool_on_stop", "hold")
         self._load, self.settings = arm._setup.load, settings_from(interface, settings)
         Limits(arm)  # works out the arm's dynamics now, and not in a cycle
-        get_ready(arm)
+        get_ready_to_jog(arm)
         self._signals = Signals(arm._wiring, self.settings.tool_on_stop)
         self.at_rest = True  # whether no motion is under way, not even a paused one
         self._state = State.WAITING

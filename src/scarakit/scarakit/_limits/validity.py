@@ -23,7 +23,8 @@ NOISE = 5e-4
 _READY = "collision checks are ready"
 _MARGIN = 1e-5  # m that a line keeps from the box
 # m by which a way may come nearer to an obstacle than it should, at its rows. A plan has the ripple
-# of its fit. A second look at a way that has passed is laxer, so that it never gives a second answer.
+# of its fit. A second look at a way that has passed is laxer, so that it never gives a second
+# answer.
 PLANNED, SECOND_LOOK = 2e-6, 1e-4
 
 

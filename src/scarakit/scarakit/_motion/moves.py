@@ -81,7 +81,8 @@ class Jump(Travel):
     """Up to `height` above the higher end, across in joint space, and down, in one motion.
 
     The arm swings only while the tool is at least `clear` (default: `height`) above the nearer end.
-    With `avoid`, a jump that is blocked rises by `clear`, finds a way round, and comes down by that.
+    With `avoid`, a jump that is blocked rises by `clear`, finds a way round, and comes down by
+    that.
     """
 
     to: Sequence[float]
@@ -187,7 +188,7 @@ class Payload(Move):
 
 @dataclass(frozen=True, slots=True)
 class Carry(Move):
-    """Stop, and go on with this part of the cell at the tool, which is kept clear too. "" is none."""
+    """Stop, and go on holding this part of the cell, which is kept clear too. "" is none."""
 
     name: str
 

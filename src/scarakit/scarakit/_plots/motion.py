@@ -94,7 +94,7 @@ def plot_motion(
 def plot_refusal(
     path: PathLike, message: str, collision: Collision, wanted: Trajectory | None
 ) -> None:
-    """From above and from the side. `wanted` is the motion as it would be with nothing in its way."""
+    """From above and from the side. `wanted` is the motion with nothing in its way."""
     import matplotlib
     from matplotlib.figure import Figure
 

@@ -27,7 +27,14 @@ def draw_obstacles(axes: Axes, arm: Arm, view: Array = FROM_ABOVE, culprit: str 
     pieces = checker.pieces[checker.own_count :] if checker else []
     for piece in pieces:
         name, outline = piece.names[0], _outline(piece, np.eye(4)[:3], view)
-        _fill(axes, outline, _RED if name == culprit else _OBSTACLE, 0.25, widens=name == culprit)
+        is_floor = np.ptp(outline, axis=0).min() > 1000 * arm.reach  # such as a table, from above
+        _fill(
+            axes,
+            outline,
+            _RED if name == culprit else _OBSTACLE,
+            0.06 if is_floor else 0.3,
+            widens=name == culprit,
+        )
         if name not in labelled and (name == culprit or len(arm._scene.obstacles) <= _MOST_LABELS):
             labelled.add(name)
             axes.annotate(

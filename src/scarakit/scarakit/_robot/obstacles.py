@@ -1,11 +1,12 @@
-"""One change of a running controller's obstacles, in three steps, of which the second may be slow."""
+"""One change of a running controller's obstacles, in three steps; the second may be slow."""
 
 from __future__ import annotations
 
 from scarakit._board.controller import BoardController
 from scarakit._cell.scene import with_obstacles
 from scarakit._control.controller import Controller
-from scarakit._limits.validity import get_ready, is_ready
+from scarakit._limits.validity import is_ready
+from scarakit._sources.jog import get_ready_to_jog
 
 
 class ObstacleChange:
@@ -29,7 +30,7 @@ class ObstacleChange:
 
     def prepare(self) -> None:
         """In any thread, and without the controller. Raises for what cannot be checked."""
-        get_ready(self._arm)
+        get_ready_to_jog(self._arm)
 
     def finish(self, *, prepared: bool) -> None:
         """The obstacles count from now on. If they could not be prepared, a paused move ends."""

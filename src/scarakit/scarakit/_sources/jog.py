@@ -11,14 +11,16 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from operator import add, sub, truediv
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
+from scarakit._geometry import Array
 from scarakit._limits.limits import LIVE_RESERVE
-from scarakit._limits.validity import Validity
+from scarakit._limits.validity import Validity, get_ready
 from scarakit._sources.jog_speed import Governor, JogCaps, JogRequest
 from scarakit._sources.reference import Reference
 
@@ -66,7 +68,7 @@ class JogSource:
         self._earlier: deque[_Moment] = deque(maxlen=_REMEMBERED)  # before each of the last points
         self._cartesian = False  # whether the last request was a twist
         self.request: JogRequest | None = None
-        self.message = self._blocked = ""
+        self.message = self._met_obstacle = ""
         self.reference.add_point(start)
         self.reference.supply = self._supply
 
@@ -126,19 +128,20 @@ class JogSource:
         if self._outside or not self._validity.keeps_bounds(q, q):
             self._validity = Validity(self._arm, q)  # what it has come back in is not given away
             self._outside = not self._validity.contains(q)
-        self._blocked = "" if self._arm.box is None else _BLOCKED
+        self._met_obstacle = ""
         steady = self._steady(q, middle)
         fast = self._ramped(steady, wanted)
         if self._is_safe(q, fast):
             return fast
         slow = self._ramped(steady, self._rest)
-        if self._is_safe(q, slow):
+        if not self._met_obstacle and self._is_safe(q, slow):  # obstacles take too long to ask
             for _ in range(_HALVINGS):
                 between = [(a + b) / 2 for a, b in zip(slow, fast, strict=True)]
                 slow, fast = (between, fast) if self._is_safe(q, between) else (slow, between)
         else:
             slow = self._ramped(velocity, self._rest)  # the stop that was found safe before
-        self.message = self.message or (self._blocked if request else "")
+        if request and not self.message:
+            self.message = self._met_obstacle or ("" if self._arm.box is None else _BLOCKED)
         return slow
 
     def _steady(self, q: list[float], middle: list[float]) -> list[float]:
@@ -184,15 +187,26 @@ class JogSource:
 
     def _is_clear(self, checker: Checker, velocity: list[float]) -> bool:
         """The same among obstacles, along the reference as it would then go on to its end."""
-        count, braking = len(self._leads), self._excess(velocity, self._rest)
-        shares = np.maximum(1 - np.arange(math.ceil(braking) + count) / braking, 0.0).cumsum()
-        ahead = np.multiply.outer(shares * _SPACING, velocity)
-        past = np.array([self._leads[0], *self._leads]) - self._leads[-1]
-        sums = np.concatenate([past, ahead]).cumsum(axis=0)
-        rows = (sums[count:] - sums[:-count]) / count + list(map(add, self._leads[-1], self.drift))
-        if hit := checker.first_hit(rows, _ROUNDING, checker.wanted + _BEND):
-            self._blocked = f"{hit.link} is at its clearance from {hit.other}"
+        given = np.array([*self._leads, velocity, self.drift])
+        rows = _stopping_rows()(given, _SPACING, self._excess(velocity, self._rest))
+        if hit := checker.first_clear(rows[None], _ROUNDING, checker.wanted + _BEND)[1]:
+            self._met_obstacle = f"{hit.link} is at its clearance from {hit.other}"
         return hit is None
+
+
+@cache
+def _stopping_rows() -> Callable[[Array, float, float], Array]:
+    """Only a cell with obstacles loads the compiler."""
+    from scarakit._sources.jog_stop import stopping_rows
+
+    return stopping_rows
+
+
+def get_ready_to_jog(arm: Arm) -> None:
+    """Load and compile all that checks this arm's obstacles, so that no control cycle has to."""
+    get_ready(arm)
+    if not arm._scene.is_empty:
+        _stopping_rows()(np.zeros((3, 1)), _SPACING, 1.0)
 
 
 def _ahead(q: list[float], velocity: list[float], seconds: float) -> list[float]:

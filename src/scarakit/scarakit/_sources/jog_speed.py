@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -91,12 +92,13 @@ class Governor:
         self._margins: list[float] = (_MARGIN / arm._levers).tolist()
         self._ranges: list[list[float]] = np.transpose([arm.lower, arm.upper]).tolist()
         self._walls = None if arm.box is None else np.transpose(arm.box).tolist()
-        self._checker = checker_in(arm)
+        self.take_obstacles(arm)
         self.message = ""
 
     def take_obstacles(self, arm: Arm) -> None:
         """Those of this arm, from now on."""
-        self._checker = checker_in(arm)
+        self._checker = checker = checker_in(arm)
+        self._levers: list[float] = checker.levers.tolist() if checker else []
 
     def rates(self, request: JogRequest, q: list[float], caps: JogCaps) -> list[float]:
         """The joint rates that the jog should have at `q`."""
@@ -184,25 +186,19 @@ class Governor:
     def _obstacles(self, q: list[float], rates: list[float]) -> list[tuple[float, str]]:
         """The same for the pair that would first come to the clearance."""
         checker = self._checker
-        if checker is None or not (speed := float(np.abs(rates) @ checker.levers)):
+        if checker is None or not (speed := sum(map(mul, map(abs, rates), self._levers))):
             return []
-        seconds, far = _OBSTACLE_PROBE / speed, checker.clearance + _NOTICED
-        now, soon = checker.distances(
-            np.array([q, [x + w * seconds for x, w in zip(q, rates, strict=True)]]), far
-        )
-        slopes = (now - soon) / _OBSTACLE_PROBE
-        if not len(closing := np.flatnonzero((now < far) & (slopes > _LEAST_SLOPE))):
+        step, far = np.multiply(rates, _OBSTACLE_PROBE / speed), checker.clearance + _NOTICED
+        way, first = math.inf, 0
+        for pair, now, soon in checker.approaches(np.array(q), step, far):
+            if (slope := (now - soon) / _OBSTACLE_PROBE) > _LEAST_SLOPE:
+                room = now - checker.clearance - (_MARGIN if slope > _GRAZING else _MARGIN / 2)
+                if room / slope < way:
+                    way, first = room / slope, pair
+        if way == math.inf:
             return []
-        slopes = slopes[closing]
-        rooms = now[closing] - checker.clearance - np.where(slopes > _GRAZING, _MARGIN, _MARGIN / 2)
-        first = int((rooms / slopes).argmin())
-        link, other = checker.names_of(int(closing[first]))
-        return [
-            (
-                float(rooms[first] / slopes[first]) / speed,
-                f"{link} is at its clearance from {other}",
-            )
-        ]
+        link, other = checker.names_of(first)
+        return [(way / speed, f"{link} is at its clearance from {other}")]
 
 
 def _stopping_speed(room: float, braking: float, delay: float) -> float:

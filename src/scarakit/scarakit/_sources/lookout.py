@@ -22,7 +22,7 @@ class Lookout:
         self._scene: Scene | None = None
 
     def obstruction(self, arm: Arm, points: Points, now: int, needed: int) -> str:
-        """What blocks the way from the point `now` up to `needed`, in words; empty if nothing does."""
+        """What blocks the way from the point `now` up to `needed`, in words; or nothing."""
         if arm._scene is not self._scene:
             self._scene, self.checked = arm._scene, now
         self.checked = max(self.checked, now)

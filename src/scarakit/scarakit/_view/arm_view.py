@@ -36,7 +36,7 @@ class ArmView:
         self._target = np.array(arm.forward(self.q))
         self.scene = scene = ArmScene(stage, arm, meshes)
         self._ghost = Figure(stage, arm._setup.robot, meshes, ghost=True) if self._sided else None
-        self.player = Player(stage, scene.base, self.show)
+        self.player = Player(stage, scene.base, self.show, self._carrying)
         self._add_handle()
         gui, opened = stage.gui, motion is None
         with gui.add_folder("Target", expand_by_default=opened):
@@ -134,6 +134,11 @@ class ArmView:
         self._stage.update(self._ghost.root, visible=other is not None)
         if other is not None:
             self._ghost.show(self.scene.whole(other))
+
+    def _carrying(self, arm: Arm) -> None:
+        """A program that plays has changed the tool or the part."""
+        self._arm = arm
+        self.scene.carrying(arm)
 
     def _slid(self, q: Array) -> None:
         self.player.pause()

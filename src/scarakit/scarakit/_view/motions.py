@@ -46,6 +46,7 @@ class Motion(NamedTuple):
     paths: list[Array]
     inked: Mask  # for each step of a path
     captions: Sequence[tuple[float, str]] = ()  # each is shown from its time on
+    arm_at: Callable[[float], Arm] | None = None  # with the load that it has then
 
 
 def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motion:
@@ -79,6 +80,7 @@ def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motio
         times,
         [points(times)],
         tool if tool.any() else ~tool,
+        arm_at=lambda time: trajectory._arms[trajectory._load_times.searchsorted(time, "right")],
     )
 
 

@@ -6,6 +6,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable
 
+from scarakit._arm.arm import Arm
 from scarakit._geometry import Array, as_vector
 from scarakit._view.chart import ChartPanel
 from scarakit._view.lines import Trace
@@ -20,8 +21,14 @@ _CHART_TIME = 0.15  # s between redrawings of the chart while it plays
 class Player:
     """Hidden until it has a motion. It calls `show` with each q. Paths are in `parent`."""
 
-    def __init__(self, stage: Stage, parent: str, show: Callable[[Array], None]):
-        self._stage, self._show = stage, show
+    def __init__(
+        self,
+        stage: Stage,
+        parent: str,
+        show: Callable[[Array], None],
+        carrying: Callable[[Arm], None] | None = None,
+    ):
+        self._stage, self._show, self._carrying = stage, show, carrying
         self.playing = False
         self.time = self._since_chart = 0.0
         self._parent, self._paths = parent, stage.frame(parent)
@@ -91,6 +98,8 @@ class Player:
             return
         self.time = time = min(max(time, 0.0), motion.duration)
         self._stage.update(self._slider, value=round(time, 3))
+        if self._carrying and motion.arm_at:
+            self._carrying(motion.arm_at(time))
         self._show(motion.q_at(time))
         passed = bisect_right(motion.captions, time, key=lambda caption: caption[0])
         self._caption.say(motion.captions[passed - 1][1] if passed else "")

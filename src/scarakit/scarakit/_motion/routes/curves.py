@@ -1,8 +1,8 @@
 """Routes as cubic B-splines with a few control points, made quicker by a seeded random search.
 
-A B-spline is smooth, and stays within the hull of its control points; so it keeps the joints' ranges
-and the elbow's side if they do. Many are tried at once. They are sorted by their estimated time, and
-checked in that order, so the first that is clear is the best.
+A B-spline is smooth, and stays within the hull of its control points; so it keeps the joints'
+ranges and the elbow's side if they do. Many are tried at once. They are sorted by their estimated
+time, and checked in that order, so the first that is clear is the best.
 """
 
 from __future__ import annotations

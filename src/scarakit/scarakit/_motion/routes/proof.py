@@ -1,8 +1,8 @@
-"""Proves that there is no way, by cutting the joints' space into cells (Zhang, Kim and Manocha, 2008).
+"""Proves that there is no way, by cells of the joints' space (Zhang, Kim and Manocha, 2008).
 
 A cell is *blocked* if a pair is so much too near at its centre that no pose in the cell can mend
-that. Any way leads through cells that are not blocked, each beside the last. So if those that can be
-reached from one end do not include the other, there is none.
+that. Any way leads through cells that are not blocked, each beside the last. So if those that can
+be reached from one end do not include the other, there is none.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from scarakit._collision import kernels
 from scarakit._geometry import Array, Indices, Mask
 from scarakit._motion.routes.space import Space
 
-_CELLS = 3e4, 2.4e5, 2e6  # in each grid, in turn
+_CELLS = 3e4, 2e5, 1e6  # in each grid, in turn
 _MOST_JOINTS = 3  # with more, the cells would be too many or too large
 _LEEWAY = 2e-4  # m by which a pair must be too near, as the check of a way allows a little itself
 _UNSEEN, _BLOCKED, _REACHED = 0, -1, 1  # and from 1 on, the number of steps from the end
@@ -69,7 +69,7 @@ class _Grid:
         self._blocking = np.zeros((2, len(pairs)), np.int64)
 
     def flood(self) -> Verdict:
-        """From both ends in turn, as either may be shut into a small room. The goal's marks are < -1."""
+        """From both ends in turn, as either may be shut in. The goal's marks count down."""
         fronts = [np.array([self._cell_of(q)]) for q in (self._space.start, self._space.goal)]
         if fronts[0][0] == fronts[1][0]:
             return Verdict([])

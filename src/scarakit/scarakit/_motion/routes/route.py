@@ -1,4 +1,4 @@
-"""A route for one move: the quick search first, the thorough one if it fails, and then the refusal."""
+"""A route for one move: the quick search, then the thorough one, then the refusal."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ from scarakit._motion.routes.trees import Trees
 from scarakit._motion.speeds import Speeds
 
 # The budgets are counts and not times, so that the same request gives the same route.
-_FIRST_TRIES, _MORE_TRIES = 1000, 24_000
-_SLOWER = 6  # times fewer are made where coal has to judge, so that a refusal still takes seconds
+_FIRST_TRIES, _MORE_TRIES = 1000, 6000
+_SLOWER = 3  # times fewer are made where coal has to judge, so that a refusal still takes seconds
 _TOLERANCES = (
     np.inf,
     0.01,
@@ -82,7 +82,8 @@ def _corners(space: Space) -> Array:
         words = f"there is no way{side}: it is closed by {_listed(verdict.blockers)}"
     else:
         names = _listed([name for name, count in space.blockers.most_common() if count])
-        words = f"no way{side} was found in {trees.tries:,} tries, though there may be one; in the way: {names}"
+        words = f"no way{side} was found in {trees.tries:,} tries, though there may be one"
+        words += f"; it is blocked by {names}"
     hit = space.checker.first_hit(np.array([space.start, space.goal]), PLANNED)
     if hit is None:
         raise Unreachable(words)

@@ -22,9 +22,10 @@ _LEAST_BEND = 1e-3  # rad that an elbow keeps from full stretch and full fold
 
 
 class Space:
-    """From `start` to `goal`. `lower` and `upper` keep the elbow on its side, if both ends have it so.
+    """From `start` to `goal`. `lower` and `upper` keep an elbow that both ends share.
 
-    `scale` is each joint's travel in a typical move's time, so that q / scale compares like with like.
+    `scale` is each joint's travel in a typical move's time, so that q / scale compares like with
+    like.
     """
 
     def __init__(self, arm: Arm, checker: Checker, start: Array, goal: Array, limits: Limits):
@@ -44,7 +45,7 @@ class Space:
         self.blockers: Counter[str] = Counter()
 
     def first_clear(self, ways: Array) -> int | None:
-        """Which of these, (k, rows, joints), is the first to be clear. Each starts at a valid pose."""
+        """Which of these, (k, rows, joints), is the first to be clear, from a valid start."""
         first = 0
         while first < len(ways):
             index, hit = self.checker.first_clear(ways[first:], PLANNED, self.wanted)

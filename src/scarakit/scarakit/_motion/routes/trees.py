@@ -103,14 +103,15 @@ class Trees:
         start = tree.nodes[near]
         if hit := space.hit_on(start, q):
             q = start + _SHORT_OF_IT * hit.place * (q - start)
-            # A place between two looks of the check may lie a hair too near, so it is looked at too.
+            # A place between two looks of the check may lie a hair too near, so it is looked at
+            # too.
             if np.abs((q - start) / space.scale).max() < _LEAST_GROWTH or space.hit_on(start, q):
                 return None, False
         return (tree.add(q, near), not hit) if space.in_the_box(start, q) else (None, False)
 
 
 def _shortened(space: Space, corners: list[Array]) -> Array:
-    """Corners are left out, or drawn towards the line between their neighbours, where that is clear."""
+    """Corners are left out, or drawn towards their neighbours' line, if that is clear."""
     corners = _without_spare(space, corners)
     for _ in range(_SHORTCUTS * (len(corners) > 2)):
         index = int(space.random.integers(1, len(corners) - 1))
