@@ -1,7 +1,8 @@
 SHELL := bash
 RUN := source scripts/activate --quiet &&
+EXTRAS := view physics drawings board collision
 
-.PHONY: demo sim test lint bench setup clean
+.PHONY: demo sim test-setup test lint bench setup clean
 
 demo:
 	@scripts/setup
@@ -11,25 +12,25 @@ sim:
 	@scripts/setup view
 	@$(RUN) exec python scripts/sim.py $(ARGS)
 
-test:
-	@scripts/setup view physics drawings board collision test
+test-setup:
+	@scripts/setup $(EXTRAS) test
+
+test: test-setup
 ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
-else # the tests that start no nodes share the cores; the others need them all
-	@$(RUN) python -m pytest -n auto --maxprocesses 8 -m "not nodes"; library=$$?; \
-	  python -m pytest -m nodes && exit $$library
+else
+	@$(RUN) scripts/run_tests
 endif
 
-lint:
-	@scripts/setup view physics drawings board collision test
+lint: test-setup
 	@$(RUN) ruff check . && ruff format --check . && mypy
 
 bench:
-	@scripts/setup view physics drawings board collision test bench
+	@scripts/setup $(EXTRAS) test bench
 	@$(RUN) python benchmarks/run.py $(ARGS)
 
 setup:
-	@scripts/setup view physics drawings board collision
+	@scripts/setup $(EXTRAS)
 
 clean:
 	rm -rf .venv .colcon out

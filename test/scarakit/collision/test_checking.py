@@ -168,6 +168,15 @@ def test_a_part_is_kept_clear_while_it_is_carried_and_contact_can_be_declared():
     with pytest.raises(Unreachable, match=r"at \(.*, 0.08[12]\d*\), the part block would come"):
         plan(cell, [Carry("block"), down])
     assert plan(cell, [Carry("block"), Carry(""), down]).duration
+    with pytest.raises(Unreachable, match="block would be 30 mm inside the obstacle table"):
+        plan(cell, [down, Carry("block")])
+
+
+def test_many_tiny_moves_do_not_creep_into_the_clearance():
+    cell = cell_with({"table": {"box": [1, 1, 0.1], "at": [0, 0, 0]}})
+    steps = [Joints([0, 0, 1.5e-6], relative=True)] * 50
+    with pytest.raises(Unreachable, match="obstacle table"):
+        plan(cell, steps, start=[0, 1.2, 0.148 - 1e-5])
 
 
 @pytest.mark.parametrize("depth", [-0.001, 0.003])
@@ -177,7 +186,8 @@ def test_an_arm_that_starts_too_near_may_only_draw_away(depth, tilt):
         {"block": {"box": [0.1, 0.1, 0.1], "at": [0.3, 0.1, 0.05 + depth], "rpy": [0, tilt, 0]}}
     )
     start = cell.arm.inverse(LEFT)
-    for way in ([0, 0, 0.0005], [0, 0, 0.02], [0, 0.01, 0]):
+    level = [] if tilt else [[0, 0.01, 0]]  # over a slope, sideways is not away
+    for way in [[0, 0, 0.0005], [0, 0, 0.02], *level]:
         assert plan(cell, [Line(way, relative=True)], start=start).duration
     for ways in ([[0, 0, -0.0003]], [[0, 0, 0.02], [0, 0, -0.02]]):
         with pytest.raises(Unreachable, match="obstacle block"):
@@ -272,6 +282,8 @@ def test_an_obstacle_may_stand_in_a_frame_of_the_cell():
     same = {"lip": {"geometry": coal.Box(0.01, 0.1, 0.1), "at": [0.3, 0.1, 0.05]}}
     assert cell.distance(q) == pytest.approx(Distances(same)(q), abs=1e-6)
     assert cell.obstacles["lip"]["at"] == pytest.approx([0.3, 0.1, 0.05])
+    moved = cell.with_obstacle("lip", at=[0.2, 0, 0], frame="tray").obstacles["lip"]
+    assert [*moved["at"], *moved["rpy"]] == pytest.approx([0.3, 0.2, 0.05, 0, 0, math.pi / 2])
 
 
 def test_the_ik_command_gives_only_the_solutions_that_are_clear(capsys, tmp_path):

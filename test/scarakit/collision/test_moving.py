@@ -117,6 +117,20 @@ def test_a_move_that_a_new_obstacle_blocks_brakes_in_time_and_can_go_on(speed):
         robot.move_obstacle("wall", [0, 0, 0])
 
 
+@pytest.mark.parametrize("tilt", [0, 0.001])
+def test_a_slow_approach_is_seen_too(tilt):
+    table = {"box": [0.5, 0.5, 0.1], "at": [0.3, 0, 0], "rpy": [0, tilt, 0]}
+    cell = Cell.load()
+    robot = Robot(cell, MockDrive(cell, start=cell.arm.inverse([0.3, -0.1, 0.0524])))
+    move = robot.line([0.3, 0.1, 0.0514], speed=0.05, wait=False)
+    robot.add_obstacle("table", **table)
+    with pytest.raises(RequestFailed, match="obstacle table"):
+        move.wait()
+    for sense in (1, -1, 1):
+        robot.jog([0, sense * 0.1, -0.00015], 1.0)
+    assert Distances({"table": table})(robot.joint_values()) > CLEARANCE - 1e-4
+
+
 def test_on_the_wall_clock_a_move_waits_while_the_checks_load_and_then_goes_on():
     cell = Cell.load()
     drive = MockDrive(cell, "position", start=cell.arm.inverse(LEFT), enforce_limits=False)

@@ -89,10 +89,17 @@ def test_the_elbow_changes_side_only_when_asked():
     cell = cell_with(
         {"post": {"cylinder": {"radius": 0.01, "height": 0.4}, "at": [0.19, -0.13, 0.2]}}
     )
-    with pytest.raises(Unreachable, match=r"there is no way, as at its goal .*obstacle post"):
+    with pytest.raises(Unreachable, match=r"at its goal, with the right elbow, .*obstacle post"):
         plan(cell, [Go([0.3, 0, 0.1], avoid=True)])
     motion = plan(cell, [Go([0.3, 0, 0.1], avoid=True, elbow="left")])
     assert cell.arm.elbow(motion.sample([motion.duration]).positions[0]) == "left"
+
+
+def test_a_go_takes_the_other_way_round_where_the_shoulder_has_more_than_a_turn():
+    post = {"post": {"cylinder": {"radius": 0.01, "height": 0.6}, "at": [0.15, 0, 0.3]}}
+    cell = cell_with(post, robot={"joints": {"theta1": {"lower": -6, "upper": 6}}})
+    motion = plan(cell, [Go(cell.arm.forward([1, 1, 0.02]), avoid=True)], start=[-1.2, 1, 0.02])
+    assert motion.sample([motion.duration]).positions[0] == pytest.approx([1 - math.tau, 1, 0.02])
 
 
 def test_the_way_out_of_a_narrow_slot_is_found_and_a_closed_one_is_proven_closed():

@@ -37,7 +37,7 @@ def read_mesh(path: Path) -> list[Any]:
             unit = trimesh.units.unit_conversion(scene.units, "meters")
             parts = [part.apply_transform(np.diag([unit, unit, unit, 1.0])) for part in parts]
     except Exception as error:  # each of trimesh's readers raises errors of its own
-        raise InputError(f"{path} cannot be read: {error}") from error
+        raise InputError(f"{path} cannot be read, and may be damaged: {error}") from error
     if not (parts := [part for part in parts if len(part.faces)]):
         raise InputError(f"{path} holds no triangles")
     return parts

@@ -22,6 +22,7 @@ from scarakit._errors import InputError, unknown_name
 from scarakit._files.yaml import Entry, parse_yaml
 from scarakit._geometry import (
     Array,
+    invert,
     rotation_about,
     rotation_from_rpy,
     rpy_from_rotation,
@@ -74,9 +75,7 @@ def with_obstacles(arm: Arm, changes: Mapping[str, str], *, only: bool = False) 
             obstacles[name] = old
         else:
             if old and not is_whole:
-                kept = {
-                    k: v for k, v in old.keys.items() if k != "rpy" or "yaw" not in entry.mapping()
-                }
+                kept = _in_frame(old, entry.mapping(), arm)
                 entry.value = parse_yaml(text_of(kept), source).mapping() | entry.mapping()
             try:
                 obstacles[name] = _obstacle(name, entry, arm, scene, Path())
@@ -96,6 +95,18 @@ def text_of(keys: Mapping[str, Any]) -> str:
     if isinstance(mesh := keys.get("mesh"), str | os.PathLike):
         keys = {**keys, "mesh": os.path.abspath(os.path.expanduser(mesh))}
     return json.dumps(keys, default=plain, ensure_ascii=False)
+
+
+def _in_frame(old: Obstacle, changes: dict[str, Entry], arm: Arm) -> dict[str, Any]:
+    """Its keys, in the frame that the changes are in, and without a turn that they replace."""
+    pose = invert(_frame(changes, arm)) @ old.shape.origin
+    kept = {**old.keys, "at": pose[:3, 3], "rpy": rpy_from_rotation(pose[:3, :3])}
+    return {key: value for key, value in kept.items() if key != "rpy" or "yaw" not in changes}
+
+
+def _frame(keys: dict[str, Entry], arm: Arm) -> Array:
+    frames = {"base": np.eye(4), **arm._setup.equipment.frames}
+    return frames[keys["frame"].choice("frame", frames) if "frame" in keys else "base"]
 
 
 def _among(scene: Scene, obstacles: Mapping[str, Obstacle]) -> Scene:
@@ -147,8 +158,7 @@ def _pose(keys: dict[str, Entry], arm: Arm) -> Array:
             (0.0, 0.0, 1.0), keys["yaw"].number(-schema.LARGEST_YAW, schema.LARGEST_YAW)
         )
     pose = transform(rotation, lengths(keys["at"], 3) if "at" in keys else (0.0, 0.0, 0.0))
-    frames = {"base": np.eye(4), **arm._setup.equipment.frames}
-    return frames[keys["frame"].choice("frame", frames)] @ pose if "frame" in keys else pose
+    return _frame(keys, arm) @ pose
 
 
 def _scale(entry: Entry) -> tuple[float, ...]:

@@ -34,6 +34,12 @@ class Hit(NamedTuple):
     other: str  # an obstacle, or another link
     clearance: float
 
+    def at(self, distance: float) -> str:
+        """In words, for a pose in which the two are this far apart."""
+        if distance < 0:
+            return f"{self.link} would be {-distance * 1e3:.3g} mm inside {self.other}"
+        return f"{self.link} would be only {distance * 1e3:.3g} mm from {self.other}"
+
     def __str__(self) -> str:
         if not self.clearance:
             return f"{self.link} would hit {self.other}"

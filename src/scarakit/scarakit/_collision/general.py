@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from scarakit._collision.kernels import DIP
+from scarakit._collision.kernels import DIP, to_keep
 from scarakit._collision.solids import Solid, require_coal
 from scarakit._geometry import Array
 
-_NOISE = 5e-6  # m; coal iterates, and its answers scatter by less than this
+_TOLERANCE = 1e-8  # m, to which coal iterates; its default would hide a slow approach
 _CLOSE = 0.01  # m beyond the clearance, within which a mesh's triangles are worth a look
 
 
@@ -52,7 +52,6 @@ def advance(
     if place > end:
         return None
     meter = np.append(0.0, np.cumsum(np.abs(np.diff(rows, axis=0)) @ levers))
-    slack = max(slack, _NOISE)
     keep = wanted - slack if place else -np.inf
     while True:
         row = min(int(place), len(rows) - 1)
@@ -60,7 +59,7 @@ def advance(
         found = distance(rows[row] + share * (rows[after] - rows[row]), wanted + _CLOSE)
         if found < keep:
             return float(place)
-        keep = max(keep, min(wanted, found) - slack)
+        keep = max(keep, to_keep(found, wanted, slack))
         safe = meter[row] + share * (meter[after] - meter[row]) + found - keep
         if place >= end or safe >= meter[-1]:
             return None
@@ -74,4 +73,6 @@ def advance(
 @cache
 def _coal() -> tuple[Any, Any]:
     coal = require_coal()
-    return coal, coal.DistanceRequest()
+    request = coal.DistanceRequest()
+    request.gjk_tolerance = request.epa_tolerance = _TOLERANCE
+    return coal, request

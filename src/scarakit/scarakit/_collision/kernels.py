@@ -32,6 +32,7 @@ _DOUBT = 2e-4  # m; a prism that only bounds its shape must clear by this more, 
 _FAR = 0.03  # m beyond the clearance, from which the polygons' outer circles are good enough
 _CULPRITS = 8  # pairs that are remembered from one way to the next
 _WINDOW = 0.03  # m of travel
+_RIPPLE = 4e-6  # m
 _HUGE = 1e30
 _NO_LENGTH = 1e-9  # m, of an edge
 
@@ -314,6 +315,16 @@ def _safe_until(book: Array, meter: Array) -> float:
 
 
 @part
+def to_keep(distance: float, wanted: float, slack: float) -> float:
+    """What a pair that is so far apart must keep from now on.
+
+    The slack counts from `wanted`, and not from where a way starts, or many short ways would add
+    theirs up. A pair that is already nearer gets only what a fitted path's ripple needs.
+    """
+    return wanted - slack if distance >= wanted - slack else distance - min(slack, _RIPPLE)
+
+
+@part
 def _look(
     shapes: Array, now: Array, pair: Indices, wanted: float, slack: float,
     book: Array, meters: Array, share: float,
@@ -323,7 +334,7 @@ def _look(
     if gaps[0] < (book[_KEEP] if pair[EXACT] else wanted + _DOUBT):
         book[0] = _HUGE  # it is not looked at again
         return False
-    book[_KEEP], meter = max(book[_KEEP], min(wanted, gaps[0]) - slack), meters[pair[MOTION]]
+    book[_KEEP], meter = max(book[_KEEP], to_keep(gaps[0], wanted, slack)), meters[pair[MOTION]]
     for k in range(3):
         book[k] = meter[k] + share / meter[_PER + k] + gaps[k] - book[_KEEP]
     return True

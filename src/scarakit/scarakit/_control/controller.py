@@ -24,6 +24,7 @@ from scarakit._control.signals import Signals
 from scarakit._control.stages import Stage
 from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Event, State
 from scarakit._control.streaming import Stream
+from scarakit._control.verdicts import DRIVEN, judge_jog, judge_move
 from scarakit._errors import InputError
 from scarakit._geometry import Vector
 from scarakit._limits.limits import Limits
@@ -31,7 +32,6 @@ from scarakit._limits.stepping import feedback_limits
 from scarakit._limits.validity import NOISE, Validity
 from scarakit._motion.checks import checked_number
 from scarakit._motion.trajectory import Trajectory
-from scarakit._sources.forecast import Forecast
 from scarakit._sources.jog import JogSource, get_ready_to_jog
 from scarakit._sources.jog_speed import JogCaps, jog_request
 from scarakit._sources.plans import check_plan
@@ -41,7 +41,6 @@ from scarakit._sources.track import Track
 _JOG_PAUSE = 1.0  # s of silence after which a stream of jogs that was cut off may start again
 _LATEST = 1e12  # s, on any clock
 _OUTPUTS = {"position": Output, "velocity": VelocityOutput, "trajectory": Stream}
-_DRIVEN = (State.MOVING, State.JOGGING)  # the states in which a source goes forward
 _DISPLACED = "the arm is not where it was held; no positions are sent until its next motion"
 
 
@@ -327,7 +326,7 @@ class Controller:
     def _sense(self, reading: DriveState | None, now: float) -> None:
         sensor, state = self._sensor, self._state
         was_fresh = sensor.fresh
-        sensor.update(reading, now, learn=state in _DRIVEN)
+        sensor.update(reading, now, learn=state in DRIVEN)
         if not sensor.fresh:
             if was_fresh or state is State.HOLDING:
                 resting, problem = state in AT_REST, self._problem
@@ -359,11 +358,20 @@ class Controller:
         if motion is None:  # it has ended in a cycle that was caught up
             return
         course = motion._course
-        if isinstance(course, MoveCourse):
-            self._watch_move(motion, course, now)
+        verdict = None
+        if isinstance(course, MoveCourse) and motion._ending is None:
+            verdict = judge_move(
+                motion, course, self._state, self._given, output, self._signals, now
+            )
+            self._load = course.load
         elif isinstance(course, JogCourse) and self._state is State.JOGGING:
-            self._watch_jog(motion, course, now)
-        if motion._ending is None and self._state in _DRIVEN:
+            lapsed = now - self._jog_heard > self.settings.jog_timeout
+            verdict = judge_jog(course, output, lapsed=lapsed)
+        if verdict and verdict.code != Code.OK:
+            self._fault(*verdict)
+        elif verdict:
+            motion._ending = verdict
+        if motion._ending is None and self._state in DRIVEN:
             output.take(*course.step(output.safety.position))
             return
         output.take(*course.brake())
@@ -373,47 +381,6 @@ class Controller:
             self._takeover.note_rest(arrived=done and isinstance(course, MoveCourse))
             if not (done and self._fire(Event.DONE)):
                 self._fire(Event.STANDS)
-
-    def _watch_move(self, motion: Motion, course: MoveCourse, now: float) -> None:
-        if motion._ending:
-            return
-        verdict, stage, signals = None, motion._stage, self._signals
-        if driven := self._state in _DRIVEN:
-            verdict = course.judge(self._output.safety.position, now)
-            if not (verdict or self._given._scene.is_empty):
-                verdict = course.look_out(self._given)
-            motion.error = error = course.error
-            if error > motion.max_error:
-                motion.max_error = error
-            standing = course.starved and self._output.safety.still
-        else:
-            course.arrival, standing = None, self._state is State.PAUSED
-        if verdict and verdict.code != Code.OK:
-            self._fault(*verdict)
-            self._sensor.latency.restore()
-            return
-        self._load, due = course.load, course.switches(now, all_due=bool(verdict))
-        # A laser must burn until the tool stands, or it leaves a gap.
-        signals.run(
-            due, course.tool_speed() if due or signals.follows_speed else 0.0, paused=standing
-        )
-        if stage and not driven:
-            stage.pause(course, signals)
-        elif stage and (verdict or stage.gate or stage.passage):
-            verdict = stage.judge(bool(verdict), course, signals, now)
-        if verdict and verdict.code != Code.OK:
-            self._fault(*verdict)
-        else:
-            motion._ending = verdict
-
-    def _watch_jog(self, motion: Motion, course: JogCourse, now: float) -> None:
-        source, playback = course.source, course.playback
-        if now - self._jog_heard > self.settings.jog_timeout:
-            source.request = None
-        if isinstance(playback, Forecast) and playback.lapsed:
-            self._fault(Code.LOST, "the controller stalled, and the jog has braked")
-        elif source.run_out and self._output.safety.still and playback.point.time > 0:
-            motion._ending = Outcome(Code.OK, "let go")
 
     def _take_over(
         self, request: Event, course: Course, starts: list[float], stands: list[float]

@@ -235,7 +235,8 @@ class _Planner:
         if avoid and is_blocked(arm, self._q, goal):
             from scarakit._motion.routes.route import route  # it brings the compiler with it
 
-            path = route(arm, self._q, goal, speeds, line.limits)
+            to_a_pose = not isinstance(self._moves[line.index], Joints)
+            path, goal = route(arm, self._q, goal, speeds, line.limits, any_solution=to_a_pose)
             self._sections.append(section_along(path, line.index, speeds, blend))
             self._q = goal
         elif not (blend or self._sections):

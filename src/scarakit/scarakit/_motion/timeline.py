@@ -12,7 +12,7 @@ from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, show
 from scarakit._limits.limits import Limits
-from scarakit._limits.validity import Validity, checker_in
+from scarakit._limits.validity import NOISE, Collision, Validity, checker_in
 from scarakit._motion.joining import Section
 from scarakit._motion.legs import Leg, still, timed_legs
 from scarakit._motion.moves import Program, Tool, place_of
@@ -90,6 +90,7 @@ class Timeline:
             arm = self._first._carrying(load)
             self._loads[load] = arm, Limits(arm, 1 - self.limits.usable)
         self.append([still(self.q, _CHANGING)])
+        self._check_room(self._loads[load][0])
         self.arm, self.limits = self._loads[load]
         self._notes |= dict.fromkeys(self.limits.notes)
         self._note_shapes()
@@ -98,6 +99,15 @@ class Timeline:
         self._changes.append((self._time, self.arm))
         self.append([still(self.q, _CHANGING)])
         self._outside = Validity(self.arm, self.q).violation
+
+    def _check_room(self, arm: Arm) -> None:
+        """A part may be taken from where it lies, but not from inside something."""
+        before, after = checker_in(self.arm), checker_in(arm)
+        if before and after:
+            distance, hit = after.nearest(self.q)
+            if hit and distance < min(before.nearest(self.q)[0], 0.0) - NOISE:
+                words = f"{hit.at(distance)}; if that is meant, say so by may_touch"
+                raise Unreachable(words) from Collision(arm, hit)
 
     def _note_shapes(self) -> None:
         if checker := checker_in(self.arm):

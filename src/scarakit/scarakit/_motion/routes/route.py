@@ -17,6 +17,7 @@ from scarakit._motion.fitting import JointPath, fit_joint_curve
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.retiming import curve_through, fitted
 from scarakit._motion.routes.curves import Curves, spline_of
+from scarakit._motion.routes.goals import other_goals
 from scarakit._motion.routes.proof import look_for_proof
 from scarakit._motion.routes.space import Space
 from scarakit._motion.routes.trees import Trees
@@ -34,10 +35,29 @@ _TOLERANCES = (
 )  # m by which a curve may leave straight lines, in turn
 _PIECES = 32  # with which the fit of a curve starts
 _MOST_NAMED = 4
+_PROVEN = "there is no way"
 
 
-def route(arm: Arm, start: Array, goal: Array, speeds: Speeds, limits: Limits) -> JointPath:
-    """A smooth, clear path. Raises Unreachable, naming what blocks it."""
+def route(
+    arm: Arm, start: Array, goal: Array, speeds: Speeds, limits: Limits, *, any_solution: bool
+) -> tuple[JointPath, Array]:
+    """A smooth, clear path, and where it ends. Raises Unreachable, naming what blocks it.
+
+    With `any_solution`, other joint values with the goal's pose will do.
+    """
+    try:
+        return _path(arm, start, goal, speeds, limits), goal
+    except Unreachable as first:
+        refusal = first
+    for other in other_goals(arm, start, goal) if any_solution else ():
+        try:
+            return _path(arm, start, other, speeds, limits), other
+        except Unreachable as later:  # a proof holds only if it does for all
+            refusal = later if _PROVEN in str(refusal) else refusal
+    raise refusal
+
+
+def _path(arm: Arm, start: Array, goal: Array, speeds: Speeds, limits: Limits) -> JointPath:
     for curve, stop in routes(arm, start, goal, speeds, limits):
         with suppress(Unreachable):  # such as a curve that leaves the box between its samples
             if stop is not None:
@@ -54,8 +74,8 @@ def routes(
     checker = checker_of(arm)
     distance, hit = checker.nearest(goal)
     if hit and distance < checker.clearance - PLANNED:
-        collision = Collision(arm, hit)
-        raise Unreachable(f"there is no way, as at its goal {collision}") from collision
+        side = f", with the {arm.elbow(goal)} elbow" * bool(arm.elbow(goal))
+        raise Unreachable(f"at its goal{side}, {hit.at(distance)}") from Collision(arm, hit)
     space = Space(arm, checker, start, goal, limits)
     curves, corners = Curves(space, limits, speeds), None
     if (controls := curves.guessed()) is None:
@@ -79,7 +99,7 @@ def _corners(space: Space) -> Array:
         return corners
     side = f" with the {space.arm.elbow(space.start)} elbow" * space.keeps_elbow
     if verdict.blockers:
-        words = f"there is no way{side}: it is closed by {_listed(verdict.blockers)}"
+        words = f"{_PROVEN}{side}: it is closed by {_listed(verdict.blockers)}"
     else:
         names = _listed([name for name, count in space.blockers.most_common() if count])
         words = f"no way{side} was found in {trees.tries:,} tries, though there may be one"
