@@ -82,7 +82,7 @@ def visit(browser, url, size=(1200, 720), sharpness=0.25):
 
 class Tab:
     def __init__(self, page):
-        self.page = page
+        self.page, self._clock = page, 1e9
 
     def wait(self, condition):
         deadline = time.monotonic() + DEADLINE
@@ -98,19 +98,40 @@ class Tab:
 
     def inputs(self, label):
         """Those that are typed into, in the row of this label."""
-        found = self.page.locator("label:visible").get_by_text(label, exact=True).first
-        return found.locator("xpath=../../..").locator("input:not([type=hidden])")
+        return self.page.get_by_role("textbox", name=label, exact=True)
+
+    def values(self, label):
+        return [each.input_value() for each in self.inputs(label).all()]
+
+    def keys(self, label, text, index=0):
+        """Select all of a field, and press one key at a time."""
+        self.inputs(label).nth(index).select_text()
+        self.page.keyboard.type(text)
 
     def type(self, label, *values):
         for index, value in enumerate(values):
-            self.inputs(label).nth(index).fill(str(value))
+            self.keys(label, str(value), index)
+            self.page.keyboard.press("Enter")
 
     def choose(self, label, option):
-        self.inputs(label).first.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        found = self.page.locator("label:visible").get_by_text(label, exact=True).first
+        found.locator("xpath=../../..").locator("input:not([type=hidden])").first.click()
+        self.pick(option)
 
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+    def pick(self, option):
+        self.page.get_by_role("option", name=option).first.dispatch_event("click")
+
+    def press(self, name, gaps=()):
+        """Click a button once it can be; and again after each of these gaps, in seconds."""
+        button = self.page.get_by_role("button", name=name, exact=True)
+        self.wait(button.is_enabled)
+        # The page judges a double click by the events' own times, so they are given exactly.
+        self._clock += 1e4
+        button.evaluate(
+            """(button, times) => times.forEach(value => button.dispatchEvent(
+                Object.defineProperty(new MouseEvent("click"), "timeStamp", {value})))""",
+            (self._clock + 1000 * np.cumsum([0, *gaps])).tolist(),
+        )
 
     def position(self, node):
         """Where the browser has a scene node: in the world, whose z is up."""

@@ -47,6 +47,45 @@ def test_an_arm_follows_its_sliders_its_target_and_its_elbow_switch(browser):
         assert np.allclose(tab.position(tool), (0.24, 0, 0.1), atol=0.005)
 
 
+def test_a_field_keeps_what_is_typed_until_it_is_entered_or_left(browser):
+    with served() as (stage, view), visit(browser, stage.server.url) as tab:
+        keyboard, point = tab.page.keyboard, "x, y, z"
+
+        def comes_to(*texts):
+            place = [*map(float, texts)]
+            tab.wait(lambda: np.allclose(textbook(*view.q), place, rtol=0, atol=1e-9))
+            tab.wait(lambda: tab.values(point) == [*texts])
+
+        tab.type(point, 0.3, -0.15, 0.067)
+        comes_to("0.3", "-0.15", "0.067")
+        for key in ("End", "Backspace", "Backspace", "5", "Tab"):
+            keyboard.press(key)
+        comes_to("0.3", "-0.15", "0.05")
+        tab.type(point, 0.3, "1e-2")
+        comes_to("0.3", "0.01", "0.05")
+
+        for keys in (["Backspace", "Tab"], ["7", "Escape", "Enter"]):
+            tab.keys(point, "", 1)
+            for key in keys:
+                keyboard.press(key)
+            comes_to("0.3", "0.01", "0.05")
+
+        below, before = tab.inputs("file").bounding_box(), view.q
+        tab.type(point, "0,2")
+        tab.wait_for_text("write a decimal point")
+        tab.keys(point, "0.35", 1)
+        keyboard.press("Enter")
+        tab.wait_for_text("too far")
+        assert "decimal point" not in tab.text()
+        assert np.array_equal(view.q, before)
+        assert tab.inputs("file").bounding_box() == below
+
+        tab.page.get_by_label("mm, degrees").check()
+        tab.wait(lambda: tab.values(point) == ["300", "350", "50"])
+        tab.type("theta1", -30)
+        tab.wait(lambda: view.q[0] == pytest.approx(-math.pi / 6))
+
+
 def test_a_taught_program_is_planned_through_its_points(browser, tmp_path):
     path = tmp_path / "program.yaml"
     path.write_text(old := "moves: []\n")
@@ -55,12 +94,12 @@ def test_a_taught_program_is_planned_through_its_points(browser, tmp_path):
         tab.wait_for_text("0.3000, 0.1000, 0.1500 m")
         tab.page.get_by_label("tool on").check()
         tab.press("Record point")
-        tab.wait_for_text("1. go (0.3, 0.1, 0.15) tool on")
+        tab.wait_for_text("2 go to: [0.3, 0.1, 0.15], speed: 0.1, elbow: right 3 tool true")
         tab.type("x, y, z", 0.25)
         tab.wait_for_text("0.2500, 0.1000, 0.1500 m")
         tab.choose("move", "line")
-        tab.press("Record point")
-        tab.wait_for_text("2. line")
+        tab.press("Record point", gaps=[0.15])
+        tab.wait_for_text("4 line")
 
         tab.press("Save program")
         tab.wait_for_text("already there: program.yaml")
@@ -69,14 +108,22 @@ def test_a_taught_program_is_planned_through_its_points(browser, tmp_path):
         tab.wait_for_text("saved program.yaml")
 
         tab.type("file", "../outside.yaml")
-        tab.press("Save program")
         tab.wait_for_text("with no folder")
-        assert not (tmp_path.parent / "outside.yaml").exists()
+        tab.wait(lambda: tab.values("file") == ["program.yaml"])
 
         tab.type("theta1", -1)
         tab.wait(lambda: view.q[0] == -1)
-        tab.press("Try the program")
+        tab.wait(lambda: "with no folder" not in tab.text())
+        tab.press("Play")
         tab.wait_until_at(view.scene.figure.frames["tool0"], (0.25, 0.1, 0.15))
+        assert len(view.teacher.draft.steps) == 3  # the double click recorded one point
+
+        tab.type("point", 0.6)
+        tab.wait_for_text("there are unsaved changes")
+        assert "4  line" in tab.page.locator("[role=option].scara-bad").inner_text()
+        tab.press("Undo")
+        tab.wait_for_text("saved program.yaml")
+        assert "too far" not in tab.text()
 
     arm = shipped_arm()
     trajectory = scarakit.plan(arm, scarakit.load_program(path, arm))
@@ -109,8 +156,8 @@ def test_a_dragged_pose_is_saved_as_scarakit_pose_solves_it(browser, tmp_path, c
     ):
         palm, start = view.figure.frames["right_palm"], np.array([0.48, -0.12, 1.40])
         tab.wait_until_at(view.handles[3].control, start)
-        tab.choose("goal", "4. position right_palm")
-        tab.wait(lambda: tab.inputs("x, y, z").first.input_value() == "0.48")
+        tab.pick("4. position right_palm")
+        tab.wait(lambda: tab.values("x, y, z") == ["0.48", "-0.12", "1.4"])
         tab.type("x, y, z", 0.4, -0.3, 1.2)
         tab.wait_until_at(palm, (0.4, -0.3, 1.2))
 
@@ -137,7 +184,7 @@ def test_names_from_a_file_stay_text(browser, tmp_path):
         )
     )
     with served(urdf) as (stage, view), visit(browser, stage.server.url) as tab:
-        tab.wait_for_text(f"1. position {name} met")
+        tab.wait_for_text(f"1. position {name}: met")
         tab.wait_for_text(urdf.name)
         tab.type(name, 0.5)
         tab.wait_until_at(view.figure.frames[name], (1, 0, 0.5))

@@ -14,7 +14,8 @@ import pytest
 import scarakit
 from support import ROOT, SHARED, command, needs_shared, shared_index
 from support.browser import opened
-from support.robots import four_joint_urdf, joint_xml, random_scara_urdf, robot_xml, shipped_arm
+from support.panel import Panel
+from support.robots import joint_xml, random_scara_urdf, robot_xml, shipped_arm
 
 pytest.importorskip("viser")
 
@@ -28,7 +29,6 @@ from scarakit._view.meshes import Meshes
 from scarakit._view.saving import Saver, file_in
 from scarakit._view.server import Server
 from scarakit._view.stage import Stage
-from scarakit._view.teaching import Lesson
 
 POSES = ROOT / "config/poses"
 
@@ -86,7 +86,7 @@ def test_asking_for_a_share_link_opens_no_tunnel(monkeypatch):
         ([POSES / "look.yaml", "--speed", "1"], 2, "--speed does not apply to a pose file"),
         (["humanoid", "--urdf", "other.urdf"], 2, "give one"),
         (["humanoid", "--tool", "nose"], 2, "unknown link"),
-        ([ROOT / "config/programs/line_and_circle.yaml", "--a1", "0.1"], 1, "too far"),
+        ([ROOT / "config/programs/drawing.svg", "--origin", "1", "0", "0.1"], 1, "too far"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(capsys, words, status, reason):
@@ -106,26 +106,25 @@ def test_without_viser_the_command_says_how_to_install_it(capsys, monkeypatch):
 def test_the_target_of_a_tilted_arm_stays_on_its_tool(tmp_path, order):
     (urdf := tmp_path / "arm.urdf").write_text(random_scara_urdf(1, order))
     arm = scarakit.Scara.load(urdf)
-    with opened(urdf) as (stage, view):
+    with opened(urdf) as (_, view):
         pose = arm.forward(arm.home + 0.05)
-        view.aim(pose[:3], pose.yaw)
-        assert not said(stage)
+        view.aim(pose[:3], [pose.yaw])
+        assert not view.problem
         assert np.allclose(view.scene.figure.frames["tool0"].position, pose[:3])
         assert np.allclose(arm.plane @ view.handle.position, pose[:3])
 
 
 def test_typing_one_coordinate_keeps_the_others_exact():
-    with opened("--z0", 0.20006) as (stage, view):
-        view._sliders._slid("d3", 0, 0.0)
-        view._typed((0.25, *view._position.value[1:]))
-        assert not said(stage)
+    with opened("--z0", 0.200006) as (stage, view):
+        Panel(stage).enter("d3", 0).enter("x, y, z", 0.25)
+        assert not view.problem
         assert view.q[2] == pytest.approx(0, abs=1e-12)
 
 
 def test_a_target_outside_the_box_leaves_the_arm_where_it_was():
-    with opened("--box", 0, 0, 0, 0.4, 0.4, 0.4) as (stage, view):
+    with opened("--box", 0, 0, 0, 0.4, 0.4, 0.4) as (_, view):
         view.aim((0.3, -0.1, 0.1))
-        assert "outside the box" in said(stage)
+        assert "outside the box" in view.problem
         assert np.array_equal(view.q, shipped_arm().home)
 
 
@@ -146,7 +145,7 @@ def test_public_robots_are_shown_without_their_meshes(row, capsys):
         assert "impossible limits" in err
         return
     with opened(SHARED / "robots" / row["file"]) as (stage, view):
-        assert not said(stage)
+        assert not Panel(stage).problems()
         assert np.isfinite(view.q).all()
 
 
@@ -184,34 +183,6 @@ def test_a_skeleton_stands_in_for_a_mesh_that_cannot_be_read(tmp_path, capsys, n
     assert "a skeleton stands in" in err and name in err
 
 
-def test_a_lesson_ends_at_each_taught_pose():
-    arm = scarakit.Scara.from_urdf(four_joint_urdf())
-    lesson = Lesson(arm)
-    for kind, q in [
-        ("line", [0.0, 1.0, -0.1, 0.0]),
-        ("line", [0.2, 1.2, -0.15, 0.3]),
-        ("jump", [0.5, -1.0, -0.1, 0.0]),
-        ("go", [0.5, -1.0, -0.1, 6.0]),  # not the wrist's nearest turn
-        ("go", [0.123, 0.0, 0.0, 6.0]),  # at full stretch
-    ]:
-        lesson.record(np.array(q), kind, 0.5, 0.02, False)
-        trajectory = lesson.plan()
-        assert np.allclose(trajectory.sample([trajectory.duration]).positions[0], q, atol=5e-3)
-    assert [point.kind for point in lesson.points[:4]] == ["go", "line", "jump", "joints"]
-
-
-@pytest.mark.parametrize(
-    ("kind", "q", "reason"),
-    [("line", [0.9, -1.2, 0.02], "elbow's side"), ("jump", [0.5, 1.2, 0.0], "d3")],
-)
-def test_a_lesson_refuses_a_move_that_the_arm_cannot_make(kind, q, reason):
-    lesson = Lesson(shipped_arm())
-    lesson.record(shipped_arm().home, "go", 0.1, 0.02, False)
-    with pytest.raises(scarakit.Unreachable, match=reason):
-        lesson.record(np.array(q), kind, 0.1, 0.02, False)
-    assert len(lesson.points) == 1
-
-
 @pytest.mark.parametrize(
     "name", ["", "..", "../a", "/tmp/a", "a/b", "a\\b", "C:a", ".a", "a\0", "a" * 61]
 )
@@ -227,9 +198,9 @@ def test_a_file_of_another_kind_or_a_link_is_never_replaced(tmp_path, linked):
         path.symlink_to(tmp_path / "elsewhere.yaml")
     path.write_text(kept)
     with opened() as (stage, _):
-        saver = Saver(stage, tmp_path, "program", ("moves",), lambda path: {path: "new"})
-        saver._save(path)
-        assert "take another name" in saver._result._handle.content
+        saver = Saver(stage, tmp_path, "program", ("moves",), lambda path: {path: "new"}, str)
+        with pytest.raises(scarakit.InputError, match="take another name"):
+            saver.save(replace=True)
     assert path.read_text() == kept
 
 
@@ -238,7 +209,7 @@ def test_goals_of_every_kind_follow_a_slider_and_save_that_pose(tmp_path, capsys
         for kind in LINK_KINDS:
             view._add(kind, "left_forearm")
         for joint, value in (("waist_yaw", 0.4), ("left_shoulder_roll", 0.7)):
-            view._sliders._slid(joint, 0, value)
+            view._sliders.set(joint, 0, value)
         assert view.q[view._body.q_slice("waist_yaw")] == 0.4
         save(view, tmp_path / "pose.yaml")
     status, out, _ = command(capsys, "pose", tmp_path / "pose.yaml", "--json")
@@ -250,8 +221,8 @@ def test_a_goal_out_of_reach_gives_the_closest_pose_and_says_so():
     with opened("humanoid") as (stage, view):
         assert len(view.handles) == 5
         view.drag(view.handles[0], transform(None, (3, 0, 0)))
-        assert "closest pose" in said(stage)
-        assert "off by" in view._errors._handle.content
+        unmet, verdict = Panel(stage).problems()
+        assert "off by" in unmet and "closest pose" in verdict
 
 
 def test_keyframes_play_as_they_are_solved_and_keep_their_choice_of_joints(tmp_path, capsys):
@@ -284,7 +255,7 @@ def test_a_trunk_hangs_plays_its_torques_and_saves_a_pose(tmp_path, capsys):
         save(view, tmp_path / "pose.yaml")
         assert np.allclose(view._poses["tip"][:3, 3], (0.05, 0.03, 0.17), atol=1e-6)
 
-        view._sliders._slid("actuator1", 0, 2.0)
+        view._sliders.set("actuator1", 0, 2.0)
         assert np.isclose(np.degrees(np.arccos(view._poses["link1"][2, 2])), 40)
     assert command(capsys, "pose", tmp_path / "pose.yaml")[0] == 0
 
@@ -333,4 +304,4 @@ def test_a_log_plays_with_its_events(tmp_path):
     with opened(tmp_path / "log.csv", "--cell", cell) as (_, view):
         view.player.seek(robot.time)
         assert view.q == pytest.approx(robot.joint_values())
-        assert "arrived" in view.player._caption._handle.content
+        assert "arrived" in view.player._caption()

@@ -22,6 +22,7 @@ from scarakit._files.text import read_text
 from scarakit._files.yaml import parse_yaml
 from scarakit._motion.planner import plan
 from scarakit._poses.reader import SHIPPED_ROBOTS, Robot, load_poses
+from scarakit._programs.draft import Draft
 from scarakit._programs.load import format_of
 from scarakit._robot.log_reading import read_log
 from scarakit._trunk.trunk import Trunk, find_trunk
@@ -29,6 +30,8 @@ from scarakit._trunk.trunk_file import is_trunk
 from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
 
 if TYPE_CHECKING:
+    from scarakit._motion.trajectory import Trajectory
+    from scarakit._view.arm_view import Opened
     from scarakit._view.motions import Motion
     from scarakit._view.stage import Stage
     from scarakit._view.subject import Subject
@@ -43,6 +46,7 @@ class Content(NamedTuple):
     what: Arm | Subject
     urdf: Any = None
     motion: Motion | None = None
+    program: Opened | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,12 +84,12 @@ def open_view(args: argparse.Namespace) -> tuple[Stage, Any]:
     if not folder.is_dir():
         raise InputError(f"--folder: {args.folder} is not a folder")
     title = Path(args.file or args.urdf or args.dh or args.cell or "scarakit").name
-    what, urdf, motion = _read(args)
+    what, urdf, motion, program = _read(args)
     meshes = Meshes(Path(urdf).parent if urdf else None)
     stage = Stage(args.host, args.port, title)
     try:
         if isinstance(what, Arm):
-            view: Any = ArmView(stage, what, meshes, folder, motion)
+            view: Any = ArmView(stage, what, meshes, folder, motion, program)
         else:
             view = BodyView(stage, what, meshes, folder)
             warn([*what.body.assumptions, *what.notes])
@@ -189,21 +193,33 @@ def _robot_fields(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _read_program(args: argparse.Namespace) -> Content:
-    from scarakit._view.motions import of_trajectory
+    """A YAML program is opened for editing, even if a move fails. A drawing is only played."""
+    from scarakit._view.arm_view import Opened
 
     if args.floating:
         raise InputError("--floating does not apply to a program")
-    arm = (cell := cell_of(args)).arm
+    arm, urdf = (cell := cell_of(args)).arm, cell._options.get("urdf")
     program = read_program(args, arm)
     warn(arm.assumptions)
+    if (args.format or format_of(args.file)) == "yaml":
+        draft = Draft(arm, read_text(args.file), args.speed)
+        planned, problem, _ = draft.outcome
+        warn([problem] if problem else planned.notes if planned else [])
+        return Content(arm, urdf, program=Opened(draft, Path(args.file), _motion_of))
     with progress_bar("planning") as progress:
         trajectory = plan(arm, program, progress=progress)
     warn(trajectory.notes)
+    return Content(arm, urdf, _motion_of(trajectory))
+
+
+def _motion_of(trajectory: Trajectory) -> Motion:
+    from scarakit._view.motions import of_trajectory
+
     try:
         demand = arm_demand(lambda arm: loaded_body(arm, 0.0, (0, 0, 0)), trajectory)
     except InputError:  # the robot has no masses
         demand = None
-    return Content(arm, cell._options.get("urdf"), of_trajectory(trajectory, demand))
+    return of_trajectory(trajectory, demand)
 
 
 def _read_log(args: argparse.Namespace) -> Content:

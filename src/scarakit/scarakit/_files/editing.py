@@ -2,57 +2,104 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Collection, Sequence
+from typing import Any, TypeAlias
 
 import yaml
 
 from scarakit._errors import InputError
 from scarakit._files.yaml import Entry, parse_yaml
 
+Keys: TypeAlias = "tuple[str | int, ...]"  # that lead to a value; a number is an index in a list
+
 _NO_WRAPPING = 1_000_000  # characters in a line
 _USUAL_INDENT = 2
+_WORD = re.compile(r"-?\w[\w.+-]*", re.ASCII)  # needs no quotes anywhere
 
 
-def with_value(text: str, source: str, keys: Sequence[str], value: str | None) -> str:
+def with_value(text: str, source: str, keys: Sequence[str | int], value: str | None) -> str:
     """`value` is YAML; None removes the key. Keys that lead to it are made where they are missing.
 
     Raises InputError where an alias would carry the change to another key.
     """
-    wanted = here = _plain(parse_yaml(text, source, may_be_empty=True)) or {}
+    wanted = here = plain(text, source) or {}
     for depth, key in enumerate(keys):
-        if not isinstance(here, dict):
-            raise InputError(f"{source}: {'.'.join(keys[:depth]) or 'it'} has no keys")
-        if value is None and key not in here:
-            raise InputError(f"{source} has no {'.'.join(keys[: depth + 1])}")
+        if isinstance(key, str) and not isinstance(here, dict):
+            raise InputError(f"{source}: {_dotted(keys[:depth]) or 'it'} has no keys")
+        if value is None and isinstance(key, str) and key not in here:
+            raise InputError(f"{source} has no {_dotted(keys[: depth + 1])}")
         if depth < len(keys) - 1:
-            here[key] = here.get(key) or {}
+            if isinstance(key, str):
+                here[key] = here.get(key) or {}
             here = here[key]
     if value is None:
         del here[keys[-1]]
     else:
-        here[keys[-1]] = _plain(parse_yaml(value, "the value", may_be_empty=True))
+        here[keys[-1]] = plain(value, "the value")
         value = _in_one_line(yaml.compose(value, yaml.BaseLoader))
-    changed = _Editor(text).changed(keys, value)
+    return checked(Editor(text).changed(keys, value), source, keys, wanted)
+
+
+def plain(text: str, source: str) -> Any:
+    """A document as dictionaries, lists and text, with every alias a copy."""
+    return _plain(parse_yaml(text, source, may_be_empty=True))
+
+
+def checked(changed: str, source: str, keys: Sequence[str | int], wanted: Any) -> str:
+    """The changed text, if it reads as `wanted`."""
     try:
-        if _plain(parse_yaml(changed, source, may_be_empty=True)) == _tidy(wanted):
+        if plain(changed, source) == _tidy(wanted):
             return changed
     except InputError:
         pass
     raise InputError(
-        f"{source}: {'.'.join(keys)} cannot be changed alone, as with an anchor (&) or an "
+        f"{source}: {_dotted(keys)} cannot be changed alone, as with an anchor (&) or an "
         "alias (*); change it in an editor"
     )
 
 
-class _Editor:
+def one_line(entry: Entry, without: Collection[str] = ()) -> str:
+    """A value as YAML in one line, `without` these of its keys."""
+    if isinstance(entry.value, dict):
+        pairs = (f"{_key(k)}: {one_line(v)}" for k, v in entry.value.items() if k not in without)
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(entry.value, list):
+        return f"[{', '.join(map(one_line, entry.value))}]"
+    return "null" if entry.value is None else _key(entry.value)
+
+
+class Editor:
+    """Finds where things stand in the text."""
+
     def __init__(self, text: str):
         self._text = text
         nodes = yaml.compose_all(text.replace("\xa0", " "), yaml.BaseLoader)
         self._root = next((node for node in nodes if isinstance(node, yaml.MappingNode)), None)
 
-    def changed(self, keys: Sequence[str], value: str | None) -> str:
+    def node_at(self, keys: Sequence[str | int]) -> Any:
+        """The parser's node, which must exist."""
         node: Any = self._root
+        for key in keys:
+            node = node.value[key] if isinstance(key, int) else _pair(node, key)[1]
+        return node
+
+    def key_at(self, keys: Sequence[str | int]) -> Any:
+        """The node of the last of these keys itself."""
+        return _pair(self.node_at(keys[:-1]), keys[-1])[0]
+
+    def end_of(self, node: Any) -> int:
+        """Where a list's item ends."""
+        return self._end(None, node)
+
+    def changed(self, path: Sequence[str | int], value: str | None) -> str:
+        """The text with a value set or removed."""
+        within = max(
+            (depth for depth, key in enumerate(path, 1) if isinstance(key, int)), default=0
+        )
+        node, keys = self.node_at(path[:within]), [*map(str, path[within:])]
+        if not keys:
+            return self._spliced(node.start_mark.index, self.end_of(node), value or "")
         if node is None:
             before = self._text.rstrip("\n") + "\n" if self._text.strip() else ""
             return before + self._block(keys, value, 0).lstrip("\n") + "\n"
@@ -107,7 +154,9 @@ class _Editor:
 
     def _end(self, key: Any, node: Any) -> int:
         """Where a value ends. The parser lets a block run on over the comments after it."""
-        if node.start_mark.index < key.end_mark.index:  # an alias, whose marks are its anchor's
+        if (
+            key and node.start_mark.index < key.end_mark.index
+        ):  # an alias, whose marks are its anchor's
             star = self._text.index("*", key.end_mark.index)
             return star + len(self._text[star:].replace(",", " ").replace("}", " ").split()[0])
         if isinstance(node, yaml.ScalarNode) or node.flow_style:
@@ -122,11 +171,24 @@ class _Editor:
         return self._text[:start] + new + self._text[end:]
 
 
+def _pair(mapping: Any, name: str | int) -> Any:
+    for pair in mapping.value:
+        if pair[0].value == name:
+            return pair
+    raise InputError(f"{name} is merged in from elsewhere (<<); change it in an editor")
+
+
+def _dotted(keys: Sequence[str | int]) -> str:
+    return ".".join(key if isinstance(key, str) else str(key + 1) for key in keys)
+
+
 def _braced(keys: Sequence[str], value: str) -> str:
     return f"{{{_key(keys[0])}: {_braced(keys[1:], value)}}}" if keys else value
 
 
 def _key(name: str) -> str:
+    if _WORD.fullmatch(name):
+        return name
     return _in_one_line(yaml.ScalarNode(yaml.BaseLoader.DEFAULT_SCALAR_TAG, name))
 
 
@@ -140,7 +202,6 @@ def _in_one_line(node: Any) -> str:
 
 
 def _plain(entry: Entry) -> Any:
-    """As dictionaries, lists and text, with every alias a copy."""
     if isinstance(entry.value, dict):
         return {key: _plain(each) for key, each in entry.value.items()} or None
     return [*map(_plain, entry.value)] if isinstance(entry.value, list) else entry.value

@@ -31,6 +31,11 @@ _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 def read_text(path: PathLike, most: int = MAX_FILE_BYTES) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with any line ends."""
+    return clean_text(_decoded(read_bytes(path, most)), str(path), most)
+
+
+def read_bytes(path: PathLike, most: int = MAX_FILE_BYTES) -> bytes:
+    """A whole file of at most so many bytes."""
     try:
         with open(path, "rb") as file:
             data = file.read(most + 1)
@@ -38,12 +43,26 @@ def read_text(path: PathLike, most: int = MAX_FILE_BYTES) -> str:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
     if len(data) > most:
         raise InputError(f"{path} is larger than the limit of {most >> 20} MiB")
+    return data
+
+
+def encoded_like(text: str, original: bytes) -> bytes:
+    """The original if it reads as this text; else UTF-8, with the original's line ends."""
+    before = _decoded(original)
+    if clean_text(before, "the file") == text:
+        return original
+    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    return mark + (text.replace("\n", "\r\n") if "\r\n" in before else text).encode(
+        errors="replace"
+    )
+
+
+def _decoded(data: bytes) -> str:
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
     try:
-        text = data.decode(encoding)
+        return data.decode(encoding)
     except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return clean_text(text, str(path), most)
+        return data.decode("cp1252", errors="replace")
 
 
 def clean_text(text: str, source: str, most: int = MAX_FILE_BYTES) -> str:

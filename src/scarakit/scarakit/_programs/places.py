@@ -56,6 +56,15 @@ class Frame:
         yaws = (self._sense * yaw + (0 if relative else self._yaw) for yaw in point[3:])
         return (*position.tolist(), *yaws)
 
+    def from_base(self, pose: Point) -> Point:
+        """The target of 3, 4 or 6 numbers that `to_base` turns into this one."""
+        if not self._moved:
+            return pose
+        position = (self._rotation.T @ (np.array(pose[:3]) - self._origin)).tolist()
+        if len(pose) == 6:
+            return (*position, *rpy_from_rotation(self._rotation.T @ rotation_from_rpy(*pose[3:])))
+        return (*position, *(self._sense * (yaw - self._yaw) for yaw in pose[3:]))
+
 
 @dataclass(frozen=True, eq=False)
 class Pallet:

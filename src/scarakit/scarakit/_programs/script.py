@@ -63,7 +63,14 @@ TOP_KEYS = (
 
 def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Program:
     """`speed` overrides the program's own default."""
-    keys = parse_yaml(text, source).mapping(TOP_KEYS, required=("moves",))
+    return read_script(parse_yaml(text, source), arm, speed)[0]
+
+
+def read_script(
+    document: Entry, arm: Arm, speed: float | None
+) -> tuple[Program, dict[Entry, Frame]]:
+    """The program, and for each step's value the work frame in which it is first read."""
+    keys = document.mapping(TOP_KEYS, required=("moves",))
     if "version" in keys and keys["version"].integer(1) > FORMAT_VERSION:
         raise keys["version"].error("this program needs a newer scarakit")
     routines = keys["routines"].mapping() if "routines" in keys else {}
@@ -80,13 +87,14 @@ def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Pro
         reader.read(routine)
     own_speed = _speed(keys["speed"]) if "speed" in keys else DEFAULT_SPEED
     start = reader.joint_values(keys["start"]) if "start" in keys else None
-    return Program(
+    program = Program(
         steps,
         start=start,
         speed=own_speed if speed is None else speed,
         yaw_speed=_speed(keys["yaw_speed"]) if "yaw_speed" in keys else None,
         notes=reader.notes,
     )
+    return program, reader.frames
 
 
 def _speed(entry: Entry) -> float:
@@ -110,6 +118,7 @@ class _Reader:
         self._calls = ""  # that lead to the step that is being read
         self._depth = 0
         self.notes: list[str] = []
+        self.frames: dict[Entry, Frame] = {}
 
     def size(self, steps: Entry, calling: tuple[str, ...] = ()) -> int:
         """How many moves a list makes, without making them. An empty round counts as one."""
@@ -127,6 +136,7 @@ class _Reader:
         found: list[Move] = []
         with self._deeper(steps):
             for kind, body in map(_step, steps.items()):
+                self.frames.setdefault(body, self._places.frame)
                 found += self._steps(kind, body)
         return found
 

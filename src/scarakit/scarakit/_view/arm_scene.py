@@ -17,7 +17,7 @@ from scarakit._scara.scara import Scara
 from scarakit._view.figure import Figure, moved
 from scarakit._view.lines import PENCIL, REACH, Lines, segments
 from scarakit._view.meshes import Meshes
-from scarakit._view.readout import Readout, digits
+from scarakit._view.readout import Readout
 from scarakit._view.stage import Stage, placed
 
 _FRAME_AXES = 0.1  # their length, as a share of the reach
@@ -49,6 +49,7 @@ class ArmScene:
                 stage.name(self.base), axes_length=size, axes_radius=size / 25, **placed(pose)
             )
             stage.scene.add_label(stage.name(frame.name), name)
+        stage.unit_changes.append(lambda: self.show(self._q))
         self.show(arm.home)
 
     def carrying(self, arm: Arm) -> None:
@@ -86,8 +87,9 @@ class ArmScene:
         self.figure.show(self.whole(q))
         up = arm.plane[:, 2]
         self._stage.update(self._workspace, **placed(transform(None, up * (up @ pose[:3]))))
-        rows = [("tool", ", ".join(map(digits, pose[:3])) + " m")]
-        rows.append(("yaw", f"{digits(pose.yaw)} rad"))
+        self._q: Array = q
+        length, angle = self._stage.unit("m"), self._stage.unit("rad")
+        rows = [("tool", length.figures(*pose[:3])), ("yaw", angle.figures(pose.yaw))]
         self._readout.table(rows)
 
     def frame(self, path: Array | None = None) -> None:
@@ -101,6 +103,8 @@ class ArmScene:
         x0, y0, _ = self._base_in_root[:3, 3]
         beside = math.atan2(y - y0, x - x0) + (-1.0 if arm.elbow(arm.home) == "left" else 1.0)
         points = np.vstack([points, self.figure.extent(self.whole(arm.home))])
+        if path is None and not self._outlines:
+            points = np.vstack([points, self.figure.sweep(self.whole(arm.home), arm.tool)])
         self._stage.look_at(points, azimuth=beside)  # from where the elbow hides nothing
 
 

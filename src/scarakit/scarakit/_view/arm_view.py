@@ -2,78 +2,138 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from scarakit._arm.arm import Arm, Solution
 from scarakit._errors import Unreachable
-from scarakit._geometry import Array, Vector, as_vector, show, transform
+from scarakit._geometry import (
+    Array,
+    Vector,
+    as_vector,
+    rotation_from_quaternion,
+    rotation_from_rpy,
+    rpy_from_rotation,
+    show,
+    transform,
+    wrap,
+)
 from scarakit._limits.validity import clear_of_obstacles
 from scarakit._motion.trajectory import Trajectory
+from scarakit._programs.draft import Draft
 from scarakit._scara.scara import Scara
 from scarakit._view.arm_scene import ArmScene
+from scarakit._view.controls import Message, Numbers
 from scarakit._view.figure import Figure
+from scarakit._view.lines import MISS
 from scarakit._view.meshes import Meshes
 from scarakit._view.motions import Motion, of_trajectory
 from scarakit._view.player import Player
+from scarakit._view.program_marks import ProgramMarks
 from scarakit._view.sliders import JointSliders
-from scarakit._view.stage import Stage
+from scarakit._view.stage import Stage, wxyz
+from scarakit._view.steps import Steps
 from scarakit._view.teaching import Teacher
 
-_OTHER = {"right": "left", "left": "right"}
+_ELBOWS = ("right", "left")
+
+
+class Opened(NamedTuple):
+    """A program to edit, its file, and what makes a motion with all charts of its plan."""
+
+    draft: Draft
+    file: Path | None = None
+    motion_of: Callable[[Trajectory], Motion] = of_trajectory
 
 
 class ArmView:
-    """Where the target is out of reach, the arm stays as it was, and the panel says why."""
+    """Where the target is out of reach, the arm stays as it was, and `problem` says why.
+
+    The target is x, y, z, and then the yaw, or roll, pitch and yaw if the arm can choose all three.
+    """
 
     def __init__(
-        self, stage: Stage, arm: Arm, meshes: Meshes, folder: Path, motion: Motion | None = None
+        self,
+        stage: Stage,
+        arm: Arm,
+        meshes: Meshes,
+        folder: Path,
+        motion: Motion | None = None,
+        program: Opened | None = None,
     ):
         self._stage, self._arm, self._sided = stage, arm, isinstance(arm, Scara)
-        self.q = arm.home
-        self._target = np.array(arm.forward(self.q))
+        self._program = program or Opened(Draft(arm))
+        self.q, self.problem = arm.home, ""
+        self._target = self._pose_of(self.q)
         self.scene = scene = ArmScene(stage, arm, meshes)
+        stage.offer_units()
         self._ghost = Figure(stage, arm._setup.robot, meshes, ghost=True) if self._sided else None
-        self.player = Player(stage, scene.base, self.show, self._carrying)
         self._add_handle()
-        gui, opened = stage.gui, motion is None
-        with gui.add_folder("Target", expand_by_default=opened):
-            self._add_target_inputs(opened)
-        with gui.add_folder("Joints", expand_by_default=opened):
-            self._sliders = JointSliders(stage, arm._chain, self._slid)
-        with gui.add_folder("Teach", expand_by_default=opened):
-            Teacher(stage, arm, scene.base, folder, self._taught_pose, self._try)
-        self._reached = True
+        self._marks = ProgramMarks(stage, scene.base, lambda index: self.teacher.choose(index))
+        plays = bool(motion or program)
+        # What is taught here gets its player below the fields, where it moves none by appearing.
+        player = partial(Player, stage, scene.base, self.show, self._carrying)
+        if plays:
+            self.player = player()
+        self._add_folders(folder, plays=plays, edits=motion is None)
+        if not plays:
+            self.player = player()
         self.show(self.q)
+        motion = motion or self._show_draft(self._program.draft)
         scene.frame(motion.paths[0] if motion else None)
         if motion:
             self.player.load(motion)
+            self.player.seek(0.0)
 
     def show(self, q: Array) -> None:
         """Put the arm here, and the target at its tool."""
         self._stage.update(self._elbow, value=self._arm.elbow(q) or self._elbow.value)
         self._stand(q)
-        self._show_target(np.array(self._arm.forward(q)), "")
+        self._show_target(self._pose_of(q), "")
 
-    def aim(self, position: Vector | None = None, yaw: float | None = None) -> None:
+    def aim(self, position: Vector | None = None, angles: Vector | None = None) -> None:
         """Move the target, and the arm to it with the chosen elbow."""
         arm, target = self._arm, self._target.copy()
         elbow = self._elbow.value if self._sided else None
         self.player.pause()
         self._stage.update(self._elbow, value=elbow or self._elbow.value)
-        target[:3] = target[:3] if position is None else as_vector(position, "the target", 3)
-        target[3] = target[3] if yaw is None else as_vector([yaw], "the yaw", 1)[0]
+        if position is not None:
+            target[:3] = as_vector(position, "the target", 3)
+        if angles is not None:
+            target[3:] = as_vector(angles, "the target's angles", len(target) - 3)
         try:
             if arm.box is not None and (np.clip(target[:3], *arm.box) != target[:3]).any():
                 raise Unreachable(f"{show(target[:3])} is outside the box")
-            self._stand(q := arm.inverse(target[: 3 + arm.has_yaw], self.q, elbow))
+            pose = _matrix(target) if arm._takes_full_poses else target[: 3 + arm.has_yaw]
+            self._stand(q := arm.inverse(pose, self.q, elbow))
             clear_of_obstacles(arm, [Solution(q, "")])
         except Unreachable as error:
             self._show_target(target, str(error))
         else:
             self._show_target(target, "")
+
+    def _pose_of(self, q: Array) -> Array:
+        pose = np.array(self._arm.forward(q))
+        if self._arm._takes_full_poses:
+            return np.append(pose[:3], rpy_from_rotation(self._arm.matrix(q)[:3, :3]))
+        return np.append(pose[:3], wrap(pose[3:]))
+
+    def _add_folders(self, folder: Path, *, plays: bool, edits: bool) -> None:
+        stage, gui, (draft, file, _) = self._stage, self._stage.gui, self._program
+        with gui.add_folder("Target", expand_by_default=not plays):
+            self._add_target_inputs(both_elbows=not plays)
+        with gui.add_folder("Joints", expand_by_default=not plays):
+            self._sliders = JointSliders(stage, self._arm._chain, lambda: self.q, self._slid)
+        with gui.add_folder("Steps", expand_by_default=False):
+            Steps(stage, self._arm, lambda: self._arm.matrix(self.q), self._shift, self._turn)
+        with gui.add_folder("Teach", expand_by_default=edits):
+            self.teacher = Teacher(
+                stage, draft, folder, file, self._taught_pose, self._edited, self._go_to_step
+            )
 
     def _add_handle(self) -> None:
         """In the frame of the arm's plane, so that its arrows lie along and across the axes."""
@@ -84,45 +144,64 @@ class ArmView:
             scale=arm.reach / 4.5,
             line_width=3.5,
             active_axes=(True, True, not self._sided or arm._slide is not None),
-            disable_rotations=True,
+            disable_rotations=not arm._takes_full_poses,
             depth_test=False,
         )
         self._miss = stage.scene.add_icosphere(
-            stage.name(plane), arm.reach / 40, (224, 49, 49), visible=False
+            stage.name(plane), arm.reach / 40, MISS, visible=False
         )
-        stage.on_drag(handle, lambda position, *_: self.aim(arm.plane @ position))
 
-    def _add_target_inputs(self, opened: bool) -> None:
+        def dragged(position: Array, quaternion: Array, _: bool) -> None:
+            angles = rpy_from_rotation(arm.plane @ rotation_from_quaternion(quaternion))
+            self.aim(arm.plane @ position, angles if arm._takes_full_poses else None)
+
+        stage.on_drag(handle, dragged)
+
+    def _add_target_inputs(self, *, both_elbows: bool) -> None:
         stage, gui = self._stage, self._stage.gui
-        self._position = gui.add_vector3("x, y, z", (0.0, 0.0, 0.0), step=0.0001, hint="m")
-        self._yaw = gui.add_slider(
-            "yaw", -3.142, 3.142, 0.001, 0.0, marks=(), hint="rad", visible=self._arm.has_yaw
-        )
-        self._elbow = gui.add_dropdown("elbow", list(_OTHER), visible=self._sided)
-        self._both = gui.add_checkbox("both elbows", opened, visible=self._sided)
-        stage.on_change(self._position, self._typed)
-        stage.on_change(self._yaw, lambda yaw: self.aim(yaw=yaw))
+        Numbers(stage, "x, y, z", "m", lambda: self._target[:3], self._typed)
+        if self._arm.has_yaw or self._arm._takes_full_poses:
+            Numbers(
+                stage,
+                "roll, pitch, yaw" if self._arm._takes_full_poses else "yaw",
+                "rad",
+                lambda: self._target[3:],
+                lambda index, value: self._typed(3 + index, value),
+                None if self._arm._takes_full_poses else lambda: (-np.pi, np.pi),
+            )
+        Message(stage, lambda: (self.problem, True))
+        self._elbow = gui.add_dropdown("elbow", _ELBOWS, visible=self._sided)
+        self._both = gui.add_checkbox("both elbows", both_elbows, visible=self._sided)
         stage.on_change(self._elbow, lambda _: self.aim())
         stage.on_change(self._both, lambda _: self._show_other_elbow())
 
-    def _typed(self, position: Vector) -> None:
-        """The fields are rounded, so those that were left alone keep their exact values."""
-        exact, typed = self._target[:3], as_vector(position, "the target", 3)
-        self.aim(np.where(typed == exact.round(4), exact, typed))
+    def _typed(self, index: int, value: float) -> None:
+        target = self._target.copy()
+        target[index] = value
+        self.aim(target[:3], target[3:])
+
+    def _shift(self, step: Array) -> None:
+        """A step that the arm cannot make leaves it, and the target, where it stood."""
+        self._slid(before := self.q)
+        self.aim(self._target[:3] + step)
+        if problem := self.problem:
+            self.show(before)
+            raise Unreachable(problem)
+
+    def _turn(self, joint: int, step: float) -> None:
+        self._sliders.set(self._arm.joint_names[joint], 0, self.q[joint] + step)
 
     def _stand(self, q: Array) -> None:
         self.q = q
         self.scene.show(q)
-        self._sliders.show(q)
 
     def _show_target(self, target: Array, problem: str) -> None:
         stage, in_plane = self._stage, target[:3] @ self._arm.plane
-        self._target, self._reached = target, not problem
-        stage.status.say(problem, bad=True)
+        self._target, self.problem = target, problem
         stage.update(self.handle, position=in_plane, visible=not self.player.playing)
+        if self._arm._takes_full_poses:
+            stage.update(self.handle, wxyz=wxyz(self._arm.plane.T @ _matrix(target)[:3, :3]))
         stage.update(self._miss, position=in_plane, visible=bool(problem))
-        stage.update(self._position, value=tuple((target[:3].round(4) + 0.0).tolist()))
-        stage.update(self._yaw, value=round(math.remainder(target[3], math.tau), 3))
         self._show_other_elbow()
 
     def _show_other_elbow(self) -> None:
@@ -145,10 +224,23 @@ class ArmView:
         self.show(q)
 
     def _taught_pose(self) -> Array:
-        if not self._reached:
-            raise Unreachable("the arm is not at the target, which is out of its reach")
+        if self.problem:
+            raise Unreachable(f"the arm is not at the target: {self.problem}")
         return self.q
 
-    def _try(self, trajectory: Trajectory) -> None:
-        self.player.load(of_trajectory(trajectory))
-        self.player.play()
+    def _show_draft(self, draft: Draft) -> Motion | None:
+        self._marks.show(draft)
+        trajectory = draft.outcome.trajectory
+        return self._program.motion_of(trajectory) if trajectory else None
+
+    def _edited(self, draft: Draft) -> None:
+        self.player.pause()
+        self.player.load(self._show_draft(draft))
+
+    def _go_to_step(self, index: int) -> None:
+        if index in self._marks.end_times:
+            self.player.seek(self._marks.end_times[index])
+
+
+def _matrix(target: Array) -> Array:
+    return transform(rotation_from_rpy(*target[3:]), target[:3])

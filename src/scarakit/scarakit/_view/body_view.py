@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from scarakit._errors import InputError
-from scarakit._geometry import Array, Vector, as_vector, transform
+from scarakit._geometry import Array
 from scarakit._ik.body import TOLERANCE
 from scarakit._ik.goals import Goal, LinkGoal, PostureGoal
 from scarakit._ik.results import IKResult
+from scarakit._view.controls import Buttons, Listing, Message, Row
 from scarakit._view.figure import Figure, moved
+from scarakit._view.goal_fields import GoalFields
 from scarakit._view.goals import (
     LINK_KINDS,
     ground_under,
@@ -21,13 +25,12 @@ from scarakit._view.goals import (
     label_of,
     met_by,
     new_goal,
-    slides,
     with_handle_at,
 )
 from scarakit._view.handles import GoalHandle
+from scarakit._view.history import History
 from scarakit._view.meshes import Meshes
 from scarakit._view.player import Player
-from scarakit._view.readout import Readout
 from scarakit._view.saving import Saver
 from scarakit._view.sliders import JointSliders
 from scarakit._view.stage import Stage
@@ -38,7 +41,15 @@ MAX_GOALS = 100
 _TRACKING_STEPS = 8
 _AT_REST = 1e-5  # rad or m in a step; a posture may still pull when the goals are met
 _RESTARTS = 50
-_NO_GOAL = "none"
+_LISTED = 8  # goals that the list shows at a time
+
+
+class _State(NamedTuple):
+    """What an undo brings back."""
+
+    goals: list[Goal]
+    result: IKResult
+    chosen: int
 
 
 class BodyView:
@@ -55,18 +66,22 @@ class BodyView:
         self._size = max(math.hypot(*np.ptp(self.figure.extent(self.q), axis=0)), 1e-3)
         self._postures = [goal for goal in subject.goals if isinstance(goal, PostureGoal)]
         self.handles = [self._handle(goal) for goal in subject.goals if isinstance(goal, LinkGoal)]
+        self._chosen = 0  # the index of a handle
+        self._before_drag: _State | None = None
+        stage.offer_units()
         self.player = Player(stage, self._root, self.show)
-        gui = stage.gui
-        with gui.add_folder("Goals", expand_by_default=subject.motion is None):
-            self._add_goal_inputs()
-            Saver(stage, folder, "pose", ("goals",), self._contents)
-        with gui.add_folder("Joints", expand_by_default=self._body.nv <= 12):
-            self._sliders = JointSliders(stage, self._body, self._slid)
-        self._list_goals()
         self._frame()
         self._solve(settle=False)  # compiles the solver now, and not under the user's hand
         if subject.motion:
             self.player.load(subject.motion)
+            self.player.seek(0.0)
+        with stage.gui.add_folder("Goals", expand_by_default=subject.motion is None):
+            self._add_goal_inputs()
+            self.saver = Saver(
+                stage, folder, "pose", ("goals",), self._contents, lambda: self.goals
+            )
+        with stage.gui.add_folder("Joints", expand_by_default=self._body.nv <= 12):
+            self._sliders = JointSliders(stage, self._body, lambda: self.q, self._slid)
 
     @property
     def goals(self) -> list[Goal]:
@@ -81,97 +96,130 @@ class BodyView:
         self._stand(IKResult(q, True, np.zeros((len(self.handles), 2))))
 
     def drag(self, handle: GoalHandle, pose: Array, done: bool = True) -> None:
+        """Move a goal's handle. The whole of one drag is one change to undo."""
         if handle in self.handles:
-            self.player.pause()
-            handle.goal = with_handle_at(handle.goal, pose)
-            self._stage.update(self._chosen, value=self._labels()[self.handles.index(handle)])
-            self._solve(settle=done)
+            self._chosen = self.handles.index(handle)
+            self._change(with_handle_at(handle.goal, pose), done=done)
+
+    def _change(self, goal: LinkGoal, *, done: bool = True) -> None:
+        """Put this in the place of the chosen goal."""
+        self.player.pause()
+        before = self._before_drag or self._state()
+        self._before_drag = None if done else before
+        self.handles[self._chosen].goal = goal
+        met = [i for i, error in enumerate(before.result.errors) if self._is_met(error)]
+        self._solve(settle=done, held=set(met) - {self._chosen})
+        if done:
+            self.history.keep(before)
 
     def _handle(self, goal: LinkGoal) -> GoalHandle:
         return GoalHandle(self._stage, self._root, goal, self._size / 13, self.drag)
 
     def _add_goal_inputs(self) -> None:
-        stage, gui = self._stage, self._stage.gui
-        self._errors = Readout(gui)
-        self._chosen = gui.add_dropdown("goal", [_NO_GOAL])
-        self._position = gui.add_vector3("x, y, z", (0.0, 0.0, 0.0), step=0.0001, hint="m")
-        stage.on_change(self._chosen, lambda _: self._show_position())
-        stage.on_change(self._position, self._typed)
-        with gui.add_folder("Add or remove", expand_by_default=False):
-            kind = gui.add_dropdown("kind", LINK_KINDS)
+        stage = self._stage
+        lines = min(len(self.handles) + 2, _LISTED)
+        Listing(stage, self._rows, lambda: self._chosen, self._choose, lines)
+        GoalFields(stage, self._chosen_goal, lambda: self._poses, self._change)
+        Message(stage, self._verdict)
+        with stage.gui.add_folder("Add or remove", expand_by_default=False):
             links = list(self._body.links)
-            link = gui.add_dropdown("link", links, initial_value=links[-1])
-            stage.on_click(gui.add_button("Add goal"), lambda: self._add(kind.value, link.value))
-            stage.on_click(gui.add_button("Remove the chosen goal"), self._remove)
+            kind = stage.choice("kind", LINK_KINDS)
+            first = self.handles[0].goal.link if self.handles else links[-1]
+            link = stage.choice("link", links, initial_value=first)
+            actions = {"Add goal": lambda: self._add(kind.value, link.value)}
+            Buttons(stage, {**actions, "Remove the chosen goal": self._remove})
+        self.history = History(stage, self._state, self._restore)
 
-    def _labels(self) -> list[str]:
-        return [f"{i}. {label_of(handle.goal)}" for i, handle in enumerate(self.handles, 1)]
+    def _rows(self) -> list[Row]:
+        found = zip(self.handles, self._result.errors, strict=False)
+        return [
+            (f"{number}. {label_of(handle.goal)}: {self._error_text(e)}", not self._is_met(e))
+            for number, (handle, e) in enumerate(found, 1)
+        ]
 
-    def _list_goals(self) -> None:
-        self._chosen.options = self._labels() or [_NO_GOAL]
+    def _verdict(self) -> Row:
+        return (
+            "" if self._result.reached else "not every goal can be met; this is the closest pose",
+            True,
+        )
 
-    def _chosen_handle(self) -> GoalHandle | None:
-        return dict(zip(self._labels(), self.handles, strict=True)).get(self._chosen.value)
+    def _is_met(self, error: Array) -> bool:
+        return bool(error.max() <= self._subject.options.get("tolerance", TOLERANCE))
+
+    def _error_text(self, error: Array) -> str:
+        units = zip(error, map(self._stage.unit, ("m", "rad")), strict=True)
+        misses = [f"{e * unit.factor:.3g} {unit.name}" for e, unit in units if not self._is_met(e)]
+        return f"off by {', '.join(misses)}" if misses else "met"
+
+    def _choose(self, index: int) -> None:
+        self._chosen = index
+
+    def _chosen_goal(self) -> LinkGoal | None:
+        return self.handles[self._chosen].goal if self.handles else None
 
     def _add(self, kind: str, link: str) -> None:
         if len(self.handles) >= MAX_GOALS:
             raise InputError(f"the view takes at most {MAX_GOALS} goals")
         if kind in LINK_KINDS and link in self._poses:
             goal = new_goal(kind, link, self._body, self._poses, self._size / 4)
+            self._body.solve([goal], self.q, track=True)  # it may refuse a goal, such as a pole
+            self.history.keep(self._state())
             self.handles.append(self._handle(goal))
-            self._list_goals()
-            self._stage.update(self._chosen, value=self._labels()[-1])
+            self._chosen = len(self.handles) - 1
             self._solve(settle=False)
 
     def _remove(self) -> None:
-        if handle := self._chosen_handle():
-            self.handles.remove(handle)
-            handle.remove()
-            self._list_goals()
+        if self.handles:
+            self.history.keep(self._state())
+            self.handles.pop(self._chosen).remove()
+            self._chosen = max(self._chosen - 1, 0)
             self._solve(settle=False)
 
-    def _typed(self, position: Vector) -> None:
-        if handle := self._chosen_handle():
-            rotation = handle_pose(handle.goal, self._poses)[:3, :3]
-            self.drag(handle, transform(rotation, as_vector(position, "the target", 3)))
+    def _state(self) -> _State:
+        return _State(self.goals, self._result, self._chosen)
+
+    def _restore(self, state: _State) -> None:
+        self.player.pause()
+        for handle in self.handles:
+            handle.remove()
+        self.handles = [self._handle(goal) for goal in state.goals if isinstance(goal, LinkGoal)]
+        self._postures = [goal for goal in state.goals if isinstance(goal, PostureGoal)]
+        self._chosen, self._before_drag = state.chosen, None
+        self._stand(state.result)
 
     def _slid(self, q: Array) -> None:
         self.player.pause()
         self.show(q)
 
-    def _solve(self, *, settle: bool) -> None:
-        """The body follows without a jump. To `settle`, it may jump, if that meets every goal."""
-        result = IKResult(self.q, True, np.zeros((0, 2)))
-        options = self._subject.options
-        for _ in range(_TRACKING_STEPS if self.handles else 0):
-            before = result.q
-            result = self._body.solve(self.goals, before, track=True, **options)
-            if np.abs(result.q - before).max(initial=0.0) < _AT_REST:
-                break
+    def _solve(self, *, settle: bool, held: Collection[int] = ()) -> None:
+        """The body follows without a jump. To `settle`, it may jump, if that meets every goal.
+
+        If not all can be met, the goals whose indices are `held` give nothing up for the others.
+        """
+        result = self._follow(self.goals)
         if settle and not result.reached:
+            options = self._subject.options
             other = self._body.solve(self.goals, result.q, restarts=_RESTARTS, **options)
             result = other if other.reached else result
+        if held and not result.reached:
+            goals = [replace(h.goal, strict=i in held) for i, h in enumerate(self.handles)]
+            result = self._follow([*goals, *self._postures])
         self._stand(result)
 
+    def _follow(self, goals: list[Goal]) -> IKResult:
+        result = IKResult(self.q, True, np.zeros((0, 2)))
+        for _ in range(_TRACKING_STEPS if self.handles else 0):
+            before = result.q
+            result = self._body.solve(goals, before, track=True, **self._subject.options)
+            if np.abs(result.q - before).max(initial=0.0) < _AT_REST:
+                break
+        return result
+
     def _stand(self, result: IKResult) -> None:
-        self.q = result.q
+        self.q, self._result = result.q, result
         self._poses = self.figure.show(self.q)
-        self._sliders.show(self.q)
         for handle in self.handles:
             handle.show(self._poses, movable=not self.player.playing)
-        tolerance = self._subject.options.get("tolerance", TOLERANCE)
-        texts = [_error_text(error, tolerance) for error in result.errors]
-        self._errors.table(zip(self._labels(), texts, strict=False))
-        missed = "" if result.reached else "not every goal can be met; this is the closest pose"
-        self._stage.status.say(missed, bad=True)
-        self._show_position()
-
-    def _show_position(self) -> None:
-        handle = self._chosen_handle()
-        self._stage.update(self._position, disabled=not (handle and slides(handle.goal)))
-        if handle:
-            position = handle_pose(handle.goal, self._poses)[:3, 3].round(4) + 0.0
-            self._stage.update(self._position, value=tuple(position.tolist()))
 
     def _frame(self) -> None:
         subject, goals = self._subject, [handle.goal for handle in self.handles]
@@ -180,6 +228,8 @@ class BodyView:
             qs += map(motion.q_at, np.linspace(0, motion.duration, 5))
         targets = [handle_pose(goal, self._poses)[:3, 3] for goal in goals]
         points = np.vstack([*map(self.figure.extent, qs), *targets])
+        if len(goals) == 1 and not motion:  # an arm, which may be raised in any direction
+            points = np.vstack([points, self.figure.sweep(self.q, goals[0].link)])
         ground = ground_under(goals, self._poses)
         self._stage.look_at(
             moved(points, subject.mounting), None if ground is None else subject.mounting @ ground
@@ -189,9 +239,3 @@ class BodyView:
         if not self.goals:
             raise InputError("add a goal first")
         return self._subject.files(path, self.goals, self.q)
-
-
-def _error_text(error: Array, tolerance: float) -> str:
-    units = zip(error, ("m", "rad"), strict=True)
-    misses = [f"{value:.3g} {unit}" for value, unit in units if value > tolerance]
-    return f"off by {', '.join(misses)}" if misses else "met"

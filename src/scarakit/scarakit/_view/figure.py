@@ -67,6 +67,18 @@ class Figure:
             [moved(np.vstack(self._corners[link]), pose) for link, pose in poses.items()]
         )
 
+    def sweep(self, q: Vector, link: str) -> Array:
+        """Points around all that the limb which ends in `link` can reach above its first joint."""
+        joints = [joint for joint in self._model.chain(link) if joint.kind != "floating"]
+        first = next((i for i, joint in enumerate(joints) if joint.kind != "fixed"), len(joints))
+        poses = self._model.forward_all(q)
+        origins = np.array(
+            [poses[end][:3, 3] for end in [*(j.child for j in joints[first:]), link]]
+        )
+        length = np.linalg.norm(np.diff(origins, axis=0), axis=1).sum()
+        points: Array = origins[0] + length * np.vstack([np.eye(3), -np.eye(3)[:2]])
+        return points
+
     def add(self, link: str, shape: Shape) -> bool:
         """Whether it could be drawn."""
         if link in self._hidden or not np.isfinite(shape.size).all():

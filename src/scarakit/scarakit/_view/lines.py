@@ -13,6 +13,7 @@ from scarakit._view.stage import Stage
 Color = tuple[int, int, int]
 
 INK: Color = (232, 89, 12)
+MISS: Color = (224, 49, 49)
 PENCIL: Color = (165, 172, 182)
 REACH: Color = (47, 158, 110)
 

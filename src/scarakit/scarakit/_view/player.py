@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect_right
 from collections.abc import Callable
 
 from scarakit._arm.arm import Arm
 from scarakit._geometry import Array, as_vector
 from scarakit._view.chart import ChartPanel
+from scarakit._view.controls import Buttons, Message, Numbers
 from scarakit._view.lines import Trace
 from scarakit._view.motions import Motion
-from scarakit._view.readout import Readout
 from scarakit._view.stage import Stage
 
 _PACES = {"0.1 x": 0.1, "0.25 x": 0.25, "1 x": 1.0, "4 x": 4.0, "20 x": 20.0}
@@ -35,37 +34,37 @@ class Player:
         gui = stage.gui
         self._folder = gui.add_folder("Motion", visible=False)
         with self._folder:
-            self._button = gui.add_button("Play")
-            self._slider = gui.add_slider("time", 0.0, 1.0, 0.001, 0.0, marks=(), hint="s")
-            self._caption = Readout(gui)
+            actions = {"Play": self.play, "Pause": self.pause}
+            Buttons(stage, actions, lambda label: self.playing == (label == "Pause"))
+            Numbers(stage, "time", "s", lambda: [self.time], lambda _, t: self.seek(t), self._span)
+            Message(stage, lambda: (self._caption(), False), lines=1)
             self._pace = gui.add_dropdown("pace", list(_PACES), initial_value="1 x")
             self._loop = gui.add_checkbox("repeat", False)
             self._choice = gui.add_dropdown("chart", ["none"])
         self._chart = ChartPanel(stage, self._folder)
         self._motion: Motion | None = None
         self._traces: list[Trace] = []
-        stage.on_click(self._button, lambda: self.pause() if self.playing else self.play())
-        stage.on_change(self._slider, self.seek)
         stage.on_change(self._choice, self._choose)
         stage.ticks.append(self._tick)
 
-    def load(self, motion: Motion) -> None:
-        self._motion = motion
+    def load(self, motion: Motion | None) -> None:
+        """Draw its paths in place of the last one's. The model stays where it is."""
+        self._motion, self.playing, self.time = motion, False, 0.0
         self._paths.remove()
-        self._paths = self._stage.frame(self._parent)
+        self._paths, self._traces = self._stage.frame(self._parent), []
+        self._stage.update(self._folder, visible=motion is not None)
+        if motion is None:
+            return
         self._traces = [
             Trace(self._stage, self._paths.name, motion.times, path, motion.inked)
             for path in motion.paths
         ]
-        self._slider.max = max(math.ceil(motion.duration * 1000 - 1e-6), 1) / 1000
         self._choice.options = list(motion.charts) or ["none"]
-        self._folder.visible = True
         self._choose(self._choice.value)
-        self.seek(0.0)
 
     def play(self) -> None:
         if self._motion is not None:
-            self.playing, self._button.label = True, "Pause"
+            self.playing = True
             self._go_to(self.time if self.time < self._motion.duration else 0.0)
 
     def pause(self) -> None:
@@ -74,8 +73,16 @@ class Player:
 
     def seek(self, time: float) -> None:
         """Stop at this time."""
-        self.playing, self._button.label = False, "Play"
+        self.playing = False
         self._go_to(float(as_vector([time], "the time", 1)[0]))
+
+    def _span(self) -> tuple[float, float]:
+        return 0.0, self._motion.duration if self._motion else 0.0
+
+    def _caption(self) -> str:
+        captions = self._motion.captions if self._motion else ()
+        passed = bisect_right(captions, self.time, key=lambda caption: caption[0])
+        return captions[passed - 1][1] if passed else ""
 
     def _choose(self, name: str) -> None:
         if self._motion is not None and name in self._motion.charts:
@@ -97,12 +104,9 @@ class Player:
         if (motion := self._motion) is None:
             return
         self.time = time = min(max(time, 0.0), motion.duration)
-        self._stage.update(self._slider, value=round(time, 3))
         if self._carrying and motion.arm_at:
             self._carrying(motion.arm_at(time))
         self._show(motion.q_at(time))
-        passed = bisect_right(motion.captions, time, key=lambda caption: caption[0])
-        self._caption.say(motion.captions[passed - 1][1] if passed else "")
         for trace in self._traces:
             trace.show(time)
         if motion.charts and (not self.playing or self._since_chart >= _CHART_TIME):

@@ -7,13 +7,14 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from scarakit._errors import InputError, ScarakitError
-from scarakit._files.text import whole_file
+from scarakit._errors import InputError
+from scarakit._files.text import encoded_like, read_bytes, whole_file
 from scarakit._files.yaml import read_yaml
-from scarakit._view.readout import Readout
+from scarakit._view.controls import Buttons, Message, Row, Text
 from scarakit._view.stage import Stage
 
 _NAME = re.compile(r"\w[\w .+-]{0,59}")
+_REPLACE = "Replace it"
 
 
 def file_in(folder: Path, name: str) -> Path:
@@ -28,10 +29,13 @@ def file_in(folder: Path, name: str) -> Path:
 
 
 class Saver:
-    """A name field and a button. `contents` gives the text for a path, and for any file beside it.
+    """A name field, two buttons, and a message that says whether the work is saved.
 
-    Any web page could press "Replace", so it is offered only for a file of the same kind: one that
-    has a key of `keys`.
+    `contents` gives the text for a path, and for any file beside it. `work` gives something cheap
+    that is equal as long as the work is unchanged. `opened` is the file that it was read from.
+
+    Any web page could press "Replace it", so that is offered only for a file of the same kind: one
+    that has a key of `keys`.
     """
 
     def __init__(
@@ -41,41 +45,59 @@ class Saver:
         kind: str,
         keys: Collection[str],
         contents: Callable[[Path], dict[Path, str]],
+        work: Callable[[], object],
+        opened: Path | None = None,
     ):
-        self._folder, self._kind, self._keys, self._contents = folder, kind, keys, contents
-        self._asked: Path | None = None
-        gui = stage.gui
-        self._name = gui.add_text("file", f"{kind}.yaml")
-        stage.on_click(gui.add_button(f"Save {kind}"), lambda: self._save(None))
-        self._result = Readout(gui)
-        self._replace = gui.add_button("Replace it", color="red", visible=False)
-        stage.on_click(self._replace, lambda: self._save(self._asked))
-        stage.on_change(self._name, lambda _: self._ask(None, ""))
+        self._stage, self._folder, self._kind, self._keys = stage, folder, kind, keys
+        self._contents, self._work = contents, work
+        self._name = opened.with_suffix(".yaml").name if opened else f"{kind}.yaml"
+        self._name = opened.name if opened and opened.suffix == ".yml" else self._name
+        self._original = read_bytes(opened) if opened else b""
+        # Each file's bytes when it was last read or written here.
+        self._known = {opened.resolve(): self._original} if opened else {}
+        self._saved_work, self._saved_name = work(), ""
+        self._question: tuple[int, str] = (-1, "")  # it stands until the count of events moves on
+        Text(stage, "file", lambda: self._name, self._rename)
+        Buttons(
+            stage,
+            {f"Save {kind}": self.save, _REPLACE: lambda: self.save(replace=True)},
+            lambda label: label != _REPLACE or self._is_asking(),
+        )
+        Message(stage, self._status)
 
-    def _ask(self, path: Path | None, text: str, *, bad: bool = False) -> None:
-        self._asked, self._replace.visible = path, path is not None
-        self._result.say(text, bad=bad)
+    def save(self, *, replace: bool = False) -> None:
+        """Write the files. Without `replace`, it first asks about any that would be lost."""
+        path = file_in(self._folder, self._name)
+        files = self._contents(path)
+        taken = [file for file in files if os.path.lexists(file)]
+        for file in taken:
+            if file.is_symlink() or not file.is_file() or (file == path and self._other(file)):
+                raise InputError(f"{file.name} exists, and is no {self._kind}; take another name")
+        unseen = [file for file in taken if read_bytes(file) != self._known.get(file)]
+        if unseen and not replace:
+            why = "changed on disk meanwhile" if unseen[0] in self._known else "already there"
+            self._question = self._stage.events + 1, f"{why}: {', '.join(f.name for f in unseen)}"
+            return
+        for file, text in files.items():
+            data = encoded_like(text, self._original)
+            with whole_file(file) as draft:
+                draft.write_bytes(data)
+            self._known[file] = data
+        self._saved_work, self._saved_name = self._work(), path.name
 
-    def _save(self, agreed: Path | None) -> None:
-        try:
-            path = file_in(self._folder, self._name.value)
-            files = self._contents(path)
-            taken = [file for file in files if os.path.lexists(file)]
-            for file in taken:
-                if file.is_symlink() or not file.is_file() or (file == path and self._other(file)):
-                    raise InputError(
-                        f"{file.name} exists, and is no {self._kind}; take another name"
-                    )
-            if taken and path != agreed:
-                self._ask(path, f"already there: {', '.join(f.name for f in taken)}", bad=True)
-                return
-            for file, text in files.items():
-                with whole_file(file) as draft:
-                    draft.write_text(text, encoding="utf-8")
-        except ScarakitError as error:
-            self._ask(None, f"not saved: {error}", bad=True)
-        else:
-            self._ask(None, f"saved {path.name}")
+    def _rename(self, name: str) -> None:
+        if name.strip():
+            self._name = file_in(self._folder, name).name
+
+    def _is_asking(self) -> bool:
+        return self._question[0] == self._stage.events
+
+    def _status(self) -> Row:
+        if self._is_asking():
+            return self._question[1], True
+        if self._work() != self._saved_work:
+            return "there are unsaved changes", True
+        return self._saved_name and f"saved {self._saved_name}", False
 
     def _other(self, path: Path) -> bool:
         try:

@@ -10,51 +10,51 @@ import numpy as np
 
 from scarakit._body.model import Model
 from scarakit._body.parts import Joint
+from scarakit._errors import Unreachable
 from scarakit._geometry import (
     Array,
-    as_vector,
     quaternion_from_rotation,
     rotation_from_quaternion,
     rotation_from_vector,
     vector_from_rotation,
 )
+from scarakit._view.controls import Numbers
 from scarakit._view.stage import Stage
 
 _FREE_TRAVEL = 2.0  # m each way, of a slide without limits
+_ROUNDING = 1e-4  # m or rad; a limit that is typed as it is shown may lie this far beyond it
 
 
 class JointSliders:
-    """Calls `moved` with the new q. A ball joint's sliders are its rotation vector."""
+    """They show `q`, and call `moved` with a new one. A ball joint's are its rotation vector."""
 
-    def __init__(self, stage: Stage, model: Model, moved: Callable[[Array], None]):
-        self._stage, self._model, self._moved = stage, model, moved
-        self._q = model.neutral
-        self._sliders = {}
+    def __init__(
+        self, stage: Stage, model: Model, q: Callable[[], Array], moved: Callable[[Array], None]
+    ):
+        self._stage, self._model, self._q, self._moved = stage, model, q, moved
         for name in model.joint_names:
             for index, (part, lower, upper, unit) in enumerate(_ranges(model.joints[name])):
-                places = 4 if unit == "m" and upper - lower < 1 else 3
-                scale = 10**places
-                lower = math.ceil(lower * scale - 1e-6) / scale
-                upper = max(math.floor(upper * scale + 1e-6) / scale, lower)
-                slider = stage.gui.add_slider(
-                    name + part, lower, upper, 1 / scale, lower, marks=(), hint=unit
-                )
-                stage.on_change(slider, partial(self._slid, name, index))
-                self._sliders[name, index] = slider, places
+                read, write = partial(self._value, name, index), partial(self._entered, name, index)
+                Numbers(stage, name + part, unit, read, write, partial(tuple, (lower, upper)))
 
-    def show(self, q: Array) -> None:
-        self._q = q
-        for name in self._model.joint_names:
-            for index, value in enumerate(_coordinates(q[self._model.q_slice(name)]).tolist()):
-                slider, places = self._sliders[name, index]
-                self._stage.update(slider, value=round(value, places) + 0.0)
-
-    def _slid(self, name: str, index: int, value: float) -> None:
-        q, where = self._q.copy(), self._model.q_slice(name)
+    def set(self, name: str, index: int, value: float) -> None:
+        """One of a joint's sliders. Raises Unreachable for a value beyond the joint's range."""
+        joint, q, where = self._model.joints[name], self._q().copy(), self._model.q_slice(name)
         values = _coordinates(q[where])
-        values[index] = as_vector([value], name, 1)[0]
-        q[where] = _entries(self._model.joints[name], values)
+        if len(values) == 1 and not joint.lower - _ROUNDING <= value <= joint.upper + _ROUNDING:
+            unit = self._stage.unit("rad" if joint.turns else "m")
+            raise Unreachable(
+                f"{name} goes from {unit.text(joint.lower)} to {unit.text(joint.upper)} {unit.name}"
+            )
+        values[index] = value
+        q[where] = _entries(joint, values)
         self._moved(q)
+
+    def _value(self, name: str, index: int) -> list[float]:
+        return [_coordinates(self._q()[self._model.q_slice(name)])[index]]
+
+    def _entered(self, name: str, index: int, _: int, value: float) -> None:
+        self.set(name, index, value)
 
 
 def _ranges(joint: Joint) -> Iterator[tuple[str, float, float, str]]:

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import itertools
+import json
 import math
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import viser
+from viser._messages import RunJavascriptMessage
 
 from scarakit._errors import ScarakitError
 from scarakit._geometry import Array, quaternion_from_rotation, rotation_from_rpy, transform
 from scarakit._view.readout import Readout
 from scarakit._view.server import Server
+from scarakit._view.units import Unit, shown_unit
 
 FRAME_TIME = 1 / 30
 
@@ -32,6 +37,16 @@ def wxyz(matrix: Array) -> Array:
 def placed(pose: Array) -> dict[str, Any]:
     """A 4x4 pose as the keywords of a scene node."""
     return {"wxyz": wxyz(pose), "position": pose[:3, 3].copy()}
+
+
+class Part(Protocol):
+    """What the stage needs of a control; see controls.py."""
+
+    events: int
+
+    def act(self, index: int, text: str) -> None: ...
+
+    def draw(self, refusal: str) -> None: ...
 
 
 class Stage:
@@ -52,6 +67,12 @@ class Stage:
         self.scene.add_light_directional("/front", intensity=1.3, position=(1.0, -0.25, 0.35))
         self.status = Readout(self.gui)
         self.ticks: list[Callable[[float], None]] = []  # called in every frame, with its length
+        self.controls: list[Part] = []
+        self.events = 0  # that have been acted on
+        self.unit_changes: list[Callable[[], None]] = []  # called when other units are chosen
+        self._workshop_units = False
+        self._refusal: tuple[Part | None, str] = (None, "")  # of the last event
+        self._refused_before: tuple[Part | None, str] = (None, "")  # of the one before it
         self._numbers = itertools.count()
         self._pending: list[tuple[Any, Callable[[], None]]] = []
         self._lock, self._wake = threading.Lock(), threading.Event()
@@ -61,6 +82,67 @@ class Stage:
     @property
     def watched(self) -> bool:
         return bool(self.server.get_clients())
+
+    @cached_property
+    def channel(self) -> str:
+        """The hidden input through which controls report. A page without controls has none."""
+        script = Path(__file__).with_name("controls.js").read_text(encoding="utf-8")
+        self.gui._websock_interface.queue_message(RunJavascriptMessage(script))
+        hidden = self.gui.add_text("", "", visible=False)
+
+        async def reported(_: viser.GuiEvent[Any]) -> None:
+            self.receive(hidden.value)
+
+        hidden.on_update(reported)
+        return hidden._impl.uuid
+
+    def receive(self, report: str) -> None:
+        """Queue a control's event. Any program may connect, so what is malformed is ignored."""
+        try:
+            event = json.loads(report)
+            number, index, text = event["control"], event["index"], event["text"]
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return
+        if not (isinstance(number, int) and 0 <= number < len(self.controls)):
+            return
+        if not (isinstance(index, int) and index >= 0 and isinstance(text, str)):
+            return
+        control = self.controls[number]
+
+        def act() -> None:
+            control.events += 1
+            # A click that left a field with a refused text must not act on its old value.
+            if event.get("follows") and self._refused_before[0] is not None:
+                self._refusal = self._refused_before
+                return
+            try:
+                control.act(index, text)
+            except ScarakitError as error:
+                self._refusal = control, str(error)
+
+        self.post(act, control if event.get("sliding") else None)
+
+    def unit(self, si_name: str) -> Unit:
+        """How the panel shows a quantity of this SI unit."""
+        return shown_unit(si_name, workshop=self._workshop_units)
+
+    def offer_units(self) -> None:
+        """Add the switch between SI units, and millimetres and degrees."""
+
+        def switched(on: bool) -> None:
+            self._workshop_units = on
+            for changed in self.unit_changes:
+                changed()
+
+        self.on_change(self.gui.add_checkbox("mm, degrees", False), switched)
+
+    def choice(
+        self, label: str, options: Sequence[str], **more: Any
+    ) -> viser.GuiDropdownHandle[str]:
+        """A dropdown that is only read when needed. To change it is still an event."""
+        dropdown = self.gui.add_dropdown(label, options, **more)
+        self.on_change(dropdown, lambda _: None)
+        return dropdown
 
     def name(self, parent: str = "") -> str:
         return f"{parent}/{next(self._numbers)}"
@@ -106,12 +188,6 @@ class Stage:
 
         control.on_update(changed)
 
-    def on_click(self, button: viser.GuiButtonHandle, action: Callable[[], None]) -> None:
-        async def clicked(_: viser.GuiEvent[Any]) -> None:
-            self.post(action)
-
-        button.on_click(clicked)
-
     def on_drag(
         self, handle: viser.TransformControlsHandle, action: Callable[[Array, Array, bool], None]
     ) -> None:
@@ -143,16 +219,23 @@ class Stage:
         with self._lock:
             pending, self._pending = self._pending, []
         for self._source, action in pending:
+            self._refused_before = self._refusal
+            self._refusal = None, ""
+            self.status.say("")
             try:
                 action()
             except ScarakitError as error:
                 self.status.say(str(error), bad=True)
+            self.events += 1
         self._source = None
         before, self._time = self._time, time.monotonic()
         if self.watched:
             with self.server.atomic():
                 for tick in self.ticks:
                     tick(min(self._time - before, _IDLE_TIME))
+                refused, reason = self._refusal
+                for control in self.controls:
+                    control.draw(reason if control is refused else "")
 
     def run(self, stop: threading.Event | None = None) -> None:
         """Until `stop` is set, or Ctrl-C."""

@@ -1,163 +1,148 @@
-"""Records the model's poses as a program. A point is kept only if the arm can make the move."""
+"""The program's panel: the list of its moves, and what records, reorders and saves them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from scarakit._arm.arm import Arm
-from scarakit._errors import InputError, ScarakitError, Unreachable
-from scarakit._geometry import Array, Vector, show
-from scarakit._motion.moves import DEFAULT_SPEED
-from scarakit._motion.planner import plan
-from scarakit._motion.trajectory import Trajectory
-from scarakit._programs.load import parse_program
-from scarakit._view.lines import INK
-from scarakit._view.readout import Readout, digits
+from scarakit._errors import InputError
+from scarakit._files.editing import Keys, one_line
+from scarakit._geometry import Array
+from scarakit._motion.moves import DEFAULT_SPEED, Tool
+from scarakit._programs.draft import Draft, Step
+from scarakit._programs.recording import TAUGHT_KINDS, recorded
+from scarakit._programs.signals import lists_in
+from scarakit._view.controls import Buttons, Listing, Message, Row, Setting
+from scarakit._view.history import History
+from scarakit._view.move_fields import MoveFields
 from scarakit._view.saving import Saver
 from scarakit._view.stage import Stage
 
-MAX_POINTS = 1000
-
-_KINDS = ("go", "line", "jump", "joints")
-_SAME_POSE = 5e-3  # rad or m; near full stretch, rounding a point moves the joints this much
-
-
-class Point(NamedTuple):
-    kind: str
-    q: Array
-    tool: bool  # the tool output once the arm is there
-    text: str  # its lines in the program
-
-
-class Lesson:
-    """The points so far. The program has no `start`, so it runs from wherever an arm stands."""
-
-    def __init__(self, arm: Arm):
-        self._arm = arm
-        self.points: list[Point] = []
-
-    def record(self, q: Array, kind: str, speed: float, height: float, tool: bool) -> None:
-        """The first point is always reached in joint space, which works from anywhere."""
-        arm, last = self._arm, self.points[-1] if self.points else None
-        if len(self.points) >= MAX_POINTS:
-            raise InputError(f"a taught program has at most {MAX_POINTS} points")
-        if kind not in _KINDS or (last is None and kind != "joints"):
-            kind = "go"
-        start = last.q if last else arm.home
-        text = self._move(q, kind, speed, height)
-        try:
-            self._check(text, start, q)
-        except Unreachable:
-            if kind != "go":
-                raise
-            # A point alone does not say which of a joint's turns is meant, nor survive rounding
-            # at the very edge of the reach.
-            kind, text = "joints", self._move(q, "joints", speed, height)
-            self._check(text, start, q)
-        if tool != bool(last and last.tool):
-            text += f"  - tool: {str(tool).lower()}\n"
-        self.points.append(Point(kind, q.copy(), tool, text))
-
-    def text(self) -> str:
-        if not self.points:
-            raise InputError("record a point first")
-        return "moves:\n" + "".join(point.text for point in self.points)
-
-    def plan(self) -> Trajectory:
-        return plan(self._arm, parse_program(self.text(), self._arm))
-
-    def _move(self, q: Array, kind: str, speed: float, height: float) -> str:
-        arm = self._arm
-        target = _list(q, 9) if kind == "joints" else _list(arm.forward(q)[: 3 + arm.has_yaw], 6)
-        keys = [f"to: {target}", f"speed: {speed:.6g}"]
-        keys += [f"height: {height:.6g}"] if kind == "jump" else []
-        keys += [f"elbow: {arm.elbow(q)}"] if kind in ("go", "jump") and arm.elbow(q) else []
-        return f"  - {kind}: {{{', '.join(keys)}}}\n"
-
-    def _check(self, text: str, start: Array, q: Array) -> None:
-        program = parse_program("moves:\n" + text, self._arm, source="the move")
-        try:
-            trajectory = plan(self._arm, program, start=start)
-        except Unreachable as error:
-            raise Unreachable(str(error).partition(": ")[2]) from error
-        end = trajectory.sample([trajectory.duration]).positions[0]
-        if np.abs(end - q).max() > _SAME_POSE:
-            raise Unreachable(
-                f"that move would end with the joints at {show(end, 3)}, as it cannot change the "
-                "elbow's side or add a turn; choose go"
-            )
+_JUMP_HEIGHT = 0.02  # m, to begin with
 
 
 class Teacher:
-    """A lesson's controls. `pose` gives the model's q, and `play` takes the planned program."""
+    """`pose` gives the model's q. `changed` gets each new draft, and `chose` a chosen move's index.
+
+    A new move goes behind the chosen one, or at the end while none is chosen.
+    """
 
     def __init__(
         self,
         stage: Stage,
-        arm: Arm,
-        parent: str,
+        draft: Draft,
         folder: Path,
+        opened: Path | None,
         pose: Callable[[], Array],
-        play: Callable[[Trajectory], None],
+        changed: Callable[[Draft], None],
+        chose: Callable[[int], None],
     ):
-        self._stage, self._arm, self._pose = stage, arm, pose
-        self._lesson = lesson = Lesson(arm)
-        self._parent, self._marks = parent, stage.frame(parent)
+        self._pose, self._changed, self._chose = pose, changed, chose
+        self.draft = draft
+        self.chosen: int | None = None
+        self._rows = _rows_of(draft)
         gui = stage.gui
-        self._kind = gui.add_dropdown("move", _KINDS, hint="how the tool comes to the point")
-        self._speed = gui.add_number("speed", DEFAULT_SPEED, min=0.001, step=0.001, hint="m/s")
-        self._height = gui.add_number("height", 0.02, min=0.0, step=0.001, hint="m", visible=False)
-        self._tool = gui.add_checkbox("tool on", False, hint="from this point onward")
-        stage.on_change(self._kind, lambda kind: stage.update(self._height, visible=kind == "jump"))
-        for label, action in (
-            ("Record point", self._record),
-            ("Remove last point", lambda: lesson.points and lesson.points.pop()),
-            ("Try the program", lambda: play(lesson.plan())),
-        ):
-            stage.on_click(gui.add_button(label), partial(self._do, action))
-        self._problem, self._list = Readout(gui), Readout(gui)
-        Saver(stage, folder, "program", ("moves",), self._contents)
-
-    def _record(self) -> None:
-        settings = self._kind.value, self._speed.value, self._height.value, self._tool.value
-        self._lesson.record(self._pose(), *settings)
-
-    def _do(self, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except ScarakitError as error:
-            self._problem.say(str(error), bad=True)
-        else:
-            self._problem.say("")
-            self._show(self._lesson.points)
-
-    def _show(self, points: Sequence[Point]) -> None:
-        places = [self._arm.forward(point.q)[:3] for point in points]
-        self._list.table(
-            (f"{number}. {point.kind}", show(place) + (" tool on" if point.tool else ""))
-            for number, (point, place) in enumerate(zip(points, places, strict=True), 1)
+        self._kind = stage.choice("move", TAUGHT_KINDS, hint="how the tool comes to the point")
+        self._speed = Setting(stage, "speed", "m/s", DEFAULT_SPEED)
+        self._height = Setting(
+            stage, "height", "m", _JUMP_HEIGHT, lambda: self._kind.value == "jump"
         )
-        self._marks.remove()
-        self._marks = self._stage.frame(self._parent)
-        if places:
-            self._stage.scene.add_point_cloud(
-                self._stage.name(self._marks.name),
-                np.array(places),
-                INK,
-                point_size=self._arm.reach / 25,
-                point_shape="circle",
-                precision="float32",
-            )
+        self._tool = gui.add_checkbox("tool on", False, hint="from this point onward")
+        Buttons(stage, {"Record point": self.record})
+        Listing(stage, lambda: self._rows, lambda: self.chosen, self.choose)
+        Message(stage, self._summary, lines=3)
+        actions = {"Up": partial(self.shift, -1), "Down": partial(self.shift, 1)}
+        Buttons(stage, {**actions, "Delete": self.delete}, self._can)
+        self.history = History(
+            stage, lambda: (self.draft, self.chosen), lambda was: self._show(*was)
+        )
+        self.saver = Saver(
+            stage, folder, "program", ("moves",), self._contents, lambda: self.draft.text, opened
+        )
+        MoveFields(stage, lambda: self.draft, lambda: self.step, pose, self._edit_chosen)
+
+    @property
+    def step(self) -> Step | None:
+        """The chosen one."""
+        return None if self.chosen is None else self.draft.steps[self.chosen]
+
+    def choose(self, index: int) -> None:
+        """Choose a step, and put the model where it ends."""
+        self.chosen = index
+        self._chose(index)
+
+    def record(self) -> None:
+        """Add a move to the model's pose, and a switch of the tool if that changes there."""
+        if self._kind.value not in TAUGHT_KINDS:
+            return
+        keys = self.draft.after(self.step)
+        settings = self._kind.value, self._speed.value, self._height.value
+        draft = recorded(self.draft, keys, self._pose(), *settings)
+        move = draft.steps[draft.index_of(keys) or 0]
+        so_far = draft.up_to(move)
+        switches = [each.on for each in (so_far.moves if so_far else ()) if isinstance(each, Tool)]
+        if self._tool.value != any(switches[-1:]):
+            keys = draft.after(move)
+            draft = draft.with_step(keys, f"tool: {str(self._tool.value).lower()}")
+        self._edit(draft, draft.index_of(keys))
+
+    def shift(self, by: int) -> None:
+        """Move the chosen step one place up (-1) or down (1) in its list."""
+        if step := self.step:
+            draft = self.draft.swapped(_beside(step, min(by, 0)))
+            self._edit(draft, draft.index_of(_beside(step, by)))
+
+    def delete(self) -> None:
+        """Remove the chosen step. The one before it is chosen next."""
+        if step := self.step:
+            draft = self.draft.without(step)
+            self._edit(draft, draft.index_of(_beside(step, -1)))
+
+    def _can(self, label: str) -> bool:
+        by = {"Up": -1, "Down": 1}.get(label, 0)
+        return self.step is not None and self.draft.index_of(_beside(self.step, by)) is not None
+
+    def _edit_chosen(self, draft: Draft) -> None:
+        self._edit(draft, self.chosen)
+        if self.chosen is not None:
+            self._chose(self.chosen)
+
+    def _edit(self, draft: Draft, chosen: int | None) -> None:
+        if draft.text != self.draft.text:
+            self.history.keep((self.draft, self.chosen))
+            self._show(draft, chosen)
+
+    def _show(self, draft: Draft, chosen: int | None) -> None:
+        self.draft, self.chosen, self._rows = draft, chosen, _rows_of(draft)
+        self._changed(draft)
+
+    def _summary(self) -> Row:
+        trajectory, problem, _ = self.draft.outcome
+        if problem or trajectory is None:
+            return problem, True
+        return f"cycle time {trajectory.duration:.3f} s", False
 
     def _contents(self, path: Path) -> dict[Path, str]:
-        self._lesson.plan()
-        return {path: self._lesson.text()}
+        if not self.draft.steps:
+            raise InputError("record a point first")
+        return {path: self.draft.text}
 
 
-def _list(values: Vector, places: int) -> str:
-    return f"[{', '.join(digits(value, places).rstrip('0').rstrip('.') for value in values)}]"
+def _beside(step: Step, by: int) -> Keys:
+    return *step.keys[:-1], int(step.keys[-1]) + by
+
+
+def _rows_of(draft: Draft) -> list[Row]:
+    """Each step as it is written, under its line's number, by which messages name it."""
+    rows = []
+    for index, step in enumerate(draft.steps):
+        routine = f"{step.keys[1]}: " if step.keys[0] == "routines" else ""
+        nested = lists_in(step.kind, step.body)
+        body = one_line(
+            step.body, [k for k, v in step.body.mapping().items() if v in nested] if nested else ()
+        )
+        body = body[1:-1] if isinstance(step.body.value, dict) else body
+        text = f"{step.body.line}  {'  ' * step.depth}{routine}{step.kind} {body}"
+        rows.append((text, index == draft.outcome.failed))
+    return rows

@@ -1,0 +1,157 @@
+"""A YAML program that is being edited. It is the file's own text, so that nothing in it is lost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from scarakit._arm.arm import Arm
+from scarakit._errors import InputError, ScarakitError
+from scarakit._files.editing import Keys, one_line, with_value
+from scarakit._files.editing_lists import with_item, with_items_swapped, without_item
+from scarakit._files.yaml import Entry, parse_yaml
+from scarakit._motion.moves import Program, lines_of
+from scarakit._motion.planner import plan
+from scarakit._motion.trajectory import Trajectory
+from scarakit._programs.places import Frame
+from scarakit._programs.script import KINDS, read_script
+from scarakit._programs.signals import lists_in
+
+EMPTY = "moves: []\n"
+
+_SOURCE = "the program"
+_POINT_KEYS = ("to", "by", "center")
+
+
+class Step(NamedTuple):
+    """An item of one of the program's lists of moves, as it is written."""
+
+    keys: Keys  # that lead to it; the last is its index in its list
+    kind: str
+    body: Entry
+    depth: int  # of the lists that it is nested in
+
+    @property
+    def settings(self) -> dict[str, Entry]:
+        """A travelling move's keys. `line: POINT` is short for `line: {to: POINT}`."""
+        if self.kind not in KINDS:
+            return {}
+        return self.body.value if isinstance(self.body.value, dict) else {"to": self.body}
+
+
+class Outcome(NamedTuple):
+    """A plan of as much of a program as can run, and why the rest cannot."""
+
+    trajectory: Trajectory | None
+    problem: str = ""
+    failed: int | None = None  # the index of the step
+
+
+class Draft:
+    """It never changes: an edit gives a new one, or raises InputError if that cannot be read.
+
+    `speed` overrides the program's own default.
+    """
+
+    def __init__(self, arm: Arm, text: str = EMPTY, speed: float | None = None):
+        self.arm, self.text, self._speed = arm, text, speed
+        self._document = parse_yaml(text, _SOURCE)
+        self.program, self._frames = read_script(self._document, arm, speed)
+        keys = self._document.mapping()
+        self.steps = [*_steps(keys["moves"], ("moves",), 0)]
+        for name, routine in keys["routines"].mapping().items() if "routines" in keys else ():
+            self.steps += _steps(routine, ("routines", name), 0)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """Where a move fails, the moves before it are planned."""
+        try:
+            return Outcome(plan(self.arm, self.program) if self.program.moves else None)
+        except ScarakitError as error:
+            problem = str(error)
+        place = problem.partition(" (")[0]
+        line = next(iter(lines_of(place)), None)
+        failed = next((i for i, step in enumerate(self.steps) if step.body.line == line), None)
+        count = next((i for i, move in enumerate(self.program.moves) if move.place == place), 0)
+        try:
+            before = plan(self.arm, self._first(count)) if count else None
+        except ScarakitError:
+            before = None
+        return Outcome(before, problem, failed)
+
+    def up_to(self, step: Step) -> Program | None:
+        """The moves until this step has first run; None for a step that depends on an input."""
+        for count, move in enumerate(self.program.moves, 1):
+            if lines_of(move.place)[:1] == [step.body.line]:
+                return self._first(count)
+        return None
+
+    def frame_of(self, step: Step) -> Frame:
+        """The work frame in which this step's points are written."""
+        if step.body not in self._frames:
+            raise InputError("this move is never reached, so it has no work frame")
+        return self._frames[step.body]
+
+    def point_of(self, step: Step) -> tuple[Keys, Entry] | None:
+        """Where the numbers of a move's point are written: in the move, or under `points`."""
+        name = next((name for name in _POINT_KEYS if name in step.settings), None)
+        if name is None:
+            return None
+        entry, top = step.settings[name], self._document.mapping()
+        named = top["points"].mapping() if "points" in top else {}
+        if isinstance(entry.value, str) and entry.value in named:
+            return ("points", entry.value), named[entry.value]
+        keys = (*step.keys, step.kind, *([] if entry is step.body else [name]))
+        return (keys, entry) if isinstance(entry.value, list) else None
+
+    def index_of(self, keys: Keys) -> int | None:
+        """That of the step at these keys."""
+        return next((i for i, step in enumerate(self.steps) if step.keys == keys), None)
+
+    def after(self, step: Step | None) -> Keys:
+        """The keys of a new step behind this one, or at the program's end."""
+        if step is None:
+            return "moves", len(self._document.mapping()["moves"].items())
+        return *step.keys[:-1], int(step.keys[-1]) + 1
+
+    def with_value(self, keys: Keys, value: str) -> Draft:
+        """`value` is YAML."""
+        return self._with(with_value(self.text, _SOURCE, keys, value))
+
+    def with_setting(self, step: Step, name: str, value: str | None) -> Draft:
+        """One key of a travelling move. None removes it."""
+        text, keys = self.text, (*step.keys, step.kind)
+        if value is None and name not in step.settings:
+            return self
+        if not isinstance(step.body.value, dict):
+            text = with_value(text, _SOURCE, keys, f"{{to: {one_line(step.body)}}}")
+        return self._with(with_value(text, _SOURCE, (*keys, name), value))
+
+    def with_step(self, keys: Keys, line: str) -> Draft:
+        """`line` is a step's YAML, without its dash."""
+        return self._with(with_item(self.text, _SOURCE, keys[:-1], int(keys[-1]), line))
+
+    def without(self, step: Step) -> Draft:
+        """With all that is nested in it."""
+        return self._with(without_item(self.text, _SOURCE, step.keys[:-1], int(step.keys[-1])))
+
+    def swapped(self, keys: Keys) -> Draft:
+        """The step at these keys, and the next of its list."""
+        return self._with(with_items_swapped(self.text, _SOURCE, keys[:-1], int(keys[-1])))
+
+    def _with(self, text: str) -> Draft:
+        return Draft(self.arm, text, self._speed)
+
+    def _first(self, count: int) -> Program:
+        return replace(self.program, moves=self.program.moves[:count])
+
+
+def _steps(moves: Entry, keys: Keys, depth: int) -> Iterator[Step]:
+    for index, item in enumerate(moves.items()):
+        ((kind, body),) = item.mapping().items()
+        yield Step((*keys, index), kind, body, depth)
+        for inner in lists_in(kind, body):
+            name = next(name for name, entry in body.mapping().items() if entry is inner)
+            yield from _steps(inner, (*keys, index, kind, name), depth + 1)

@@ -1,0 +1,91 @@
+"""Writes an arm's pose into a program, as a move that truly ends there."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from scarakit._errors import InputError, Unreachable
+from scarakit._files.editing import Keys
+from scarakit._geometry import Array, Vector, rpy_from_rotation, show
+from scarakit._motion.moves import Travel, lines_of
+from scarakit._motion.planner import plan
+from scarakit._programs.draft import Draft, Step
+
+TAUGHT_KINDS = ("go", "line", "jump", "joints")
+
+_SAME_POSE = 5e-3  # rad or m; near full stretch, rounding a point moves the joints this much
+_POINT_PLACES, _JOINT_PLACES = 6, 9  # decimals: 1 µm, and enough to stay within a joint's limit
+
+
+def written(value: float, places: int = _JOINT_PLACES) -> str:
+    """A number as a person would write it in a program."""
+    return f"{round(value, places) + 0.0:.{places}f}".rstrip("0").rstrip(".")
+
+
+def recorded(draft: Draft, keys: Keys, q: Array, kind: str, speed: float, height: float) -> Draft:
+    """With a move to `q` at these keys. Raises Unreachable if the arm cannot make that move.
+
+    A program's first move is in joint space, which works from wherever the arm stands.
+    """
+    if not speed > 0:
+        raise InputError("the speed must be above 0")
+    marked = draft.with_step(keys, "wait: 0")
+    mark = _step_at(marked, keys)
+    before = marked.up_to(mark)
+    is_first = before is not None and not any(isinstance(move, Travel) for move in before.moves)
+    kind = "go" if is_first and kind != "joints" else kind
+
+    def with_move(kind: str) -> Draft:
+        settings = [f"to: {target_text(marked, mark, q, kind)}", f"speed: {speed:.6g}"]
+        settings += [f"height: {height:.6g}"] if kind == "jump" else []
+        side = draft.arm.elbow(q)
+        settings += [f"elbow: {side}"] if kind in ("go", "jump") and side else []
+        new = draft.with_step(keys, f"{kind}: {{{', '.join(settings)}}}")
+        _check_arrival(new, _step_at(new, keys), q)
+        return new
+
+    try:
+        return with_move(kind)
+    except Unreachable:
+        if kind != "go":
+            raise
+        # A point alone does not say which of a joint's turns is meant, nor survive rounding at
+        # the very edge of the reach.
+        return with_move("joints")
+
+
+def target_text(draft: Draft, step: Step, q: Array, kind: str) -> str:
+    """The pose as the `to` of a move of this kind, in that step's work frame."""
+    if kind == "joints":
+        return _listed(q, _JOINT_PLACES)
+    arm = draft.arm
+    pose = tuple(arm.forward(q))[: 3 + arm.has_yaw]
+    if arm._takes_full_poses:
+        pose = (*pose[:3], *rpy_from_rotation(arm.matrix(q)[:3, :3]))
+    return _listed(draft.frame_of(step).from_base(pose), _POINT_PLACES)
+
+
+def _step_at(draft: Draft, keys: Keys) -> Step:
+    return next(step for step in draft.steps if step.keys == keys)
+
+
+def _check_arrival(draft: Draft, step: Step, q: Array) -> None:
+    if (program := draft.up_to(step)) is None:
+        return
+    try:
+        trajectory = plan(draft.arm, program)
+    except Unreachable as error:
+        place, _, reason = str(error).partition(": ")
+        if lines_of(place)[:1] != [step.body.line]:
+            return  # an earlier move fails, and is marked
+        raise Unreachable(reason) from error
+    end = trajectory.sample([trajectory.duration]).positions[0]
+    if np.abs(end - q).max() > _SAME_POSE:
+        raise Unreachable(
+            f"that move would end with the joints at {show(end, 3)}, as it cannot change the "
+            "elbow's side or add a turn; choose go"
+        )
+
+
+def _listed(values: Vector, places: int) -> str:
+    return f"[{', '.join(written(float(value), places) for value in values)}]"

@@ -1,0 +1,41 @@
+"""Undo and redo."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from scarakit._view.controls import Buttons
+from scarakit._view.stage import Stage
+
+_State = TypeVar("_State")
+
+_DEPTH = 200  # changes that can be undone; each keeps a whole state
+
+
+class History(Generic[_State]):
+    """Two buttons. `read` gives the whole state of what is edited, and `restore` puts one back."""
+
+    def __init__(self, stage: Stage, read: Callable[[], _State], restore: Callable[[_State], None]):
+        self._read, self._restore = read, restore
+        self._past: deque[_State] = deque(maxlen=_DEPTH)
+        self._future: deque[_State] = deque()
+        stacks = {"Undo": self._past, "Redo": self._future}
+        actions = {"Undo": self.undo, "Redo": self.redo}
+        Buttons(stage, actions, lambda label: bool(stacks[label]), repeats=True)
+
+    def keep(self, before: _State) -> None:
+        """A change has been made to this state."""
+        self._past.append(before)
+        self._future.clear()
+
+    def undo(self) -> None:
+        """Go back by one change."""
+        self._future.append(self._read())
+        self._restore(self._past.pop())
+
+    def redo(self) -> None:
+        """Make the change that was last undone."""
+        self._past.append(self._read())
+        self._restore(self._future.pop())
