@@ -330,7 +330,8 @@ class CellSuite:
             run = robot.run(TRAY_PROGRAM, resume=True, progress_file=file, wait=False)
         run.wait()
         table = log()
-        assert table.filled() == [8, 9, 10, 11]
+        releases = [table.rows[row - 2 : row + 2] for row in table.changes("vacuum", -1)]
+        assert table.filled() == [8, 9, 10, 11], str(releases)
         assert any(row["place"].endswith("slot 10 (jump)") for row in table.rows)
         assert any("vacuum on" in row["event"] for row in table.rows)
         assert (
