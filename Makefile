@@ -18,8 +18,9 @@ test-setup:
 test: test-setup
 ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
-else
-	@$(RUN) scripts/run_tests
+else # the tests that start no nodes share the cores; beside those, the nodes' mock arm would stall
+	@$(RUN) python -m pytest -n auto --maxprocesses 8 -m "not nodes"; library=$$?; \
+	  python -m pytest -m nodes && exit $$library
 endif
 
 lint: test-setup

@@ -22,13 +22,9 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-CLOCKED = {"board", "robot", "view", "test_docs", "test_moving"}  # folders and files
-
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "scarakit_nodes":
             item.add_marker("nodes")
-        elif CLOCKED & {item.path.parent.name, item.path.stem}:
-            item.add_marker("clocked")
