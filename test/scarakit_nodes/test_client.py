@@ -46,6 +46,9 @@ def robot(stack):
 
 class TestClient(CellSuite):
     near, late = 2e-4, 0.01  # a busy machine delays the mock's readings
+    # An output switches at its time in the plan. If the machine stalls for 20 ms while a velocity
+    # drive brakes at its limit, the arm is then 3 mm off. Half the pace has a quarter of that.
+    tray_scale = 0.5
 
 
 def test_it_has_the_calls_of_a_robot():
@@ -93,6 +96,7 @@ def test_a_run_whose_client_was_killed_is_resumed_where_the_arm_really_stopped(
     file = tmp_path / "progress.json"
     command = [sys.executable, "-m", "scarakit_nodes.run_program", str(TRAY_PROGRAM)]
     command += ["--namespace", stack[0].namespace, "--timeout", "60", "--progress-file", str(file)]
+    robot.speed_scale = TestClient.tray_scale
     with robot.log(tmp_path / "log.csv"):
         with subprocess.Popen([*command, "--slot", "6"]) as process:
             until(robot, lambda: file.exists() and '"slot": 7' in file.read_text())

@@ -94,6 +94,7 @@ def until(robot, condition):
 
 class CellSuite:
     near = 1e-4  # m, for where a move ends
+    tray_scale = 1.0  # the speed_scale at which a tray is filled
     late = 0.002  # m by which the measured tool may be off a switch's place at 0.1 m/s
 
     @pytest.fixture
@@ -316,11 +317,13 @@ class CellSuite:
         assert self.at(robot, A)
 
     def test_the_python_example_fills_its_tray(self, robot, log):
+        robot.speed_scale = self.tray_scale
         TRAY_SCRIPT["fill"](robot, SLOTS[:4].tolist())
         assert log().filled() == [0, 1, 2, 3]
 
     def test_the_yaml_example_is_stopped_and_resumed(self, robot, log, tmp_path):
         file, rng = tmp_path / "progress.json", np.random.default_rng(0)
+        robot.speed_scale = self.tray_scale
         run = robot.run(TRAY_PROGRAM, slot=9, progress_file=file, wait=False)
         for _ in range(6):
             robot.sleep(rng.uniform(0.2, 0.7))
