@@ -42,6 +42,14 @@ class Terminal:
     def press(self, keys):
         os.write(self._master, keys.encode())
 
+    def interrupt_prompt(self):
+        """Ctrl-C, twice if need be: `input` misses one between its prompt and its read."""
+        self.press("\x03")
+        again = time.monotonic() + 10
+        self.wait(lambda: self.process.poll() is not None or time.monotonic() > again)
+        if self.process.poll() is None:
+            self.press("\x03")
+
     def wait(self, condition):
         deadline = time.monotonic() + 60
         while not condition():

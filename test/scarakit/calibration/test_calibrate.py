@@ -243,14 +243,14 @@ def test_distances_that_are_typed_in_give_the_arms_shape(tmp_path):
     arm, out = BuiltArm(6), tmp_path / "out.yaml"
     sheet, distances = marked(tmp_path, arm)
     words = "scarakit", "calibrate", sheet, "--cell", PLOTTER, "--out", out
-    for part, last_key, status in ((distances[:5], "\x03", 130), (distances[5:], "", 0)):
+    for part, status in ((distances[:5], 130), (distances[5:], 0)):
         with Terminal(*words) as terminal:
             for distance in part:
                 terminal.expect("in mm: ")
                 terminal.press(f"{distance:.2f}\r".replace(".", ","))
-            if last_key:
+            if status:
                 terminal.expect("in mm: ")
-                terminal.press(last_key)
+                terminal.interrupt_prompt()
             assert terminal.finish() == status
     assert "theta1's zero           it changes nothing" in terminal.text
     assert shape_error(scarakit.Cell.load(PLOTTER), arm) > 0.003
