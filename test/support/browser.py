@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import tempfile
 import threading
 import time
 
@@ -30,10 +31,11 @@ _NODE = "window.__viserMutable?.nodeRefFromName[name]"
 def opened(*words):
     """The stage and the view of `scarakit view WORDS`, on any free port. No events are handled."""
     view_command.add_arguments(parser := Parser())
-    args = parser.parse_args([*map(str, words), "--port", "0"])
-    stage, view = view_command.open_view(args)
-    with contextlib.closing(stage):
-        yield stage, view
+    with tempfile.TemporaryDirectory() as folder:  # unless the words name another
+        args = parser.parse_args(["--folder", folder, *map(str, words), "--port", "0"])
+        stage, view = view_command.open_view(args)
+        with contextlib.closing(stage):
+            yield stage, view
 
 
 @contextlib.contextmanager

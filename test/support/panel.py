@@ -16,7 +16,11 @@ class Panel:
         return self
 
     def _row(self, label):
-        return next(found for found in self._states() if found[1].get("label") == label)
+        [found] = [found for found in self._states() if found[1].get("label") == label]
+        return found
+
+    def shows(self, label):
+        return any(state.get("label") == label for _, state in self._states())
 
     def values(self, label):
         return self._row(label)[1]["texts"]
@@ -34,11 +38,15 @@ class Panel:
         )
         return self._send(number, state["labels"].index(label), **more)
 
-    def rows(self):
-        return next(state["rows"] for _, state in self._states() if "rows" in state)
+    def _list(self, label):
+        return self._row(label) if label else next(f for f in self._states() if "rows" in f[1])
 
-    def pick(self, index):
-        return self._send(next(n for n, state in self._states() if "rows" in state), index)
+    def rows(self, label=None):
+        """Those of the list with this label; by default, of the first list."""
+        return self._list(label)[1]["rows"]
+
+    def pick(self, index, label=None):
+        return self._send(self._list(label)[0], index)
 
     def messages(self):
         return [state["text"] for _, state in self._states() if state.get("text")]

@@ -17,6 +17,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from scarakit_msgs.action import Move
 from scarakit_msgs.srv import PlanPath
+from std_msgs.msg import String
 
 from scarakit._arm.arm import Arm
 from scarakit._control.outcome import Code, Outcome, RequestFailed
@@ -32,7 +33,7 @@ from scarakit._sources.foreign import MAX_POINTS
 from scarakit_nodes._conversions import answer, known, refuse, to_feedback, to_trajectory
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import best_effort
-from scarakit_nodes._node import ArmNode
+from scarakit_nodes._node import LATCHED, PLACE_TOPIC, ArmNode
 from scarakit_nodes._paths import PathDisplay
 from scarakit_nodes._sender import BEAT
 from scarakit_nodes._sessions import Sessions
@@ -86,6 +87,7 @@ class Generator(ArmNode):
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
         self._paths = PathDisplay(self)
+        self._places, self._place = self.create_publisher(String, PLACE_TOPIC, LATCHED), ""
         self._executor = Executor(
             link, self.create_guard_condition(self.step).trigger, self._changed
         )
@@ -124,12 +126,20 @@ class Generator(ArmNode):
         self._sessions.send(beat=beat)
         if beat and task and handle is not None and not task.status.outcome:
             handle.publish_feedback(to_feedback(task.status.progress))
+        if beat or not executor.busy:
+            self._say_place()
         if beat:
             self._paths.send(idle=not (executor.busy or self._sessions.active))
         if not (executor.busy or self._sessions.active or self._paths.pending):
             self._timer.cancel()
         elif self._timer.is_canceled():
             self._timer.reset()
+
+    def _say_place(self) -> None:
+        queue = self._executor.queue
+        if (place := queue[0].status.progress.place if queue else "") != self._place:
+            self._place = place
+            self._places.publish(String(data=place))
 
     def _changed(self, task: Task) -> None:
         self._sessions.changed(task)

@@ -35,7 +35,7 @@ from scarakit_nodes._parameters import Parameters
 from scarakit_nodes._stack import NODES
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-LOAD_TOPIC, OBSTACLES_TOPIC = "load", "obstacles"
+LOAD_TOPIC, OBSTACLES_TOPIC, PLACE_TOPIC = "load", "obstacles", "running_move"
 _QUIET_SECONDS = 2.0  # between two complaints on one subject
 _EXIT_SECONDS = 5.0
 

@@ -11,13 +11,19 @@ from nav_msgs.msg import Path
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scarakit_msgs.msg import ControllerStatus
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 
 from scarakit._arm.arm import Arm
-from scarakit._errors import require
+from scarakit._arm.wiring import Input, Output
+from scarakit._cell.draft import CellDraft
+from scarakit._errors import InputError, require
+from scarakit._files.text import read_text
+from scarakit._programs.draft import EMPTY, Draft
 from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
 from scarakit_nodes._conversions import known, seconds
 from scarakit_nodes._inbox import Inbox, JointReader, best_effort
-from scarakit_nodes._node import LATCHED, ArmNode, run
+from scarakit_nodes._node import LATCHED, PLACE_TOPIC, ArmNode, run
+from scarakit_nodes._wires import Listener
 
 _IDLE_PERIOD = 0.5  # s between two looks for a browser
 _STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -32,6 +38,11 @@ class _Viewer(ArmNode):
         host = p.text("host", DEFAULT_HOST, "The address to listen on; by default, this machine's.")
         port = p.number("port", DEFAULT_PORT, "Or the next free one; 0 for any.", 0, 65535)
         self._period = 1 / p.number("rate", 30, "Pictures a second.", 1, 120)
+        folder = p.text("folder", ".", "The only one that the browser can save in.")
+        self._program = p.text("program", "", "A YAML program to go on teaching.")
+        self._folder = pathlib.Path(folder).expanduser().resolve()
+        if not self._folder.is_dir():
+            raise InputError(f"folder: {folder} is not a folder")
         require("viser", "the browser view")
         from scarakit._view.stage import Stage
 
@@ -45,16 +56,27 @@ class _Viewer(ArmNode):
     def on_arm(self, arm: Arm) -> None:
         from scarakit._view.live import LiveView
         from scarakit._view.meshes import Meshes
+        from scarakit._view.work import Opened
 
+        cell = CellDraft.open(self._cell, self._options, self.description)
+        draft = Draft(cell.cell.arm, read_text(self._program) if self._program else EMPTY)
+        files = [pathlib.Path(file) if file else None for file in (self._cell, self._program)]
+        self._stage.status.say("")
         urdf = self.cell._options.get("urdf")
         meshes = Meshes(pathlib.Path(urdf).parent if urdf else None)
-        self._view = LiveView(self._stage, arm, meshes)
+        self._view = LiveView(self._stage, Opened(cell, draft, *files), meshes, self._folder)
         for note in meshes.notes:
             self.get_logger().warning(note)
         self._joints = JointReader(self, arm)
         self._states = Inbox(self, JointState, "joint_states", best_effort(128))
         self._statuses = Inbox(self, ControllerStatus, "velocity_controller/status", _STATUSES)
         self._plans = Inbox(self, Path, "planned_path", LATCHED)
+        self._places = Inbox(self, String, PLACE_TOPIC, LATCHED)
+        wires: list[tuple[str, Output | Input]] = [
+            *arm._wiring.outputs.items(),
+            *arm._wiring.inputs.items(),
+        ]
+        self._wires = [(Listener(self, name, kind), kind) for name, kind in wires]
         self._timer = self.create_timer(_IDLE_PERIOD, self._cycle)
 
     def take_load(self, message: Any) -> None:
@@ -71,7 +93,7 @@ class _Viewer(ArmNode):
     def _cycle(self) -> None:
         watched = self._stage.watched
         self._timer.timer_period_ns = int(1e9 * (self._period if watched else _IDLE_PERIOD))
-        if watched:
+        if watched or self._stage.has_events:
             self._read()
             self._view.show(self.now())
 
@@ -81,6 +103,13 @@ class _Viewer(ArmNode):
         for path in self._plans.take():
             points = [pose.pose.position for pose in path.poses]
             self._view.planned(np.array([(p.x, p.y, p.z) for p in points]).reshape(-1, 3))
+        for place in self._places.take():
+            self._view.running(place.data)
+        if not self.count_publishers(self._places.topic):
+            self._view.running("")
+        for listener, kind in self._wires:
+            for value in listener.take(self.now()):
+                self._view.signalled(listener.name, kind, value)
         states = self._joints.states
         for message in self._states.take():
             if self._joints.take(message, self.now()) and states.reading():

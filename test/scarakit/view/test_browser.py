@@ -70,7 +70,7 @@ def test_a_field_keeps_what_is_typed_until_it_is_entered_or_left(browser):
                 keyboard.press(key)
             comes_to("0.3", "0.01", "0.05")
 
-        below, before = tab.inputs("file").bounding_box(), view.q
+        below, before = tab.inputs("program file").bounding_box(), view.q
         tab.type(point, "0,2")
         tab.wait_for_text("write a decimal point")
         tab.keys(point, "0.35", 1)
@@ -78,7 +78,7 @@ def test_a_field_keeps_what_is_typed_until_it_is_entered_or_left(browser):
         tab.wait_for_text("too far")
         assert "decimal point" not in tab.text()
         assert np.array_equal(view.q, before)
-        assert tab.inputs("file").bounding_box() == below
+        assert tab.inputs("program file").bounding_box() == below
 
         tab.page.get_by_label("mm, degrees").check()
         tab.wait(lambda: tab.values(point) == ["300", "350", "50"])
@@ -107,16 +107,16 @@ def test_a_taught_program_is_planned_through_its_points(browser, tmp_path):
         tab.press("Replace it")
         tab.wait_for_text("saved program.yaml")
 
-        tab.type("file", "../outside.yaml")
+        tab.type("program file", "../outside.yaml")
         tab.wait_for_text("with no folder")
-        tab.wait(lambda: tab.values("file") == ["program.yaml"])
+        tab.wait(lambda: tab.values("program file") == ["program.yaml"])
 
         tab.type("theta1", -1)
         tab.wait(lambda: view.q[0] == -1)
         tab.wait(lambda: "with no folder" not in tab.text())
         tab.press("Play")
         tab.wait_until_at(view.scene.figure.frames["tool0"], (0.25, 0.1, 0.15))
-        assert len(view.teacher.draft.steps) == 3  # the double click recorded one point
+        assert len(view.work.draft.steps) == 3  # the double click recorded one point
 
         tab.type("point", 0.6)
         tab.wait_for_text("there are unsaved changes")

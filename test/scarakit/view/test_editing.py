@@ -146,7 +146,7 @@ def test_a_program_with_a_failing_move_opens_and_can_be_mended(tmp_path):
     with opened(path) as (stage, view):
         row, reason = (panel := Panel(stage)).problems()
         assert row.startswith("8  line") and "too far" in reason
-        assert len(view.teacher.draft.outcome.trajectory.program.moves) == 1
+        assert len(view.work.draft.outcome.trajectory.program.moves) == 1
         assert not panel.pick(1).enter("point", 0.05).problems()
         assert "a number above 0" in panel.enter("its speed", 0).refusal()
 
@@ -161,7 +161,7 @@ def test_a_refusal_goes_with_its_cause_and_changes_nothing(tmp_path):
         assert "not at the target" in panel.enter("x, y, z", 0.6).press("Record point").refusal()
         assert not panel.enter("x, y, z", 0.3).problems()
         assert "d3 goes from 0 to" in panel.enter("d3", -1).refusal()
-        assert not view.teacher.draft.steps
+        assert not view.work.draft.steps
 
 
 @pytest.mark.parametrize(

@@ -21,14 +21,17 @@ pytest.importorskip("viser")
 
 import trimesh
 
+from scarakit._cell.draft import CellDraft
 from scarakit._geometry import transform
+from scarakit._programs.draft import Draft
 from scarakit._view.chart import _envelope
 from scarakit._view.goals import LINK_KINDS, ground_under
 from scarakit._view.live import LiveView
 from scarakit._view.meshes import Meshes
-from scarakit._view.saving import Saver, file_in
+from scarakit._view.saving import file_in
 from scarakit._view.server import Server
 from scarakit._view.stage import Stage
+from scarakit._view.work import Opened
 
 POSES = ROOT / "config/poses"
 
@@ -197,10 +200,10 @@ def test_a_file_of_another_kind_or_a_link_is_never_replaced(tmp_path, linked):
     if linked:
         path.symlink_to(tmp_path / "elsewhere.yaml")
     path.write_text(kept)
-    with opened() as (stage, _):
-        saver = Saver(stage, tmp_path, "program", ("moves",), lambda path: {path: "new"}, str)
-        with pytest.raises(scarakit.InputError, match="take another name"):
-            saver.save(replace=True)
+    with opened("--folder", tmp_path) as (stage, _):
+        panel = Panel(stage).press("Record point").press("Save program")
+        assert "take another name" in panel.refusal()
+        panel.press("Replace it")
     assert path.read_text() == kept
 
 
@@ -282,10 +285,10 @@ def test_a_chart_keeps_a_peak_of_one_sample():
     assert [v for v in _envelope(values)[:, 0] if v] == [3, -2]
 
 
-def test_the_live_trace_is_inked_from_the_moment_that_the_tool_came_on():
-    arm = shipped_arm()
+def test_the_live_trace_is_inked_from_the_moment_that_the_tool_came_on(tmp_path):
+    cell = CellDraft.open(None, {})
     with contextlib.closing(Stage("127.0.0.1", 0, "live")) as stage:
-        view = LiveView(stage, arm, Meshes())
+        view = LiveView(stage, Opened(cell, Draft(cell.cell.arm)), Meshes(), tmp_path)
         view.reported("moving", "", 0.0, True, 10.255)
         for step in range(51):  # the tool goes down by 1 mm in each
             view.measured([0.0, 1.2, step / 1000], 10 + step / 100)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
+
 from scarakit._arm.equipment import AXES, MOTOR_UNITS, PINS
 from scarakit._body.description import LENGTHS
 from scarakit._cell import options
@@ -177,6 +179,11 @@ CELL = s.keys(
         "calibration": s.about("corrections to the robot, as `calibrate` writes them", CALIBRATION),
     }
 )
+
+
+def is_cell(keys: Set[str]) -> bool:
+    """Whether a YAML file with these top keys is a cell file."""
+    return bool(keys) and keys <= CELL["properties"].keys()
 
 
 def cell_schema() -> s.Schema:

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from scarakit._arm.arm import Arm
-from scarakit._cell.schema import CELL
-from scarakit._cli.options import add_robot_options, cell_of, warn
+from scarakit._cell.draft import CellDraft
+from scarakit._cell.schema import is_cell
+from scarakit._cli.options import add_robot_options, cell_of, robot_options, warn
 from scarakit._cli.program_options import add_program_options, progress_bar, read_program
 from scarakit._cli.torque_arm import arm_demand, loaded_body
 from scarakit._errors import InputError, ModelError, require
@@ -31,10 +31,10 @@ from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
 
 if TYPE_CHECKING:
     from scarakit._motion.trajectory import Trajectory
-    from scarakit._view.arm_view import Opened
     from scarakit._view.motions import Motion
     from scarakit._view.stage import Stage
     from scarakit._view.subject import Subject
+    from scarakit._view.work import Opened
 
 _ROBOT_SUFFIXES = (".urdf", ".xacro", ".xml")
 _BODY_OPTIONS = ("urdf", "dh", "xacro_arg", "limits", "floating")
@@ -43,10 +43,9 @@ _BODY_OPTIONS = ("urdf", "dh", "xacro_arg", "limits", "floating")
 class Content(NamedTuple):
     """What was read, and where its meshes are looked for."""
 
-    what: Arm | Subject
+    what: Opened | Subject
     urdf: Any = None
     motion: Motion | None = None
-    program: Opened | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,19 +78,21 @@ def open_view(args: argparse.Namespace) -> tuple[Stage, Any]:
     from scarakit._view.body_view import BodyView
     from scarakit._view.meshes import Meshes
     from scarakit._view.stage import Stage
+    from scarakit._view.work import Opened
 
     folder = Path(args.folder).resolve()
     if not folder.is_dir():
         raise InputError(f"--folder: {args.folder} is not a folder")
     title = Path(args.file or args.urdf or args.dh or args.cell or "scarakit").name
-    what, urdf, motion, program = _read(args)
+    what, urdf, motion = _read(args)
     meshes = Meshes(Path(urdf).parent if urdf else None)
     stage = Stage(args.host, args.port, title)
     try:
-        if isinstance(what, Arm):
-            view: Any = ArmView(stage, what, meshes, folder, motion, program)
+        if isinstance(what, Opened):
+            view: Any = ArmView(stage, what, meshes, folder, motion, _motion_of)
         else:
-            view = BodyView(stage, what, meshes, folder)
+            files = [str(Path(file).resolve()) for file in (args.file, args.urdf, args.dh) if file]
+            view = BodyView(stage, what, meshes, folder, repr((files, args.floating)))
             warn([*what.body.assumptions, *what.notes])
     except BaseException:
         stage.close()
@@ -152,7 +153,7 @@ def _kind(args: argparse.Namespace) -> str:
     if is_trunk(document):
         return "trunk"
     keys = document.value.keys() if isinstance(document.value, dict) else set()
-    if keys and keys <= CELL["properties"].keys():
+    if is_cell(keys):
         return "cell"
     if keys & {"goals", "keyframes", "robot", "seed"}:
         return "poses"
@@ -169,8 +170,7 @@ def _read_robot(args: argparse.Namespace) -> Content:
     given, for_bodies = _given(args, _add_model_options), (*_BODY_OPTIONS, "tool")
     if not args.floating:
         try:
-            cell = cell_of(args)
-            return Content(cell.arm, cell._options.get("urdf"))
+            return Content(*_arm(args))
         except ModelError as error:
             if not (args.urdf or args.dh) or set(given) - set(for_bodies):
                 raise
@@ -194,22 +194,29 @@ def _robot_fields(args: argparse.Namespace) -> dict[str, Any]:
 
 def _read_program(args: argparse.Namespace) -> Content:
     """A YAML program is opened for editing, even if a move fails. A drawing is only played."""
-    from scarakit._view.arm_view import Opened
-
     if args.floating:
         raise InputError("--floating does not apply to a program")
-    arm, urdf = (cell := cell_of(args)).arm, cell._options.get("urdf")
-    program = read_program(args, arm)
+    opened, urdf = _arm(args)
+    program = read_program(args, arm := opened.draft.arm)
     warn(arm.assumptions)
     if (args.format or format_of(args.file)) == "yaml":
         draft = Draft(arm, read_text(args.file), args.speed)
         planned, problem, _ = draft.outcome
         warn([problem] if problem else planned.notes if planned else [])
-        return Content(arm, urdf, program=Opened(draft, Path(args.file), _motion_of))
+        return Content(opened._replace(draft=draft, program_file=Path(args.file)), urdf)
     with progress_bar("planning") as progress:
         trajectory = plan(arm, program, progress=progress)
     warn(trajectory.notes)
-    return Content(arm, urdf, _motion_of(trajectory))
+    return Content(opened, urdf, _motion_of(trajectory))
+
+
+def _arm(args: argparse.Namespace) -> tuple[Opened, Any]:
+    """The cell, with an empty program; and the file of its URDF, if it names one."""
+    from scarakit._view.work import Opened
+
+    urdf = cell_of(args)._options.get("urdf")  # its errors name the file, where a draft's do not
+    cell = CellDraft.open(args.cell, robot_options(args))
+    return Opened(cell, Draft(cell.cell.arm), Path(args.cell) if args.cell else None), urdf
 
 
 def _motion_of(trajectory: Trajectory) -> Motion:
@@ -226,8 +233,9 @@ def _read_log(args: argparse.Namespace) -> Content:
     from scarakit._view.motions import of_log
 
     _refuse(_given(args, add_program_options) + ["floating"] * args.floating, (), "a log")
-    arm = (cell := cell_of(args)).arm
-    return Content(arm, cell._options.get("urdf"), of_log(arm, read_log(args.file, arm)))
+    opened, urdf = _arm(args)
+    arm = opened.draft.arm
+    return Content(opened, urdf, of_log(arm, read_log(args.file, arm)))
 
 
 def _read_poses(args: argparse.Namespace) -> Content:

@@ -87,11 +87,15 @@ class PoseFile:
 
 def load_poses(path: PathLike, body: Body | None = None, **robot: object) -> PoseFile:
     """Read a pose file, for `body` if given. Keywords replace fields of the file's `Robot`."""
-    document = read_yaml(path)
+    return read_poses(read_yaml(path), Path(path).parent, body, **robot)
+
+
+def read_poses(document: Entry, folder: Path, body: Body | None, **robot: object) -> PoseFile:
+    """The same from a parsed file, whose paths count from `folder`."""
     keys = document.mapping(_KEYS)
     if ("goals" in keys) == ("keyframes" in keys):
         raise document.error("a pose file has either 'goals' or 'keyframes'")
-    source = replace(_robot(keys, Path(path).parent), **robot)  # type: ignore[arg-type]
+    source = replace(_robot(keys, folder), **robot)  # type: ignore[arg-type]
     body = body or source.load()
     reader = GoalReader(body, degrees="degrees" in keys and keys["degrees"].flag())
     if "goals" in keys:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,10 +12,10 @@ from scarakit._errors import InputError, ScarakitError
 from scarakit._files.editing import Keys, one_line, with_value
 from scarakit._files.editing_lists import with_item, with_items_swapped, without_item
 from scarakit._files.yaml import Entry, parse_yaml
-from scarakit._motion.moves import Program, lines_of
+from scarakit._motion.moves import Program, UseTool, lines_of
 from scarakit._motion.planner import plan
 from scarakit._motion.trajectory import Trajectory
-from scarakit._programs.places import Frame
+from scarakit._programs.places import Frame, Pallet, Places
 from scarakit._programs.script import KINDS, read_script
 from scarakit._programs.signals import lists_in
 
@@ -94,6 +94,37 @@ class Draft:
             raise InputError("this move is never reached, so it has no work frame")
         return self._frames[step.body]
 
+    def arm_at(self, step: Step) -> Arm:
+        """With the tool that is in use when this step first runs."""
+        program, load = self.up_to(step), self.arm._setup.load
+        tools = [m.name for m in (program.moves if program else ()) if isinstance(m, UseTool)]
+        return self.arm._carrying(load._replace(tool=tools[-1]) if tools else load)
+
+    @cached_property
+    def pallets(self) -> dict[str, tuple[Entry, Pallet]]:
+        """Each by its name: as it is written, and as it is read."""
+        keys = self._document.mapping()
+        places, written = (
+            Places(self.arm, keys),
+            keys["pallets"].mapping() if "pallets" in keys else {},
+        )
+        return {name: (entry, places.pallets[name]) for name, entry in written.items()}
+
+    def frame_of_pallet(self, name: str, chosen: Step | None) -> Frame:
+        """That of the first move to it; until there is one, that of the `chosen` or last step."""
+        for step in self.steps:
+            for entry in step.settings.values():
+                target = entry.value.get("pallet") if isinstance(entry.value, dict) else entry
+                if target and target.value == name and step.body in self._frames:
+                    return self._frames[step.body]
+        last = [step for step in self.steps if step.keys[0] == "moves" and not step.depth][-1:]
+        for step in [chosen] if chosen else last:
+            if step.kind == "frame":
+                return Frame(self.arm, step.body)
+            if step.body in self._frames:
+                return self._frames[step.body]
+        return Frame(self.arm, self._document.mapping().get("frame"))
+
     def point_of(self, step: Step) -> tuple[Keys, Entry] | None:
         """Where the numbers of a move's point are written: in the move, or under `points`."""
         name = next((name for name in _POINT_KEYS if name in step.settings), None)
@@ -118,7 +149,14 @@ class Draft:
 
     def with_value(self, keys: Keys, value: str) -> Draft:
         """`value` is YAML."""
-        return self._with(with_value(self.text, _SOURCE, keys, value))
+        return self.with_values({keys: value})
+
+    def with_values(self, changes: Mapping[Keys, str | None]) -> Draft:
+        """Several at once. None removes a key."""
+        text = self.text
+        for keys, value in changes.items():
+            text = with_value(text, _SOURCE, keys, value)
+        return self.with_text(text)
 
     def with_setting(self, step: Step, name: str, value: str | None) -> Draft:
         """One key of a travelling move. None removes it."""
@@ -127,22 +165,27 @@ class Draft:
             return self
         if not isinstance(step.body.value, dict):
             text = with_value(text, _SOURCE, keys, f"{{to: {one_line(step.body)}}}")
-        return self._with(with_value(text, _SOURCE, (*keys, name), value))
+        return self.with_text(with_value(text, _SOURCE, (*keys, name), value))
 
     def with_step(self, keys: Keys, line: str) -> Draft:
         """`line` is a step's YAML, without its dash."""
-        return self._with(with_item(self.text, _SOURCE, keys[:-1], int(keys[-1]), line))
+        return self.with_text(with_item(self.text, _SOURCE, keys[:-1], int(keys[-1]), line))
 
     def without(self, step: Step) -> Draft:
         """With all that is nested in it."""
-        return self._with(without_item(self.text, _SOURCE, step.keys[:-1], int(step.keys[-1])))
+        return self.with_text(without_item(self.text, _SOURCE, step.keys[:-1], int(step.keys[-1])))
 
     def swapped(self, keys: Keys) -> Draft:
         """The step at these keys, and the next of its list."""
-        return self._with(with_items_swapped(self.text, _SOURCE, keys[:-1], int(keys[-1])))
+        return self.with_text(with_items_swapped(self.text, _SOURCE, keys[:-1], int(keys[-1])))
 
-    def _with(self, text: str) -> Draft:
+    def with_text(self, text: str) -> Draft:
+        """Another program, for the same arm."""
         return Draft(self.arm, text, self._speed)
+
+    def for_arm(self, arm: Arm) -> Draft:
+        """The same program, in another cell."""
+        return Draft(arm, self.text, self._speed)
 
     def _first(self, count: int) -> Program:
         return replace(self.program, moves=self.program.moves[:count])

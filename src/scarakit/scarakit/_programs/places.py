@@ -122,11 +122,11 @@ class Places:
         self._points: dict[str, Point] = {}
         for name, entry in keys["points"].mapping().items() if "points" in keys else ():
             self._points[name] = entry.numbers(*POSE_LENGTHS)
-        self._pallets: dict[str, Pallet] = {}
+        self.pallets: dict[str, Pallet] = {}
         for name, entry in keys["pallets"].mapping().items() if "pallets" in keys else ():
             listed = entry.mapping(PALLET_KEYS, required=("corners",))["corners"].items()
             corners = [self._local(corner, *POSE_LENGTHS) for corner in listed]
-            self._pallets[name] = Pallet.read(entry, corners, arm.plane[:, 2])
+            self.pallets[name] = Pallet.read(entry, corners, arm.plane[:, 2])
 
     def point(self, entry: Entry, *counts: int) -> Point:
         """In the base frame. A named point loses its yaw where `counts` allow none."""
@@ -136,17 +136,17 @@ class Places:
         return self.frame.to_base(entry.numbers(*counts), relative=True)
 
     def pallet(self, entry: Entry) -> Pallet:
-        if entry.text() not in self._pallets:
-            raise entry.error(unknown_name("pallet", entry.text(), self._pallets))
-        return self._pallets[entry.text()]
+        if entry.text() not in self.pallets:
+            raise entry.error(unknown_name("pallet", entry.text(), self.pallets))
+        return self.pallets[entry.text()]
 
     def _local(self, entry: Entry, *counts: int) -> Point:
         if isinstance(entry.value, str):
-            if entry.value in self._pallets and entry.value not in self._points:
+            if entry.value in self.pallets and entry.value not in self._points:
                 return self._slot(entry, None)
             if entry.value not in self._points:
                 raise entry.error(
-                    unknown_name("point", entry.value, [*self._points, *self._pallets])
+                    unknown_name("point", entry.value, [*self._points, *self.pallets])
                 )
             return self._points[entry.value]
         if not isinstance(entry.value, dict):

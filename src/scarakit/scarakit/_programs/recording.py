@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.editing import Keys
 from scarakit._geometry import Array, Vector, rpy_from_rotation, show
@@ -57,12 +58,16 @@ def recorded(draft: Draft, keys: Keys, q: Array, kind: str, speed: float, height
 def target_text(draft: Draft, step: Step, q: Array, kind: str) -> str:
     """The pose as the `to` of a move of this kind, in that step's work frame."""
     if kind == "joints":
-        return _listed(q, _JOINT_PLACES)
-    arm = draft.arm
+        return listed(q, _JOINT_PLACES)
+    return listed(draft.frame_of(step).from_base(target_at(draft.arm_at(step), q)))
+
+
+def target_at(arm: Arm, q: Array) -> tuple[float, ...]:
+    """x, y and z of the tool, and those of its angles that the arm can choose."""
     pose = tuple(arm.forward(q))[: 3 + arm.has_yaw]
     if arm._takes_full_poses:
-        pose = (*pose[:3], *rpy_from_rotation(arm.matrix(q)[:3, :3]))
-    return _listed(draft.frame_of(step).from_base(pose), _POINT_PLACES)
+        return (*pose[:3], *rpy_from_rotation(arm.matrix(q)[:3, :3]))
+    return pose
 
 
 def _step_at(draft: Draft, keys: Keys) -> Step:
@@ -87,5 +92,6 @@ def _check_arrival(draft: Draft, step: Step, q: Array) -> None:
         )
 
 
-def _listed(values: Vector, places: int) -> str:
+def listed(values: Vector, places: int = _POINT_PLACES) -> str:
+    """Numbers as a list in YAML."""
     return f"[{', '.join(written(float(value), places) for value in values)}]"

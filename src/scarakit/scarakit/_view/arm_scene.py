@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import viser
 
 from scarakit._arm.arm import Arm
 from scarakit._arm.setup import offset_pose
-from scarakit._body.model import Model
-from scarakit._body.parts import Link, Shape
+from scarakit._body.parts import Shape
 from scarakit._geometry import Array, transform
 from scarakit._scara.scara import Scara
-from scarakit._view.figure import Figure, moved
+from scarakit._view.figure import Figure, figure_of, moved
 from scarakit._view.lines import PENCIL, REACH, Lines, segments
 from scarakit._view.meshes import Meshes
 from scarakit._view.readout import Readout
@@ -34,47 +35,53 @@ class ArmScene:
         self.figure = Figure(stage, robot, meshes)
         self.base = stage.frame("", self._base_in_root).name
         self._readout = Readout(stage.gui)
-        self._outlines = arm.workspace() if isinstance(arm, Scara) else []
+        self._outlines: list[Array] = []
         self._workspace = stage.frame(self.base)
-        for outline in self._outlines:
-            Lines(stage, self._workspace.name, REACH, 1.5).draw(segments(outline))
         if arm.box is not None:
             Lines(stage, self.base, PENCIL, 1.5).draw(_edges(arm.box))
         self._meshes = meshes
-        self._drawn: dict[str, tuple[object, Figure]] = {}  # each with what it shows
+        self._drawn: dict[str, tuple[object, viser.FrameHandle]] = {}  # each with what it shows
         self.carrying(arm)
-        for name, pose in arm._setup.equipment.frames.items():
-            size = _FRAME_AXES * arm.reach
-            frame = stage.scene.add_frame(
-                stage.name(self.base), axes_length=size, axes_radius=size / 25, **placed(pose)
-            )
-            stage.scene.add_label(stage.name(frame.name), name)
+        self.show_frames(arm._setup.equipment.frames)
         stage.unit_changes.append(lambda: self.show(self._q))
         self.show(arm.home)
 
+    def show_frames(self, frames: Mapping[str, Array]) -> None:
+        """The axes and the names of a cell's frames, in place of the last ones."""
+        stage, size = self._stage, _FRAME_AXES * self._arm.reach
+        if root := self._anew("frames", [(n, p.tolist()) for n, p in frames.items()], self.base):
+            for name, pose in frames.items():
+                frame = stage.scene.add_frame(
+                    stage.name(root), axes_length=size, axes_radius=size / 25, **placed(pose)
+                )
+                stage.scene.add_label(stage.name(frame.name), name)
+
     def carrying(self, arm: Arm) -> None:
         """From now on it shows this arm's tool, part and obstacles."""
-        self._arm, setup, obstacles = arm, arm._setup, arm._scene.obstacles
-        point = offset_pose(setup.end_effector.offset)
-        part = [
-            replace(s, origin=point @ s.origin) for s in arm._scene.parts.get(setup.load.part, ())
-        ]
-        held = [*setup.end_effector.shapes, *part]
-        self._draw(
-            "held", (setup.load.tool, setup.load.part), self.figure.frames[arm.tool].name, held
-        )
-        self._draw(
-            "obstacles", [*obstacles.values()], self.base, [o.shape for o in obstacles.values()]
-        )
+        self._arm, setup, obstacles = arm, arm._setup, arm._scene.obstacles.values()
+        tool, flange = setup.end_effector, self.figure.frames[arm.tool].name
+        if root := self._anew("held", (setup.load.tool, tool.offset, setup.load.part), flange):
+            point, part = offset_pose(tool.offset), arm._scene.parts.get(setup.load.part, ())
+            self._add([*tool.shapes, *(replace(s, origin=point @ s.origin) for s in part)], root)
+        if root := self._anew("obstacles", [each.keys for each in obstacles], self.base):
+            self._add([each.shape for each in obstacles], root)
+        if root := self._anew("workspace", tool.offset, self._workspace.name):
+            self._outlines = arm.workspace() if isinstance(arm, Scara) else []
+            for outline in self._outlines:
+                Lines(self._stage, root, REACH, 1.5).draw(segments(outline))
 
-    def _draw(self, group: str, what: object, parent: str, shapes: list[Shape]) -> None:
-        """In place of that group's last, unless it is the same."""
-        before, figure = self._drawn.get(group, (None, None))
-        if before != what:
-            if figure:
-                figure.root.remove()
-            model = Model([], [Link(group, visuals=tuple(shapes))])
-            self._drawn[group] = what, Figure(self._stage, model, self._meshes, parent)
+    def _anew(self, group: str, what: object, parent: str) -> str | None:
+        """An empty node in place of that group's last; None if that shows the same `what`."""
+        before, root = self._drawn.get(group, (None, None))
+        if root and before == what:
+            return None
+        if root:
+            root.remove()
+        self._drawn[group] = what, (root := self._stage.frame(parent))
+        return root.name
+
+    def _add(self, shapes: list[Shape], parent: str) -> None:
+        figure_of(self._stage, shapes, self._meshes, parent)
 
     def whole(self, q: Array) -> Array:
         """The whole robot's q, in which the joints that are not the arm's are neutral."""

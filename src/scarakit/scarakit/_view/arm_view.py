@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +23,6 @@ from scarakit._geometry import (
 )
 from scarakit._limits.validity import clear_of_obstacles
 from scarakit._motion.trajectory import Trajectory
-from scarakit._programs.draft import Draft
 from scarakit._scara.scara import Scara
 from scarakit._view.arm_scene import ArmScene
 from scarakit._view.controls import Message, Numbers
@@ -32,22 +30,14 @@ from scarakit._view.figure import Figure
 from scarakit._view.lines import MISS
 from scarakit._view.meshes import Meshes
 from scarakit._view.motions import Motion, of_trajectory
+from scarakit._view.pendant import Pendant
 from scarakit._view.player import Player
-from scarakit._view.program_marks import ProgramMarks
 from scarakit._view.sliders import JointSliders
 from scarakit._view.stage import Stage, wxyz
 from scarakit._view.steps import Steps
-from scarakit._view.teaching import Teacher
+from scarakit._view.work import Opened, Work
 
 _ELBOWS = ("right", "left")
-
-
-class Opened(NamedTuple):
-    """A program to edit, its file, and what makes a motion with all charts of its plan."""
-
-    draft: Draft
-    file: Path | None = None
-    motion_of: Callable[[Trajectory], Motion] = of_trajectory
 
 
 class ArmView:
@@ -59,31 +49,42 @@ class ArmView:
     def __init__(
         self,
         stage: Stage,
-        arm: Arm,
+        opened: Opened,
         meshes: Meshes,
         folder: Path,
         motion: Motion | None = None,
-        program: Opened | None = None,
+        motion_of: Callable[[Trajectory], Motion] = of_trajectory,
     ):
+        """A `motion` is only played, and then the cell cannot be edited, as that would not change
+        it. Otherwise `motion_of` makes one of each plan of the opened program.
+        """
+        arm = opened.draft.arm
         self._stage, self._arm, self._sided = stage, arm, isinstance(arm, Scara)
-        self._program = program or Opened(Draft(arm))
+        self._motion_of, self._cell = motion_of, opened.cell
+        self.work = Work(opened, self._taught_pose, lambda: self._arm)
         self.q, self.problem = arm.home, ""
         self._target = self._pose_of(self.q)
         self.scene = scene = ArmScene(stage, arm, meshes)
         stage.offer_units()
         self._ghost = Figure(stage, arm._setup.robot, meshes, ghost=True) if self._sided else None
         self._add_handle()
-        self._marks = ProgramMarks(stage, scene.base, lambda index: self.teacher.choose(index))
-        plays = bool(motion or program)
+        plays = bool(motion or opened.program_file)
         # What is taught here gets its player below the fields, where it moves none by appearing.
         player = partial(Player, stage, scene.base, self.show, self._carrying)
         if plays:
             self.player = player()
-        self._add_folders(folder, plays=plays, edits=motion is None)
+        self._add_folders(expand=not plays)
+        self.pendant = Pendant(
+            stage, self.work, scene, meshes, folder, self._seek, expand=not motion, cell=not motion
+        )
         if not plays:
             self.player = player()
         self.show(self.q)
-        motion = motion or self._show_draft(self._program.draft)
+        if not motion:
+            self.pendant.recover()
+        self.work.listeners.append(self._edited)
+        self._take_cell()
+        motion = motion or self._planned()
         scene.frame(motion.paths[0] if motion else None)
         if motion:
             self.player.load(motion)
@@ -122,17 +123,15 @@ class ArmView:
             return np.append(pose[:3], rpy_from_rotation(self._arm.matrix(q)[:3, :3]))
         return np.append(pose[:3], wrap(pose[3:]))
 
-    def _add_folders(self, folder: Path, *, plays: bool, edits: bool) -> None:
-        stage, gui, (draft, file, _) = self._stage, self._stage.gui, self._program
-        with gui.add_folder("Target", expand_by_default=not plays):
-            self._add_target_inputs(both_elbows=not plays)
-        with gui.add_folder("Joints", expand_by_default=not plays):
+    def _add_folders(self, *, expand: bool) -> None:
+        stage, gui = self._stage, self._stage.gui
+        with gui.add_folder("Target", expand_by_default=expand):
+            self._add_target_inputs(both_elbows=expand)
+        with gui.add_folder("Joints", expand_by_default=expand):
             self._sliders = JointSliders(stage, self._arm._chain, lambda: self.q, self._slid)
         with gui.add_folder("Steps", expand_by_default=False):
-            Steps(stage, self._arm, lambda: self._arm.matrix(self.q), self._shift, self._turn)
-        with gui.add_folder("Teach", expand_by_default=edits):
-            self.teacher = Teacher(
-                stage, draft, folder, file, self._taught_pose, self._edited, self._go_to_step
+            self._steps = Steps(
+                stage, self._arm, lambda: self._arm.matrix(self.q), self._shift, self._turn
             )
 
     def _add_handle(self) -> None:
@@ -228,18 +227,28 @@ class ArmView:
             raise Unreachable(f"the arm is not at the target: {self.problem}")
         return self.q
 
-    def _show_draft(self, draft: Draft) -> Motion | None:
-        self._marks.show(draft)
-        trajectory = draft.outcome.trajectory
-        return self._program.motion_of(trajectory) if trajectory else None
+    def _planned(self) -> Motion | None:
+        trajectory = self.work.draft.outcome.trajectory
+        return self._motion_of(trajectory) if trajectory else None
 
-    def _edited(self, draft: Draft) -> None:
+    def _edited(self) -> None:
         self.player.pause()
-        self.player.load(self._show_draft(draft))
+        self._take_cell()
+        self.player.load(self._planned())
 
-    def _go_to_step(self, index: int) -> None:
-        if index in self._marks.end_times:
-            self.player.seek(self._marks.end_times[index])
+    def _take_cell(self) -> None:
+        """The model keeps a tool that a program has given it, unless the cell now names another."""
+        if (cell := self.work.cell) is self._cell:
+            return
+        before, arm, load = self._cell.cell.arm, cell.cell.arm, self._arm._setup.load
+        keeps = arm._setup.load == before._setup.load and load.tool in cell.cell.tools
+        self._cell = cell
+        self._carrying(arm._carrying(load) if keeps else arm)
+        self._steps.offer_frames(cell.cell.frames)
+        self.show(self.q)
+
+    def _seek(self, time: float) -> None:
+        self.player.seek(time)
 
 
 def _matrix(target: Array) -> Array:

@@ -11,10 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from scarakit._errors import InputError
+from scarakit._files.yaml import parse_yaml
 from scarakit._geometry import Array
 from scarakit._ik.body import TOLERANCE
 from scarakit._ik.goals import Goal, LinkGoal, PostureGoal
 from scarakit._ik.results import IKResult
+from scarakit._poses.reader import read_poses
+from scarakit._poses.writer import poses_text
 from scarakit._view.controls import Buttons, Listing, Message, Row
 from scarakit._view.figure import Figure, moved
 from scarakit._view.goal_fields import GoalFields
@@ -31,7 +34,7 @@ from scarakit._view.handles import GoalHandle
 from scarakit._view.history import History
 from scarakit._view.meshes import Meshes
 from scarakit._view.player import Player
-from scarakit._view.saving import Saver
+from scarakit._view.saving import Document, Saver
 from scarakit._view.sliders import JointSliders
 from scarakit._view.stage import Stage
 from scarakit._view.subject import Subject
@@ -50,12 +53,14 @@ class _State(NamedTuple):
     goals: list[Goal]
     result: IKResult
     chosen: int
+    edited_goals: list[Goal]
 
 
 class BodyView:
     """When a slider or the player moves the body, the goals go with it."""
 
-    def __init__(self, stage: Stage, subject: Subject, meshes: Meshes, folder: Path):
+    def __init__(self, stage: Stage, subject: Subject, meshes: Meshes, folder: Path, origin: str):
+        """`origin` names what was opened, so that unsaved work comes back only to that."""
         self._stage, self._subject, self._body = stage, subject, subject.body
         self.q = subject.q
         self._root = stage.frame("", subject.mounting).name
@@ -68,6 +73,8 @@ class BodyView:
         self.handles = [self._handle(goal) for goal in subject.goals if isinstance(goal, LinkGoal)]
         self._chosen = 0  # the index of a handle
         self._before_drag: _State | None = None
+        self._edited_goals = self.goals  # as the user left them; to play a motion is no edit
+        self.history = History(self._state, self._restore)
         stage.offer_units()
         self.player = Player(stage, self._root, self.show)
         self._frame()
@@ -77,11 +84,10 @@ class BodyView:
             self.player.seek(0.0)
         with stage.gui.add_folder("Goals", expand_by_default=subject.motion is None):
             self._add_goal_inputs()
-            self.saver = Saver(
-                stage, folder, "pose", ("goals",), self._contents, lambda: self.goals
-            )
+            self.saver = Saver(stage, folder, self._document(origin))
         with stage.gui.add_folder("Joints", expand_by_default=self._body.nv <= 12):
             self._sliders = JointSliders(stage, self._body, lambda: self.q, self._slid)
+        self.saver.recover()
 
     @property
     def goals(self) -> list[Goal]:
@@ -110,7 +116,7 @@ class BodyView:
         met = [i for i, error in enumerate(before.result.errors) if self._is_met(error)]
         self._solve(settle=done, held=set(met) - {self._chosen})
         if done:
-            self.history.keep(before)
+            self._edited(before)
 
     def _handle(self, goal: LinkGoal) -> GoalHandle:
         return GoalHandle(self._stage, self._root, goal, self._size / 13, self.drag)
@@ -118,7 +124,7 @@ class BodyView:
     def _add_goal_inputs(self) -> None:
         stage = self._stage
         lines = min(len(self.handles) + 2, _LISTED)
-        Listing(stage, self._rows, lambda: self._chosen, self._choose, lines)
+        Listing(stage, "goals", self._rows, lambda: self._chosen, self._choose, lines)
         GoalFields(stage, self._chosen_goal, lambda: self._poses, self._change)
         Message(stage, self._verdict)
         with stage.gui.add_folder("Add or remove", expand_by_default=False):
@@ -128,7 +134,7 @@ class BodyView:
             link = stage.choice("link", links, initial_value=first)
             actions = {"Add goal": lambda: self._add(kind.value, link.value)}
             Buttons(stage, {**actions, "Remove the chosen goal": self._remove})
-        self.history = History(stage, self._state, self._restore)
+        self.history.add_buttons(stage)
 
     def _rows(self) -> list[Row]:
         found = zip(self.handles, self._result.errors, strict=False)
@@ -163,20 +169,26 @@ class BodyView:
         if kind in LINK_KINDS and link in self._poses:
             goal = new_goal(kind, link, self._body, self._poses, self._size / 4)
             self._body.solve([goal], self.q, track=True)  # it may refuse a goal, such as a pole
-            self.history.keep(self._state())
+            before = self._state()
             self.handles.append(self._handle(goal))
             self._chosen = len(self.handles) - 1
             self._solve(settle=False)
+            self._edited(before)
 
     def _remove(self) -> None:
         if self.handles:
-            self.history.keep(self._state())
+            before = self._state()
             self.handles.pop(self._chosen).remove()
             self._chosen = max(self._chosen - 1, 0)
             self._solve(settle=False)
+            self._edited(before)
+
+    def _edited(self, before: _State) -> None:
+        self.history.keep(before)
+        self._edited_goals = self.goals
 
     def _state(self) -> _State:
-        return _State(self.goals, self._result, self._chosen)
+        return _State(self.goals, self._result, self._chosen, self._edited_goals)
 
     def _restore(self, state: _State) -> None:
         self.player.pause()
@@ -185,11 +197,13 @@ class BodyView:
         self.handles = [self._handle(goal) for goal in state.goals if isinstance(goal, LinkGoal)]
         self._postures = [goal for goal in state.goals if isinstance(goal, PostureGoal)]
         self._chosen, self._before_drag = state.chosen, None
+        self._edited_goals = state.edited_goals
         self._stand(state.result)
 
     def _slid(self, q: Array) -> None:
         self.player.pause()
         self.show(q)
+        self._edited_goals = self.goals
 
     def _solve(self, *, settle: bool, held: Collection[int] = ()) -> None:
         """The body follows without a jump. To `settle`, it may jump, if that meets every goal.
@@ -234,6 +248,23 @@ class BodyView:
         self._stage.look_at(
             moved(points, subject.mounting), None if ground is None else subject.mounting @ ground
         )
+
+    def _document(self, origin: str) -> Document:
+        return Document(
+            "pose",
+            lambda keys: "goals" in keys,
+            self._contents,
+            lambda: self._edited_goals,
+            lambda: poses_text(self._body, self.goals, self.q),
+            self._recover,
+            origin,
+        )
+
+    def _recover(self, text: str) -> None:
+        poses, before = read_poses(parse_yaml(text, "it"), Path(), self._body), self._state()
+        self._restore(_State(poses.goals, before.result._replace(q=poses.seed), 0, poses.goals))
+        self._solve(settle=False)
+        self._edited(before)
 
     def _contents(self, path: Path) -> dict[Path, str]:
         if not self.goals:

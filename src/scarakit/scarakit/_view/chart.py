@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,12 @@ class ChartPanel:
             self._legend = Readout(stage.gui, order=2e9)
 
     def load(self, chart: Chart, duration: float) -> None:
-        self._chart = chart
+        units = [*map(self._stage.unit, chart.units)]
+        self._chart = chart = Chart(
+            chart.names,
+            [unit.name for unit in units],
+            partial(_scaled, chart.values, [unit.factor for unit in units]),
+        )
         samples = np.linspace(0, duration, _COLUMNS * _SAMPLES_IN_COLUMN)
         self._curves = tuple(_envelope(chart.values(samples)[:, :_MOST_CURVES]).T.copy())
         self._times = np.linspace(0, duration, 2 * _COLUMNS)
@@ -66,6 +73,10 @@ class ChartPanel:
     def _data(self) -> tuple[Array, ...]:
         past = (np.arange(len(self._times)) < self._shaded).astype(float)
         return (self._times, past, *self._curves)
+
+
+def _scaled(values: Callable[[Array], Array], factors: list[float], times: Array) -> Array:
+    return values(times) * factors
 
 
 def _envelope(values: Array) -> Array:

@@ -27,7 +27,10 @@
     .scara-list .scara-bad { font-weight: 600 }
     .scara-refusal { position: absolute; z-index: 5; left: .7em; right: .7em; bottom: 100%;
       padding: 3px 6px; border: 1px solid; border-radius: 3px; background: #fff5f5; font-size: .9em;
-      overflow-wrap: anywhere; pointer-events: none }`;
+      overflow-wrap: anywhere; pointer-events: none }
+    scara-control.busy::after { content: "working…"; position: absolute; right: .7em; bottom: 100%;
+      padding: 1px 6px; background: #fff9db; font-size: .9em; animation: scara-late .8s step-end }
+    @keyframes scara-late { from { opacity: 0 } }`;
 
   const states = new Map(); // the latest of each control, by its number
   const controls = new Map();
@@ -121,8 +124,8 @@
     },
     list: {
       build: (control) => add(control, "div", { className: "scara-lines scara-list", role: "listbox" }),
-      show(control, { rows, chosen, lines }) {
-        const box = control.firstChild;
+      show(control, { label, rows, chosen, lines }) {
+        const box = Object.assign(control.firstChild, { ariaLabel: label });
         const make = (i) => add(box, "div", { role: "option", onclick: () => control.send(i, "") });
         const found = resize(box, "div", rows.length, make);
         box.style.height = `${1.4 * lines}em`;
@@ -161,6 +164,7 @@
     // The event is the new value of a hidden input of viser's, which reports only changes.
     send(index, text, more = {}) {
       const event = { control: this.number, index, text, ...more, unique: [Date.now(), sent++] };
+      this.classList.add("busy"); // the server answers every event with a state
       window.__viserMutable.sendMessage({
         type: "GuiUpdateMessage",
         uuid: this.dataset.channel,
@@ -173,7 +177,9 @@
   class State extends HTMLElement {
     connectedCallback() {
       states.set(Number(this.dataset.number), JSON.parse(this.dataset.state));
-      controls.get(Number(this.dataset.number))?.draw();
+      const control = controls.get(Number(this.dataset.number));
+      control?.classList.remove("busy");
+      control?.draw();
     }
   }
 

@@ -192,16 +192,19 @@ class Listing(Control):
     def __init__(
         self,
         stage: Stage,
+        label: str,
         rows: Callable[[], Sequence[Row]],
         chosen: Callable[[], int | None],
         choose: Callable[[int], None],
         lines: int = 7,
     ):
         super().__init__(stage)
-        self._rows, self._chosen, self._choose, self._lines = rows, chosen, choose, lines
+        self._label, self._lines = label, lines
+        self._rows, self._chosen, self._choose = rows, chosen, choose
 
     def state(self) -> dict[str, Any]:
-        return {"rows": self._rows(), "chosen": self._chosen(), "lines": self._lines}
+        shown = {"rows": self._rows(), "chosen": self._chosen()}
+        return {"label": self._label, "lines": self._lines, **shown}
 
     def act(self, index: int, text: str) -> None:
         if index < len(self._rows()):

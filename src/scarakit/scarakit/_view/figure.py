@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from scarakit._body.model import Model
-from scarakit._body.parts import Joint, Shape
+from scarakit._body.parts import Joint, Link, Shape
 from scarakit._body.segments import GROUND
 from scarakit._geometry import Array, Vector, rotation_about, transform
 from scarakit._view.meshes import Meshes
@@ -110,6 +110,11 @@ class Figure:
             size = (2 * size[0],) * 3
         self._corners[link].append(moved(_CORNERS * size, shape.origin))
         return True
+
+
+def figure_of(stage: Stage, shapes: Sequence[Shape], meshes: Meshes, parent: str) -> Figure:
+    """Shapes that belong to no body."""
+    return Figure(stage, Model([], [Link("shapes", visuals=tuple(shapes))]), meshes, parent)
 
 
 def moved(points: Array, pose: Array) -> Array:

@@ -15,12 +15,15 @@ _DEPTH = 200  # changes that can be undone; each keeps a whole state
 
 
 class History(Generic[_State]):
-    """Two buttons. `read` gives the whole state of what is edited, and `restore` puts one back."""
+    """`read` gives the whole state of what is edited, and `restore` puts one back."""
 
-    def __init__(self, stage: Stage, read: Callable[[], _State], restore: Callable[[_State], None]):
+    def __init__(self, read: Callable[[], _State], restore: Callable[[_State], None]):
         self._read, self._restore = read, restore
         self._past: deque[_State] = deque(maxlen=_DEPTH)
         self._future: deque[_State] = deque()
+
+    def add_buttons(self, stage: Stage) -> None:
+        """Undo and Redo, at this place of the panel."""
         stacks = {"Undo": self._past, "Redo": self._future}
         actions = {"Undo": self.undo, "Redo": self.redo}
         Buttons(stage, actions, lambda label: bool(stacks[label]), repeats=True)

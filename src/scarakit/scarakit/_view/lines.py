@@ -16,8 +16,10 @@ INK: Color = (232, 89, 12)
 MISS: Color = (224, 49, 49)
 PENCIL: Color = (165, 172, 182)
 REACH: Color = (47, 158, 110)
+TAUGHT: Color = (174, 62, 201)
 
 _MOST_PIECES = 40
+_DOT_SIZE = 1 / 60  # as a share of the reach
 
 
 def segments(points: Array) -> Array:
@@ -41,6 +43,27 @@ class Lines:
         elif len(steps):
             self._handle = self._stage.scene.add_line_segments(
                 self._name, steps, self._color, thickness=self._width, thickness_units="screen"
+            )
+
+
+class Dots:
+    """Points (n, 3) that are being taught, for an arm of this `reach`."""
+
+    def __init__(self, stage: Stage, parent: str, reach: float):
+        self._stage, self._name, self._size = stage, stage.name(parent), reach * _DOT_SIZE
+        self._drawn = np.zeros((0, 3))
+
+    def draw(self, points: Array) -> None:
+        """In place of the last ones."""
+        if not np.array_equal(points, self._drawn):
+            self._drawn = points
+            self._stage.scene.add_point_cloud(
+                self._name,
+                points,
+                TAUGHT,
+                point_size=self._size,
+                point_shape="circle",
+                precision="float32",
             )
 
 

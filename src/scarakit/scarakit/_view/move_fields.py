@@ -5,46 +5,60 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from scarakit._arm.wiring import TOOL
 from scarakit._errors import InputError
 from scarakit._files.editing import one_line
 from scarakit._files.text import parse_number
-from scarakit._geometry import Array
 from scarakit._programs.draft import Draft, Step
 from scarakit._programs.recording import target_text, written
 from scarakit._programs.script import KINDS
 from scarakit._programs.signals import lists_in
 from scarakit._view.controls import Buttons, Numbers, Text
 from scarakit._view.stage import Stage
+from scarakit._view.work import Work
 
 _POSITION, _ANGLES = slice(0, 3), slice(3, 6)  # of a point's numbers
 _UNITS = {"speed": "m/s", "blend": "m", "height": "m"}  # the keys that have a field of their own
 
 
 class MoveFields:
-    """Only the fields that the step has are shown. `edit` gets the draft with a change made."""
+    """Only the fields that the step has are shown. `changed` gets its index after each edit."""
 
-    def __init__(
-        self,
-        stage: Stage,
-        draft: Callable[[], Draft],
-        step: Callable[[], Step | None],
-        pose: Callable[[], Array],
-        edit: Callable[[Draft], None],
-    ):
-        self._draft, self._step, self._pose, self._edit = draft, step, pose, edit
-        with stage.gui.add_folder("The chosen move"):
-            for label, unit, part in (("point", "m", _POSITION), ("angles", "rad", _ANGLES)):
-                Numbers(stage, label, unit, partial(self._point, part), partial(self._move, part))
-            for name, unit in _UNITS.items():
-                read, write = partial(self._setting, name), partial(self._set, name)
-                Numbers(stage, f"its {name}", unit, read, write)
-            Text(stage, "as written", self._written, self._rewrite)
-            Text(stage, "add a step", lambda: "", self._add)
-            Buttons(stage, {"Take the model's pose": self._reteach}, lambda _: self._has_target())
+    def __init__(self, stage: Stage, work: Work, changed: Callable[[int], None]):
+        self._work, self._changed, arm = work, changed, work.draft.arm
+        for label, unit, part in (("point", "m", _POSITION), ("angles", "rad", _ANGLES)):
+            Numbers(stage, label, unit, partial(self._point, part), partial(self._move, part))
+        for index, (name, unit) in enumerate(zip(arm.joint_names, arm._units, strict=True)):
+            part = slice(index, index + 1)
+            read = partial(self._point, part, of_joints=True)
+            Numbers(stage, f"its {name}", unit, read, partial(self._move, part))
+        for name, unit in _UNITS.items():
+            Numbers(
+                stage, f"its {name}", unit, partial(self._setting, name), partial(self._set, name)
+            )
+        Text(stage, "as written", self._written, self._rewrite)
+        Buttons(stage, {"Teach its point again": self._reteach}, lambda _: self._has_target())
+        Text(stage, "add a step", lambda: "", self._add)
+        self._outputs = [name for name, kind in arm._wiring.outputs.items() if not kind.analog]
+        self._output = stage.choice("output", self._outputs)
+        switches = {"Switch it on": "true", "Switch it off": "false"}
+        Buttons(stage, {label: partial(self._switch, to) for label, to in switches.items()})
 
-    def _point(self, part: slice) -> tuple[float, ...] | None:
+    def _draft(self) -> Draft:
+        return self._work.draft
+
+    def _step(self) -> Step | None:
+        return self._work.step
+
+    def _edit(self, draft: Draft) -> None:
+        self._work.edit(draft, chosen := self._work.chosen)
+        if chosen is not None:
+            self._changed(chosen)
+
+    def _point(self, part: slice, *, of_joints: bool = False) -> tuple[float, ...] | None:
         step = self._step()
-        found = self._draft().point_of(step) if step and step.kind != "joints" else None
+        fits = step is not None and (step.kind == "joints") == of_joints
+        found = self._draft().point_of(step) if step and fits else None
         return (found and found[1].numbers()[part]) or None
 
     def _move(self, part: slice, index: int, value: float) -> None:
@@ -77,8 +91,20 @@ class MoveFields:
         if text.strip():
             if ":" not in text:
                 raise InputError("write a step as in a program, such as wait: 0.5")
-            draft = self._draft()
-            self._edit(draft.with_step(draft.after(self._step()), text.strip().removeprefix("- ")))
+            self._work.insert(text.strip().removeprefix("- "))
+
+    def _switch(self, value: str) -> None:
+        """Behind the chosen step; but one that switches this output itself is changed."""
+        name, step = self._output.value, self._step()
+        if name not in self._outputs:
+            return
+        settings = step.body.value if step and step.kind == "set" else None
+        if step and step.kind == name == TOOL:
+            self._rewrite(value)
+        elif step and isinstance(settings, dict) and name in settings:
+            self._edit(self._draft().with_value((*step.keys, "set", name), value))
+        else:
+            self._work.insert(f"tool: {value}" if name == TOOL else f"set: {{{name}: {value}}}")
 
     def _has_target(self) -> bool:
         step = self._step()
@@ -88,5 +114,5 @@ class MoveFields:
         draft = self._draft()
         if (step := self._step()) and (found := draft.point_of(step)):
             self._edit(
-                draft.with_value(found[0], target_text(draft, step, self._pose(), step.kind))
+                draft.with_value(found[0], target_text(draft, step, self._work.pose(), step.kind))
             )

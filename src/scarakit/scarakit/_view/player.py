@@ -45,6 +45,7 @@ class Player:
         self._motion: Motion | None = None
         self._traces: list[Trace] = []
         stage.on_change(self._choice, self._choose)
+        stage.unit_changes.append(lambda: self._choose(self._choice.value))
         stage.ticks.append(self._tick)
 
     def load(self, motion: Motion | None) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -11,14 +12,15 @@ import viser
 from scarakit._geometry import Array
 from scarakit._motion.moves import Joints, Travel, lines_of
 from scarakit._programs.draft import Draft
-from scarakit._view.lines import INK, MISS
+from scarakit._view.lines import INK, MISS, Lines, segments
 from scarakit._view.stage import Stage
 
 _SIZE = 1 / 70  # of a point's ball, as a share of the arm's reach
+_PLACE = re.compile(r"\): at \(([-+.\de]+), ([-+.\de]+), ([-+.\de]+)\)")  # in a planner's refusal
 
 
 class ProgramMarks:
-    """A ball where each step first ends, and a larger red one at the point of a step that fails."""
+    """A ball where each step first ends, and a larger red one where a step fails."""
 
     def __init__(self, stage: Stage, parent: str, choose: Callable[[int], None]):
         self._stage, self._parent, self._choose = stage, parent, choose
@@ -27,12 +29,12 @@ class ProgramMarks:
 
     def show(self, draft: Draft) -> None:
         """In place of the last draft's."""
-        stage, (trajectory, _, failed) = self._stage, draft.outcome
+        stage, (trajectory, problem, failed) = self._stage, draft.outcome
         self._root.remove()
         self._root, self.end_times = stage.frame(self._parent), {}
         radius = _SIZE * draft.arm.reach
-        if failed is not None and (point := _target(draft, failed)) is not None:
-            stage.scene.add_icosphere(stage.name(self._root.name), 2 * radius, MISS, position=point)
+        if failed is not None:
+            self._mark_failure(draft, failed, problem, 2 * radius)
         if trajectory is None:
             return
         by_line = {step.body.line: index for index, step in enumerate(draft.steps)}
@@ -48,6 +50,19 @@ class ProgramMarks:
             times = np.array([*travelling.values()])
             points = trajectory._poses(times, trajectory.sample(times).positions)[:, :3]
             self._add_balls(points, radius, [*travelling])
+
+    def _mark_failure(self, draft: Draft, index: int, problem: str, radius: float) -> None:
+        """A line from where the arm gets to, by the place that the reason names, to the point."""
+        stage, before = self._stage, draft.outcome.trajectory
+        named, target = _PLACE.search(problem), _target(draft, index)
+        points = [np.array(named.groups(), float)] if named else []
+        points += [] if target is None else [target]
+        if points:
+            stage.scene.add_icosphere(stage.name(self._root.name), radius, MISS, position=points[0])
+        if before:
+            points.insert(0, np.array(before._arms[-1].forward(before._end)[:3]))
+        if len(points) > 1:
+            Lines(stage, self._root.name, MISS, 2.5).draw(segments(np.array(points)))
 
     def _add_balls(self, points: Array, radius: float, steps: list[int]) -> None:
         ball = trimesh.creation.icosphere(subdivisions=1, radius=radius)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Set
 from pathlib import Path
+from typing import NamedTuple
 
-from scarakit._errors import InputError
+from scarakit._errors import InputError, ScarakitError
 from scarakit._files.text import encoded_like, read_bytes, whole_file
 from scarakit._files.yaml import read_yaml
 from scarakit._view.controls import Buttons, Message, Row, Text
+from scarakit._view.recovery import Copy, Recovery
 from scarakit._view.stage import Stage
 
 _NAME = re.compile(r"\w[\w .+-]{0,59}")
 _REPLACE = "Replace it"
+_UNSAVED = "there are unsaved changes"
 
 
 def file_in(folder: Path, name: str) -> Path:
@@ -28,65 +32,105 @@ def file_in(folder: Path, name: str) -> Path:
     return folder / (name if name.lower().endswith((".yaml", ".yml")) else f"{name}.yaml")
 
 
+class Document(NamedTuple):
+    """What a Saver needs to know of the work."""
+
+    kind: str  # "program", "cell" or "pose"
+    is_kind: Callable[[Set[str]], bool]  # whether a file with these top keys is of that kind
+    contents: Callable[[Path], dict[Path, str]]  # the text for a path, and for any file beside it
+    work: Callable[[], object]  # something cheap that is equal as long as the work is unchanged
+    text: Callable[[], str]  # all of the work, even where it is not fit to be saved
+    restore: Callable[[str], None]  # brings such a text back, as a change that can be undone
+    origin: str  # tells this work from other work of its kind that was not read from a file
+    opened: Path | None = None  # the file that it was read from
+
+
 class Saver:
     """A name field, two buttons, and a message that says whether the work is saved.
 
-    `contents` gives the text for a path, and for any file beside it. `work` gives something cheap
-    that is equal as long as the work is unchanged. `opened` is the file that it was read from.
-
-    Any web page could press "Replace it", so that is offered only for a file of the same kind: one
-    that has a key of `keys`.
+    Any web page could press "Replace it", so that is offered only for a file of the same kind.
     """
 
-    def __init__(
-        self,
-        stage: Stage,
-        folder: Path,
-        kind: str,
-        keys: Collection[str],
-        contents: Callable[[Path], dict[Path, str]],
-        work: Callable[[], object],
-        opened: Path | None = None,
-    ):
-        self._stage, self._folder, self._kind, self._keys = stage, folder, kind, keys
-        self._contents, self._work = contents, work
+    def __init__(self, stage: Stage, folder: Path, document: Document):
+        self._stage, self._folder, self._document = stage, folder, document
+        kind, opened = document.kind, document.opened
         self._name = opened.with_suffix(".yaml").name if opened else f"{kind}.yaml"
         self._name = opened.name if opened and opened.suffix == ".yml" else self._name
         self._original = read_bytes(opened) if opened else b""
-        # Each file's bytes when it was last read or written here.
-        self._known = {opened.resolve(): self._original} if opened else {}
-        self._saved_work, self._saved_name = work(), ""
+        self._origins = [str(opened.resolve()) if opened else document.origin]
+        # Each file's digest when it was last read or written here.
+        self._known = {self._origins[0]: _digest(self._original)} if opened else {}
+        self.saved_work, self._saved_name = document.work(), ""
         self._question: tuple[int, str] = (-1, "")  # it stands until the count of events moves on
-        Text(stage, "file", lambda: self._name, self._rename)
+        self._recovery, self._kept_work = Recovery(folder, kind), self.saved_work
+        self._remark: tuple[object, str] = (None, "")  # it stands while the work is that one
+        Text(stage, f"{kind} file", lambda: self._name, self._rename)
         Buttons(
             stage,
             {f"Save {kind}": self.save, _REPLACE: lambda: self.save(replace=True)},
             lambda label: label != _REPLACE or self._is_asking(),
         )
         Message(stage, self._status)
+        stage.after_events.append(self._keep)
+        stage.on_close.callback(self._recovery.release)
+
+    def recover(self) -> None:
+        """Bring back what an earlier view has left unsaved of this work."""
+        if (found := self._recovery.find(self._origins[0])) is None:
+            return
+        path, copy = found
+        try:
+            self._rename(copy.name)
+            self._document.restore(copy.text)
+        except ScarakitError as error:
+            self._recovery.release()
+            remark = f"cannot bring back the unsaved {path.name}: {error}"
+        else:
+            remark = "unsaved changes are back from last time; Undo drops them"
+            if any(copy.known.get(file) != digest for file, digest in self._known.items()):
+                remark += ". The file has changed since"
+            self._origins, self._known = copy.origins, copy.known
+            if self._document.work() == self.saved_work:
+                return self._recovery.drop()
+        self._kept_work = self._document.work()
+        self._remark = self._kept_work, remark
 
     def save(self, *, replace: bool = False) -> None:
         """Write the files. Without `replace`, it first asks about any that would be lost."""
-        path = file_in(self._folder, self._name)
-        files = self._contents(path)
+        path, kind = file_in(self._folder, self._name), self._document.kind
+        files = self._document.contents(path)
         taken = [file for file in files if os.path.lexists(file)]
         for file in taken:
-            if file.is_symlink() or not file.is_file() or (file == path and self._other(file)):
-                raise InputError(f"{file.name} exists, and is no {self._kind}; take another name")
-        unseen = [file for file in taken if read_bytes(file) != self._known.get(file)]
+            if file.is_symlink() or not file.is_file() or (file == path and self._is_other(file)):
+                raise InputError(f"{file.name} exists, and is no {kind}; take another name")
+        unseen = [file for file in taken if not self._is_known(file)]
         if unseen and not replace:
-            why = "changed on disk meanwhile" if unseen[0] in self._known else "already there"
+            why = "changed on disk meanwhile" if str(unseen[0]) in self._known else "already there"
             self._question = self._stage.events + 1, f"{why}: {', '.join(f.name for f in unseen)}"
             return
         for file, text in files.items():
             data = encoded_like(text, self._original)
             with whole_file(file) as draft:
                 draft.write_bytes(data)
-            self._known[file] = data
-        self._saved_work, self._saved_name = self._work(), path.name
+            self._known[str(file)] = _digest(data)
+        self.saved_work, self._saved_name = self._document.work(), path.name
+        self._origins, self._remark = [self._origins[0], str(path)], (None, "")
+        self._kept_work = self.saved_work
+        self._recovery.drop()
+
+    def _keep(self) -> None:
+        if (work := self._document.work()) == self._kept_work:
+            return
+        self._kept_work, self._remark = work, (None, "")
+        if work == self.saved_work:
+            return self._recovery.drop()
+        try:
+            self._recovery.keep(Copy(self._document.text(), self._origins, self._name, self._known))
+        except OSError as error:
+            self._remark = work, f"{_UNSAVED}, and no copy can be kept: {error.strerror}"
 
     def _rename(self, name: str) -> None:
-        if name.strip():
+        if name.strip() and name != self._name:
             self._name = file_in(self._folder, name).name
 
     def _is_asking(self) -> bool:
@@ -95,13 +139,24 @@ class Saver:
     def _status(self) -> Row:
         if self._is_asking():
             return self._question[1], True
-        if self._work() != self._saved_work:
-            return "there are unsaved changes", True
+        if (work := self._document.work()) == self._remark[0]:
+            return self._remark[1], True
+        if work != self.saved_work:
+            return _UNSAVED, True
         return self._saved_name and f"saved {self._saved_name}", False
 
-    def _other(self, path: Path) -> bool:
+    def _is_known(self, path: Path) -> bool:
+        return _digest(read_bytes(path)) == self._known.get(str(path))
+
+    def _is_other(self, path: Path) -> bool:
         try:
+            if self._is_known(path):
+                return False
             document = read_yaml(path).value
         except InputError:
             return True
-        return not (isinstance(document, dict) and document.keys() & set(self._keys))
+        return not (isinstance(document, dict) and self._document.is_kind(document.keys()))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
 import math
@@ -67,6 +68,8 @@ class Stage:
         self.scene.add_light_directional("/front", intensity=1.3, position=(1.0, -0.25, 0.35))
         self.status = Readout(self.gui)
         self.ticks: list[Callable[[float], None]] = []  # called in every frame, with its length
+        self.after_events: list[Callable[[], None]] = []  # called once their results are sent
+        self.on_close = contextlib.ExitStack()
         self.controls: list[Part] = []
         self.events = 0  # that have been acted on
         self.unit_changes: list[Callable[[], None]] = []  # called when other units are chosen
@@ -82,6 +85,11 @@ class Stage:
     @property
     def watched(self) -> bool:
         return bool(self.server.get_clients())
+
+    @property
+    def has_events(self) -> bool:
+        """Whether any wait for the next step."""
+        return bool(self._pending)
 
     @cached_property
     def channel(self) -> str:
@@ -236,6 +244,8 @@ class Stage:
                 refused, reason = self._refusal
                 for control in self.controls:
                     control.draw(reason if control is refused else "")
+        for finish in self.after_events if pending else ():
+            finish()
 
     def run(self, stop: threading.Event | None = None) -> None:
         """Until `stop` is set, or Ctrl-C."""
@@ -244,4 +254,5 @@ class Stage:
             self._wake.wait(FRAME_TIME if self.watched else _IDLE_TIME)
 
     def close(self) -> None:
+        self.on_close.close()
         self.server.stop()

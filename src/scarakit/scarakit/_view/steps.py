@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -29,10 +29,10 @@ class Steps:
         turn: Callable[[int, float], None],
     ):
         self._arm, self._tool_pose, self._shift, self._turn = arm, tool_pose, shift, turn
-        self._frames = {f"frame {name}": pose for name, pose in arm._setup.equipment.frames.items()}
         self._length = Setting(stage, "step", "m", 0.001)
         self._angle = Setting(stage, "turn", "rad", math.radians(1.0))
-        self._axes = stage.choice("axes of", ["base", "tool", *self._frames])
+        self._axes = stage.choice("axes of", ["base", "tool"])
+        self.offer_frames(arm._setup.equipment.frames)
         along = {
             f"{axis} {sign}": partial(self._along, index, sense)
             for index, axis in enumerate("xyz")
@@ -42,6 +42,11 @@ class Steps:
         self._joint = stage.choice("joint", arm.joint_names)
         by_joint = {f"joint {sign}": partial(self._by_joint, s) for sign, s in _SENSES.items()}
         Buttons(stage, by_joint, repeats=True)
+
+    def offer_frames(self, frames: Mapping[str, Array]) -> None:
+        """The cell's, by their names."""
+        self._frames = {f"frame {name}": pose for name, pose in frames.items()}
+        self._axes.options = ["base", "tool", *self._frames]
 
     def _along(self, axis: int, sense: float) -> None:
         pose = {**self._frames, "tool": self._tool_pose()}.get(self._axes.value, np.eye(4))

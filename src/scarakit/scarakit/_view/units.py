@@ -21,6 +21,8 @@ class Unit(NamedTuple):
         """An SI value in this unit, without trailing zeros. No limit is `max`, as in a program."""
         if value == math.inf:
             return "max"
+        if math.isnan(value):  # it is still to be given
+            return ""
         return digits(value * self.factor, self.places).rstrip("0").rstrip(".")
 
     def figures(self, *values: float) -> str:
@@ -35,6 +37,7 @@ _WORKSHOP = {
     "m": Unit("mm", 1000.0, 2),
     "m/s": Unit("mm/s", 1000.0, 2),
     "rad": Unit("°", math.degrees(1.0), 2),
+    "rad/s": Unit("°/s", math.degrees(1.0), 2),
 }
 
 

@@ -1,0 +1,107 @@
+"""A copy of unsaved work, in a hidden file from which the next view brings it back."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from scarakit._files.text import MAX_FILE_BYTES
+
+_SUFFIX = ".unsaved"
+
+
+class Copy(NamedTuple):
+    """Unsaved work. In its file, all but the text is a first line of JSON behind a `#`."""
+
+    text: str
+    origins: list[str]  # a view that was opened on any of these takes it up
+    name: str  # under which it would be saved
+    known: dict[str, str]  # each file's digest, when it was last read or written
+
+
+class Recovery:
+    """Keeps one copy of this `kind` of work. A running view locks its own against the others."""
+
+    def __init__(self, folder: Path, kind: str):
+        self._folder, self._prefix = folder, f".{kind}."
+        self._held: tuple[Path, BinaryIO] | None = None
+
+    def find(self, origin: str) -> tuple[Path, Copy] | None:
+        """The newest copy that an ended view has left for this origin. It becomes ours."""
+        left = []
+        for path in self._folder.glob(f"{self._prefix}*{_SUFFIX}"):
+            with contextlib.suppress(OSError):
+                if path.is_file() and not path.is_symlink():
+                    left.append((path.stat().st_mtime_ns, path))
+        for _, path in sorted(left, reverse=True):
+            with contextlib.suppress(OSError), contextlib.ExitStack() as unless_taken:
+                _lock(file := unless_taken.enter_context(path.open("rb")))
+                copy = _decoded(file.read(MAX_FILE_BYTES))
+                if copy and origin in copy.origins:
+                    unless_taken.pop_all()
+                    self._held = path, file
+                    return path, copy
+        return None
+
+    def keep(self, copy: Copy) -> None:
+        """The last copy goes only once this one is whole. Raises OSError."""
+        data = copy.text.encode(errors="replace")
+        header = {**copy._asdict(), "text": len(data)}
+        number, name = tempfile.mkstemp(_SUFFIX, self._prefix, self._folder)
+        file = os.fdopen(number, "wb", buffering=0)
+        older, self._held = self._held, (Path(name), file)
+        try:
+            _lock(file)
+            file.write(f"# {json.dumps(header)}\n".encode() + data)
+        except OSError:
+            self.drop()
+            self._held = older
+            raise
+        _remove(older)
+
+    def drop(self) -> None:
+        """Nothing is unsaved any more."""
+        _remove(self._held)
+        self._held = None
+
+    def release(self) -> None:
+        """Leave the copy to the next view."""
+        if self._held:
+            self._held[1].close()
+        self._held = None
+
+
+def _lock(file: BinaryIO) -> None:
+    """Until it is closed, or the process dies. Raises BlockingIOError if another has it."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise
+        except OSError:  # a file system without locks
+            return
+
+
+def _remove(held: tuple[Path, BinaryIO] | None) -> None:
+    if held:
+        held[1].close()
+        with contextlib.suppress(OSError):
+            held[0].unlink()
+
+
+def _decoded(data: bytes) -> Copy | None:
+    """None for what is no copy, or was cut short by a crash."""
+    header, _, text = data.partition(b"\n")
+    try:
+        keys = json.loads(header.removeprefix(b"#"))
+        copy = Copy(text.decode(), [*keys["origins"]], str(keys["name"]), dict(keys["known"]))
+        return copy if keys["text"] == len(text) else None
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
