@@ -17,6 +17,7 @@ TOPICS = (
     "routes",
     "general_ik",
     "dynamics",
+    "view",
     "live",
     "endurance",
 )

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from scarakit._errors import InputError
-from scarakit._files.yaml import Entry, parse_yaml
+from scarakit._files.yaml import LOADER, Entry, parse_yaml
 
 Keys: TypeAlias = "tuple[str | int, ...]"  # that lead to a value; a number is an index in a list
 
@@ -74,7 +74,7 @@ class Editor:
 
     def __init__(self, text: str):
         self._text = text
-        nodes = yaml.compose_all(text.replace("\xa0", " "), yaml.BaseLoader)
+        nodes = yaml.compose_all(text.replace("\xa0", " "), LOADER)
         self._root = next((node for node in nodes if isinstance(node, yaml.MappingNode)), None)
 
     def node_at(self, keys: Sequence[str | int]) -> Any:

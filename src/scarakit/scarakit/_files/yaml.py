@@ -20,7 +20,7 @@ MAX_VALUES = 10_000_000  # with every alias counted at its full size
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULLS = ("", "~", "null", "Null", "NULL")
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class Entry:
@@ -127,7 +127,7 @@ def read_yaml(path: PathLike) -> Entry:
 def parse_yaml(text: str, source: str, *, may_be_empty: bool = False) -> Entry:
     """Parse one document, within the limits on nesting and size."""
     # Text pasted from a web page is indented with no-break spaces.
-    events = yaml.parse(text.replace("\xa0", " "), _LOADER)
+    events = yaml.parse(text.replace("\xa0", " "), LOADER)
     builder = _Builder(events, source)
     try:
         documents = [

@@ -13,6 +13,7 @@ from scarakit._geometry import TURN, Array
 from scarakit._limits.limits import Limits
 from scarakit._motion.fitting import fit_joint_curve
 from scarakit._motion.legs import Leg, fastest_step, joint_leg, survey, timed_legs
+from scarakit._motion.memory import remembered
 from scarakit._motion.moves import Line, PathMove, Spline
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.speeds import Speeds
@@ -22,6 +23,7 @@ LEVEL = 1e-5  # m by which a crossing may leave its height
 _LEAST_OVERLAP = 1e-4  # m; with less, or less of a crossing, the three parts follow one another
 
 
+@remembered
 def jump_legs(
     arm: Arm, corners: list[Array], clear: float, speed: Speeds, limits: Limits
 ) -> list[Leg]:
@@ -36,7 +38,7 @@ def jump_legs(
     # An end with no room to overlap is a stop, and so a leg of its own.
     first = 0 if min(rise - clear, crossing) >= _LEAST_OVERLAP else 1
     last = 3 if min(fall - clear, crossing) >= _LEAST_OVERLAP else 2
-    legs = joint_leg(arm, corners[0], corners[first], speed, limits)
+    legs = [*joint_leg(arm, corners[0], corners[first], speed, limits)]
     if last - first == 1:
         legs += joint_leg(arm, corners[1], corners[2], speed, limits)
     else:

@@ -16,6 +16,7 @@ from scarakit._limits.validity import Validity
 from scarakit._motion.chords import first_collision
 from scarakit._motion.curves import NO_LENGTH, Course
 from scarakit._motion.fitting import JointPath, check_size, fit, without_slivers
+from scarakit._motion.memory import remembered
 from scarakit._motion.piecewise import Piecewise, subdivide
 from scarakit._motion.scurve import s_curve
 from scarakit._motion.shaping import shaped
@@ -103,6 +104,7 @@ def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float, float
     return float(travel.sum()), pace, turning
 
 
+@remembered
 def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, limits: Limits) -> list[Leg]:
     """No leg where the arm is already there."""
     step = end - start

@@ -83,6 +83,12 @@ class Piecewise:
         scales = factor ** -np.arange(float(len(self.coefficients)))
         return Piecewise(self.breaks * factor, (self.coefficients.T * scales).T)
 
+    def raised(self, by: float) -> Piecewise:
+        """The same curve, with this much added to its values."""
+        coefficients = self.coefficients.copy()
+        coefficients[0] += by
+        return Piecewise(self.breaks, coefficients)
+
     def part(self, first: int, last: int) -> Piecewise:
         return Piecewise(self.breaks[first : last + 1], self.coefficients[..., first:last])
 

@@ -11,7 +11,7 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, show
-from scarakit._limits.limits import Limits
+from scarakit._limits.limits import Limits, limits_of
 from scarakit._limits.validity import NOISE, Collision, Validity, checker_in
 from scarakit._motion.joining import Section
 from scarakit._motion.legs import Leg, still, timed_legs
@@ -88,7 +88,7 @@ class Timeline:
             return
         if load not in self._loads:
             arm = self._first._carrying(load)
-            self._loads[load] = arm, Limits(arm, 1 - self.limits.usable)
+            self._loads[load] = arm, limits_of(arm, 1 - self.limits.usable)
         self.append([still(self.q, _CHANGING)])
         self._check_room(self._loads[load][0])
         self.arm, self.limits = self._loads[load]

@@ -17,6 +17,7 @@ from scarakit._geometry import Array, Indices, Mask, steps
 from scarakit._limits.limits import Limits
 from scarakit._motion.audit import audit
 from scarakit._motion.averaged import Averager
+from scarakit._motion.memory import remembered
 from scarakit._motion.optimal import Run
 from scarakit._motion.passes import BLOCK
 from scarakit._motion.piecewise import Piecewise
@@ -49,13 +50,24 @@ def time_path(spline: Piecewise, stop: Mask, ceiling: Array, limits: Limits) -> 
     cut = np.append(True, whole[1:] | whole[:-1] | (steps(stops[:-1] // BLOCK) > 0))
     parts = itertools.pairwise(stops[np.append(cut, True)].tolist())
     for (first, last), as_whole in zip(parts, whole[cut].tolist(), strict=True):
-        rows, own = PathRows(spline.part(first, last), limits), ceiling[first:last]
-        with np.errstate(divide="ignore", over="ignore"):
-            found = (_quiet if limits.resonance else _optimal)(rows, own) if as_whole else None
-            if found is None:
-                averager = Averager(rows, stop[first : last + 1], own)
-                found = averager.run(), averager.top
-        yield Timed(first, last, *found)
+        part, begin = spline.part(first, last), spline.breaks[first]
+        from_zero = Piecewise(part.breaks - begin, part.coefficients)
+        timing, top = _time_part(
+            from_zero, stop[first : last + 1], ceiling[first:last], limits, as_whole=as_whole
+        )
+        yield Timed(first, last, timing.raised(begin), top)
+
+
+@remembered
+def _time_part(
+    path: Piecewise, stop: Mask, ceiling: Array, limits: Limits, *, as_whole: bool
+) -> tuple[Piecewise, Array]:
+    rows = PathRows(path, limits)
+    with np.errstate(divide="ignore", over="ignore"):
+        if as_whole and (found := (_quiet if limits.resonance else _optimal)(rows, ceiling)):
+            return found
+        averager = Averager(rows, stop, ceiling)
+        return averager.run(), averager.top
 
 
 def keeps_limits(path: Piecewise, timing: Piecewise, ceiling: Array, limits: Limits) -> bool:

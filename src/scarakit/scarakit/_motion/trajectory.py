@@ -84,9 +84,8 @@ class Trajectory:
                 values = self._legs[leg].sample(times[own] - self._begins[leg])
                 found[:, own] = np.transpose(values, (0, 2, 1))
         found[1:, (times <= 0) | (times >= self.duration)] = 0.0
-        switched = np.searchsorted(self._switch_times, times, side="right")
-        tool = np.append(False, self._switch_states)[switched]
-        return Samples(times, self._without_ripple(found[0]), found[1], found[2], tool)
+        positions = self._without_ripple(found[0])
+        return Samples(times, positions, found[1], found[2], self._tool_at(times))
 
     def times(self, rate: float) -> Array:
         """Evenly spaced times, from 0 to the first that is not before the end."""
@@ -102,6 +101,10 @@ class Trajectory:
 
     def write_csv(self, path: PathLike, rate: float = 250.0) -> None:
         write_table(path, self.arm, self._poses, self._rows(rate))
+
+    def _tool_at(self, times: Array) -> Mask:
+        switched = np.searchsorted(self._switch_times, times, side="right")
+        return np.append(False, self._switch_states)[switched]
 
     def _timed_settings(self, times: Array) -> Iterator[Cue]:
         def points_at(times: Array) -> Array:

@@ -12,6 +12,7 @@ from scarakit._errors import InputError, ScarakitError
 from scarakit._files.editing import Keys, one_line, with_value
 from scarakit._files.editing_lists import with_item, with_items_swapped, without_item
 from scarakit._files.yaml import Entry, parse_yaml
+from scarakit._motion.memory import PlanMemory
 from scarakit._motion.moves import Program, UseTool, lines_of
 from scarakit._motion.planner import plan
 from scarakit._motion.trajectory import Trajectory
@@ -52,11 +53,18 @@ class Outcome(NamedTuple):
 class Draft:
     """It never changes: an edit gives a new one, or raises InputError if that cannot be read.
 
-    `speed` overrides the program's own default.
+    `speed` overrides the program's own default. `memory` is shared by the drafts for one arm.
     """
 
-    def __init__(self, arm: Arm, text: str = EMPTY, speed: float | None = None):
+    def __init__(
+        self,
+        arm: Arm,
+        text: str = EMPTY,
+        speed: float | None = None,
+        memory: PlanMemory | None = None,
+    ):
         self.arm, self.text, self._speed = arm, text, speed
+        self._memory = memory or PlanMemory()
         self._document = parse_yaml(text, _SOURCE)
         self.program, self._frames = read_script(self._document, arm, speed)
         keys = self._document.mapping()
@@ -68,7 +76,7 @@ class Draft:
     def outcome(self) -> Outcome:
         """Where a move fails, the moves before it are planned."""
         try:
-            return Outcome(plan(self.arm, self.program) if self.program.moves else None)
+            return Outcome(self.planned(self.program) if self.program.moves else None)
         except ScarakitError as error:
             problem = str(error)
         place = problem.partition(" (")[0]
@@ -76,10 +84,15 @@ class Draft:
         failed = next((i for i, step in enumerate(self.steps) if step.body.line == line), None)
         count = next((i for i, move in enumerate(self.program.moves) if move.place == place), 0)
         try:
-            before = plan(self.arm, self._first(count)) if count else None
+            before = self.planned(self._first(count)) if count else None
         except ScarakitError:
             before = None
         return Outcome(before, problem, failed)
+
+    def planned(self, program: Program) -> Trajectory:
+        """A plan of these moves, which is quick where they are much like an earlier draft's."""
+        with self._memory.in_use():
+            return plan(self.arm, program)
 
     def up_to(self, step: Step) -> Program | None:
         """The moves until this step has first run; None for a step that depends on an input."""
@@ -181,7 +194,7 @@ class Draft:
 
     def with_text(self, text: str) -> Draft:
         """Another program, for the same arm."""
-        return Draft(self.arm, text, self._speed)
+        return Draft(self.arm, text, self._speed, self._memory)
 
     def for_arm(self, arm: Arm) -> Draft:
         """The same program, in another cell."""

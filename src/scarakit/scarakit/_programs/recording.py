@@ -9,7 +9,6 @@ from scarakit._errors import InputError, Unreachable
 from scarakit._files.editing import Keys
 from scarakit._geometry import Array, Vector, rpy_from_rotation, show
 from scarakit._motion.moves import Travel, lines_of
-from scarakit._motion.planner import plan
 from scarakit._programs.draft import Draft, Step
 
 TAUGHT_KINDS = ("go", "line", "jump", "joints")
@@ -78,7 +77,7 @@ def _check_arrival(draft: Draft, step: Step, q: Array) -> None:
     if (program := draft.up_to(step)) is None:
         return
     try:
-        trajectory = plan(draft.arm, program)
+        trajectory = draft.planned(program)
     except Unreachable as error:
         place, _, reason = str(error).partition(": ")
         if lines_of(place)[:1] != [step.body.line]:

@@ -55,10 +55,10 @@ def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motio
     count = min(math.ceil(duration * _TRACE_RATE), _MOST_TRACE_POINTS) + 1
     corners = np.minimum(trajectory.start_times[:_MOST_TRACE_POINTS], duration)
     times = np.union1d(np.linspace(0, duration, count), corners)
-    tool = trajectory.sample((times[:-1] + times[1:]) / 2).tool
+    tool = trajectory._tool_at((times[:-1] + times[1:]) / 2)
 
     def points(times: Array, late: float = 0.0) -> Array:
-        return trajectory._poses(times, trajectory.sample(times + late).positions)[:, :3]
+        return trajectory._poses(times, trajectory._positions(times + late))[:, :3]
 
     def tool_speed(times: Array) -> Array:
         return norms(points(times, _INSTANT) - points(times, -_INSTANT))[:, None] / (2 * _INSTANT)

@@ -48,7 +48,7 @@ class ProgramMarks:
                         travelling[by_line[line]] = end
         if travelling:
             times = np.array([*travelling.values()])
-            points = trajectory._poses(times, trajectory.sample(times).positions)[:, :3]
+            points = trajectory._poses(times, trajectory._positions(times))[:, :3]
             self._add_balls(points, radius, [*travelling])
 
     def _mark_failure(self, draft: Draft, index: int, problem: str, radius: float) -> None:

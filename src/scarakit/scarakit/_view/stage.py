@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import itertools
 import json
 import math
@@ -244,14 +245,20 @@ class Stage:
                 refused, reason = self._refusal
                 for control in self.controls:
                     control.draw(reason if control is refused else "")
+        if pending:
+            self.server.flush()  # or viser would wait a frame for more
         for finish in self.after_events if pending else ():
             finish()
 
     def run(self, stop: threading.Event | None = None) -> None:
         """Until `stop` is set, or Ctrl-C."""
-        while not (stop and stop.is_set()):
-            self.step()
-            self._wake.wait(FRAME_TIME if self.watched else _IDLE_TIME)
+        gc.freeze()  # a full collection of all that was loaded would add 0.1 s to an answer
+        try:
+            while not (stop and stop.is_set()):
+                self.step()
+                self._wake.wait(FRAME_TIME if self.watched else _IDLE_TIME)
+        finally:
+            gc.unfreeze()
 
     def close(self) -> None:
         self.on_close.close()

@@ -14,6 +14,7 @@ from scarakit._geometry import Array, Mask, show
 from scarakit._limits.limits import Limits
 from scarakit._limits.validity import PLANNED, Collision
 from scarakit._motion.fitting import JointPath, fit_joint_curve
+from scarakit._motion.memory import remembered
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.retiming import curve_through, fitted
 from scarakit._motion.routes.curves import Curves, spline_of
@@ -38,6 +39,7 @@ _MOST_NAMED = 4
 _PROVEN = "there is no way"
 
 
+@remembered
 def route(
     arm: Arm, start: Array, goal: Array, speeds: Speeds, limits: Limits, *, any_solution: bool
 ) -> tuple[JointPath, Array]:
