@@ -57,7 +57,16 @@ def post():
         yield stage, view
 
 
+def pendant():
+    job, cell = ROOT / "config/programs/fill_tray.yaml", ROOT / "config/cells/feeder.yaml"
+    with served(job, "--cell", cell) as (stage, view):
+        aim(stage, (0.15, 0.0, 0.13), (0.78, 0.32, 0.53), 1.15)
+        stage.post(lambda: view.pendant.teacher.choose(4))
+        yield stage, view
+
+
 PICTURES = {
+    "view_pendant": pendant,
     "view_post": post,
     "view": drawing,
     "view_target": target,
@@ -71,9 +80,11 @@ def aim(stage, at, side, distance):
     camera.look_at, camera.position = at, np.add(at, distance * np.array(side))
 
 
-def screenshot(tab):
-    """Taken once the scene has come, and two in a row are alike."""
+def screenshot(tab, top):
+    """Taken once the scene has come, and two in a row are alike. The panel starts at `top`."""
     tab.wait_for_text("Joints")
+    if top:
+        tab.page.get_by_text(top, exact=True).evaluate("title => title.scrollIntoView()")
     before, after = None, tab.page.screenshot()
     while after != before:
         tab.page.wait_for_timeout(1500)
@@ -93,7 +104,8 @@ def main(names):
                 contextlib.contextmanager(PICTURES[name])() as (stage, _),
                 visit(browser, stage.server.url, SIZE, sharpness=1.5) as tab,
             ):
-                screenshot(tab).save(path := IMAGES / f"{name}.png", optimize=True)
+                top = "Teach" if name == "view_pendant" else ""
+                screenshot(tab, top).save(path := IMAGES / f"{name}.png", optimize=True)
             print(f"{path.relative_to(ROOT)}: {path.stat().st_size // 1000} kB")
 
 

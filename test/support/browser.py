@@ -1,6 +1,10 @@
-"""The browser view, served from this process, and real Chromium looking at it."""
+"""The browser view, served from this process, and a real browser looking at it.
+
+That is Chromium, or with SCARAKIT_BROWSER=firefox Firefox, which needs a display for its WebGL.
+"""
 
 import contextlib
+import os
 import shutil
 import tempfile
 import threading
@@ -15,6 +19,7 @@ from scarakit._cli.main import Parser
 pytest.importorskip("viser", reason="the browser view is not installed: pip install viser")
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 DEADLINE = 90.0
 
 _FLAGS = [
@@ -53,12 +58,27 @@ def served(*words):
 
 
 @contextlib.contextmanager
-def chromium():
+def _launched(kind, **options):
     api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
-        with contextlib.closing(browser):
-            yield browser
+    with (
+        api.sync_playwright() as playwright,
+        contextlib.closing(getattr(playwright, kind).launch(**options)) as browser,
+    ):
+        yield browser
+
+
+def chromium():
+    return _launched("chromium", executable_path=CHROMIUM, args=_FLAGS)
+
+
+def firefox():
+    return _launched(
+        "firefox",
+        channel="moz-firefox",
+        executable_path=FIREFOX,
+        headless=False,
+        firefox_user_prefs={"webgl.force-enabled": True},
+    )
 
 
 @contextlib.contextmanager
@@ -123,6 +143,10 @@ class Tab:
     def pick(self, option):
         self.page.get_by_role("option", name=option).first.dispatch_event("click")
 
+    def unfold(self, *folders):
+        for name in folders:
+            self.page.get_by_text(name, exact=True).first.click()
+
     def press(self, name, gaps=()):
         """Click a button once it can be; and again after each of these gaps, in seconds."""
         button = self.page.get_by_role("button", name=name, exact=True)
@@ -163,6 +187,10 @@ class Tab:
             list(map(float, point)),
         )
 
+    def click(self, point):
+        """With the mouse, on a point of the world."""
+        self.page.mouse.click(*self.pixel(point))
+
     def drag(self, start, end):
         """With the mouse, from one point of the world to another."""
         for _ in range(2):  # the handles are picked as they were last drawn
@@ -176,7 +204,8 @@ class Tab:
 
 @pytest.fixture(scope="module")
 def browser():
-    if not CHROMIUM:
+    in_firefox = os.environ.get("SCARAKIT_BROWSER") == "firefox"
+    if not (in_firefox or CHROMIUM):
         pytest.skip("there is no chromium on the PATH; sudo apt install chromium")
-    with chromium() as launched:
+    with firefox() if in_firefox else chromium() as launched:
         yield launched

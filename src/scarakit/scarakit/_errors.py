@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import shlex
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -44,6 +45,18 @@ def require(module: str, purpose: str, extra: str = "", package: str = "") -> Mo
         return importlib.import_module(module)
     except ImportError as error:
         package = package or module.partition(".")[0]
-        also = f", which is scarakit's extra {extra!r}" if extra else ""
-        message = f"{purpose} needs {package}{also}: pip install {package}"
+        also = f", which is in scarakit's extra {extra!r}" if extra else ""
+        wanted = shlex.join(_requirements_of(extra) or [package])
+        message = f"{purpose} needs {package}{also}: pip install {wanted}"
         raise MissingDependency(message) from error
+
+
+def _requirements_of(extra: str) -> list[str]:
+    """All that an extra brings, with versions; nothing if scarakit was not installed by pip."""
+    from importlib import metadata  # it takes 20 ms to import
+
+    try:
+        stated = [line.partition(";") for line in metadata.requires("scarakit") or ()]
+    except metadata.PackageNotFoundError:
+        return []
+    return [name.strip() for name, _, marker in stated if extra and extra in marker]

@@ -43,7 +43,7 @@ class _Viewer(ArmNode):
         self._folder = pathlib.Path(folder).expanduser().resolve()
         if not self._folder.is_dir():
             raise InputError(f"folder: {folder} is not a folder")
-        require("viser", "the browser view")
+        require("viser", "the browser view", "view")
         from scarakit._view.stage import Stage
 
         title = f"{self.get_namespace().strip('/') or 'scarakit'}, live"

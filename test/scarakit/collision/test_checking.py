@@ -311,4 +311,5 @@ except scarakit.MissingDependency as error:
     print(error, list(robot.obstacles))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "extra 'collision': pip install coal ['wall']" in done.stdout, done.stderr
+    assert "extra 'collision': pip install 'coal>=3.0'" in done.stdout, done.stderr
+    assert done.stdout.endswith("['wall']\n")

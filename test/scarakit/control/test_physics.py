@@ -113,7 +113,7 @@ def test_what_physics_lacks_is_named(monkeypatch):
     with pytest.raises(ModelError, match="no <inertial>"):
         MockDrive(Scara.from_urdf(four_joint_urdf()), physics=True)
     monkeypatch.setitem(sys.modules, "mujoco", None)
-    with pytest.raises(MissingDependency, match="pip install mujoco"):
+    with pytest.raises(MissingDependency, match="pip install 'mujoco>="):
         simulate(shipped_arm(), Program([Circle((0.27, 0.14))]), physics=True)
 
 

@@ -212,3 +212,27 @@ def test_goals_that_were_met_hold_and_every_change_can_be_undone(tmp_path):
         assert len(panel.press("Undo").press("Undo").rows()) == 7
         assert np.array_equal(view.q, start)
         assert panel.messages() == ["saved pose.yaml"]
+
+
+def test_a_draft_that_reuses_earlier_legs_plans_as_a_fresh_plan_does():
+    random, arm = np.random.default_rng(5), shipped_arm()
+
+    def step():
+        point = random.uniform((0.2, -0.15, 0.05), (0.33, 0.15, 0.14)).round(3).tolist()
+        kind = random.choice(["go", "line", "line", "jump", "payload"])
+        more = {"jump": "height: 0.02"}.get(kind, f"blend: {random.choice([0, 0.01])}")
+        speed = random.choice(["0.2", "max"])
+        body = (
+            random.choice([0, 2])
+            if kind == "payload"
+            else f"{{to: {point}, speed: {speed}, {more}}}"
+        )
+        return f"{kind}: {body}"
+
+    draft = Draft(arm, "# 90° — é\nmoves:\n" + "".join(f"- {step()}\n" for _ in range(12)))
+    for index in random.integers(12, size=10).tolist():
+        draft = draft.without(draft.steps[index]).with_step(("moves", index), step())
+        reused, fresh = draft.outcome.trajectory, scarakit.plan(arm, draft.program)
+        times = fresh.times(100)
+        assert reused.duration == pytest.approx(fresh.duration, abs=1e-5)
+        assert np.allclose(reused.sample(times).positions, fresh.sample(times).positions, atol=1e-5)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -102,7 +103,7 @@ def test_without_viser_the_command_says_how_to_install_it(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "viser", None)
     status, _, err = command(capsys, "view")
     assert status == 2
-    assert "pip install viser" in err
+    assert re.search(r"extra 'view': pip install .*viser[<>]", err)
 
 
 @pytest.mark.parametrize("order", ["RR", "RRPR", "PRR"])

@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
 
 def open_view(args: argparse.Namespace) -> tuple[Stage, Any]:
     """A listening stage, and the view on it. All input is checked before anything listens."""
-    require("viser", "the browser view")
+    require("viser", "the browser view", "view")
     from scarakit._view.arm_view import ArmView
     from scarakit._view.body_view import BodyView
     from scarakit._view.meshes import Meshes

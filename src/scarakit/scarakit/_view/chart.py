@@ -54,6 +54,7 @@ class ChartPanel:
                 legend={"show": False},
                 cursor={"points": {"show": False}},
                 height=150,
+                padding=(8, 8, 0, 0),  # px, for the labels at the ends of the axes
                 order=1e9,
             )
 
