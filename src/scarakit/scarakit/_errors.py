@@ -55,8 +55,7 @@ def _requirements_of(extra: str) -> list[str]:
     """All that an extra brings, with versions; nothing if scarakit was not installed by pip."""
     from importlib import metadata  # it takes 20 ms to import
 
-    try:
-        stated = [line.partition(";") for line in metadata.requires("scarakit") or ()]
-    except metadata.PackageNotFoundError:
-        return []
-    return [name.strip() for name, _, marker in stated if extra and extra in marker]
+    # colcon installs a second record, which lists no requirements.
+    records = metadata.distributions(name="scarakit")
+    stated = [line.partition(";") for record in records for line in record.requires or ()]
+    return [*dict.fromkeys(name.strip() for name, _, marker in stated if extra and extra in marker)]
