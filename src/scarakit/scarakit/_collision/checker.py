@@ -56,7 +56,7 @@ class Checker:
         scene = arm._scene
         self.clearance, self.robot, self.notes = scene.clearance, robot, robot.notes
         self.pieces, own = list(robot.pieces), _self_pairs(arm, robot)
-        self.own_count = len(robot.pieces)
+        self.robot_count = len(robot.pieces)
         moving = [index for index, piece in enumerate(robot.pieces) if piece.body]
         rates = [robot.by_joint(robot.pieces[index].rates) for index in moving]
         pairs = [(a, b, len(moving) + n) for n, (a, b, _) in enumerate(own)]

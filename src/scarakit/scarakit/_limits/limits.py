@@ -66,7 +66,7 @@ class Limits:
         self._own = own = np.array([each.limit for each in linear[:3]])
         if not np.isfinite(own[:2]).all():
             raise InputError("each joint needs a finite limit of speed and of acceleration")
-        self.own = Rates(*self.usable * own)
+        self.joints = Rates(*self.usable * own)
         self.coupled = len(self.matrix) > len(own[0])  # whether a row concerns several joints
         self.torque: Torque | None = None
         self.carefree = own[0]  # the joints' speeds below which the torque cannot bind

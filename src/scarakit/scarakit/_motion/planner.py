@@ -344,7 +344,7 @@ class _Planner:
         del pen  # of a long drawing, each of these is large
         if stroke is None:
             return
-        course = round_corners(stroke, float((line.limits.own.jerk * line.arm._levers).min()))
+        course = round_corners(stroke, float((line.limits.joints.jerk * line.arm._levers).min()))
         del stroke
         first, last = course.move[[0, -1]].tolist()
 

@@ -24,7 +24,7 @@ FROM_ABOVE = np.eye(3)[:, :2]  # a view's two axes, as columns, in the frame of 
 def draw_obstacles(axes: Axes, arm: Arm, view: Array = FROM_ABOVE, culprit: str = "") -> None:
     """In millimetres. The `culprit` is red. None of them widens the picture."""
     checker, labelled = checker_in(arm), set[str]()
-    pieces = checker.pieces[checker.own_count :] if checker else []
+    pieces = checker.pieces[checker.robot_count :] if checker else []
     for piece in pieces:
         name, outline = piece.names[0], _outline(piece, np.eye(4)[:3], view)
         is_floor = np.ptp(outline, axis=0).min() > 1000 * arm.reach  # such as a table, from above

@@ -52,7 +52,7 @@ class JogSource:
         # An average over T turns a reversal of the acceleration a into a jerk of 2 a / T.
         jerk = (1 - LIVE_RESERVE) * rates.jerk
         acceleration = np.minimum(
-            _SHARE * limits.own.acceleration, (1 - LIVE_RESERVE) * rates.acceleration
+            _SHARE * limits.joints.acceleration, (1 - LIVE_RESERVE) * rates.acceleration
         )
         acceleration = np.minimum(acceleration, jerk * _LONGEST_AVERAGE / 2)
         length = max(math.ceil((2 * acceleration / jerk).max() / _SPACING - 1e-9), 1)

@@ -35,7 +35,7 @@ class Pace:
         if self.rate == wanted and not self.slope:
             return
         limits = self._reference.load_at(time)[1]
-        columns = limits.own.acceleration, limits.safe.acceleration, limits.own.jerk
+        columns = limits.joints.acceleration, limits.safe.acceleration, limits.joints.jerk
         self._limits = np.transpose(columns).tolist()
         period, gap = self._period, wanted - self.rate
         steepest, bend = self._room(self.rate)

@@ -16,7 +16,7 @@ class Playback:
 
     def __init__(self, arm: Arm, reference: Reference, period: float, *, leads: bool = False):
         self.reference, self._period = reference, period
-        self.limits = step_limits(reference.load_at(reference.begins)[1].own, period)
+        self.limits = step_limits(reference.load_at(reference.begins)[1].joints, period)
         self._levers = arm._error_levers
         rest = [0.0] * len(self._levers)
         self.point = Point(

@@ -123,7 +123,7 @@ class Curves:
             ways @ self._limits.matrix.T, self._speed, self._acceleration, least
         )
         travel = np.abs(controls[:, 1:] - controls[:, :-1]).sum(axis=1) @ (
-            1 / self._limits.own.speed
+            1 / self._limits.joints.speed
         )
         return ways, times + _WANDERING * travel
 

@@ -39,7 +39,7 @@ class Space:
         self.keeps_elbow = bool(arm.elbow(start)) and arm.elbow(start) == arm.elbow(goal)
         if isinstance(arm, Scara) and self.keeps_elbow:
             self._keep_the_side(arm, low, high)
-        self.scale = limits.own.speed * _typical_time(limits)
+        self.scale = limits.joints.speed * _typical_time(limits)
         ends = checker.distances(np.array([start, goal]), checker.clearance + MARGIN).min(axis=0)
         self.wanted = ends.clip(checker.clearance, checker.clearance + MARGIN)
         self.blockers: Counter[str] = Counter()
@@ -96,4 +96,4 @@ class Space:
 
 def _typical_time(limits: Limits) -> float:
     """In which the slowest joint to gather speed reaches its top and stops again."""
-    return float(2 * (limits.own.speed / limits.own.acceleration).max())
+    return float(2 * (limits.joints.speed / limits.joints.acceleration).max())
