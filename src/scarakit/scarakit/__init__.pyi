@@ -1,6 +1,7 @@
 # For type checkers and editors, which cannot see through the lazy imports.
 from scarakit._arm.arm import Arm as Arm
 from scarakit._arm.arm import Solution as Solution
+from scarakit._arm.prepared import PreparedIK as PreparedIK
 from scarakit._articulated import Body as Body
 from scarakit._board.board import Board as Board
 from scarakit._body.dh import DHRow as DHRow
@@ -17,6 +18,7 @@ from scarakit._control.motion import Motion as Motion
 from scarakit._control.outcome import Code as Code
 from scarakit._control.outcome import RequestFailed as RequestFailed
 from scarakit._drawings.placement import Placement as Placement
+from scarakit._dynamics.prepared import PreparedDynamics as PreparedDynamics
 from scarakit._errors import InputError as InputError
 from scarakit._errors import MissingDependency as MissingDependency
 from scarakit._errors import ModelError as ModelError
@@ -27,6 +29,7 @@ from scarakit._execution.status import Contact as Contact
 from scarakit._execution.status import Progress as Progress
 from scarakit._geometry import Pose as Pose
 from scarakit._geometry import dh_matrix as dh_matrix
+from scarakit._ik.center_of_mass import CenterOfMassGoal as CenterOfMassGoal
 from scarakit._ik.goals import AlignGoal as AlignGoal
 from scarakit._ik.goals import LookAtGoal as LookAtGoal
 from scarakit._ik.goals import OrientationGoal as OrientationGoal

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# What a kernel from `only_for` raises for an argument that it cannot take. numba raises the second
+# for a list that it cannot give a type, and plain Python for the sine of infinity.
+QUICK_CALL_FAILURES = (TypeError, ValueError)
 
 
 def kernel(function: _Function) -> _Function:
@@ -32,6 +39,32 @@ def part(function: _Function) -> _Function:
         # Without reference counts, passing arrays about costs nothing.
         register_jitable(_nrt=False, error_model="numpy")(function)
     return function
+
+
+def only_for(compiled: Callable[..., bool], *examples: object) -> Callable[..., bool]:
+    """Compile a kernel for arguments like these. For any others it then raises TypeError.
+
+    So a caller can hand over what a user gave, unchecked, and convert it only if that fails.
+    """
+    if not _COMPILING:
+        return functools.partial(_with_same_types, compiled, examples)
+    compiled(*examples)
+    cast(Any, compiled).disable_compile()
+    return compiled
+
+
+def _with_same_types(
+    function: Callable[..., bool], examples: tuple[object, ...], *arguments: object
+) -> bool:
+    """What `only_for` gives without numba."""
+
+    def kind(value: object) -> tuple[object, ...]:
+        return type(value), getattr(value, "dtype", None), getattr(value, "ndim", None)
+
+    if [*map(kind, arguments)] != [*map(kind, examples)]:
+        raise TypeError("the kernel does not take such arguments")
+    with np.errstate(all="ignore"):
+        return function(*arguments)
 
 
 _COMPILING = kernel(part) is not part

@@ -6,12 +6,13 @@ uint8 ALIGN=3
 uint8 LOOK_AT=4
 uint8 POLE=5
 uint8 POSTURE=6
+uint8 CENTER_OF_MASS=7
 uint8 kind
 
-string link                           # all but POSTURE
-geometry_msgs/Point target            # POSITION, POSE, LOOK_AT, POLE
+string link                           # all but POSTURE and CENTER_OF_MASS
+geometry_msgs/Point target            # POSITION, POSE, LOOK_AT, POLE, CENTER_OF_MASS
 geometry_msgs/Quaternion orientation  # ORIENTATION, POSE
-geometry_msgs/Vector3 direction       # ALIGN
+geometry_msgs/Vector3 direction       # ALIGN; for CENTER_OF_MASS it is up, and zero means z
 geometry_msgs/Vector3 axis            # in the link's frame; zero means z for ALIGN, x for LOOK_AT
 geometry_msgs/Point offset            # POSITION, LOOK_AT: a point in the link's frame
 string start                          # POLE: the links at the limb's ends; empty finds them
@@ -23,3 +24,6 @@ bool strict                           # all other goals yield to this one
 string[] joints                       # POSTURE: these rest at `rest`, the others at neutral
 float64[] rest                        # one value for each; four for a ball, seven if floating
 float64[] weights                     # one for each of `joints`, or empty
+
+string[] over                         # CENTER_OF_MASS: `target` counts from these links' middle
+float64 radius                        # m by which it may lie beside that

@@ -7,6 +7,7 @@ from typing import Any
 
 from scarakit_msgs.msg import BodyGoal
 
+from scarakit import CenterOfMassGoal
 from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._ik import goals
@@ -50,6 +51,9 @@ def _link_goal(message: Any) -> goals.Goal:
     if kind == BodyGoal.POLE:
         ends: dict[str, Any] = {"start": message.start or None, "end": message.end or None}
         return goals.PoleGoal(link, target, **ends, **options)
+    if kind == BodyGoal.CENTER_OF_MASS:
+        options |= {"up": _xyz(message.direction)} if any(_xyz(message.direction)) else {}
+        return CenterOfMassGoal(target, over=list(message.over), radius=message.radius, **options)
     raise InputError(f"there is no kind {kind}; see BodyGoal")
 
 

@@ -20,6 +20,7 @@ from scarakit._geometry import Array, Indices, Vector, as_array, as_vector, norm
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    from scarakit._dynamics.prepared import PreparedDynamics
     from scarakit._dynamics.tree import Tree
 
 States: TypeAlias = "Vector | Sequence[Vector]"  # one state, or a row for each of many
@@ -77,6 +78,14 @@ class DynamicBody(Model):
         if friction and self._losses:
             torques += self._friction(v)
         return torques.reshape(*shape, self.nv)
+
+    def prepare_dynamics(
+        self, *, gravity: Vector | None = None, friction: bool = True
+    ) -> PreparedDynamics:
+        """A solver for `inverse_dynamics` of one state after another, in a tenth of the time."""
+        from scarakit._dynamics.prepared import PreparedDynamics
+
+        return PreparedDynamics(self, self._gravity(gravity), friction)
 
     def forward_dynamics(
         self,

@@ -215,6 +215,36 @@ def newton_euler(
 
 
 @kernel
+def newton_euler_once(
+    joints: Indices,
+    numbers: Array,
+    losses: Array,
+    gravity: Array,
+    nq: int,
+    q: Array,
+    v: Array,
+    a: Array,
+    out: Array,
+) -> bool:
+    """Add one state's torques to `out`. False if a length is wrong, or a value is not finite.
+
+    A row of `losses` is a joint's first rate, the one after its last, its damping b and its dry
+    friction c. They add (b + c / |v|) v.
+    """
+    if len(q) != nq or len(v) != len(out) or len(a) != len(out):
+        return False
+    rows = q[np.newaxis], v[np.newaxis], a[np.newaxis]
+    newton_euler(joints, numbers, gravity, *rows, np.zeros(numbers.shape), out[np.newaxis])
+    for row in range(len(losses)):
+        first, stop, speed = int(losses[row, 0]), int(losses[row, 1]), 0.0
+        for j in range(first, stop):
+            speed = math.hypot(speed, v[j])
+        for j in range(first, stop if speed > 0 else first):
+            out[j] += (losses[row, 2] + losses[row, 3] / speed) * v[j]
+    return math.isfinite(out.sum() + q.sum() + v.sum() + a.sum())
+
+
+@kernel
 def _momentum(table: Array, i: int, linear: Vec, angular: Vec) -> tuple[Vec, Vec]:
     moment = _vec(table, i, MOMENT)
     return (

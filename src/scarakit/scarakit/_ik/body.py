@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scarakit._arm.prepared import PreparedIK
 from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._geometry import Array, as_array
+from scarakit._ik.center_of_mass import center_of
 from scarakit._ik.goals import Goal, JointValues
 from scarakit._ik.keyframes import Keyframe, Timeline
 from scarakit._ik.results import Animation, IKResult, IKResults
@@ -107,6 +109,28 @@ class KinematicBody(Model):
             if shown[number]:
                 frames.append(result)
         return Animation(times[shown], *map(np.concatenate, zip(*frames, strict=True)))
+
+    def center_of_mass(self, q: JointValues) -> Array:
+        """The centre of mass of all links, in m in the root's frame.
+
+        Raises:
+            ModelError: No link has a mass.
+        """
+        return center_of(self, self.forward_all(joint_values(self, q, "q")))
+
+    def prepare_ik(self, link: str, *, tolerance: float = TOLERANCE) -> PreparedIK:
+        """A solver that puts `link` at one 4x4 pose after another, much faster than `solve`.
+
+        Only the joints between the root and `link` move. A pose counts as reached within
+        `tolerance` m and rad.
+
+        Raises:
+            InputError: There is no such link.
+            ModelError: The body has a ball joint or a floating one; use `solve` for those.
+        """
+        from scarakit._ik.prepared import PreparedChain
+
+        return PreparedChain(self, link, _positive(tolerance, "the tolerance"), self.neutral)
 
     @cached_property
     def _problems(self) -> dict[Any, Problem]:

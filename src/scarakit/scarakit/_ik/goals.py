@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
+from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._geometry import Array, Vector, as_array, as_vector, quaternion_from_rotation, show
+from scarakit._ik.limbs import limb_ends
 from scarakit._ik.targets import ALIGN, LOOK_AT, ORIENTATION, POLE, POSITION
 
 MAX_WEIGHT = 1e6
@@ -17,30 +19,31 @@ MAX_DISTANCE = 1e9
 Numbers: TypeAlias = tuple[float, ...]
 JointValues: TypeAlias = "Vector | Mapping[str, float | Vector]"
 
-_ZERO = (0.0, 0.0, 0.0)
+ORIGIN = (0.0, 0.0, 0.0)
 
 
-@dataclass(frozen=True, eq=False)
-class LinkGoal:
-    """A goal for one link.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WeightedGoal:
+    """A goal that can be met or missed.
 
-    Where goals conflict, the sum of (weight * error)^2 is least, in metres and radians; a weight
-    of 0 switches a goal off. All other goals yield to those that are `strict`.
+    A kind of goal names the terms that it consists of in `_kinds`, and hands `_keep` a row of
+    numbers for each. `kernels/terms.py` turns a term into a residual and its Jacobian.
+
+    Attributes:
+        weight: Where goals conflict, the sum of (weight * error)^2 is least, with errors in m and
+            rad. A weight of 0 switches the goal off.
+        strict: Whether all goals that are not strict yield to this one.
     """
 
-    link: str
-    _: KW_ONLY
     weight: float = 1.0
     strict: bool = False
 
     _kinds: ClassVar[tuple[int, ...]]
-    _rows: ClassVar[Numbers]  # each instance has its own: a row for each kind, end to end
+    _rows: ClassVar[Numbers]  # of the instance: a row for each kind, end to end
 
     def _row(
-        self, target: Numbers, axis: Numbers = _ZERO, offset: Numbers = _ZERO, share: float = 1.0
+        self, target: Numbers, axis: Numbers = ORIGIN, offset: Numbers = ORIGIN, share: float = 1.0
     ) -> Numbers:
-        if not isinstance(self.link, str):
-            raise InputError(f"a goal's link is a name, not {self.link!r:.60}")
         weight = _weight(self.weight, "a goal's weight") * share
         return (*(*target, 0.0)[:4], *axis, *offset, weight, 1.0 if self.strict else 0.0)
 
@@ -50,7 +53,43 @@ class LinkGoal:
     @property
     def _shape(self) -> tuple[Any, ...]:
         """All that the tables of a problem depend on."""
+        raise NotImplementedError
+
+    @property
+    def _subject(self) -> str:
+        """What the goal is about, for messages."""
+        raise NotImplementedError
+
+    def _links(self, model: Model) -> tuple[str, str, str]:
+        """The link that its terms are about, and the start and end of that link's limb."""
+        raise NotImplementedError
+
+    def _weighted_points(self, model: Model) -> list[tuple[str, float, Array]]:
+        """(link, share, point in its frame), for a goal about the sum of share * point."""
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class LinkGoal(WeightedGoal):
+    """A goal for the link of this name."""
+
+    link: str
+
+    def _keep(self, rows: Numbers) -> None:
+        if not isinstance(self.link, str):
+            raise InputError(f"a goal's link is a name, not {self.link!r:.60}")
+        object.__setattr__(self, "_rows", rows)
+
+    @property
+    def _shape(self) -> tuple[Any, ...]:
         return self._kinds, self.link
+
+    @property
+    def _subject(self) -> str:
+        return self.link
+
+    def _links(self, model: Model) -> tuple[str, str, str]:
+        return self.link, self.link, self.link
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +98,13 @@ class PositionGoal(LinkGoal):
 
     target: Vector
     _: KW_ONLY
-    offset: Vector = _ZERO
+    offset: Vector = ORIGIN
 
     _kinds = (POSITION,)
 
     def __post_init__(self) -> None:
-        offset = _point(self.offset, "a goal's offset")
-        self._keep(self._row(_point(self.target, "a position"), offset=offset))
+        offset = checked_point(self.offset, "a goal's offset")
+        self._keep(self._row(checked_point(self.target, "a position"), offset=offset))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +121,7 @@ class OrientationGoal(LinkGoal):
             raise InputError(
                 f"an orientation is a 3x3 matrix or a quaternion, got the shape {target.shape}"
             )
-        turn = _quaternion(target) if target.ndim == 2 else _unit(target, "a quaternion", 4)
+        turn = _quaternion(target) if target.ndim == 2 else unit_vector(target, "a quaternion", 4)
         self._keep(self._row(turn))
 
 
@@ -119,8 +158,8 @@ class AlignGoal(LinkGoal):
     _kinds = (ALIGN,)
 
     def __post_init__(self) -> None:
-        direction = _unit(self.direction, "a direction", 3)
-        self._keep(self._row(direction, _unit(self.axis, "a goal's axis", 3)))
+        direction = unit_vector(self.direction, "a direction", 3)
+        self._keep(self._row(direction, unit_vector(self.axis, "a goal's axis", 3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,13 +169,16 @@ class LookAtGoal(LinkGoal):
     target: Vector
     _: KW_ONLY
     axis: Vector = (1.0, 0.0, 0.0)
-    offset: Vector = _ZERO
+    offset: Vector = ORIGIN
 
     _kinds = (LOOK_AT,)
 
     def __post_init__(self) -> None:
-        axis, offset = _unit(self.axis, "a goal's axis", 3), _point(self.offset, "a goal's offset")
-        self._keep(self._row(_point(self.target, "a point to look at"), axis, offset))
+        axis, offset = (
+            unit_vector(self.axis, "a goal's axis", 3),
+            checked_point(self.offset, "a goal's offset"),
+        )
+        self._keep(self._row(checked_point(self.target, "a point to look at"), axis, offset))
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,11 +198,14 @@ class PoleGoal(LinkGoal):
     _kinds = (POLE,)
 
     def __post_init__(self) -> None:
-        self._keep(self._row(_point(self.target, "a pole")))
+        self._keep(self._row(checked_point(self.target, "a pole")))
 
     @property
     def _shape(self) -> tuple[Any, ...]:
         return self._kinds, self.link, self.start, self.end
+
+    def _links(self, model: Model) -> tuple[str, str, str]:
+        return self.link, *limb_ends(model, self.link, self.start, self.end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,7 +230,7 @@ class PostureGoal:
             _weight(weight, f"the posture's weight for {name!r}")
 
 
-Goal: TypeAlias = LinkGoal | PostureGoal
+Goal: TypeAlias = WeightedGoal | PostureGoal
 
 
 def target_point(goal: Goal) -> Numbers | None:
@@ -203,8 +248,8 @@ def _weight(value: Any, what: str) -> float:
     raise InputError(f"{what} must be a number from 0 to {MAX_WEIGHT:g}, got {value!r:.60}")
 
 
-def _point(values: Vector, what: str) -> Numbers:
-    return _ZERO if values is _ZERO else _near(tuple(as_vector(values, what, 3).tolist()), what)
+def checked_point(values: Vector, what: str) -> Numbers:
+    return ORIGIN if values is ORIGIN else _near(tuple(as_vector(values, what, 3).tolist()), what)
 
 
 def _near(point: Numbers, what: str) -> Numbers:
@@ -213,7 +258,7 @@ def _near(point: Numbers, what: str) -> Numbers:
     return point
 
 
-def _unit(values: Vector, what: str, size: int) -> Numbers:
+def unit_vector(values: Vector, what: str, size: int) -> Numbers:
     parts = as_vector(values, what, size).tolist()
     length = math.hypot(*parts)
     if not 1e-9 < length < math.inf:

@@ -12,7 +12,7 @@ import numpy as np
 from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._geometry import Array, Mask, as_vector, norms
-from scarakit._ik.goals import Goal, LinkGoal, PostureGoal
+from scarakit._ik.goals import Goal, PostureGoal, WeightedGoal
 from scarakit._ik.targets import ALIGN, AXIS, LOOK_AT, ORIENTATION, ROW_SIZE, STRICT, TARGET
 from scarakit._ik.values import quaternion_slices
 
@@ -33,7 +33,7 @@ class Keyframe:
     def __post_init__(self) -> None:
         as_vector([self.time], "a keyframe's time", 1)
         goals = tuple(self.goals) if isinstance(self.goals, Iterable) else (self.goals,)
-        if not all(isinstance(goal, LinkGoal | PostureGoal) for goal in goals):
+        if not all(isinstance(goal, WeightedGoal | PostureGoal) for goal in goals):
             raise InputError(f"a keyframe holds goals, such as a PoseGoal; got {goals!r:.60}")
         object.__setattr__(self, "goals", goals)
 
@@ -97,7 +97,7 @@ class Timeline:
 
 def _name(goal: Goal) -> str:
     return f"a {type(goal).__name__}" + (
-        f" for {goal.link!r}" if isinstance(goal, LinkGoal) else ""
+        f" for {goal._subject!r}" if isinstance(goal, WeightedGoal) else ""
     )
 
 

@@ -9,17 +9,15 @@ import numpy as np
 from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._geometry import Array, invert
-from scarakit._ik.goals import PoleGoal
 
 _SAME_PLACE = 1e-9
 
 
-def limb_ends(model: Model, goal: PoleGoal) -> tuple[str, str]:
-    """The links at the shoulder and at the wrist."""
-    start = goal.start or _link_above(model, goal.link)
-    end = goal.end or _link_below(model, goal.link)
-    if len({start, goal.link, end}) < 3:
-        raise InputError(f"the pole goal for {goal.link!r} needs three different links")
+def limb_ends(model: Model, link: str, start: str | None, end: str | None) -> tuple[str, str]:
+    """The links at the shoulder and at the wrist of the elbow `link`, where they are not given."""
+    start, end = start or _link_above(model, link), end or _link_below(model, link)
+    if len({start, link, end}) < 3:
+        raise InputError(f"the pole goal for {link!r} needs three different links")
     return start, end
 
 

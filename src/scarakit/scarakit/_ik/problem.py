@@ -13,10 +13,10 @@ import numpy as np
 from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._geometry import Array, norms, transform
-from scarakit._ik.goals import Goal, LinkGoal, PoleGoal, PostureGoal
+from scarakit._ik.goals import Goal, PostureGoal, WeightedGoal
 from scarakit._ik.kernels.search import solve_rows
 from scarakit._ik.kernels.terms import TERM
-from scarakit._ik.limbs import elbow_tip, limb_ends
+from scarakit._ik.limbs import elbow_tip
 from scarakit._ik.results import IKResults
 from scarakit._ik.tables import Tables, drivers, flat_pose
 from scarakit._ik.targets import ROW_SIZE, WEIGHT
@@ -55,19 +55,24 @@ class Problem:
         self._model = model
         self._goal_count = len(goals)
         self._posture = postures[0] if postures else None
-        links = {i: _links(model, g) for i, g in enumerate(goals) if isinstance(g, LinkGoal)}
+        weighted = {i: goal for i, goal in enumerate(goals) if isinstance(goal, WeightedGoal)}
+        links = {i: goal._links(model) for i, goal in weighted.items()}
+        sums = [points for goal in weighted.values() if (points := goal._weighted_points(model))]
+        if len(sums) > 1:
+            raise InputError("a solve takes at most one goal for the centre of mass")
+        points = sums[0] if sums else []
         used = dict.fromkeys(link for three in links.values() for link in three)
         free = _free_joints(model, [three[0] for three in links.values()], joints, last)
         if not postures:
-            free &= {name for link in used for name in drivers(model, link)}
-        tables = Tables(model, used, free)
+            moved = [*used, *(link for link, _, _ in points)]
+            free &= {name for link in moved for name in drivers(model, link)}
+        tables = Tables(model, used, free, points)
         self._columns = tables.columns
         if len(self._columns) > MAX_COLUMNS:
             raise InputError(f"a solve moves at most {MAX_COLUMNS} axes; confine it to some joints")
         terms = [
             (kind, i, *_anchors(model, tables, links[i]))
-            for i, goal in enumerate(goals)
-            if isinstance(goal, LinkGoal)
+            for i, goal in weighted.items()
             for kind in goal._kinds
         ]
         self.terms = np.array(terms, dtype=TERM)
@@ -138,12 +143,6 @@ class Problem:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _links(model: Model, goal: LinkGoal) -> tuple[str, str, str]:
-    if isinstance(goal, PoleGoal):
-        return goal.link, *limb_ends(model, goal)
-    return goal.link, goal.link, goal.link
 
 
 def _anchors(model: Model, tables: Tables, links: tuple[str, str, str]) -> tuple[Any, ...]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scarakit._arm.arm import Arm, Jog, OffPath, Solution
+from scarakit._arm.prepared import PreparedIK
 from scarakit._arm.setup import Setup
 from scarakit._errors import InputError, ModelError, Unreachable, unknown_name
 from scarakit._geometry import (
@@ -20,6 +21,7 @@ from scarakit._geometry import (
     quaternion_from_rotation,
     show,
 )
+from scarakit._ik.body import TOLERANCE
 from scarakit._ik.kernels.algebra import compose, inverse, log, quat, rotate
 from scarakit._ik.serial_chain import SerialChain
 from scarakit._ik.serial_search import Searcher
@@ -76,6 +78,12 @@ class SerialArm(Arm):
             return self._solve(pose, seed, None)
         except Unreachable:
             return []
+
+    def prepare_ik(self) -> PreparedIK:
+        """A quick solver for 4x4 poses. It finds one solution, where `inverse` compares all."""
+        from scarakit._ik.prepared import PreparedChain
+
+        return PreparedChain(self._searcher._body, self._setup.tip, TOLERANCE, self.home)
 
     def singularity_distance(self, q: Vector) -> float:
         """The Jacobian's least singular value, as a share of the largest that the arm has."""

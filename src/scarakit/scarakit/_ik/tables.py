@@ -31,29 +31,46 @@ def flat_pose(matrix: Array) -> Array:
 
 
 class Tables:
-    """The joints of a model, of which `free` may move, and its nodes down to `links`."""
+    """The joints of a model, of which `free` may move, and its nodes down to `links`.
 
-    def __init__(self, model: Model, links: Collection[str], free: Collection[str]):
+    `points` are (link, share, point in its frame): the terms of a weighted sum, such as a centre
+    of mass. Their links get nodes too.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        links: Collection[str],
+        free: Collection[str],
+        points: Collection[tuple[str, float, Array]] = (),
+    ):
         self._model = model
         self.columns: list[str] = []  # the joint of each column of the Jacobian
         self._first_row: dict[str, int] = {}
-        self.joints = self._joint_table(links, free)
-        self._nodes: list[tuple[Any, ...]] = [(STILL, 0, 0, -1, 0, 0.0, 0.0, 0.0, 0.0)]
+        self.joints = self._joint_table(links, free, [link for link, _, _ in points])
+        self._nodes: list[tuple[Any, ...]] = [(STILL, 0, 0, -1, 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)]
         self._node_of = {GROUND: 0}  # by segment
-        for link in links:
+        for link in [*links, *(link for link, _, _ in points)]:
             for index in path_to(model._segments, model._mount(link).segment):
                 if index not in self._node_of:
                     self._node_of[index] = self._add(model._segments[index])
         self.nodes = np.array(self._nodes, dtype=NODE)
+        for link, share, point in points:
+            node, pose = self.place(link)
+            self.nodes["share"][node] += share
+            self.nodes["moment"][node] += share * pose[:3] @ (*point, 1.0)
 
     def place(self, link: str) -> tuple[int, Array]:
         """The node that carries a link, and the link's 4x4 pose in that node's frame."""
         segment, pose = self._model._mount(link)
         return self._node_of[segment], pose
 
-    def _joint_table(self, links: Iterable[str], free: Collection[str]) -> Any:
+    def _joint_table(
+        self, links: Iterable[str], free: Collection[str], weighed: Iterable[str]
+    ) -> Any:
         model = self._model
         users = Counter(name for link in links for name in drivers(model, link))
+        users |= Counter({name: 1 for link in weighed for name in drivers(model, link)})
         followed = {j.mimic.joint for j in model.joints.values() if j.mimic and j.mimic.multiplier}
         rows: list[tuple[Any, ...]] = []
         for name in model.joint_names:
@@ -75,7 +92,8 @@ class Tables:
             index, column = self.joints[["index", "column"]][first + row].tolist()
             column += part if column >= 0 else 0
             links = (kind, parent, index, column, first + row)
-            self._nodes.append((*links, flat_pose(origin), axis, driver.multiplier, driver.offset))
+            motion = flat_pose(origin), axis, driver.multiplier, driver.offset
+            self._nodes.append((*links, *motion, 0.0, 0.0))
             parent, origin = len(self._nodes) - 1, np.eye(4)
         return parent
 

@@ -13,7 +13,7 @@ from scarakit._errors import InputError, unknown_name
 from scarakit._files.yaml import Entry
 from scarakit._geometry import Array, rotation_from_quaternion, rotation_from_rpy, transform
 from scarakit._ik import goals
-from scarakit._ik.limbs import limb_ends
+from scarakit._ik.center_of_mass import CenterOfMassGoal
 from scarakit._ik.values import joint_values
 
 KINDS: dict[str, type[goals.Goal]] = {
@@ -23,6 +23,7 @@ KINDS: dict[str, type[goals.Goal]] = {
     "align": goals.AlignGoal,
     "look_at": goals.LookAtGoal,
     "pole": goals.PoleGoal,
+    "center_of_mass": CenterOfMassGoal,
     "posture": goals.PostureGoal,
 }
 KIND_NAMES = {kind: name for name, kind in KINDS.items()}
@@ -96,20 +97,25 @@ class GoalReader:
             values["target"] = transform(values["target"], keys["position"].numbers(3))
         with blamed_on(entry):
             goal = KINDS[name](**values)
-            if isinstance(goal, goals.PoleGoal):
-                limb_ends(self._model, goal)
+            if isinstance(goal, goals.WeightedGoal):
+                goal._links(self._model)  # a pole needs a limb
         return goal
 
     def _value(self, key: str, entry: Entry) -> Any:
         if key in ("link", "start", "end"):
             return entry.choice("link", self._model.links)
+        if key == "over":
+            named = entry.items() if isinstance(entry.value, list) else [entry]
+            return [item.choice("link", self._model.links) for item in named]
+        if key == "up" and entry.value is None:
+            return None
         if key == "strict":
             return entry.flag()
         if key == "rest":
             return self.joint_values(entry)
         if key == "weights":
             return {name: item.number(0) for name, item in self._by_joint(entry).items()}
-        return entry.number(0) if key.endswith("weight") else entry.numbers(3)
+        return entry.number(0) if key.endswith(("weight", "radius")) else entry.numbers(3)
 
     def _rotation(self, entry: Entry, keys: Mapping[str, Entry]) -> Array:
         if ("rpy" in keys) == ("quaternion" in keys):

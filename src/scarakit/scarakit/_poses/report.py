@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from scarakit._geometry import Array
-from scarakit._ik.goals import Goal, LinkGoal
+from scarakit._ik.goals import Goal, WeightedGoal
 from scarakit._ik.results import Animation
 from scarakit._poses.goals import KIND_NAMES
 
 
 def label(goal: Goal) -> tuple[str, str]:
     """Its kind, as a pose file spells it, and its link."""
-    return KIND_NAMES[type(goal)], goal.link if isinstance(goal, LinkGoal) else ""
+    return KIND_NAMES[type(goal)], goal._subject if isinstance(goal, WeightedGoal) else ""
 
 
 def show_error(error: Array) -> str:
@@ -24,7 +24,7 @@ def show_error(error: Array) -> str:
 
 def worst_miss(goals: Sequence[Goal], frames: Animation) -> str:
     # A goal that starts with a weight of 0 may gain one in a later keyframe.
-    weights = [goal.weight + 1e-12 if isinstance(goal, LinkGoal) else 0.0 for goal in goals]
+    weights = [goal.weight + 1e-12 if isinstance(goal, WeightedGoal) else 0.0 for goal in goals]
     misses = frames.errors.max(axis=2) * weights * ~frames.reached[:, None]
     frame, index = np.unravel_index(np.argmax(misses), misses.shape)
     kind, link = label(goals[int(index)])

@@ -11,6 +11,7 @@ import numpy as np
 from numpy import ndarray
 
 from scarakit._arm.arm import Arm, Jog, OffPath, Solution
+from scarakit._arm.prepared import PreparedIK
 from scarakit._arm.setup import Setup
 from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._geometry import Array, Pose, Vector, as_array, as_rows, as_vector, show
@@ -117,6 +118,12 @@ class Scara(Arm):
                 own_seeds = seeds[block] if seeds.ndim == 2 else seeds
                 found[block] = self._solver.many(targets[block], own_seeds, sides)
         return found
+
+    def prepare_ik(self) -> PreparedIK:
+        """A compiled solver with the answers of `inverse`, in a fraction of its time."""
+        from scarakit._scara.prepared import PreparedScara
+
+        return PreparedScara(self)
 
     def task_jacobian(self, q: Vector) -> Array:
         """The square Jacobian: x, y, then z with a slide and yaw with a wrist, along `plane`."""

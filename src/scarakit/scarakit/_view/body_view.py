@@ -14,7 +14,7 @@ from scarakit._errors import InputError
 from scarakit._files.yaml import parse_yaml
 from scarakit._geometry import Array
 from scarakit._ik.body import TOLERANCE
-from scarakit._ik.goals import Goal, LinkGoal, PostureGoal
+from scarakit._ik.goals import Goal, LinkGoal, PostureGoal, WeightedGoal
 from scarakit._ik.results import IKResult
 from scarakit._poses.reader import read_poses
 from scarakit._poses.writer import poses_text
@@ -22,7 +22,7 @@ from scarakit._view.controls import Buttons, Listing, Message, Row
 from scarakit._view.figure import Figure, moved
 from scarakit._view.goal_fields import GoalFields
 from scarakit._view.goals import (
-    LINK_KINDS,
+    HANDLED_KINDS,
     ground_under,
     handle_pose,
     label_of,
@@ -70,7 +70,9 @@ class BodyView:
         self._poses = self.figure.show(self.q)
         self._size = max(math.hypot(*np.ptp(self.figure.extent(self.q), axis=0)), 1e-3)
         self._postures = [goal for goal in subject.goals if isinstance(goal, PostureGoal)]
-        self.handles = [self._handle(goal) for goal in subject.goals if isinstance(goal, LinkGoal)]
+        self.handles = [
+            self._handle(goal) for goal in subject.goals if isinstance(goal, WeightedGoal)
+        ]
         self._chosen = 0  # the index of a handle
         self._before_drag: _State | None = None
         self._edited_goals = self.goals  # as the user left them; to play a motion is no edit
@@ -105,9 +107,9 @@ class BodyView:
         """Move a goal's handle. The whole of one drag is one change to undo."""
         if handle in self.handles:
             self._chosen = self.handles.index(handle)
-            self._change(with_handle_at(handle.goal, pose), done=done)
+            self._change(with_handle_at(handle.goal, pose, self._poses), done=done)
 
-    def _change(self, goal: LinkGoal, *, done: bool = True) -> None:
+    def _change(self, goal: WeightedGoal, *, done: bool = True) -> None:
         """Put this in the place of the chosen goal."""
         self.player.pause()
         before = self._before_drag or self._state()
@@ -118,7 +120,7 @@ class BodyView:
         if done:
             self._edited(before)
 
-    def _handle(self, goal: LinkGoal) -> GoalHandle:
+    def _handle(self, goal: WeightedGoal) -> GoalHandle:
         return GoalHandle(self._stage, self._root, goal, self._size / 13, self.drag)
 
     def _add_goal_inputs(self) -> None:
@@ -129,8 +131,8 @@ class BodyView:
         Message(stage, self._verdict)
         with stage.gui.add_folder("Add or remove", expand_by_default=False):
             links = list(self._body.links)
-            kind = stage.choice("kind", LINK_KINDS)
-            first = self.handles[0].goal.link if self.handles else links[-1]
+            kind = stage.choice("kind", HANDLED_KINDS)
+            first = next((g.link for g in self.goals if isinstance(g, LinkGoal)), links[-1])
             link = stage.choice("link", links, initial_value=first)
             actions = {"Add goal": lambda: self._add(kind.value, link.value)}
             Buttons(stage, {**actions, "Remove the chosen goal": self._remove})
@@ -160,15 +162,15 @@ class BodyView:
     def _choose(self, index: int) -> None:
         self._chosen = index
 
-    def _chosen_goal(self) -> LinkGoal | None:
+    def _chosen_goal(self) -> WeightedGoal | None:
         return self.handles[self._chosen].goal if self.handles else None
 
     def _add(self, kind: str, link: str) -> None:
         if len(self.handles) >= MAX_GOALS:
             raise InputError(f"the view takes at most {MAX_GOALS} goals")
-        if kind in LINK_KINDS and link in self._poses:
+        if kind in HANDLED_KINDS and link in self._poses:
             goal = new_goal(kind, link, self._body, self._poses, self._size / 4)
-            self._body.solve([goal], self.q, track=True)  # it may refuse a goal, such as a pole
+            self._body.solve([*self.goals, goal], self.q, track=True)  # it may refuse this one
             before = self._state()
             self.handles.append(self._handle(goal))
             self._chosen = len(self.handles) - 1
@@ -194,7 +196,9 @@ class BodyView:
         self.player.pause()
         for handle in self.handles:
             handle.remove()
-        self.handles = [self._handle(goal) for goal in state.goals if isinstance(goal, LinkGoal)]
+        self.handles = [
+            self._handle(goal) for goal in state.goals if isinstance(goal, WeightedGoal)
+        ]
         self._postures = [goal for goal in state.goals if isinstance(goal, PostureGoal)]
         self._chosen, self._before_drag = state.chosen, None
         self._edited_goals = state.edited_goals
@@ -233,7 +237,7 @@ class BodyView:
         self.q, self._result = result.q, result
         self._poses = self.figure.show(self.q)
         for handle in self.handles:
-            handle.show(self._poses, movable=not self.player.playing)
+            handle.show(self._body, self._poses, movable=not self.player.playing)
 
     def _frame(self) -> None:
         subject, goals = self._subject, [handle.goal for handle in self.handles]
@@ -242,7 +246,8 @@ class BodyView:
             qs += map(motion.q_at, np.linspace(0, motion.duration, 5))
         targets = [handle_pose(goal, self._poses)[:3, 3] for goal in goals]
         points = np.vstack([*map(self.figure.extent, qs), *targets])
-        if len(goals) == 1 and not motion:  # an arm, which may be raised in any direction
+        if len(goals) == 1 and isinstance(goals[0], LinkGoal) and not motion:
+            # An arm, which may be raised in any direction.
             points = np.vstack([points, self.figure.sweep(self.q, goals[0].link)])
         ground = ground_under(goals, self._poses)
         self._stage.look_at(

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from scarakit._geometry import Array, rotation_from_rpy, rpy_from_rotation, transform
-from scarakit._ik.goals import AlignGoal, LinkGoal
+from scarakit._ik.goals import AlignGoal, WeightedGoal
 from scarakit._view.controls import Numbers
 from scarakit._view.goals import Poses, handle_pose, slides, turns, with_handle_at
 from scarakit._view.stage import Stage
@@ -20,9 +20,9 @@ class GoalFields:
     def __init__(
         self,
         stage: Stage,
-        goal: Callable[[], LinkGoal | None],
+        goal: Callable[[], WeightedGoal | None],
         poses: Callable[[], Poses],
-        edit: Callable[[LinkGoal], None],
+        edit: Callable[[WeightedGoal], None],
     ):
         self._goal, self._poses, self._edit = goal, poses, edit
         self._typed_angles = np.zeros(3)
@@ -52,14 +52,14 @@ class GoalFields:
         if goal := self._goal():
             pose = handle_pose(goal, self._poses()).copy()
             pose[index, 3] = value
-            self._edit(with_handle_at(goal, pose))
+            self._edit(with_handle_at(goal, pose, self._poses()))
 
     def _set_angle(self, index: int, value: float) -> None:
         if (goal := self._goal()) and (angles := self._angles()) is not None:
             self._typed_angles = _with(angles, index, value)
             position = handle_pose(goal, self._poses())[:3, 3]
             pose = transform(rotation_from_rpy(*self._typed_angles), position)
-            self._edit(with_handle_at(goal, pose))
+            self._edit(with_handle_at(goal, pose, self._poses()))
 
     def _set_direction(self, index: int, value: float) -> None:
         if isinstance(goal := self._goal(), AlignGoal):

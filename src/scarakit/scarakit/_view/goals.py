@@ -14,6 +14,7 @@ from scarakit._body.parts import JOINT_SIZES
 from scarakit._body.tools import choose_tool, extremities
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, as_array, rotation_from_quaternion, transform
+from scarakit._ik.center_of_mass import CenterOfMassGoal, center_of
 from scarakit._ik.goals import (
     AlignGoal,
     LinkGoal,
@@ -22,28 +23,28 @@ from scarakit._ik.goals import (
     PoleGoal,
     PoseGoal,
     PositionGoal,
+    WeightedGoal,
 )
-from scarakit._ik.limbs import limb_ends
 from scarakit._poses.goals import KIND_NAMES, KINDS
 from scarakit._view.figure import moved, upright_along
 
 Poses = dict[str, Array]
 
-LINK_KINDS = [name for name, kind in KINDS.items() if issubclass(kind, LinkGoal)]
+HANDLED_KINDS = [name for name, kind in KINDS.items() if issubclass(kind, WeightedGoal)]
 
 _MOST_FIRST_GOALS = 8
 
 
 def label_of(goal: Any) -> str:
-    return f"{KIND_NAMES[type(goal)]} {goal.link}"
+    return f"{KIND_NAMES[type(goal)]} {goal._subject}"
 
 
-def slides(goal: LinkGoal) -> bool:
+def slides(goal: WeightedGoal) -> bool:
     """Whether it has a position to move."""
     return not isinstance(goal, OrientationGoal | AlignGoal)
 
 
-def turns(goal: LinkGoal) -> bool:
+def turns(goal: WeightedGoal) -> bool:
     return isinstance(goal, OrientationGoal | AlignGoal | PoseGoal)
 
 
@@ -52,8 +53,17 @@ def point_of(goal: LinkGoal, link_pose: Array) -> Array:
     return moved(np.asarray(getattr(goal, "offset", (0.0, 0.0, 0.0)), float), link_pose)
 
 
+def subject_of(goal: Any, model: Model, poses: Poses) -> Array:
+    """The point of the body that the goal is about, which is tied to its handle by a line."""
+    if isinstance(goal, CenterOfMassGoal):
+        return center_of(model, poses)
+    return point_of(goal, poses[goal.link])
+
+
 def handle_pose(goal: Any, poses: Poses) -> Array:
-    """A goal that only turns has its handle at its link."""
+    """The 4x4 pose of a goal's handle. A goal that only turns has it at its link."""
+    if isinstance(goal, CenterOfMassGoal):
+        return transform(None, goal._support(poses) + goal.target)
     here = poses[goal.link][:3, 3]
     if isinstance(goal, AlignGoal):
         return transform(upright_along(goal.direction), here)
@@ -63,18 +73,27 @@ def handle_pose(goal: Any, poses: Poses) -> Array:
     return target if isinstance(goal, PoseGoal) else transform(None, target)
 
 
-def with_handle_at(goal: Any, pose: Array) -> LinkGoal:
+def with_handle_at(goal: Any, pose: Array, poses: Poses) -> WeightedGoal:
+    """The goal whose handle is at this 4x4 pose, on a body whose links have these `poses`."""
+    if isinstance(goal, CenterOfMassGoal):
+        return replace(goal, target=pose[:3, 3] - goal._support(poses))
     changes = {
         AlignGoal: {"direction": pose[:3, 2]},
         OrientationGoal: {"target": pose[:3, :3]},
         PoseGoal: {"target": pose},
     }
-    changed: LinkGoal = replace(goal, **changes.get(type(goal), {"target": pose[:3, 3]}))
+    changed: WeightedGoal = replace(goal, **changes.get(type(goal), {"target": pose[:3, 3]}))
     return changed
 
 
-def met_by(goal: LinkGoal, model: Model, poses: Poses) -> LinkGoal:
+def met_by(goal: Any, model: Model, poses: Poses) -> WeightedGoal:
     """The goal moved to where these poses meet it. A look-at or pole target keeps its distance."""
+    if isinstance(goal, CenterOfMassGoal):
+        miss = center_of(model, poses) - handle_pose(goal, poses)[:3, 3]
+        if goal.up is not None:
+            miss -= (miss @ goal.up) * np.asarray(goal.up) / np.dot(goal.up, goal.up)
+        beyond = max(1 - goal.radius / (math.hypot(*miss) or 1.0), 0.0)
+        return replace(goal, target=goal.target + beyond * miss)
     pose = poses[goal.link]
     point = point_of(goal, pose)
     if isinstance(goal, AlignGoal):
@@ -84,11 +103,11 @@ def met_by(goal: LinkGoal, model: Model, poses: Poses) -> LinkGoal:
         return replace(goal, target=point + sight * math.dist(goal.target, point))
     if isinstance(goal, PoleGoal):
         return _pole_met_by(goal, model, poses)
-    return with_handle_at(goal, transform(pose[:3, :3], point))
+    return with_handle_at(goal, transform(pose[:3, :3], point), poses)
 
 
 def _pole_met_by(goal: PoleGoal, model: Model, poses: Poses) -> PoleGoal:
-    start, end = (poses[link][:3, 3] for link in limb_ends(model, goal))
+    start, end = (poses[link][:3, 3] for link in goal._links(model)[1:])
     along = (end - start) / (math.dist(start, end) or 1.0)
     across = np.eye(3) - np.outer(along, along)
     bend, lever = across @ (poses[goal.link][:3, 3] - start), across @ (goal.target - start)
@@ -97,8 +116,10 @@ def _pole_met_by(goal: PoleGoal, model: Model, poses: Poses) -> PoleGoal:
     return replace(goal, target=goal.target - lever + bend * math.hypot(*lever) / math.hypot(*bend))
 
 
-def new_goal(kind: str, link: str, model: Model, poses: Poses, distance: float) -> LinkGoal:
+def new_goal(kind: str, link: str, model: Model, poses: Poses, distance: float) -> WeightedGoal:
     """One that these poses meet already. A look-at or pole target lies `distance` from the link."""
+    if KINDS[kind] is CenterOfMassGoal:
+        return met_by(CenterOfMassGoal(over=[link]), model, poses)
     pose = poses[link]
     ahead = moved(np.array([distance, 0.0, 0.0]), pose)
     target = {"pose": pose, "orientation": pose[:3, :3], "align": pose[:3, 2]}.get(kind, ahead)
@@ -119,7 +140,7 @@ def first_goals(model: Model, q: Array, tool: str | None = None) -> list[LinkGoa
     return [PoseGoal(ends[0], poses[ends[0]])]
 
 
-def ground_under(goals: list[LinkGoal], poses: Poses) -> Array | None:
+def ground_under(goals: list[WeightedGoal], poses: Poses) -> Array | None:
     """The pose of a slope: a plane under the body, on which goals lay two links or more flat."""
     normals = {g.link: upright_along(g.direction) for g in goals if isinstance(g, AlignGoal)}
     feet = [g for g in goals if isinstance(g, PositionGoal) and g.link in normals]

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scarakit._body.model import Model
 from scarakit._geometry import Array, as_vector, rotation_from_quaternion, transform
-from scarakit._ik.goals import LinkGoal, LookAtGoal, PoleGoal
-from scarakit._view.goals import Poses, handle_pose, point_of, slides, turns
+from scarakit._ik.goals import LookAtGoal, PoleGoal, WeightedGoal
+from scarakit._view.goals import Poses, handle_pose, slides, subject_of, turns
 from scarakit._view.lines import INK, Color, Lines
 from scarakit._view.stage import Stage, placed
 
@@ -25,7 +26,7 @@ class GoalHandle:
         self,
         stage: Stage,
         parent: str,
-        goal: LinkGoal,
+        goal: WeightedGoal,
         size: float,
         dragged: Callable[[GoalHandle, Array, bool], None],
     ):
@@ -51,11 +52,11 @@ class GoalHandle:
 
         stage.on_drag(self.control, moved)
 
-    def show(self, poses: Poses, *, movable: bool) -> None:
+    def show(self, model: Model, poses: Poses, *, movable: bool) -> None:
         pose = handle_pose(self.goal, poses)
         self._stage.update(self.control, visible=movable, **placed(pose))
         self._stage.update(self._ball, position=pose[:3, 3])
-        self._tether.draw(np.array([[point_of(self.goal, poses[self.goal.link]), pose[:3, 3]]]))
+        self._tether.draw(np.array([[subject_of(self.goal, model, poses), pose[:3, 3]]]))
 
     def remove(self) -> None:
         self._root.remove()

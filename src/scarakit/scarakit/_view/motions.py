@@ -12,7 +12,7 @@ import numpy as np
 from scarakit._dynamics.body import EULER_LAGRANGE
 from scarakit._execution.log import OUTPUT
 from scarakit._geometry import Array, Mask, norms
-from scarakit._ik.goals import LinkGoal, PoseGoal, PositionGoal
+from scarakit._ik.goals import PoseGoal, PositionGoal, WeightedGoal
 from scarakit._view.goals import label_of, point_of
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ def of_keyframes(poses: PoseFile, frames: Animation) -> Motion:
             ["rad/s" if joint.turns else "m/s" for joint in joints],
             partial(nearest, np.gradient(frames.q[:, columns], times, axis=0)),
         )
-    linked = {i: goal for i, goal in enumerate(poses.goals) if isinstance(goal, LinkGoal)}
+    linked = {i: goal for i, goal in enumerate(poses.goals) if isinstance(goal, WeightedGoal)}
     if linked:
         charts["goal errors"] = Chart(
             [label_of(goal) for goal in linked.values()],

@@ -29,6 +29,7 @@ from scarakit._ik.kernels.jit import part
 from scarakit._ik.kernels.tree import BALL
 
 FULL_TURN = 2 * math.pi
+FIRST_STATE = 20011  # of `uniform`; any will do, and a fixed one makes each solve repeatable
 
 # Every independent joint of the body; a floating one is three slides and a ball.
 JOINT = np.dtype(

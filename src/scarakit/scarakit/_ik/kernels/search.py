@@ -11,10 +11,10 @@ from scarakit._geometry import Array
 from scarakit._ik.kernels.algebra import copy
 from scarakit._ik.kernels.descent import Stage, Task, descend, evaluate
 from scarakit._ik.kernels.jit import entry, part
-from scarakit._ik.kernels.joints import difference, draw, move, nearest_turn, uniform
+from scarakit._ik.kernels.joints import FIRST_STATE, difference, draw, move, nearest_turn, uniform
 from scarakit._ik.kernels.step import Quadratic
 from scarakit._ik.kernels.tree import BALL, FRAME_SIZE, SLIDE
-from scarakit._ik.targets import POSITION, WEIGHT
+from scarakit._ik.targets import CENTER_OF_MASS, POSITION, WEIGHT
 
 _FIRST = Stage(0.0, 1.0, 100, 5, math.inf)
 _RESTART = Stage(0.0, 1.0, 100, 3, math.inf)
@@ -54,7 +54,7 @@ def solve_rows(
             nodes, joints, terms, targets[i], spare[4], spare[3], rests[i], stiffnesses[i],
             tolerance, max_step, frames, rows[0], squares[2 * size :], rows[1], v[6],
         )  # fmt: skip
-        q, state[0] = qs[i], 20011
+        q, state[0] = qs[i], FIRST_STATE
         _confine(joints, seeds[i], model.step, task.seed)
         cost = _search(task, model, restarts, state, q, spare) if restarts else math.inf
         if cost > 0:
@@ -204,7 +204,8 @@ def _report(task: Task, q: Array, errors: Array) -> None:
     """Each goal's distance and angle. The last row is the posture's: its furthest joints."""
     for t in range(len(task.terms)):
         term = task.terms[t]
-        errors[term["goal"], 0 if term["kind"] == POSITION else 1] = task.errors[t]
+        is_distance = term["kind"] == POSITION or term["kind"] == CENTER_OF_MASS
+        errors[term["goal"], 0 if is_distance else 1] = task.errors[t]
     difference(task.joints, q, task.rest, task.away)
     for joint in task.joints:
         first = joint["column"]

@@ -74,7 +74,7 @@ def find_step(joints: Any, q: Array, model: Quadratic, damping: float) -> bool:
             factor[i, i] = hessian[i, i] + damping if free else _RIGID
             step[i] = -gradient[i] if free else _RIGID * held[i]
         _hold_cones(joints, q, cones, factor, step)
-        if not _solve(factor, step):
+        if not solve_cholesky(factor, step, size):
             return False
         settled = not _leaves_a_cone(joints, q, step, cones)
         for i in range(size):
@@ -110,9 +110,11 @@ def _hold_cones(joints: Any, q: Array, cones: Array, matrix: Array, right: Array
 
 
 @part
-def _solve(matrix: Array, x: Array) -> bool:
-    """Cholesky's method, in place; the diagonal ends up inverted."""
-    size = len(x)
+def solve_cholesky(matrix: Array, x: Array, size: int) -> bool:
+    """Replace x by matrix^-1 x, from the lower triangle. False if that is not positive definite.
+
+    The matrix becomes its Cholesky factor, with the diagonal inverted.
+    """
     for i in range(size):
         for j in range(i + 1):
             rest = matrix[i, j]

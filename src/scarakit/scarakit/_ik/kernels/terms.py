@@ -25,9 +25,19 @@ from scarakit._ik.kernels.algebra import (
     scaled,
     vec,
 )
+from scarakit._ik.kernels.center_of_mass import add_center_of_mass
 from scarakit._ik.kernels.jit import part
 from scarakit._ik.kernels.tree import add_rates, placed
-from scarakit._ik.targets import AXIS, LOOK_AT, OFFSET, ORIENTATION, POLE, POSITION, TARGET
+from scarakit._ik.targets import (
+    AXIS,
+    CENTER_OF_MASS,
+    LOOK_AT,
+    OFFSET,
+    ORIENTATION,
+    POLE,
+    POSITION,
+    TARGET,
+)
 
 # A term has three rows of the residual. Only a pole uses more than the first of its links.
 TERM = np.dtype(
@@ -48,6 +58,8 @@ def add_term(
 ) -> float:
     """Fill in a term's three rows, unweighted, and return its error in metres or radians."""
     kind, node = term["kind"], term["nodes"][0]
+    if kind == CENTER_OF_MASS:
+        return add_center_of_mass(nodes, frames, target, residual, jacobian)
     point, rotation = placed(frames[node], term["link"])
     point = plus(point, rotate(rotation, vec(target, OFFSET)), 1.0)
     wish = vec(target, TARGET)

@@ -39,6 +39,8 @@ NODE = np.dtype(
         ("axis", "f8", 3),
         ("multiplier", "f8"),
         ("offset", "f8"),
+        ("share", "f8"),  # of the body's mass, for a goal that needs it; see `_weighted_points`
+        ("moment", "f8", 3),  # that share times its centre, in the node's frame
     ]
 )
 
