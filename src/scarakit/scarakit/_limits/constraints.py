@@ -18,14 +18,16 @@ from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, as_array
 
 _QUANTITIES = {1: ("speed", "/s"), 2: ("acceleration", "/s^2"), 3: ("jerk", "/s^3")}
+_TINY = 1e-300  # keeps a quotient finite where a row has no load
 
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """Rows of the form |load| <= limit.
+    """One kind of limit, as rows of the form |load| <= limit; a row is a joint or a motor.
 
-    With a `matrix`, the loads are that matrix times one time derivative of the joints. Without
-    one they depend on the pose too, as `Torque`'s do, and must be linear in the acceleration.
+    A *load* is the limited quantity, such as a speed. With a `matrix`, the loads are that matrix
+    times one time derivative of the joints. Without one they depend on the pose too, as `Torque`'s
+    do, and must be linear in the acceleration.
     """
 
     quantity: str  # such as "speed"
@@ -36,13 +38,19 @@ class Constraint:
     matrix: Array | None  # (rows, joints)
 
     def loads(self, derivatives: Sequence[Array]) -> Array:
-        """(n, rows), from the joints' positions and derivatives up to `order`, each (n, joints)."""
+        """The limited quantities, (n, rows), at n samples of a motion.
+
+        `derivatives` are the joints' positions and derivatives up to `order`, each (n, joints).
+        """
         assert self.matrix is not None
         loads: Array = derivatives[self.order] @ self.matrix.T
         return loads
 
     def shares(self, derivatives: Sequence[Array]) -> Array:
-        """(n, rows): the share of each limit that the motion uses. It grows as pace^order."""
+        """The share of each limit that the motion uses, (n, rows).
+
+        A motion that is k times as fast uses k^order times as much.
+        """
         shares: Array = np.abs(self.loads(derivatives)) / self.limit
         return shares
 
@@ -51,13 +59,13 @@ class Constraint:
         assert self.matrix is not None
         shares, sizes = np.ones_like(rates), np.abs(self.matrix)
         if np.isfinite(rates[self.order - 1]).all():
-            room = self.limit / np.maximum(sizes @ rates[self.order - 1], 1e-300)
+            room = self.limit / np.maximum(sizes @ rates[self.order - 1], _TINY)
             shares[self.order - 1] = np.where(sizes > 0, room[:, None], 1.0).min(axis=0).clip(0, 1)
         return shares
 
 
 def joint_rates(arm: Arm) -> list[Constraint]:
-    """Each joint's own speed, acceleration and jerk."""
+    """The constraints on each joint's speed, acceleration and jerk, or an InputError."""
     found, each = [], np.eye(len(arm.joint_names))
     for order, (quantity, per_time) in _QUANTITIES.items():
         name = f"max_{quantity}"

@@ -42,7 +42,7 @@ def step_limits(rates: Rates, period: float) -> list[StepLimits]:
 
 
 def feedback_limits(limits: Limits, period: float) -> list[tuple[float, float]]:
-    """The most speed and acceleration that the feedback may add to each joint's.
+    """The most speed and acceleration, per cycle, that the feedback may add to each joint's.
 
     The safety filter knows only the joints. So where a motor drives several, the feedback is kept
     within the reserve that plans leave of that motor.
@@ -54,7 +54,10 @@ def feedback_limits(limits: Limits, period: float) -> list[tuple[float, float]]:
 
 
 class Window(NamedTuple):
-    """least <= the sum of factors x the change of each joint's step <= most."""
+    """A bound on one weighted sum of the joints' accelerations, per cycle.
+
+    least <= the sum of factors x the change of each joint's step <= most
+    """
 
     factors: list[float]
     least: float
@@ -73,18 +76,22 @@ class SharedWindows:
         self._carefree = (limits.carefree * period).tolist()
         # The states whose torques are gravity's, those without acceleration, and M's columns.
         self._moving = np.eye(joints + 2)[:, 1:2]
-        self._pushes = np.eye(joints + 2)[:, 2:]
+        self._unit_accelerations = np.eye(joints + 2)[:, 2:]
 
     def at(self, position: list[float], velocity: list[float]) -> list[Window]:
-        """`velocity` is per cycle."""
+        """The windows that hold in this state. `velocity` is per cycle.
+
+        A torque is M(q) q'' + C(q, q') q' + g(q). So its window's factors are a row of M, and its
+        bounds are what gravity and the velocity's term leave of the limit.
+        """
         if self._torque is None or (
             self._carefree[0] and all(map(ge, self._carefree, map(abs, velocity)))
         ):
             return self._motors
         poses, rates = np.array([position]), self._moving * velocity
-        found = self._torque.dynamics(poses, rates / self._period, self._pushes)
-        (up, down), swing = self._torque.rooms(found[0]), found[1] - found[0]
-        columns = (found[2:] - found[0]).T / self._period**2, -down - swing, up - swing
+        found = self._torque.dynamics(poses, rates / self._period, self._unit_accelerations)
+        (up, down), by_speed = self._torque.rooms(found[0]), found[1] - found[0]
+        columns = (found[2:] - found[0]).T / self._period**2, -down - by_speed, up - by_speed
         return self._motors + list(map(Window, *(column.tolist() for column in columns)))
 
 
@@ -102,7 +109,11 @@ def approach(gap: float, jerk: float) -> float:
 
 
 def overrun(velocity: float, acceleration: float, limits: StepLimits) -> float:
-    """How far forward a joint still goes after this cycle, if it then brakes as hard as it may."""
+    """How far forward a joint still goes after this cycle, if it then brakes as hard as it may.
+
+    All is per cycle, and the distance is in rad or m. It is the sum of the velocities to come, for
+    as long as they are positive.
+    """
     _, most, jerk = limits
     # First the acceleration falls: k cycles on, the velocity is v + k a - jerk k (k + 1) / 2.
     slope = acceleration - jerk / 2

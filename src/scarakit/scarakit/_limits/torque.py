@@ -1,6 +1,12 @@
 """Torque as a constraint: |M(q) q'' + C(q, q') q' + g(q)| <= effort, for each joint.
 
 The masses are the links', the tool's and the payload's. Friction is left out.
+
+M is the mass matrix, C q' the centrifugal and Coriolis torques, and g the *holding* torque against
+gravity; ' is d/dt. What g leaves of the limit, in each direction, is the *room* for motion.
+
+Many descriptions state placeholders for their efforts or inertias. Those are detected and not
+obeyed, and a note says so.
 """
 
 from __future__ import annotations
@@ -28,17 +34,22 @@ from scarakit._scara.scara import Scara
 
 Dynamics = Callable[[Array, Array, Array], Array]  # from q, q' and q'', which broadcast
 
-_POSES = 96  # random ones, over which the largest torques are sought
-_MISSED = 1.05  # a bound on how far the true largest may lie above theirs
+# Random poses, over which the largest torques are sought; more miss less, but take longer.
+_POSES = 96
+_MISSED = 1.05  # the factor that allows for the true largest lying above theirs
 _LEAST_MASS = 1e-3  # kg; an arm that moves less has no masses to speak of
-_LEAST_ROOM = 0.02  # of a limit, that is left for motion however heavy the arm's own pose is
+_LEAST_ROOM = 0.02  # of a limit, that is left for motion however heavy the arm's pose is
 _PARALLEL = 1e-5  # rad between axes; the closed form then errs by that share of the weight
-_MOST_SIGNS = 16  # combinations of the joints' directions that are tried at each pose
+# Combinations of the joints' directions that are tried at each pose; all, up to five joints.
+_MOST_SIGNS = 16
+_TINY = 1e-300  # keeps a quotient finite where motion takes no torque
+_LEAST_TORQUE = 1e-9  # N m or N; the same, where speed takes none
+_UNCOUPLED = 1e-9  # of the mass matrix's largest entry; a smaller one couples no joints
 
 
 @dataclass(frozen=True, eq=False)
 class Torque(Constraint):
-    """A row for each joint. `poses` are samples of the arm's range."""
+    """The limits on the joints' torques, a row for each. `poses` are samples of the arm's range."""
 
     dynamics: Dynamics
     poses: Array
@@ -46,6 +57,7 @@ class Torque(Constraint):
     _found: dict[bytes, tuple[Array, Array, Array]] = field(default_factory=dict)
 
     def loads(self, derivatives: Sequence[Array]) -> Array:
+        """The joints' torques, (n, joints), in N m or N, by the inverse dynamics."""
         return self.dynamics(*derivatives[:3])
 
     def at_rest(self, q: Array) -> Array:
@@ -53,11 +65,12 @@ class Torque(Constraint):
         return self.dynamics(q, rest := np.zeros_like(q), rest)
 
     def rooms(self, holding: Array) -> tuple[Array, Array]:
-        """What gravity leaves for motion, upwards and downwards."""
+        """What the `holding` torques leave of the limits for motion, upwards and downwards."""
         least = _LEAST_ROOM * self.limit
         return np.maximum(self.limit - holding, least), np.maximum(self.limit + holding, least)
 
     def shares(self, derivatives: Sequence[Array]) -> Array:
+        """The share of its room that each joint's motion uses, (n, joints)."""
         holding = self.at_rest(derivatives[0])
         moving, (up, down) = self.loads(derivatives) - holding, self.rooms(holding)
         return np.maximum(moving / up, -moving / down)
@@ -73,16 +86,26 @@ class Torque(Constraint):
             )
 
     def safe_shares(self, rates: Array) -> Array:
-        pushing, swinging, room = self._worst(rates)
-        share = (room / np.maximum(pushing + swinging, 1e-300)).min(axis=0)
-        concerns = self._inertia.max(axis=0) > 1e-9 * self._inertia.max()
+        """The shares of the joints' `rates`, (3, joints), that keep the torques in every pose.
+
+        The torque of motion grows with the acceleration and with the square of the speed. So a
+        share k of the accelerations goes with sqrt(k) of the speeds. The jerk is free.
+        """
+        by_acceleration, by_speed, room = self._worst(rates)
+        share = (room / np.maximum(by_acceleration + by_speed, _TINY)).min(axis=0)
+        concerns = self._inertia.max(axis=0) > _UNCOUPLED * self._inertia.max()
         each = np.where(concerns, share[:, None], 1.0).min(axis=0).clip(0, 1)
         return np.array([np.sqrt(each), each, np.ones_like(each)])
 
     def carefree_speed(self, rates: Array) -> float:
-        """The share of the joints' speeds below which any acceleration is safe; else 0."""
-        pushing, swinging, room = self._worst(rates)
-        return math.sqrt(max(((room - pushing) / np.maximum(swinging, 1e-9)).min(), 0.0))
+        """The share of the joints' speeds below which any acceleration in `rates` is safe; or 0.
+
+        It is the k for which by_acceleration + k^2 by_speed = room, at the worst pose and joint.
+        """
+        by_acceleration, by_speed, room = self._worst(rates)
+        return math.sqrt(
+            max(((room - by_acceleration) / np.maximum(by_speed, _LEAST_TORQUE)).min(), 0.0)
+        )
 
     def _worst(self, rates: Array) -> tuple[Array, Array, Array]:
         """For each pose and joint: the most torque by acceleration and by speed, and the room."""
@@ -90,17 +113,17 @@ class Torque(Constraint):
             poses, rest = self.poses, np.zeros_like(self.poses)
             holding = self.at_rest(poses)
             ways = itertools.product((1, -1), repeat=len(rates[0]) - 1)
-            swinging = [
+            by_speed = [
                 self.dynamics(poses, rest + rates[0] * (1, *way), rest) - holding
                 for way in itertools.islice(ways, _MOST_SIGNS)
             ]
             room = np.minimum(*self.rooms(holding)) / _MISSED
-            self._found[key] = self._inertia @ rates[1], np.abs(swinging).max(axis=0), room
+            self._found[key] = self._inertia @ rates[1], np.abs(by_speed).max(axis=0), room
         return self._found[key]
 
     @cached_property
     def _inertia(self) -> Array:
-        """(poses, joints, joints): the sizes of the mass matrix's entries."""
+        """The absolute values of the mass matrix's entries, (poses, joints, joints)."""
         poses, rest = self.poses, np.zeros_like(self.poses)
         columns = [self.dynamics(poses, rest, rest + unit) for unit in np.eye(poses.shape[1])]
         sizes: Array = np.abs(np.stack(columns, axis=2) - self.at_rest(poses)[..., None])
@@ -116,12 +139,12 @@ class Efforts:
 
 
 def torque_limits(arm: Arm) -> list[Constraint]:
-    """The arm's `Torque`, or nothing."""
+    """A list of the arm's `Torque`; empty if its torque is not limited."""
     return [torque] if (torque := efforts_of(arm).torque) else []
 
 
 def efforts_of(arm: Arm) -> Efforts:
-    """Worked out once for each load."""
+    """The arm's torque constraint and the notes on it, worked out once for each load."""
     if (key := ("efforts", arm._setup.load)) not in arm._derived:
         arm._derived[key] = _efforts(arm)
     found: Efforts = arm._derived[key]
@@ -137,6 +160,7 @@ def stated_efforts(arm: Arm) -> Array:
 
 
 def _efforts(arm: Arm) -> Efforts:
+    """Decide which efforts and masses can be believed, and build the constraint from those."""
     setup, limit = arm._setup, stated_efforts(arm)
     if setup.equipment.efforts is None:
         return Efforts(None)
@@ -192,6 +216,7 @@ def _carried_mass(arm: Arm) -> float:
 
 
 def _dynamics(arm: Arm, model: Model) -> Dynamics:
+    """The quickest inverse dynamics that suits the arm: for an exact SCARA, the closed form."""
     if isinstance(arm, Scara):
         if arm._layout.tilt > _PARALLEL:
             return ChainDynamics(model, DynamicBody.gravity)
@@ -210,6 +235,7 @@ def _dynamics(arm: Arm, model: Model) -> Dynamics:
 
 
 def _random_poses(arm: Arm) -> Array:
+    """Joint values within the ranges and half a turn of home, the same in every call."""
     lower, upper = arm.lower.clip(arm.home - math.pi), arm.upper.clip(None, arm.home + math.pi)
     return np.random.default_rng(0).uniform(lower, upper, (_POSES, len(arm.home)))
 

@@ -1,4 +1,8 @@
-"""The one check of where an arm may be: in its ranges, in the box, and clear of obstacles."""
+"""The one check of where an arm may be: in its ranges, in the box, and clear of obstacles.
+
+The *box* is the optional region, aligned with the base's axes, in which the tool must stay. A *way*
+is a sequence of rows of joint values, with straight lines between them.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ OVERSHOOT = 2e-7
 # m at the tool by which a measured arm may stand outside a bound and still count as being on it.
 NOISE = 5e-4
 _READY = "collision checks are ready"
-_MARGIN = 1e-5  # m that a line keeps from the box
+_MARGIN = 1e-5  # m that a line keeps from the box, so that rounding cannot take it out
 # m by which a way may come nearer to an obstacle than it should, at its rows. A plan has the ripple
 # of its fit. A second look at a way that has passed is laxer, so that it never gives a second
 # answer.
@@ -29,7 +33,10 @@ PLANNED, SECOND_LOOK = 2e-6, 1e-4
 
 
 class Collision(OffPath):
-    """A way comes too near to an obstacle, or to the arm itself. `arm` has the load that it had."""
+    """The error for a way that comes too near to an obstacle, or to the arm itself.
+
+    `arm` has the load that it had, and `hit` says where.
+    """
 
     def __init__(self, arm: Arm, hit: Hit):
         super().__init__(math.ceil(hit.place), str(hit))
@@ -37,14 +44,14 @@ class Collision(OffPath):
 
 
 def collision_in(error: BaseException | None) -> Collision | None:
-    """The one that has led to this error, if any has."""
+    """The `Collision` among this error and its causes, or None."""
     while error is not None and not isinstance(error, Collision):
         error = error.__cause__
     return error
 
 
 def checker_in(arm: Arm) -> Checker | None:
-    """None in an empty cell, which thereby loads nothing."""
+    """The arm's collision checker; None in an empty cell, which thereby loads nothing."""
     if arm._scene.is_empty:
         return None
     from scarakit._collision.checker import checker_of
@@ -73,7 +80,7 @@ def is_ready(arm: Arm) -> bool:
 
 
 def clear_of_obstacles(arm: Arm, solutions: list[Solution]) -> list[Solution]:
-    """Those that keep the clearance. Raises Collision, for the first, if none does."""
+    """The solutions that keep the clearance. Raises Collision, for the first, if none does."""
     if (checker := checker_in(arm)) is None:
         return solutions
     nearest = [checker.nearest(solution.q) for solution in solutions]
@@ -149,7 +156,7 @@ class Validity:
     def keeps_bounds(
         self, start: Sequence[float], end: Sequence[float], rounding: float = 0.0
     ) -> bool:
-        """The same for the ranges and the box alone.
+        """Whether a straight line in joint space keeps within the ranges and the box.
 
         The tool's path is then an arc. It strays from its chord by at most curvature x turn^2 / 8,
         where turn is the sum of the turning joints' travels. `rounding` (rad^2) keeps further room
@@ -171,7 +178,7 @@ class Validity:
         return True
 
     def contains(self, q: Sequence[float]) -> bool:
-        """Whether these joint values are within the arm's own bounds, wherever it started."""
+        """Whether these joint values are in the ranges and the box, wherever the arm started."""
         point = np.zeros((1, 3)) if self.box is None else np.array([self._arm.forward(q)[:3]])
         return bool(self._excess(np.array([q]), point).max() <= 0)
 
@@ -211,10 +218,11 @@ class Validity:
 
     @property
     def _noise(self) -> Array:
+        """`NOISE` in the units of each bound: the joints', and then the box's three axes."""
         return np.append(NOISE / self._arm._levers, [] if self.box is None else [NOISE] * 3)
 
     def _excess(self, qs: Array, points: Array) -> Array:
-        """(n, joints [+ 3]): by how much each row is outside each bound; negative inside."""
+        """By how much each row is outside each bound, (n, joints [+ 3]); negative inside."""
         arm = self._arm
         excess: Array = np.maximum(arm.lower - qs, qs - arm.upper)
         if arm.box is None:
@@ -222,6 +230,7 @@ class Validity:
         return np.hstack([excess, np.maximum(arm.box[0] - points, points - arm.box[1])])
 
     def _describe(self, column: int, q: Array, point: Array) -> str:
+        """In words, how the bound in this column of `_excess` is passed."""
         if column < len(q):
             return self._arm._limit_passed(column, q[column])
         axis = column - len(q)
