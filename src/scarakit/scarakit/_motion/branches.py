@@ -2,6 +2,10 @@
 
 A block that fails from all of them is refused. One that fails only from some depends on what came
 before, and is left to the check that the run makes from the arm's actual state.
+
+A *block* is a stretch of moves that ends where an input is read (see `listing`). The search is
+depth first. The *assumed way* is the one on which every condition is met at once, and is the one
+whose cycle time is reported.
 """
 
 from __future__ import annotations
@@ -25,7 +29,7 @@ from scarakit._motion.trajectory import Trajectory
 Planner = Callable[[Arm, Program, Array], Trajectory]  # from these joint values
 
 _MOST_STATES = 4  # from which one block is tried; relative moves in branches make ever more
-_SAME_PLACE = 1e-8  # rad or m
+_SAME_PLACE = 1e-8  # rad or m; joint values that are nearer differ only by rounding
 
 
 class Standing(NamedTuple):
@@ -57,7 +61,7 @@ class Visit:
     trajectory: Trajectory | None = None
 
     def way(self) -> list[Visit]:
-        """The visits up to this one."""
+        """The visits from the program's start up to this one."""
         visits = [self]
         while before := visits[-1].before:
             visits.append(before)
@@ -65,7 +69,10 @@ class Visit:
 
 
 class Branches:
-    """`ends` are the visits of the program's end. The first is that of the assumed way."""
+    """The plans of all of a program's blocks. Raises Unreachable if one can never be run.
+
+    `ends` are the visits of the program's end. The first is that of the assumed way.
+    """
 
     def __init__(
         self, arm: Arm, listing: Listing, starts: Sequence[Standing], plan: Planner, first: int = 0
@@ -83,7 +90,7 @@ class Branches:
 
     @property
     def notes(self) -> list[str]:
-        """Those of the assumed way's plans, each kind once, and what may still be refused."""
+        """The notes of the assumed way's plans, each kind once, and what may still be refused."""
         kinds: dict[str, str] = {}
         for visit in self.ends[0].way():
             for note in visit.trajectory.notes if visit.trajectory else ():
@@ -107,17 +114,17 @@ class Branches:
         way = self.ends[0].way()
         for visit, after in itertools.pairwise(way):
             assert visit.block and visit.trajectory
-            own, branch = visit.block.program.moves, visit.block.branch
+            block_moves, branch = visit.block.program.moves, visit.block.branch
             if not after.start.same_as(end_of(visit.trajectory)):
-                own = [Joints(after.start.q.tolist(), place=own[0].place)]
-            moves += [*own, Wait(0.0, place=branch.place if branch else "")]
+                block_moves = [Joints(after.start.q.tolist(), place=block_moves[0].place)]
+            moves += [*block_moves, Wait(0.0, place=branch.place if branch else "")]
         assumed = dict.fromkeys(visit.assumed for visit in way if visit.assumed)
         notes = [f"the cycle time assumes that {'; that '.join(assumed)}"] * bool(assumed)
         program = self._listing.program
         return replace(program, moves=moves[:-1], notes=[*program.notes, *notes, *self.doubts])
 
     def _visit(self, visit: Visit) -> Iterator[Visit]:
-        """Plan it, and give the visits that may follow, the assumed one first."""
+        """Plan a visit's block, and give the visits that may follow, the assumed one first."""
         over = visit.before is not None and visit.step >= len(self._listing.steps)
         known = self.ends if over else self.visits.setdefault(visit.step, [])
         if len(known) >= _MOST_STATES or any(each.start.same_as(visit.start) for each in known):
@@ -148,6 +155,7 @@ class Branches:
 
 
 def _assumption(branch: Branch) -> str:
+    """In words, what the assumed way takes for granted at this branch."""
     if branch.times:
         return f"{branch.gate.condition} at once, in the first try"
     waits = branch.if_met == branch.if_not

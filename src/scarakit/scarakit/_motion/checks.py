@@ -9,11 +9,13 @@ from scarakit._errors import InputError
 from scarakit._geometry import as_vector, show
 
 LARGEST = 1e6  # of any coordinate; far beyond any arm, and far below overflow
+_SLOWEST = 1e-6  # m/s; a speed must be above 0, as times are divided by it
 
 
 def checked_number(
     value: float, what: str, lowest: float = -LARGEST, highest: float = LARGEST
 ) -> float:
+    """The value as a float, or an InputError that names `what` unless it is in the range."""
     try:
         if lowest <= value <= highest:
             return float(value)
@@ -23,6 +25,7 @@ def checked_number(
 
 
 def checked_point(values: Sequence[float], what: str, *lengths: int) -> Sequence[float]:
+    """The same values, or an InputError unless they are within `LARGEST` and of a right length."""
     try:
         if len(values) in lengths and math.hypot(*values) <= LARGEST:
             return values
@@ -32,8 +35,9 @@ def checked_point(values: Sequence[float], what: str, *lengths: int) -> Sequence
 
 
 def checked_speed(speed: float) -> float:
+    """A speed in m/s as a float, or an InputError. Infinity means the fastest."""
     if isinstance(speed, str):
         raise InputError(
             f"a speed must be a number, or math.inf for the fastest, got {speed!r:.40}"
         )
-    return checked_number(speed, "a speed", 1e-6, math.inf)
+    return checked_number(speed, "a speed", _SLOWEST, math.inf)

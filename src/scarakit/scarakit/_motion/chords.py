@@ -9,12 +9,16 @@ from scarakit._geometry import Array, steps
 from scarakit._limits.validity import PLANNED, Collision, Validity, checker_in
 from scarakit._motion.piecewise import Piecewise, subdivide
 
-SAG = 3e-5  # m by which any part of the arm may leave the chords
-_BLOCK = 8192  # pieces that are checked together
+SAG = 3e-5  # m by which any part of the arm may leave the chords; less would take more of them
+_BLOCK = 8192  # pieces that are checked together, which bounds the memory of a long path
 
 
 def chord_places(curve: Piecewise, levers: Array) -> Array:
-    """A chord of the width w is within w^2 max|q''| / 8 of its curve."""
+    """The places at which to cut a curve, for its chords to stay within `SAG` of it.
+
+    A chord of the width w is within w^2 max|q''| / 8 of its curve. `levers` turn each joint's units
+    into m.
+    """
     terms, widths = np.abs(curve.coefficients), steps(curve.breaks)
     if len(terms) < 3:
         return curve.breaks

@@ -16,8 +16,11 @@ from scarakit._motion.moves import Move, SetOutput, Tool
 
 _TOOL_SETTINGS = SetOutput(TOOL, False), SetOutput(TOOL, True)
 _STEP = 0.001  # s between the points that measure a distance
-_FIRST_STEPS = 256  # that are looked at together; twice as many each time
-_LONGEST_DELAY = 3600.0  # s
+# Steps that are looked at together; twice as many each time, as most distances are short.
+_FIRST_STEPS = 256
+_LONGEST_DELAY = 3600.0  # s before or after its place; more is taken for a mistake
+_MOST_STEPS = 64 * _FIRST_STEPS  # that are looked at together, which bounds the memory
+_SLOWEST = 1e-6  # m/s; the tool's speed is divided by `at_speed`
 
 
 class Switch(NamedTuple):
@@ -40,19 +43,19 @@ class Cue(NamedTuple):
 
     @property
     def switch(self) -> Switch:
-        """All that the controller needs of it."""
+        """The part of the cue that the controller needs."""
         setting = self.setting
         return Switch(self.time, setting.name, float(setting.value), setting.at_speed or 0.0)
 
 
 def check_setting(setting: SetOutput, wiring: Wiring) -> None:
-    """Raises InputError unless it fits one of the cell's outputs."""
+    """Raise InputError unless the setting fits one of the cell's outputs."""
     wiring.setting(setting.name, setting.value)
     distance = checked_number(setting.distance, "a distance")
     if checked_number(setting.time, "a time", -_LONGEST_DELAY, _LONGEST_DELAY) and distance:
         raise InputError("give either a time or a distance")
     if setting.at_speed is not None:
-        checked_number(setting.at_speed, "at_speed", 1e-6)
+        checked_number(setting.at_speed, "at_speed", _SLOWEST)
         if not wiring.output(setting.name).analog:
             raise InputError(f"{setting.name} is digital, and cannot follow the tool's speed")
 
@@ -72,7 +75,9 @@ def time_of(
     points_at: Callable[[Array], Array],
     span: tuple[float, float],
 ) -> float:
-    """`points_at` gives the tool's (n, 3) places at rising times, within the motion's `span`.
+    """When an output switches, in s: at `anchor`, shifted by the setting's time or distance.
+
+    `points_at` gives the tool's (n, 3) places at rising times, within the motion's `span`.
 
     A distance that reaches beyond the motion counts up to its start or its end.
     """
@@ -86,5 +91,5 @@ def time_of(
         travel = np.append(0.0, np.cumsum(norms(np.diff(points, axis=0))))
         if (past := int(np.searchsorted(travel, left))) <= count:
             return float(np.interp(left, travel[past - 1 : past + 1], times[past - 1 : past + 1]))
-        time, left, count = float(times[-1]), left - travel[-1], min(2 * count, 64 * _FIRST_STEPS)
+        time, left, count = float(times[-1]), left - travel[-1], min(2 * count, _MOST_STEPS)
     return edge

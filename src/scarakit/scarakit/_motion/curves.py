@@ -1,4 +1,8 @@
-"""The geometry of paths: many curves in (x, y, z, yaw), evaluated together."""
+"""The geometry of paths: many curves in (x, y, z, yaw), evaluated together.
+
+Path moves become `Curves`. With the moves' speeds and blends those are a `Stroke`, whose corners
+are sharp. `blends` rounds them, which gives a `Course`: the geometry that `fitting` follows.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +16,8 @@ from scarakit._geometry import Array, Indices, Mask, norms, wrap
 YAW_RADIUS = 0.01
 _METRIC = np.array([1.0, 1.0, 1.0, *[YAW_RADIUS] * 3])  # the last two are for `Tilts`
 NO_LENGTH = 1e-8  # m; a move that is shorter than this stays where it is
+_INSIDE = 1e-9  # of u, by which a heading is taken inside a curve's ends
+_INSET = 1e-6  # of an interval, so that an end on a mark counts for the span inside
 
 
 def weighted(differences: Array) -> Array:
@@ -27,7 +33,9 @@ def distances(differences: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """pose(u) = polynomial(u) + radius (cos(angle u) - 1) + quarter sin(angle u), u from 0 to 1.
+    """Many curves of one form, each with a parameter u from 0 to 1.
+
+        pose(u) = polynomial(u) + radius (cos(angle u) - 1) + quarter sin(angle u)
 
     This one form holds lines, arcs, helices, splines and blends. Where `tangent` is true, the
     polynomial's yaw only counts the whole turns, and the yaw is the curve's heading in `plane`.
@@ -41,6 +49,7 @@ class Curves:
     plane: Array
 
     def poses(self, curves: Indices, u: Array) -> Array:
+        """The pose of each of these curves at its u: rows of x, y, z, yaw, and any tilts."""
         poses: Array = self.polynomial[-1].take(curves, axis=0)
         for term in self.polynomial[-2::-1]:
             poses *= u[:, None]
@@ -56,7 +65,8 @@ class Curves:
         return poses
 
     def headings(self, curves: Indices, u: Array) -> Array:
-        u = np.clip(u, 1e-9, 1 - 1e-9)[:, None]  # a Bezier curve may stand still at an end
+        """The direction of each of these curves at its u, as an angle in `plane`, in rad."""
+        u = np.clip(u, _INSIDE, 1 - _INSIDE)[:, None]  # a Bezier curve may stand still at an end
         angle = self.angle[curves, None]
         slopes = self.quarter[curves] * np.cos(angle * u) - self.radius[curves] * np.sin(angle * u)
         slopes *= angle
@@ -110,18 +120,19 @@ class Course:
     stop: Mask  # whether the tool stops at each mark
 
     def span_at(self, places: Array) -> Indices:
+        """The index of the span that holds each place, on the scale of `marks`."""
         return self.marks[1:-1].searchsorted(places, side="right")
 
     def speeds_between(self, places: Array) -> Array:
-        """(2, intervals): the lower of the speeds at the two ends of each interval."""
+        """The lower of the speeds at the two ends of each interval, as (2, intervals)."""
         if len(self.move) == 1:
             return self.speeds.repeat(len(places) - 1, axis=1)
-        inset = 1e-6 * np.diff(places)
+        inset = _INSET * np.diff(places)
         first = self.speeds[:, self.span_at(places[:-1] + inset)]
         return np.minimum(first, self.speeds[:, self.span_at(places[1:] - inset)], out=first)
 
     def poses(self, places: Array) -> Array:
-        """`places` are on the scale of `marks`."""
+        """The tool's poses at these places, which are on the scale of `marks`."""
         spans = self.span_at(places)
         start, first = self.marks[spans], self.first[spans]
         share = (places - start) / (self.marks[spans + 1] - start)

@@ -15,8 +15,9 @@ from scarakit._motion.fitting import JointPath, fit_joint_curve, without_slivers
 from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.speeds import Speeds
 
-_LINE_PIECES = 16  # with which the fit of a joint move starts
-_BLEND_PIECES = 6
+_LINE_PIECES = 16  # with which the fit of a joint move starts; it adds more where it needs them
+_BLEND_PIECES = 6  # the same for a blend; even, as each half takes one neighbour's speeds
+_NOTHING_LEFT = 1e-9  # the share of a section between two blends that is only rounding
 
 
 @dataclass(eq=False)
@@ -33,7 +34,7 @@ class Section:
 def joint_section(
     arm: Arm, start: Array, end: Array, index: int, speeds: Speeds, blend: float
 ) -> Section:
-    """The straight line in joint space."""
+    """A joint move as a section: the straight line in joint space, fitted."""
     line = Piecewise(np.array([0.0, 1.0]), np.array([start, end - start])[..., None])
     places = np.linspace(0, 1, _LINE_PIECES + 1)
     path = fit_joint_curve(arm, line, places, (places == 0) | (places == 1))
@@ -41,7 +42,7 @@ def joint_section(
 
 
 def section_along(path: JointPath, index: int, speeds: Speeds, blend: float) -> Section:
-    """One move, along this path."""
+    """The section of the one move with this index, along a path that is already fitted."""
     each = np.repeat(np.array(speeds)[:, None], path.spline.count, axis=1)
     return Section(path, each, np.array([index]), path.spline.breaks[-1:], blend)
 
@@ -55,7 +56,7 @@ def joined(arm: Arm, sections: list[Section]) -> Section:
         spline, (head, tail) = section.path.spline, trims[number : number + 2]
         inside = (spline.breaks > head) & (spline.breaks < spline.end - tail)
         knots = np.concatenate([[head], spline.breaks[inside], [spline.end - tail]])
-        if knots[-1] - knots[0] > 1e-9 * spline.end:  # else two blends meet in its middle
+        if knots[-1] - knots[0] > _NOTHING_LEFT * spline.end:  # else two blends meet in its middle
             pieces = spline.piece_at(knots[:-1])
             widths.append(np.diff(knots))
             terms.append(_taylor(spline(knots[:-1], 6, pieces)))
@@ -100,6 +101,7 @@ def _reach(arm: Arm, before: Section, after: Section) -> float:
 
 
 def _blend(first: Piecewise, second: Piecewise, reach: float) -> Piecewise:
+    """The quintic from `reach` before one spline's end to `reach` after the next one's start."""
     ends = [*first(np.array([first.end - reach]), 3), *second(np.array([reach]), 3)]
     powers = (2 * reach) ** np.arange(6.0)[:, None, None]
     terms = np.tensordot(QUINTIC, np.array(ends) * powers[[0, 1, 2, 0, 1, 2]], 1) / powers
@@ -107,4 +109,5 @@ def _blend(first: Piecewise, second: Piecewise, reach: float) -> Piecewise:
 
 
 def _taylor(derivatives: list[Array]) -> Array:
+    """A polynomial's coefficients from its derivatives at a piece's start: c_n = f^(n) / n!."""
     return np.array([each / math.factorial(order) for order, each in enumerate(derivatives)])

@@ -1,4 +1,9 @@
-"""The gate move: up, across and down, overlapping as far as the clearance allows."""
+"""The gate move: up, across and down, overlapping as far as the clearance allows.
+
+Each of the three parts is a straight step in joint space with its fastest timing. The crossing
+starts once the tool has risen by `clear`, and ends when it still has that far to fall. The joints'
+motion is the sum of the three, which rounds the gate's corners.
+"""
 
 from __future__ import annotations
 
@@ -19,15 +24,20 @@ from scarakit._motion.piecewise import Piecewise
 from scarakit._motion.speeds import Speeds
 from scarakit._motion.timing import keeps_limits
 
-LEVEL = 1e-5  # m by which a crossing may leave its height
+LEVEL = 1e-5  # m by which a crossing may leave its height and still count as level
 _LEAST_OVERLAP = 1e-4  # m; with less, or less of a crossing, the three parts follow one another
+_ROUND_POINTS = 9  # of a spline round the first joint, with its ends; enough to follow an arc
+_SAME_TIME = 1e-12  # s; breaks that are nearer differ only by rounding, and are merged
+_FIRST_KNOTS = 129  # with which the fit of a jump starts; it adds more where it needs them
 
 
 @remembered
 def jump_legs(
     arm: Arm, corners: list[Array], clear: float, speed: Speeds, limits: Limits
 ) -> list[Leg]:
-    """`corners` are the joint values at the start, above it, above the goal, and at the goal.
+    """The legs of a jump, on an arm with a slide. `clear` is the straight rise and fall, in m.
+
+    `corners` are the joint values at the start, above it, above the goal, and at the goal.
 
     The path is that of the fastest jump, whatever the speed, so a slow trial shows the real one.
     """
@@ -35,7 +45,7 @@ def jump_legs(
     heights = arm.forward_many(np.array(corners))[:, :3] @ arm.plane[:, 2]
     rise, fall = heights[1] - heights[0], heights[2] - heights[3]
     crossing = np.abs(steps[1]) @ arm._levers
-    # An end with no room to overlap is a stop, and so a leg of its own.
+    # An end with no room to overlap is a stop, and so a separate leg.
     first = 0 if min(rise - clear, crossing) >= _LEAST_OVERLAP else 1
     last = 3 if min(fall - clear, crossing) >= _LEAST_OVERLAP else 2
     legs = [*joint_leg(arm, corners[0], corners[first], speed, limits)]
@@ -55,7 +65,7 @@ def level_ways(arm: Arm, q: Array, to: Sequence[float]) -> Iterator[PathMove]:
     link = next((joint.child for joint in arm._chain.joints.values() if joint.turns), arm.base)
     points = np.array([arm._chain.forward(q, link)[:3, 3], arm.forward(q)[:3], to[:3]]) @ arm.plane
     pivot, a, b = points[:, :2] @ [1, 1j]
-    a, b, shares = a - pivot, b - pivot, np.linspace(0, 1, 9)[1:-1]
+    a, b, shares = a - pivot, b - pivot, np.linspace(0, 1, _ROUND_POINTS)[1:-1]
     short = cmath.phase(b * a.conjugate())
     for angle in (short, short - math.copysign(TURN, short)):
         radii = abs(a) + (abs(b) - abs(a)) * shares
@@ -94,8 +104,9 @@ def _overlapped(
 
 
 def _added(start: Array, parts: list[tuple[Array, Piecewise]]) -> Piecewise:
+    """The joints against time: `start` plus each part's step times its timing from 0 to 1."""
     breaks = np.sort(np.concatenate([curve.breaks for _, curve in parts]))
-    breaks = breaks[np.append(True, np.diff(breaks) > 1e-12)]
+    breaks = breaks[np.append(True, np.diff(breaks) > _SAME_TIME)]
     middles = (breaks[:-1] + breaks[1:]) / 2
     coefficients = np.zeros((4, len(start), len(middles)))
     coefficients[0] = start[:, None]
@@ -110,6 +121,7 @@ def _added(start: Array, parts: list[tuple[Array, Piecewise]]) -> Piecewise:
 def _within_speed(
     arm: Arm, path: Piecewise, start: Array, speed: Speeds, limits: Limits
 ) -> list[Leg]:
+    """The jump as it is, if it keeps the set speeds and the limits; else its path timed anew."""
     length, top_speed, top_turning = survey(arm, path, start)
     clock = Piecewise(np.array([0.0, path.end]), np.array([[0.0], [1.0], [0.0], [0.0]]))
     # Each part keeps the limits alone, but a motor may have to drive two of them at once.
@@ -117,6 +129,6 @@ def _within_speed(
     if top_speed <= speed.travel and top_turning <= speed.turning and apart:
         return [Leg(path, clock, length)]
 
-    times = np.linspace(0, path.end, 129)
+    times = np.linspace(0, path.end, _FIRST_KNOTS)
     fitted = fit_joint_curve(arm, path, times, (times == 0) | (times == path.end))
     return [leg for leg, _, _ in timed_legs(fitted, fitted.ceiling(*speed), limits)]

@@ -1,4 +1,8 @@
-"""Legs: motions from rest to rest, in joint space or along a course."""
+"""Legs: motions from rest to rest, in joint space or along a course.
+
+A trajectory is a list of legs. A joint move is a straight line with an S-curve (`joint_leg`). Any
+other path is fitted (`fit_course`) and then timed (`timed_legs`).
+"""
 
 from __future__ import annotations
 
@@ -26,10 +30,22 @@ from scarakit._motion.timing import keeps_limits, time_path
 
 _LINE_PIECES = 24  # in which the torques along a joint move are looked at
 _FAST = 1.5  # reaches per second; above it the joints set the timing, which then needs a fine grid
+# Steps at which a path in joint space is sampled for its length and the tool's speeds.
+_SURVEY_STEPS = 128
+_SURVEY_STEPS_IN_BOX = 2048  # more, as the tool may leave the box between two samples
+_TINY = 1e-200  # keeps a ceiling finite where the tool does not travel, or does not turn
+# The ratio of the set speed to the joints' top from which a move counts as slowed.
+_NOTICEABLE = 1.01
+_PIECES_PER_REACH = 64  # with which a fit starts; more cost samples, and fewer cost rounds
+_PIECES_PER_RADIAN = 5  # the same, by how far the path turns
+_FINER_IF_FAST = 2.0  # times as many for each reach, above `_FAST`
+_LONGEST_LINE = 8  # reaches; it bounds the knots of a path that is bound to be refused
 
 
 @dataclass(frozen=True, eq=False)
 class Leg:
+    """A motion from rest to rest, q(s(t)): a path and its timing. It may have stops within it."""
+
     path: Piecewise  # the joints against the distance
     timing: Piecewise  # the distance against the time
     length: float  # of the tool's way
@@ -37,6 +53,7 @@ class Leg:
 
     @property
     def duration(self) -> float:
+        """The time that the leg takes, in s."""
         return self.timing.end
 
     @property
@@ -46,16 +63,21 @@ class Leg:
 
     @property
     def end(self) -> Array:
+        """The joint values at the end."""
         return self.path.last
 
     def sample(self, times: Array) -> tuple[Array, Array, Array]:
-        """Positions, velocities and accelerations, each (joints, n)."""
-        place, speed, push = self.timing(times, 3)
+        """The joints' positions, velocities and accelerations, each (joints, n).
+
+        By the chain rule they are q, q' v and q' a + q'' v^2, where v and a are along the path.
+        """
+        place, speed, acceleration = self.timing(times, 3)
         q, slope, bend = self.path(place, 3)
-        return q, slope * speed, slope * push + bend * speed * speed
+        return q, slope * speed, slope * acceleration + bend * speed * speed
 
 
 def still(q: Array, seconds: float) -> Leg:
+    """A leg in which the arm waits at `q`."""
     return Leg(Piecewise.constant(q, 1.0), Piecewise.constant(0.0, seconds), 0.0)
 
 
@@ -81,11 +103,11 @@ def fastest_step(start: Array, step: Array, limits: Limits, speed: float = math.
 
 
 def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float, float]:
-    """Check a path in joint space.
+    """Check a path in joint space, and measure it. Raises Unreachable if it is invalid.
 
     Returns the tool's way, and its top speeds of travel and of turning for a unit of place.
     """
-    count = 128 if arm.box is None else 2048
+    count = _SURVEY_STEPS if arm.box is None else _SURVEY_STEPS_IN_BOX
     qs = path(np.linspace(0, path.end, count + 1))[0].T
     poses = arm.forward_many(qs)
     validity = Validity(arm, start)
@@ -100,13 +122,13 @@ def survey(arm: Arm, path: Piecewise, start: Array) -> tuple[float, float, float
         ) from collision
     travel = norms(np.diff(poses[:, :3], axis=0))
     turn = float(arm._turns(qs, poses).max()) if arm.has_yaw else 0.0
-    pace, turning = (max(each * count / path.end, 1e-200) for each in (float(travel.max()), turn))
+    pace, turning = (max(each * count / path.end, _TINY) for each in (float(travel.max()), turn))
     return float(travel.sum()), pace, turning
 
 
 @remembered
 def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, limits: Limits) -> list[Leg]:
-    """No leg where the arm is already there."""
+    """A straight move in joint space as a list of one leg; of none if the arm is already there."""
     step = end - start
     if np.abs(step) @ arm._levers < NO_LENGTH:
         return []
@@ -114,7 +136,7 @@ def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, limits: Limits)
     length, pace, turning = survey(arm, path, start)
     ceiling = min(speed.travel / pace, speed.turning / turning)
     timing = fastest_step(start, step, limits, ceiling)
-    by_joints = math.isfinite(ceiling) and ceiling > 1.01 * limits.along_line(step)[0]
+    by_joints = math.isfinite(ceiling) and ceiling > _NOTICEABLE * limits.along_line(step)[0]
     slowed = by_joints and length > NO_LENGTH
     return [
         Leg(path, timing, length, pace * float(timing.coefficients[1].max()) if slowed else None)
@@ -124,6 +146,8 @@ def joint_leg(arm: Arm, start: Array, end: Array, speed: Speeds, limits: Limits)
 def fit_course(
     arm: Arm, course: Course, tilts: Tilts | None, start: Array, progress: Callable[[float], None]
 ) -> JointPath:
+    """Fit the joints along a course from `start`, or raise Impassable. `progress` gets 0 to 1."""
+
     def sampler(places: Array, first: Array) -> tuple[Array, Array]:
         progress(places[0] / course.marks[-1])
         poses = course.poses(places)
@@ -137,28 +161,34 @@ def fit_course(
 
 
 def _first_knots(course: Course, reach: float) -> tuple[Array, Mask]:
-    fineness = np.where(course.speeds[0] > _FAST * reach, 2.0, 1.0)
+    """The places with which the fit of a course starts, and which of them are stops."""
+    fineness = np.where(course.speeds[0] > _FAST * reach, _FINER_IF_FAST, 1.0)
     # A line that is longer than any arm's reach needs no more knots to be refused.
-    lengths = np.minimum(steps(course.marks), 8 * reach * (1 + course.turning))
-    counts = np.maximum(lengths * fineness * (64 / reach), course.turning * 5)
+    lengths = np.minimum(steps(course.marks), _LONGEST_LINE * reach * (1 + course.turning))
+    counts = np.maximum(
+        lengths * fineness * (_PIECES_PER_REACH / reach), course.turning * _PIECES_PER_RADIAN
+    )
     counts = np.maximum(np.ceil(counts), np.where(course.stop[:-1] & course.stop[1:], 2, 1))
     check_size(counts.sum())
     if len(counts) == 1:
         shares = np.arange(counts[0] + 1) / counts[0]
         return course.marks[1] * shares, shares % 1 == 0
-    places, owners = subdivide(course.marks, counts.astype(np.intp))
-    stop = np.append(course.stop[owners] & (np.diff(owners, prepend=-1) > 0), True)
+    places, spans = subdivide(course.marks, counts.astype(np.intp))
+    stop = np.append(course.stop[spans] & (np.diff(spans, prepend=-1) > 0), True)
     return without_slivers(places, stop)
 
 
 def timed_legs(
     path: JointPath, ceiling: Array, limits: Limits
 ) -> Iterator[tuple[Leg, Array, slice]]:
-    """Each leg, the speeds along the path that the joints allow on its pieces, and those pieces."""
+    """Time a fitted path, and yield its legs in order.
+
+    With each come the top speeds along the path on its pieces, and the slice of those pieces.
+    """
     if limits.torque:
         limits.torque.check_weight(path.spline.coefficients[0].T)
     for part in time_path(path.spline, path.stop, ceiling, limits):
-        own = slice(part.first, part.last)
+        pieces = slice(part.first, part.last)
         spline = path.spline.part(part.first, part.last)
         length = path.length if part.first == 0 else 0.0
-        yield Leg(spline, part.timing, length), part.top, own
+        yield Leg(spline, part.timing, length), part.top, pieces

@@ -8,19 +8,29 @@ import numpy as np
 
 from scarakit._geometry import Array, Indices, Mask, steps
 
-_NEGLIGIBLE = 1e-8  # relative to a slope
+_NEGLIGIBLE = 1e-8  # relative to a slope; a weaker coupling between knots is not worth a round
+_FEW = 8  # pieces for each one that is asked for, above which indexing beats `take`
+_HALVINGS = 40  # of a bisection, which find a place to a trillionth of its piece
 
 
 @dataclass(frozen=True, eq=False)
 class Piecewise:
-    """`coefficients[power, ..., piece]` multiply powers of the offset from the piece's start."""
+    """A function that is one polynomial on each piece between two of its rising `breaks`.
+
+    `coefficients[power, ..., piece]` multiply powers of the offset from the piece's start. The axes
+    between are those of the value, such as the joints.
+    """
 
     breaks: Array
     coefficients: Array
 
     @classmethod
     def hermite(cls, breaks: Array, values: Array, leaving: Array, arriving: Array) -> Piecewise:
-        """Cubics through `values[..., break]`, with each piece's slopes at its two ends."""
+        """Cubics through `values[..., break]`, with each piece's slopes at its two ends.
+
+        For the width h, the mean slope m, and the slopes m0 (`leaving`) and m1 (`arriving`),
+        Hermite's cubic has c1 = m0, c2 = (3 m - 2 m0 - m1) / h and c3 = (m0 + m1 - 2 m) / h^2.
+        """
         width = steps(breaks)
         coefficients = np.empty((4, *leaving.shape))
         c0, c1, c2, c3 = coefficients  # filled in place, as a path may have a million pieces
@@ -37,14 +47,17 @@ class Piecewise:
 
     @classmethod
     def constant(cls, values: Array | float, length: float) -> Piecewise:
+        """One piece that holds these values from 0 to `length`."""
         return cls(np.array([0.0, length]), np.asarray(values, float)[None, ..., None])
 
     @property
     def count(self) -> int:
+        """The number of pieces."""
         return len(self.breaks) - 1
 
     @property
     def end(self) -> float:
+        """The last break: a path's length or a timing's duration, if it starts at 0."""
         return float(self.breaks[-1])
 
     @property
@@ -55,6 +68,7 @@ class Piecewise:
         return values
 
     def piece_at(self, places: Array) -> Indices:
+        """The index of the piece that holds each place; beyond an end, the outermost."""
         return self.breaks[1:-1].searchsorted(places, side="right")
 
     def __call__(
@@ -66,7 +80,7 @@ class Piecewise:
             pieces = self.piece_at(places)
         offsets = places - self.breaks[pieces]
         # `take` is the quicker, but first copies all of an array that is part of a larger one.
-        few = 8 * pieces.size < self.count
+        few = _FEW * pieces.size < self.count
         terms = list(self.coefficients[..., pieces] if few else self.coefficients.take(pieces, -1))
         found: list[Array] = []
         for order in range(orders):
@@ -90,10 +104,11 @@ class Piecewise:
         return Piecewise(self.breaks, coefficients)
 
     def part(self, first: int, last: int) -> Piecewise:
+        """The pieces from `first` up to but not including `last`, without a copy."""
         return Piecewise(self.breaks[first : last + 1], self.coefficients[..., first:last])
 
-    def place_of(self, values: Array, halvings: int = 40) -> Array:
-        """The inverse of a rising cubic with one value, by bisection within a piece."""
+    def place_of(self, values: Array, halvings: int = _HALVINGS) -> Array:
+        """Where a rising, scalar cubic has these values, by bisection within a piece."""
         pieces = np.searchsorted(self.coefficients[0, 1:], values, side="left")
         c0, c1, c2, c3 = self.coefficients.take(pieces, axis=-1)
         step = (self.breaks[pieces + 1] - self.breaks[pieces]) / 2
@@ -113,6 +128,11 @@ def spline_slopes(
 
     `chords[..., piece]` are the mean slopes. At the knots where `cut` is true, which include both
     ends, the spline is not continuous but takes the pieces' `leaving` and `arriving` slopes.
+
+    At any other knot, with the widths h0 and h1 and the chords d0 and d1 on its two sides, equal
+    second derivatives tie its slope m to its neighbours':
+
+        h1 m_before + 2 (h0 + h1) m + h0 m_after = 3 (h1 d0 + h0 d1)
     """
     before = widths[1:] / (2 * (widths[:-1] + widths[1:]))
     after = 0.5 - before
@@ -154,7 +174,7 @@ def _solve_tridiagonal(below: Array, above: Array, known: Array) -> Array:
 
 def subdivide(breaks: Array, counts: Indices) -> tuple[Array, Indices]:
     """Cut each interval into its count of equal parts: the new breaks, and each part's interval."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    ranks = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
-    starts = breaks[owners] + (steps(breaks) / counts)[owners] * ranks
-    return np.append(starts, breaks[-1]), owners
+    parents = np.repeat(np.arange(len(counts)), counts)
+    ranks = np.arange(len(parents)) - (np.cumsum(counts) - counts)[parents]
+    starts = breaks[parents] + (steps(breaks) / counts)[parents] * ranks
+    return np.append(starts, breaks[-1]), parents

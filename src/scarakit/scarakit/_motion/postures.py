@@ -18,7 +18,8 @@ from scarakit._errors import Unreachable
 from scarakit._geometry import Array, rotation_from_vector
 from scarakit._motion.moves import Go
 
-_UPRIGHT_TRIES, _LEANING_TRIES = 12, 3  # postures, for each orientation
+# Postures, for each orientation; each costs a plan of the moves that follow.
+_UPRIGHT_TRIES, _LEANING_TRIES = 12, 3
 _LEANS = (5, -5, 10, -10, 20, -20)  # deg; a positive one takes the wrist away from the base
 
 
@@ -30,7 +31,10 @@ class Posture(NamedTuple):
 
 
 def other_postures(arm: Arm, nearest: Array, move: Go) -> Iterator[Posture]:
-    """Those with the same pose. Then, if the move states no orientation, those that lean."""
+    """Other ways to end a `go`: first with the same pose, and then with the tool leaning.
+
+    It leans only if the move states no orientation.
+    """
     postures = arm._postures(nearest)
     for q in postures[:_UPRIGHT_TRIES]:
         yield Posture(q, "it ends in another posture than the nearest, for the moves after it")

@@ -22,9 +22,10 @@ def recorded(
     switches: Sequence[Switch] = (),
     changes: Sequence[tuple[float, Arm]] = (),
 ) -> Trajectory:
-    """Straight from each row of `positions` to the next. The `times` rise from 0.
+    """A trajectory that goes straight from each row of `positions` to the next.
 
-    `changes` are the times at which the tool or the payload changes, and the arm then.
+    The `times`, in s, rise from 0. `changes` are the times at which the tool or the payload
+    changes, and the arm then.
     """
     slopes = np.diff(positions, axis=0).T / np.diff(times)
     path = Piecewise(times, np.array([positions[:-1].T, slopes]))

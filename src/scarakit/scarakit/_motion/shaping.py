@@ -20,7 +20,9 @@ from scarakit._geometry import Array, Indices
 from scarakit._motion.piecewise import Piecewise
 
 _DETUNED = np.array([0.9, 1.0, 1.1])  # the true frequency may be this share of the stated one
-_SAMPLES_PER_PERIOD = 40
+_SAMPLES_PER_PERIOD = 40  # of the ringing, for its integral; more are slower and more exact
+_SAME_TIME = 1e-9  # s; breaks that are nearer differ only by rounding, and are merged
+_BEFORE_MERGED = 2e-9  # s before a run's start, from which its merged break is looked for
 
 
 def ringing(path: Piecewise, timing: Piecewise, resonance: Resonance, levers: Array) -> Array:
@@ -38,7 +40,11 @@ def ringing(path: Piecewise, timing: Piecewise, resonance: Resonance, levers: Ar
 
 
 def impulses(resonance: Resonance) -> tuple[Array, Array]:
-    """The delays of the copies, and their shares."""
+    """The delays of the three copies, in s, and their shares, which add up to 1.
+
+    With the damping ratio z and the frequency f, the period is P = 1 / (f sqrt(1 - z^2)), and K =
+    exp(-pi z / sqrt(1 - z^2)). The delays are 0, P / 2 and P, and the shares are as 1 : 2K : K^2.
+    """
     root = math.sqrt(1 - resonance.damping**2)
     decay = math.exp(-math.pi * resonance.damping / root)  # over half a period
     delays = np.array([0.0, 0.5, 1.0]) / (resonance.frequency * root)
@@ -46,15 +52,18 @@ def impulses(resonance: Resonance) -> tuple[Array, Array]:
 
 
 def shaped(timing: Piecewise, firsts: Indices, resonance: Resonance) -> tuple[Piecewise, Indices]:
-    """Shape each run, which starts at one of the pieces `firsts`. Also returns those anew."""
+    """Shape each run, which starts at one of the pieces `firsts`: the sum of share s(t - delay).
+
+    Returns the new timing, and each run's first piece in it.
+    """
     delays, shares = impulses(resonance)
     edges = timing.breaks[np.append(firsts, timing.count)]
     runs = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=timing.count))
     late = delays[-1] * np.arange(len(firsts))  # by which each run now starts later
-    own = np.concatenate([timing.breaks[:-1] + late[runs], edges[1:] + late])
-    breaks = np.sort(np.add.outer(delays, own).ravel())
-    breaks = breaks[np.append(True, np.diff(breaks) > 1e-9)]
-    firsts = np.searchsorted(breaks, edges[:-1] + late - 2e-9)
+    undelayed = np.concatenate([timing.breaks[:-1] + late[runs], edges[1:] + late])
+    breaks = np.sort(np.add.outer(delays, undelayed).ravel())
+    breaks = breaks[np.append(True, np.diff(breaks) > _SAME_TIME)]
+    firsts = np.searchsorted(breaks, edges[:-1] + late - _BEFORE_MERGED)
     run = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(breaks) - 1))
     half, coefficients = np.diff(breaks) / 2, np.zeros((4, len(run)))
     for delay, share in zip(delays, shares, strict=True):

@@ -1,4 +1,4 @@
-"""The trajectory CSV."""
+"""Writes a trajectory as a CSV file, with one row for each time."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ def write_table(
     blocks: Iterable[Sequence[Array | Mask]],
     extra: Sequence[str] = (),
 ) -> None:
-    """Each block is times, positions, velocities, the tool output, and then the `extra` columns.
+    """Write the file at `path`, a block of rows at a time.
+
+    Each block is times, positions, velocities, the tool output, and then the `extra` columns.
 
     `poses_of` gives the tool's poses for times and positions.
     """

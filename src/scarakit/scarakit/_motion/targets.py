@@ -16,7 +16,7 @@ _ROUNDING = 1e-9  # rad or m by which a typed joint value may pass its limit
 
 
 def within_limits(arm: Arm, q: Array, prefix: str = "") -> Array:
-    """The same joint values, or raise Unreachable."""
+    """The joint values, clipped if only rounding passes a limit; else raise Unreachable."""
     outside = np.flatnonzero((q < arm.lower - _ROUNDING) | (q > arm.upper + _ROUNDING))
     if len(outside):
         raise Unreachable(prefix + arm._limit_passed(int(outside[0]), q[outside[0]]))
@@ -24,7 +24,10 @@ def within_limits(arm: Arm, q: Array, prefix: str = "") -> Array:
 
 
 def target_of(arm: Arm, q: Array, move: Go | Jump) -> Array:
-    """(x, y, z, yaw), for an arm at `q`; or a 4x4 pose, where the move gives a full one."""
+    """The pose that a move asks for, in the base's frame, for an arm that stands at `q`.
+
+    It is (x, y, z, yaw), or a 4x4 matrix where the move gives a full pose.
+    """
     here = np.array(arm.forward(q))
     given = np.array(checked_point(move.to, "the target", *POSE_LENGTHS))
     if len(given) == 6:
@@ -37,7 +40,10 @@ def target_of(arm: Arm, q: Array, move: Go | Jump) -> Array:
 
 
 def goal_of(arm: Arm, q: Array, move: Go | Jump) -> Array:
-    """A relative yaw is turned in full, not the short way round."""
+    """The joint values at which a move from `q` ends. Raises Unreachable if there are none.
+
+    A relative yaw is turned in full, not the short way round.
+    """
     target = target_of(arm, q, move)
     goal = solve(arm, target, q, move.elbow)
     if move.relative and len(move.to) == 4 and arm._wrist is not None:
@@ -48,7 +54,10 @@ def goal_of(arm: Arm, q: Array, move: Go | Jump) -> Array:
 
 
 def solve(arm: Arm, pose: Array | Sequence[float], seed: Array, elbow: str | None = None) -> Array:
-    """The elbow keeps its side unless one is named."""
+    """The inverse kinematics near `seed`. The elbow keeps its side unless one is named.
+
+    Raises Unreachable, with a hint if the other elbow would reach the pose.
+    """
     try:
         return arm.inverse(pose, seed, elbow or arm.elbow(seed) or None)
     except Unreachable as refusal:

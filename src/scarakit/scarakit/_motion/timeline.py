@@ -18,15 +18,20 @@ from scarakit._motion.legs import Leg, still, timed_legs
 from scarakit._motion.moves import Program, Tool, place_of
 from scarakit._motion.trajectory import Trajectory
 
-MAX_DURATION = 100 * 3600.0  # s
+MAX_DURATION = 100 * 3600.0  # s; a longer program is taken for a mistake
 # s that the arm stands before and after a change of load. The controller judges a plan by
 # differences of its points, and none of those may span two loads.
 _CHANGING = 0.004
-_LEAST_PACE = 1e-3  # a pace below this is a turn on the spot, which has no speed to lose
+# m of the tool for one of the path; less is a turn on the spot, which has no speed to lose.
+_LEAST_PACE = 1e-3
+_HELD = 0.99  # the share of a set speed below which a note says that it is not held
 
 
 class Timeline:
-    """`arm` and `limits` are those with the present load. `index` is the move that is planned."""
+    """A trajectory in the making, to which the planner appends move after move.
+
+    `arm` and `limits` are those with the present load. `index` is the move that is planned.
+    """
 
     def __init__(self, arm: Arm, program: Program, q: Array, limits: Limits):
         self.arm, self.program, self.q, self.limits = arm, program, q, limits
@@ -44,7 +49,11 @@ class Timeline:
         self._changes: list[tuple[float, Arm]] = []
 
     def append(self, legs: Sequence[Leg]) -> None:
-        """These are the present move's."""
+        """Add the present move's legs.
+
+        Raises Unreachable if they leave the arm outside a bound, and InputError if the program
+        grows too long.
+        """
         for leg in legs:
             self._legs.append(leg)
             if leg.slowed_to:
@@ -65,15 +74,19 @@ class Timeline:
         """Time and append several moves. `progress` is told the index of the last that is done."""
         path, moves, ends = section.path, section.moves, section.ends
         ceiling, section.speeds, self.index = path.ceiling(*section.speeds), ends[:0], int(moves[0])
-        for leg, top, own in timed_legs(path, ceiling, self.limits):
+        for leg, top, pieces in timed_legs(path, ceiling, self.limits):
             first, last = np.searchsorted(ends, leg.path.breaks[[0, -1]], side="right")
             began, self.index = self._time, int(moves[max(last - 1, first)])
             self.append([leg])
             inner = first + np.flatnonzero(ends[first:last] < leg.path.end)
             if len(inner):
                 self._ends[moves[inner]] = began + leg.timing.place_of(ends[inner])
-            pace = path.pace[own]
-            short = np.isfinite(ceiling[own]) & (top < 0.99 * ceiling[own]) & (pace > _LEAST_PACE)
+            pace = path.pace[pieces]
+            short = (
+                np.isfinite(ceiling[pieces])
+                & (top < _HELD * ceiling[pieces])
+                & (pace > _LEAST_PACE)
+            )
             if len(slow := np.flatnonzero(short)):
                 worst = slow[np.argmin(top[slow] * pace[slow])]
                 move = int(moves[np.searchsorted(ends, leg.path.breaks[worst], side="right")])
@@ -82,7 +95,7 @@ class Timeline:
             progress(self.index)
 
     def carry(self, **change: Any) -> None:
-        """From now on the arm has another `tool`, `payload` or `part`."""
+        """Change the arm's `tool`, `payload` or `part`, and so its limits, for later moves."""
         load = self.arm._setup.load._replace(**change)
         if load == self.arm._setup.load:
             return
@@ -101,7 +114,10 @@ class Timeline:
         self._outside = Validity(self.arm, self.q).violation
 
     def _check_room(self, arm: Arm) -> None:
-        """A part may be taken from where it lies, but not from inside something."""
+        """Raise Unreachable if the new load would be inside something.
+
+        A part may be taken from where it lies, but not from inside something.
+        """
         before, after = checker_in(self.arm), checker_in(arm)
         if before and after:
             distance, hit = after.nearest(self.q)
@@ -114,13 +130,13 @@ class Timeline:
             self._notes |= dict.fromkeys(checker.notes)
 
     def remark(self, text: str) -> None:
-        """A note on the present move. Of notes that differ only in numbers, the first is kept."""
+        """Add a note on the present move. Of notes that differ only in numbers, the first stays."""
         if (kind := re.sub(r"\d+", "", text)) not in self._remarked:
             self._notes[f"{place_of(self.program.moves, self.index)}: {text}"] = None
         self._remarked.add(kind)
 
     def trajectory(self, *, whole: bool) -> Trajectory:
-        """All of it. A `whole` program gets notes on how it leaves the arm."""
+        """The finished trajectory. A `whole` program gets notes on how it leaves the arm."""
         moves, notes = self.program.moves, list(self._notes)
         switches = [move.on for move in moves if isinstance(move, Tool)]
         if whole and switches and switches[-1]:

@@ -14,12 +14,15 @@ import numpy as np
 from scarakit._compile import kernel, part
 from scarakit._geometry import Array
 
-_TINY = 1e-9
+_TINY = 1e-9  # keeps a divisor from 0 where a joint or the arm stands still
+_MOST_FALL = 4  # the factor by which x may fall in a step, so that a coarse grid never stalls
 
 
 @kernel
 def estimated_times(ways: Array, speed: Array, acceleration: Array, least: Array) -> Array:
-    """`ways` are (k, n, rows) values of what is limited, at evenly spaced s, from rest to rest.
+    """The time of each of k ways, in s, within each row's `speed` and `acceleration`.
+
+    `ways` are (k, n, rows) values of what is limited, at evenly spaced s, from rest to rest.
 
     `least`, (k, n - 1), is the time that each step takes at the tool's set speed.
     """
@@ -46,7 +49,10 @@ def estimated_times(ways: Array, speed: Array, acceleration: Array, least: Array
 def _bounds(
     way: Array, i: int, speed: Array, acceleration: Array, room: Array, drag: Array
 ) -> float:
-    """In step i, |u + drag x| <= room for each row. Returns the highest x that leaves any u."""
+    """Fill in `room` and `drag` for step i, and return the highest x that leaves any u.
+
+    For each row, |u + drag x| <= room, where drag is q'' / q' and room is the limit over |q'|.
+    """
     before, after, top = max(i - 1, 0), min(i + 2, len(way) - 1), math.inf
     for j in range(len(speed)):
         slope = way[i + 1, j] - way[i, j]
@@ -64,10 +70,13 @@ def _bounds(
 
 @part
 def _after_a_step(x: float, room: Array, drag: Array, sense: float) -> float:
-    """x changes by 2 u, where u is taken at the mean of the two x."""
+    """The highest x after one step, forwards for a `sense` of 1 and backwards for -1.
+
+    x changes by 2 u, where u is taken at the mean of the two x.
+    """
     most = math.inf
     for j in range(len(room)):
         resisting = sense * drag[j]
         if resisting > -1:
             most = min(most, (x * (1 - resisting) + 2 * room[j]) / (1 + resisting))
-    return max(most, x / 4)
+    return max(most, x / _MOST_FALL)

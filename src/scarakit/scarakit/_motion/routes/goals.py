@@ -16,11 +16,11 @@ from scarakit._scara.scara import Scara
 
 _SEEDS = 40  # from which a general arm's other solutions are looked for
 _MOST = 3  # that are given, as each may cost seconds
-_SAME = 1e-3  # rad or m
+_SAME = 1e-3  # rad or m within which two solutions count as one
 
 
 def other_goals(arm: Arm, start: Array, goal: Array) -> list[Array]:
-    """Those with the same pose and the same elbow that are clear, the nearest first."""
+    """Other clear joint values with the goal's pose and elbow, the nearest to `start` first."""
     checker, found = checker_in(arm), [goal]
     for q in _whole_turns(arm, goal) if isinstance(arm, Scara) else _other_solutions(arm, goal):
         is_new = all(np.abs(q - other).max() > _SAME for other in found)
@@ -30,7 +30,7 @@ def other_goals(arm: Arm, start: Array, goal: Array) -> list[Array]:
 
 
 def _whole_turns(arm: Scara, goal: Array) -> Iterator[Array]:
-    """Of the shoulder. The elbow cannot make one and keep its side."""
+    """Solutions a whole turn of the shoulder away. The elbow cannot make one and keep its side."""
     for turns in (-1, 1):
         q = goal.copy()
         q[arm._layout.shoulder] += turns * TURN
@@ -39,6 +39,7 @@ def _whole_turns(arm: Scara, goal: Array) -> Iterator[Array]:
 
 
 def _other_solutions(arm: Arm, goal: Array) -> Iterator[Array]:
+    """Solutions for the goal's pose from random seeds, which are the same in every call."""
     ranges = np.maximum(arm.lower, goal - np.pi), np.minimum(arm.upper, goal + np.pi)
     seeds = np.random.default_rng(0).uniform(*ranges, (_SEEDS, len(goal)))
     solutions = (arm.inverse_all(arm.matrix(goal), seed) for seed in seeds)

@@ -3,6 +3,10 @@
 A cell is *blocked* if a pair is so much too near at its centre that no pose in the cell can mend
 that. Any way leads through cells that are not blocked, each beside the last. So if those that can
 be reached from one end do not include the other, there is none.
+
+A *pair* is two shapes that must keep apart. The cells are flooded breadth first from both ends, and
+judged only when the flood comes to them. If the two floods meet, nothing is proved, and a finer
+grid is tried.
 """
 
 from __future__ import annotations
@@ -15,26 +19,35 @@ from scarakit._collision import kernels
 from scarakit._geometry import Array, Indices, Mask
 from scarakit._motion.routes.space import Space
 
-_CELLS = 3e4, 2e5, 1e6  # in each grid, in turn
+_CELLS = 3e4, 2e5, 1e6  # in each grid, in turn; a finer one proves more, and takes longer
 _MOST_JOINTS = 3  # with more, the cells would be too many or too large
 _LEEWAY = 2e-4  # m by which a pair must be too near, as the check of a way allows a little itself
 _UNSEEN, _BLOCKED, _REACHED = 0, -1, 1  # and from 1 on, the number of steps from the end
+_UNMOVED = 1e-9  # m/rad below which the wrist does not move a pair
+_LEAST_SPAN = 1e-9  # rad or m; keeps a cell's width above 0
+_LEAST_LEVER = 1e-3  # m for a unit of a joint; keeps the grid's volume above 0
 
 
 class Verdict(NamedTuple):
-    """`blockers` close the way, if there is a proof. Else `hints` may be poses along a way."""
+    """The outcome of a search for a proof.
+
+    `blockers` close the way, if there is a proof. Else `hints` may be poses along a way.
+    """
 
     blockers: list[str]
     hints: Array | None = None
 
 
 def look_for_proof(space: Space) -> Verdict:
-    """Only shapes that are known exactly count, and none that a wrist moves."""
+    """Try to prove that no way leads from the space's start to its goal.
+
+    Only shapes that are known exactly count, and none that a wrist moves.
+    """
     checker, wrist = space.checker, space.arm._wrist
     joints = [joint for joint in range(len(space.start)) if joint != wrist]
     rates = checker.rates[checker.pairs[:, kernels.MOTION]]
     usable = checker.pairs[:, kernels.EXACT] > 0
-    usable &= wrist is None or rates[:, 0, wrist] < 1e-9
+    usable &= wrist is None or rates[:, 0, wrist] < _UNMOVED
     # What starts within the clearance may pass there on its way out.
     usable &= (
         checker.distances(space.start[None], checker.clearance)[0] >= checker.clearance - _LEEWAY
@@ -50,12 +63,16 @@ def look_for_proof(space: Space) -> Verdict:
 
 
 class _Grid:
-    """Its cells have numbers. A border of blocked ones keeps each one's neighbours inside."""
+    """A grid of cells over the joints' ranges.
+
+    Its cells have numbers. A border of blocked ones keeps each one's neighbours inside.
+    """
 
     def __init__(self, space: Space, joints: list[int], pairs: Indices, cells: float):
         self._space, self._joints, self._pairs, checker = space, joints, pairs, space.checker
-        span = np.maximum((space.upper - space.lower)[joints], 1e-9)
-        ways = span * np.maximum(checker.levers[joints], 1e-3)  # so that a cell is about a cube
+        span = np.maximum((space.upper - space.lower)[joints], _LEAST_SPAN)
+        # Each joint's range in m, so that a cell is about a cube.
+        ways = span * np.maximum(checker.levers[joints], _LEAST_LEVER)
         counts = (
             np.ceil(ways * (cells / ways.prod()) ** (1 / len(joints)))
             .astype(int)
@@ -69,7 +86,10 @@ class _Grid:
         self._blocking = np.zeros((2, len(pairs)), np.int64)
 
     def flood(self) -> Verdict:
-        """From both ends in turn, as either may be shut in. The goal's marks count down."""
+        """Spread through the cells that are not blocked, until the ends meet or one is shut in.
+
+        It goes from both ends in turn, as either may be shut in. The goal's marks count down.
+        """
         fronts = [np.array([self._cell_of(q)]) for q in (self._space.start, self._space.goal)]
         if fronts[0][0] == fronts[1][0]:
             return Verdict([])
@@ -100,6 +120,7 @@ class _Grid:
         return centers
 
     def _blocked(self, cells: Indices, side: int) -> Mask:
+        """Which of these cells are blocked. It also counts the pairs that block this side."""
         checker = self._space.checker
         model = (*checker.model[:3], checker.pairs[self._pairs])
         found = kernels.blocking_pairs(
@@ -110,7 +131,7 @@ class _Grid:
         return blocked
 
     def _way_through(self, cell: int) -> Indices:
-        """Back to each end, always to the neighbour that was reached first."""
+        """The cells from this one back to each end, always by the neighbour reached first."""
         cells = [cell]
         for sense, last in ((1, _REACHED), (-1, 1 - _BLOCKED)):
             here = cell
@@ -121,6 +142,7 @@ class _Grid:
         return np.array(cells)
 
     def _names(self, side: int) -> list[str]:
+        """What has shut this side in, beginning with whatever blocked the most cells."""
         checker, counts = self._space.checker, self._blocking[side]
         pairs = checker.pairs[self._pairs[np.argsort(-counts)[: np.count_nonzero(counts)]]]
         return [*dict.fromkeys(checker.pieces[other].names[0] for other in pairs[:, kernels.OTHER])]

@@ -1,4 +1,8 @@
-"""A route for one move: the quick search, then the thorough one, then the refusal."""
+"""A route for one move: the quick search, then the thorough one, then the refusal.
+
+The quick search tries smooth detours (`curves`). The thorough one grows random trees (`trees`). If
+its first tries find nothing, `proof` tries to show that there is no way, before more are made.
+"""
 
 from __future__ import annotations
 
@@ -27,15 +31,10 @@ from scarakit._motion.speeds import Speeds
 # The budgets are counts and not times, so that the same request gives the same route.
 _FIRST_TRIES, _MORE_TRIES = 1000, 6000
 _SLOWER = 3  # times fewer are made where coal has to judge, so that a refusal still takes seconds
-_TOLERANCES = (
-    np.inf,
-    0.01,
-    0.002,
-    0.0004,
-    0.0,
-)  # m by which a curve may leave straight lines, in turn
+# m by which a curve may leave straight lines, in turn: a looser one is quicker, if it is clear.
+_TOLERANCES = (np.inf, 0.01, 0.002, 0.0004, 0.0)
 _PIECES = 32  # with which the fit of a curve starts
-_MOST_NAMED = 4
+_MOST_NAMED = 4  # obstacles in a refusal, so that it stays readable
 _PROVEN = "there is no way"
 
 
@@ -60,6 +59,7 @@ def route(
 
 
 def _path(arm: Arm, start: Array, goal: Array, speeds: Speeds, limits: Limits) -> JointPath:
+    """The first of the routes whose fit passes every check."""
     for curve, stop in routes(arm, start, goal, speeds, limits):
         with suppress(Unreachable):  # such as a curve that leaves the box between its samples
             if stop is not None:
@@ -90,6 +90,7 @@ def routes(
 
 
 def _corners(space: Space) -> Array:
+    """The corners of a clear way of straight lines. Raises Unreachable, naming what blocks it."""
     trees, slower = Trees(space), _SLOWER if len(space.checker.inexact) else 1
     if (corners := trees.grow(_FIRST_TRIES)) is not None:
         return corners

@@ -16,16 +16,18 @@ from scarakit._scara.scara import Scara
 
 # m beyond the clearance that a route keeps, so that it passes the plan's check at other samples.
 MARGIN = 1e-4
-_SEED = 0
+_SEED = 0  # fixed, so that the same request gives the same route
 _BOX_STEPS = 64  # at which a line is looked at; the plan checks the box exactly afterwards
 _LEAST_BEND = 1e-3  # rad that an elbow keeps from full stretch and full fold
+_BOX_SLACK = PLANNED / 10  # m by which the tool may pass the box, for an end that lies on its side
 
 
 class Space:
-    """From `start` to `goal`. `lower` and `upper` keep an elbow that both ends share.
+    """The joint values that a route from `start` to `goal` may use, and the checks of a way.
 
-    `scale` is each joint's travel in a typical move's time, so that q / scale compares like with
-    like.
+    `lower` and `upper` keep an elbow that both ends share. `scale` is each joint's travel in a
+    typical move's time, so that q / scale compares like with like. `wanted` is the distance that
+    each pair of shapes must keep, in m, and `blockers` counts what has been in the way.
     """
 
     def __init__(self, arm: Arm, checker: Checker, start: Array, goal: Array, limits: Limits):
@@ -45,7 +47,10 @@ class Space:
         self.blockers: Counter[str] = Counter()
 
     def first_clear(self, ways: Array) -> int | None:
-        """Which of these, (k, rows, joints), is the first to be clear, from a valid start."""
+        """The index of the first clear one of these ways, (k, rows, joints), or None.
+
+        Each must have a valid start.
+        """
         first = 0
         while first < len(ways):
             index, hit = self.checker.first_clear(ways[first:], PLANNED, self.wanted)
@@ -58,18 +63,18 @@ class Space:
         return None
 
     def hit_on(self, start: Array, end: Array) -> Hit | None:
-        """The first on this straight line, of obstacles only."""
+        """Where this straight line first comes too near to something, if it does; the box aside."""
         hit = self.checker.first_clear(np.array([[start, end]]), PLANNED, self.wanted)[1]
         if hit:
             self.blockers[hit.other] += 1
         return hit
 
     def is_clear(self, start: Array, end: Array) -> bool:
-        """Whether this straight line is."""
+        """Whether this straight line keeps the clearance and stays in the box."""
         return self.first_clear(np.array([[start, end]])) is not None
 
     def in_the_box(self, start: Array, end: Array) -> bool:
-        """Whether the tool stays there on this straight line."""
+        """Whether the tool stays in the box on this straight line in joint space."""
         return self._in_the_box(np.array([start, end]))
 
     def _in_the_box(self, rows: Array) -> bool:
@@ -79,11 +84,12 @@ class Space:
             rows = np.linspace(rows[0], rows[1], _BOX_STEPS)
         points, box = self.arm.forward_many(rows)[:, :3], self._validity.box
         assert box is not None
-        inside = bool(((points >= box[0] - PLANNED / 10) & (points <= box[1] + PLANNED / 10)).all())
+        inside = bool(((points >= box[0] - _BOX_SLACK) & (points <= box[1] + _BOX_SLACK)).all())
         self.blockers["the box"] += not inside
         return inside
 
     def _keep_the_side(self, arm: Scara, low: Array, high: Array) -> None:
+        """Narrow the elbow's range to the half turn in which it starts."""
         layout, joint = arm._layout, arm._layout.elbow
         bend = layout.bend0 + layout.elbow_sign * self.start[joint]
         bends = math.floor(bend / math.pi) * math.pi + np.array(
@@ -95,5 +101,5 @@ class Space:
 
 
 def _typical_time(limits: Limits) -> float:
-    """In which the slowest joint to gather speed reaches its top and stops again."""
+    """The time in which the slowest joint to gather speed reaches its top and stops again, in s."""
     return float(2 * (limits.joints.speed / limits.joints.acceleration).max())

@@ -15,11 +15,20 @@ _SHORT_OF_IT = 0.8  # the share of the way to a hit at which a branch ends, to l
 _LEAST_GROWTH = 2e-4  # of a typical move; a shorter branch is not kept
 _NEARBY = 0.5  # the share of the poses that lie near the tree, which gets it through narrow places
 _REACHES = np.log([0.005, 0.5])  # how near, in typical moves
-_SHORTCUTS = 40
-_FIRST_SIZE = 256  # nodes
+_SHORTCUTS = 40  # tries to draw a corner in; more give a shorter way, and take longer
+_FROM_SHARE, _TO_SHARE = 0.2, 0.8  # of its neighbours' line, between which a corner is aimed
+_FIRST_SIZE = 256  # nodes for which a tree has room at first; it doubles when full
+_LARGER_EVERY = 3  # tries, of which the larger tree gets one
+_HINTED = 0.3  # the share of the poses that lie near a hint, if there are any
+_NEARER_TO_HINT = 20  # times nearer than to a node, as a hint marks a narrow place
+_STEPPING = 0.6  # the chance that a joint takes part in a step from a node
+_LEAST_PULL = 0.3  # of the way to that line, by which a shortcut draws a corner
+_PULLED = 0.5  # the chance that a joint takes part in a shortcut
 
 
 class _Tree:
+    """Joint values that are joined to a root by clear straight lines."""
+
     def __init__(self, root: Array, scale: Array):
         self._scale, self.size = scale, 1
         self.nodes, self._parents = np.empty((_FIRST_SIZE, len(root))), [0]
@@ -27,10 +36,15 @@ class _Tree:
         self._store(0, root)
 
     def nearest(self, q: Array) -> int:
-        own = slice(self.size)
-        return int((self._squares[own] - self._scaled[own] @ (q / self._scale)).argmin())
+        """The index of the node nearest to `q`, in scaled joints.
+
+        The node n with the least |n - q|^2 also has the least |n|^2 / 2 - n . q.
+        """
+        filled = slice(self.size)
+        return int((self._squares[filled] - self._scaled[filled] @ (q / self._scale)).argmin())
 
     def add(self, q: Array, parent: int) -> int:
+        """Add a node, and return its index."""
         if self.size == len(self.nodes):
             self.nodes, self._scaled, self._squares = (
                 np.concatenate([each, each]) for each in (self.nodes, self._scaled, self._squares)
@@ -41,6 +55,7 @@ class _Tree:
         return self.size - 1
 
     def way_to(self, node: int) -> list[Array]:
+        """The joint values from the root to this node."""
         way = [self.nodes[node]]
         while node:
             way.append(self.nodes[node := self._parents[node]])
@@ -52,7 +67,7 @@ class _Tree:
 
 
 class Trees:
-    """They keep what they have grown, from one `grow` to the next."""
+    """The two trees of a search. They keep what they have grown, from one `grow` to the next."""
 
     def __init__(self, space: Space):
         self._space = space
@@ -66,7 +81,7 @@ class Trees:
             self.tries += 1
             # The smaller tree is the one that is hemmed in, and gets most of the turns.
             smaller = int(second.size < first.size)
-            side = smaller if self.tries % 3 else 1 - smaller
+            side = smaller if self.tries % _LARGER_EVERY else 1 - smaller
             tree = self._trees[side]
             node, _ = self._reach(tree, self._pose(tree, hints))
             if node is None:
@@ -80,9 +95,10 @@ class Trees:
         return None
 
     def _pose(self, tree: _Tree, hints: Array | None) -> Array:
+        """Random joint values to reach for: anywhere, near a hint, or near the tree."""
         space, random = self._space, self._space.random
         kind = random.random()
-        if kind > _NEARBY + (0.3 if hints is not None else 0):
+        if kind > _NEARBY + (_HINTED if hints is not None else 0):
             anywhere: Array = space.lower + random.random(len(space.start)) * (
                 space.upper - space.lower
             )
@@ -91,14 +107,16 @@ class Trees:
             np.exp(random.uniform(*_REACHES)) * space.scale * random.normal(size=len(space.start))
         )
         if hints is not None and kind > _NEARBY:
-            near = hints[random.integers(len(hints))] + step / 20
+            near = hints[random.integers(len(hints))] + step / _NEARER_TO_HINT
         else:  # some joints only, as a way out of a slot is often along one of them
-            near = tree.nodes[random.integers(tree.size)] + step * (random.random(len(step)) < 0.6)
+            near = tree.nodes[random.integers(tree.size)] + step * (
+                random.random(len(step)) < _STEPPING
+            )
         pose: Array = np.minimum(np.maximum(near, space.lower), space.upper)
         return pose
 
     def _reach(self, tree: _Tree, q: Array) -> tuple[int | None, bool]:
-        """The new node, if the tree has grown; and whether it is at `q`."""
+        """Grow a tree towards `q`: the new node if there is one, and whether it is at `q`."""
         space, near = self._space, tree.nearest(q)
         start = tree.nodes[near]
         if hit := space.hit_on(start, q):
@@ -111,14 +129,14 @@ class Trees:
 
 
 def _shortened(space: Space, corners: list[Array]) -> Array:
-    """Corners are left out, or drawn towards their neighbours' line, if that is clear."""
+    """A shorter way: corners are left out, or drawn towards their neighbours' line, if clear."""
     corners = _without_spare(space, corners)
     for _ in range(_SHORTCUTS * (len(corners) > 2)):
         index = int(space.random.integers(1, len(corners) - 1))
         before, corner, after = corners[index - 1 : index + 2]
-        between = before + space.random.uniform(0.2, 0.8) * (after - before)
-        pull = space.random.uniform(0.3, 1) ** space.random.integers(2) * (
-            space.random.random(len(corner)) < 0.5
+        between = before + space.random.uniform(_FROM_SHARE, _TO_SHARE) * (after - before)
+        pull = space.random.uniform(_LEAST_PULL, 1) ** space.random.integers(2) * (
+            space.random.random(len(corner)) < _PULLED
         )
         moved = corner + pull * (between - corner)
         if space.is_clear(before, moved) and space.is_clear(moved, after):
@@ -127,6 +145,7 @@ def _shortened(space: Space, corners: list[Array]) -> Array:
 
 
 def _without_spare(space: Space, corners: list[Array]) -> list[Array]:
+    """The corners that remain if each is joined to the farthest that it has a clear line to."""
     kept, index = corners[:1], 0
     while index < len(corners) - 1:
         later = range(len(corners) - 1, index + 1, -1)
