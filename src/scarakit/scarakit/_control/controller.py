@@ -1,4 +1,29 @@
-"""The controller: which requests it takes, and what it commands in each cycle."""
+"""The controller: which requests it takes, and what it commands in each cycle.
+
+A request (`follow`, `jog`, `pause`, `stop`, ...) sends nothing to the drive. It changes the state
+(`states.py`), and may set up a motion. All commands come from `Controller.step`, once a cycle:
+
+1. Sensing (`_sense`, `sensing/`). Each joint's reading is compared with the command of its time.
+   That gives the joint's error and the drive's latency. A reading that is missing, jumps, stalls or
+   strays is a fault.
+2. Verdict (`verdicts.py`). Has the arm arrived, left its reference, or met an obstacle?
+3. Source (`_sources/playback.py`). A clock moves along the reference, and gives each joint's step
+   for this cycle. This is the feedforward, and it keeps the limits by itself.
+4. Tracker (`tracker.py`). The feedback J^-1 K e gives a correction to each step.
+5. Safety filter (`safety.py`). Step plus correction is held within the joint's speed, acceleration
+   and jerk, and must leave room to brake before the end of its range.
+6. Output (`outputs.py`). The drive is sent the step as a velocity, or the steps' sum as a position.
+
+Braking. A pause, a cancel, a stop and a fault all take the same way. In place of 3 and 4, the clock
+is brought to rest as fast as the limits allow (`_sources/brake.py`), so the arm stays on its path.
+A brake has no feedback, since a bad reading may be its cause. The motion gets its outcome only once
+the commands are at rest. Only when the clock jumps, the loop stalls, the drive is lost or the
+controller is halted do the commands stop at once, without a brake.
+
+Jogging. A jog has no plan: `_sources/jog.py` makes its reference point by point from the wanted
+velocity, and that is played, filtered and braked like any other, without feedback. The request must
+be repeated within `jog_timeout`, like a dead man's switch, or the jog slows to rest.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +64,7 @@ from scarakit._sources.reference import START_TOLERANCE, Reference
 from scarakit._sources.track import Track
 
 _JOG_PAUSE = 1.0  # s of silence after which a stream of jogs that was cut off may start again
-_LATEST = 1e12  # s, on any clock
+_LATEST = 1e12  # s; bounds the time on any clock, far beyond Unix time, to refuse nonsense
 _OUTPUTS = {"position": Output, "velocity": VelocityOutput, "trajectory": Stream}
 _DISPLACED = "the arm is not where it was held; no positions are sent until its next motion"
 
@@ -47,8 +72,42 @@ _DISPLACED = "the arm is not where it was held; no positions are sent until its 
 class Controller:
     """A resolved-rate controller, to be stepped from any loop. `Robot` and the nodes run this one.
 
-    `interface` says whether commands are "velocity" or "position"; the keywords are the settings
-    of docs/drives.md. A request that is refused raises a ScarakitError, and changes nothing.
+    It never reads a clock or waits. Call `step` once in each cycle with the newest reading, and
+    send the drive what it returns. The joints follow the law::
+
+        W = J^-1 (V + K e)
+
+    where W is their rates, J the Jacobian, V the reference's velocity at the tool, e the tool's
+    error and K the `gain`. A safety filter then keeps each command within the joints' limits.
+
+    A request that is refused raises a `ScarakitError`, and changes nothing.
+
+    Args:
+        arm: The arm to control.
+        interface: Whether commands are "velocity" (rad/s or m/s) or "position" (rad or m).
+        **settings: The settings of docs/drives.md, such as `rate` (Hz) and `gain` (1/s).
+
+    Attributes:
+        settings: The settings in use. `speed_scale`, `max_jog_speed` and `max_jog_turn_speed` may
+            be changed at any time.
+        at_rest: Whether no motion is under way, not even a paused one.
+
+    Raises:
+        InputError: If the interface or a setting is unknown, or a value is out of range.
+
+    Example:
+        >>> arm = scarakit.Scara.load()
+        >>> controller, drive = scarakit.Controller(arm, rate=250), scarakit.MockDrive(arm)
+        >>> now = 0.0
+        >>> command = controller.step(drive.read(now), now)  # a request needs a reading
+        >>> moves = [scarakit.Line([0.3, 0.0, 0.15], speed=0.25)]
+        >>> plan = scarakit.plan(arm, moves, start=controller.start(), reserve=0.06)
+        >>> motion = controller.follow(plan)
+        >>> while motion.outcome is None:
+        ...     now += 1 / 250
+        ...     drive.write(controller.step(drive.read(now), now), now)
+        >>> motion.outcome.message, controller.state
+        ('arrived', 'holding')
     """
 
     def __init__(self, arm: Arm | HasArm, interface: str = "velocity", **settings: Any):
@@ -78,12 +137,12 @@ class Controller:
 
     @property
     def state(self) -> str:
-        """One of waiting, holding, moving, paused, jogging, braking and stopped."""
+        """The state, one of waiting, holding, moving, paused, jogging, braking and stopped."""
         return LABELS[self._state]
 
     @property
     def message(self) -> str:
-        """Why the arm is not doing what was last asked of it; empty if it is."""
+        """The reason why the arm is not doing what was last asked of it; empty if it is."""
         course = self._motion and self._motion._course
         if self._state is State.JOGGING and isinstance(course, JogCourse):
             return course.source.message
@@ -95,12 +154,12 @@ class Controller:
 
     @property
     def tool(self) -> bool:
-        """The tool output."""
+        """Whether the tool output is on."""
         return bool(self._signals.outputs.get(TOOL))
 
     @property
     def outputs(self) -> dict[str, bool | float]:
-        """Each output's value. One that holds on a stop is left out until it has been set."""
+        """Each output's value, by name. One that holds on a stop is left out until it is set."""
         kinds, values = self._signals.wiring.outputs, self._signals.outputs
         return {
             name: value if kinds[name].analog else bool(value) for name, value in values.items()
@@ -108,17 +167,29 @@ class Controller:
 
     @property
     def latency(self) -> float:
-        """Seconds by which the arm has been found to follow its commands late."""
+        """The time in seconds by which the arm has been found to follow its commands late."""
         return self._sensor.latency.seconds
 
     def step(self, reading: DriveState | None, now: float) -> list[float] | None:
-        """One cycle. Takes the newest reading, or None, and the time in seconds.
+        """Run one control cycle, and return the command for the drive.
 
-        Returns a velocity or a position for each joint, or None where nothing is to be sent.
+        A reading that is malformed counts as none. Without one for `state_timeout`, the arm brakes.
+
+        Args:
+            reading: The newest reading of the encoders, or None if there is no new one.
+            now: The time in seconds, on the clock of the readings' stamps.
+
+        Returns:
+            A velocity (rad/s or m/s) or a position (rad or m) for each joint, or None where nothing
+                is to be sent.
+
+        Raises:
+            InputError: If `now` is not a finite number, or not a plausible time.
         """
         if type(now) is not float or now - now:  # the quick test for a plain, finite number
             now = checked_number(now, "the time", -_LATEST, _LATEST)
         cycles, output, rested = self._cycles, self._output, self.at_rest
+        # `count` is 1, unless the drive moves on by itself and this call is early or late.
         count = cycles.tick(now, runs_on=not self.at_rest and output.runs_on)
         if cycles.jump:
             self._interrupt()
@@ -135,7 +206,11 @@ class Controller:
         return output.command(holding=True)
 
     def start(self) -> list[float]:
-        """The joint values from which to plan the next move. Raises as a request would."""
+        """Return the joint values (rad or m) from which to plan the next move.
+
+        Raises:
+            RequestFailed: If a move would be refused now, as by `follow`.
+        """
         self._check(Event.MOVE)
         measured, tolerance = self._sensor.positions, self.settings.goal_tolerance
         if self._motion:
@@ -147,7 +222,21 @@ class Controller:
         return measured.copy() if valid else stands
 
     def follow(self, trajectory: Trajectory) -> Motion:
-        """Begin a planned move, which must start where the arm stands."""
+        """Begin a planned move, which must start where the arm stands.
+
+        Args:
+            trajectory: What `plan` returns, planned from `start()`.
+
+        Returns:
+            The motion, whose `outcome` is set by the `step` in which it ends.
+
+        Raises:
+            RequestFailed: If the arm is busy or stopped, its readings are missing or in doubt, or
+                the plan starts more than 2 mm from it.
+            InputError: If it is no trajectory, is for an arm of another shape, or comes from a
+                program that reads inputs.
+            Unreachable: If it was planned for other limits or obstacles, and violates these.
+        """
         if not isinstance(trajectory, Trajectory):
             raise InputError(f"follow takes what `plan` returns, got {trajectory!r:.60}")
         self._check(Event.MOVE)
@@ -155,11 +244,22 @@ class Controller:
         return self._begin(Track.of(trajectory).reference(self.arm))
 
     def jog(self, velocity: Vector, frame: str = "base") -> None:
-        """Move at this velocity for `jog_timeout`; repeat the call to go on. Zeros let go.
+        """Move at a velocity for `jog_timeout` seconds; repeat the call to go on.
 
-        It is (x, y, z) in m/s, then a yaw rate or all three turning rates in rad/s, along the axes
-        of `frame`: "base", "tool", or a frame or tool of the cell. With "joints" it is each joint's
-        rate.
+        The arm slows by itself before a joint's limit, the box, an obstacle or the edge of its
+        reach, and `message` then says which.
+
+        Args:
+            velocity: (x, y, z) in m/s, then optionally a yaw rate or all three turning rates in
+                rad/s. Zeros let go of the jog, which slows to rest.
+            frame: The axes of the velocity: "base", "tool", or a frame or tool of the cell. With
+                "joints", the velocity is each joint's rate in rad/s or m/s.
+
+        Raises:
+            InputError: If the velocity is malformed or the frame unknown. The running jog is then
+                let go.
+            RequestFailed: If the arm is busy, stopped or not ready. Also after a jog was cut off by
+                a pause, a cancel or a fault, until zeros are sent or a second passes without a jog.
         """
         course, now = self._motion and self._motion._course, self._cycles.now
         source = course.source if isinstance(course, JogCourse) else None
@@ -185,7 +285,11 @@ class Controller:
         source.request, self._jog_heard = request, now
 
     def pause(self) -> None:
-        """Brake along the running move's path, and wait there for `resume`. It ends a jog."""
+        """Brake along the running move's path, and wait there for `resume`. A jog is ended.
+
+        Raises:
+            RequestFailed: If no move or jog is running.
+        """
         self._pauses += 1
         if self._state is State.JOGGING:
             self._end(Event.PAUSE, Outcome(Code.CANCELED, "the jog was ended by a pause"))
@@ -193,21 +297,37 @@ class Controller:
             raise RequestFailed(Code.NOT_READY, "no move is running")
 
     def resume(self) -> None:
-        """Go on with a paused move."""
+        """Go on with a paused move.
+
+        Raises:
+            RequestFailed: If no move is running or paused.
+        """
         if not self._fire(Event.RESUME):
             raise RequestFailed(Code.NOT_READY, "no move is running")
 
     def cancel(self, message: str = "canceled") -> None:
-        """Brake along the path, and end the running move or jog."""
+        """Brake along the path, and end the running move or jog with `Code.CANCELED`.
+
+        Args:
+            message: The cause, for the motion's outcome.
+        """
         self._end(Event.CANCEL, Outcome(Code.CANCELED, message))
 
     def stop(self, message: str = "stopped") -> None:
-        """Like `cancel`, and refuse all motion until `reset`."""
+        """Brake along the path, end with `Code.STOPPED`, and refuse all motion until `reset`.
+
+        Args:
+            message: The cause, for the motion's outcome.
+        """
         self._stopped_at = self._cycles.now
         self._end(Event.STOP, Outcome(Code.STOPPED, message))
 
     def reset(self) -> None:
-        """Allow motion again, once the arm stands after a stop."""
+        """Allow motion again, once the arm stands after a stop.
+
+        Raises:
+            RequestFailed: If the arm is still braking from the stop.
+        """
         if self._state is State.STOPPING:
             raise RequestFailed(Code.BUSY, "the arm is still braking")
         self._fire(Event.RESET)
@@ -216,7 +336,11 @@ class Controller:
             self._problem = ""
 
     def trust_readings(self) -> None:
-        """Vouch for readings that have jumped: the next request starts from them."""
+        """Vouch for readings that have jumped: the next request starts from them.
+
+        Raises:
+            RequestFailed: If a motion is under way.
+        """
         if not self.at_rest:
             raise RequestFailed(Code.BUSY, "the arm is moving")
         self._takeover.trust()
@@ -266,6 +390,7 @@ class Controller:
         return motion
 
     def _check_start(self, reference: Reference, stands: list[float]) -> None:
+        """Raise RequestFailed if the reference starts away from both `stands` and the reading."""
         gap = min(self._distance(reference.start, q) for q in (stands, self._sensor.positions))
         if gap > START_TOLERANCE:
             message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
@@ -282,10 +407,11 @@ class Controller:
             motion._course.take_obstacles(self.arm)
 
     def _keep_jogging(self) -> None:
-        """As if the last jog had come again."""
+        """Restart the jog's timeout, as if the last jog had come again."""
         self._jog_heard = self._cycles.now
 
     def _let_go(self) -> None:
+        """Withdraw the jog's request, so that its source slows to rest."""
         if self._motion and isinstance(course := self._motion._course, JogCourse):
             course.source.request = None
 
@@ -294,7 +420,7 @@ class Controller:
         self._hindrance, self._silent = hindrance, silent and bool(hindrance)
 
     def _lose_drive(self, message: str) -> None:
-        """The drive takes no commands, so it is no longer where they say."""
+        """End the motion at once: the drive takes no commands, so it is not where they say."""
         if (
             (motion := self._running)
             and motion._ending
@@ -307,7 +433,7 @@ class Controller:
         self._takeover.forget()
 
     def _halt(self) -> list[float] | None:
-        """The command that stops the arm at once, for when there is no time left to brake."""
+        """Return the command that stops the arm at once, when there is no time left to brake."""
         commanding = not self.at_rest
         self._stand()
         return None if self._silent and not commanding else self._output.command(holding=commanding)
@@ -324,6 +450,7 @@ class Controller:
         return streams and not self._takeover.commanded
 
     def _sense(self, reading: DriveState | None, now: float) -> None:
+        """Give the sensor this cycle's reading, and turn what it finds into events."""
         sensor, state = self._sensor, self._state
         was_fresh = sensor.fresh
         sensor.update(reading, now, learn=state in DRIVEN)
@@ -353,7 +480,11 @@ class Controller:
             sensor.latency.restore()
 
     def _cycle(self) -> None:
-        """Source, tracker and safety filter."""
+        """Work out one cycle of the running motion: verdict, source, tracker and safety filter.
+
+        `motion._ending` is set as soon as the end is decided. From then on each cycle brakes, and
+        when the commands are at rest it becomes the outcome. A pause brakes with no ending.
+        """
         motion, output, now = self._running, self._output, self._cycles.now
         if motion is None:  # it has ended in a cycle that was caught up
             return
@@ -372,6 +503,7 @@ class Controller:
         elif verdict:
             motion._ending = verdict
         if motion._ending is None and self._state in DRIVEN:
+            # The course gives (steps, corrections), which the output takes through the filter.
             output.take(*course.step(output.safety.position))
             return
         output.take(*course.brake())
@@ -385,6 +517,11 @@ class Controller:
     def _take_over(
         self, request: Event, course: Course, starts: list[float], stands: list[float]
     ) -> Motion:
+        """Start a motion, with a new safety filter at rest at `starts`.
+
+        `starts` is where the commands begin, and `stands` where the arm is taken to be. Where they
+        differ, the course first leads from the one to the other, so that way must be valid.
+        """
         far = self._distance(starts, stands) > NOISE
         if far and not Validity(self.arm, starts).allows_line(starts, stands):
             raise RequestFailed(
@@ -405,7 +542,7 @@ class Controller:
         return self._motion
 
     def _end(self, event: Event, outcome: Outcome) -> None:
-        """A stop, cancel or fault. The first cause is the one that a motion ends with."""
+        """Begin to brake for a stop, cancel or fault. A motion ends with its first such cause."""
         motion, jogging = self._running, self._state is State.JOGGING
         self._fire(event)
         if motion and (motion._ending is None or motion._ending.code == Code.OK):
@@ -417,7 +554,10 @@ class Controller:
         self._signals.stop()
 
     def _interrupt(self) -> None:
-        """The commands are out of date, and to brake from them could move a drive that stands."""
+        """Halt after a jump of the clock or a stall of the loop.
+
+        The commands are out of date, and to brake from them could move a drive that stands.
+        """
         if not self.at_rest:
             message = f"the clock jumped, or the controller stalled, by {self._cycles.jump:.3g} s"
             self._fault(Code.LOST, message)
@@ -425,6 +565,7 @@ class Controller:
         self._sensor.restart()
 
     def _stand(self) -> None:
+        """End the running motion at once, without a brake."""
         if motion := self._running:
             self._fault(Code.LOST, "the controller was halted")
             motion.outcome = motion._ending
@@ -434,7 +575,7 @@ class Controller:
             self._fire(Event.STANDS)
 
     def _fire(self, event: Event) -> bool:
-        """The only place where the state changes. Returns whether the state has this event."""
+        """Apply an event, and return whether the state has it. Only this changes the state."""
         after = TRANSITIONS[self._state].get(event)
         self._state = after or self._state
         self.at_rest = self._state in AT_REST

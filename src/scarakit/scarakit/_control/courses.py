@@ -1,4 +1,12 @@
-"""How a move or a jog runs: its source and its feedback, joined for each cycle."""
+"""Courses: how a move or a jog runs, with its source and its feedback joined for each cycle.
+
+In each cycle the controller calls a course's `step` to go forward, or its `brake`. Both return
+(steps, corrections), each in rad or m per cycle for every joint: the feedforward from the
+reference, and the feedback from the tracker. The safety filter adds the two.
+
+A course may begin with a lead-in, a gentle way from where the commands stand to where the reference
+starts. The reference's time is negative during it, and there is no feedback.
+"""
 
 from __future__ import annotations
 
@@ -25,16 +33,15 @@ from scarakit._sources.playback import Playback
 from scarakit._sources.reference import Reference
 from scarakit._sources.rounding import Rounded
 
-_FORECAST = 0.35  # s, the most that a segment holds before its brake
-_HOMING_TIME = 0.03  # s before the reference ends, from which the feedback homes in
+_FORECAST = 0.35  # s, the most that a segment of `streaming.py` holds before its brake
+# s before the reference ends, from which the gain is raised. The reference is all but at rest by
+# then.
+_SETTLING_TIME = 0.03
 _ERROR, _RESIDUAL = attrgetter("error"), attrgetter("residual")
 
 
 class Course(ABC):
-    """A reference and the clock that plays it.
-
-    `step` gives the source's steps and the tracker's corrections for one cycle.
-    """
+    """One motion's reference, and the clock that plays it."""
 
     def __init__(
         self,
@@ -42,14 +49,16 @@ class Course(ABC):
         settings: Settings,
         sensor: Sensor,
         reference: Reference,
-        glide: list[float] | None,
+        lead_in_from: list[float] | None,
     ):
-        """With `glide`, the commands first go from there to the reference's start."""
+        """With `lead_in_from`, the commands first go from there to the reference's start."""
         self._arm, self._settings, self.sensor = arm, settings, sensor
         self.limits = reference.load_at(0.0)[1]
         self._rates = self.limits.safe
-        if glide:
-            way = lead_in(glide, reference.start, self._rates, arm._levers, reference.spacing)
+        if lead_in_from:
+            way = lead_in(
+                lead_in_from, reference.start, self._rates, arm._levers, reference.spacing
+            )
             reference.lead_in(way)
         self._streams = settings.command_interface == "trajectory"
         self._lead = settings.trajectory_lead * self._streams
@@ -61,15 +70,18 @@ class Course(ABC):
 
     @abstractmethod
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
-        """One cycle forward."""
+        """Go one cycle forward from the last command, and return (steps, corrections)."""
 
     def brake(self) -> tuple[list[float], list[float]]:
-        """One cycle of the shortest stop. No reading has a say in it."""
+        """Go one cycle along the shortest stop, with no corrections: no reading has a say in it."""
         return self.playback.step(0.0).velocity, self._nothing
 
 
 class JogCourse(Course):
-    """A jog has no feedback: with no goal to reach, it would only push harder against a jam."""
+    """The course of a jog.
+
+    It has no feedback: with no goal to reach, that would only press harder against a jam.
+    """
 
     def __init__(
         self,
@@ -77,18 +89,19 @@ class JogCourse(Course):
         settings: Settings,
         sensor: Sensor,
         source: JogSource,
-        glide: list[float] | None,
+        lead_in_from: list[float] | None,
     ):
-        super().__init__(arm, settings, sensor, source.reference, glide)
+        super().__init__(arm, settings, sensor, source.reference, lead_in_from)
         self.source = source
         self._asked: tuple[JogRequest | None, JogCaps] | None = None
 
     def take_obstacles(self, arm: Arm) -> None:
-        """Those of this arm, from now on."""
+        """Keep clear of this arm's obstacles from now on."""
         self.source.take_obstacles(arm)
         self._asked = None
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        """Play one cycle of the jog. A forecast that was made for another request is dropped."""
         if isinstance(forecast := self.playback, Forecast):
             asked = self.source.request, self.source.caps()
             if asked != self._asked:
@@ -100,7 +113,7 @@ class JogCourse(Course):
 
 
 class MoveCourse(Course):
-    """A plan or a trajectory, with feedback, the outputs' switches, and an arrival."""
+    """The course of a plan or a trajectory, with feedback, switches of outputs, and an arrival."""
 
     def __init__(
         self,
@@ -109,9 +122,9 @@ class MoveCourse(Course):
         sensor: Sensor,
         reference: Reference,
         commanded: list[float],
-        glide: list[float] | None,
+        lead_in_from: list[float] | None,
     ):
-        super().__init__(arm, settings, sensor, reference, glide)
+        super().__init__(arm, settings, sensor, reference, lead_in_from)
         self.rounded: Rounded | None = None  # where it is anyone's trajectory, and no plan of ours
         self.starved = False  # a streamed reference is about to run out
         self.arrival: Arrival | None = None
@@ -120,7 +133,7 @@ class MoveCourse(Course):
         self._take_load(0.0)
         self._extent: list[list[float]] | None = None
         self._leeway: Leeway = [], []
-        self._homing = False
+        self._settling = False
         self.halting = False  # it is to stop on the path, and to arrive there
         self.reached: Point | None = None  # by the arm itself, which follows late
         self._on_the_way: deque[tuple[float, Point]] = deque()  # and when it gets to the others
@@ -131,12 +144,19 @@ class MoveCourse(Course):
         self._fading = 1 - 1 / (1 + 2 * settings.max_lag * settings.rate)
 
     def _take_load(self, time: float) -> None:
+        """Take on the tool and payload of this time, and the times that depend on their limits."""
         reference = self.playback.reference
         self.load, limits = reference.load_at(time)
-        self._homing_time = _HOMING_TIME if limits.carefree_share else 0.0  # no torque to spare
+        self._settling_time = _SETTLING_TIME if limits.carefree_share else 0.0  # no torque to spare
         self._braking_time = braking_time(limits.safe) + _FORECAST * self._streams
 
     def step(self, commanded: list[float]) -> tuple[list[float], list[float]]:
+        """Play one cycle of the reference, and add the feedback.
+
+        The move brakes instead if the reference is about to run out, or a probe has made contact.
+        Bringing the commands back into their leeway comes before any other feedback, and the move
+        does not leave its start until they are there.
+        """
         playback, tracker = self.playback, self._tracker
         time, _, target, _, _ = playback.point
         reference = playback.reference
@@ -150,7 +170,7 @@ class MoveCourse(Course):
             if not playback.point.still:
                 return self.brake()
             rate = 0.0
-        if time < 0 or self._streams:  # a trajectory controller closes its own loop
+        if time < 0 or self._streams:  # a trajectory controller has its feedback built in
             return playback.step(rate).velocity, self._nothing
         correction = None
         if self._validity:
@@ -164,17 +184,21 @@ class MoveCourse(Course):
             return steps, correction
         if not self._settings.gain:
             return steps, tracker.open_loop(target, steps, self.sensor.positions)
-        homing = reference.end - time <= self._homing_time
-        if homing or self._homing:
-            self._homing = homing
-            tracker.home_in(self.sensor.latency.bound if homing else None)
+        settling = reference.end - time <= self._settling_time
+        if settling or self._settling:
+            self._settling = settling
+            tracker.set_settling_gain(self.sensor.latency.bound if settling else None)
         predicted, error = self._predict(target, commanded), self._error
         if predicted != self._seen:
             error = self._arm._task_error(target, predicted)
         return steps, tracker.correction(target, predicted, error)
 
     def judge(self, commanded: list[float], now: float) -> Outcome | None:
-        """Before each step: whether the measured arm has left the reference, or has arrived."""
+        """Return the outcome if the measured arm has left the reference or has arrived, else None.
+
+        It is called before each step. The error allowed is max_following_error + max_lag x speed,
+        where the speed is the reference's recent peak, which fades over about 2 max_lag.
+        """
         arm, settings, point = self._arm, self._settings, self.playback.point
         if point.time < 0:
             return None
@@ -199,15 +223,19 @@ class MoveCourse(Course):
         return self.arrival.verdict(now, error)
 
     def look_out(self, arm: Arm) -> Outcome | None:
-        """Before each step: whether this arm's obstacles leave room to go on, and then to brake."""
+        """Return a failure if this arm's obstacles leave no room to go on and brake, else None.
+
+        It is called before each step.
+        """
         reference, time = self.playback.reference, self.playback.point.time
         now, needed = (math.floor(t / reference.spacing) for t in (time, time + self._braking_time))
         words = reference.lookout.obstruction(arm, reference.points_from, now, needed)
         return Outcome(Code.UNREACHABLE, words) if words else None
 
     def switches(self, now: float, *, all_due: bool) -> list[Switch]:
-        """Those that the arm has got to in this cycle. They wait for it, by its latency."""
+        """Return the switches of outputs that are due. They wait for the arm, by its latency."""
         on_the_way, coming = self._on_the_way, self.playback.reference.switches
+        # Less half a period, so that a switch falls on the nearest cycle.
         late = self._lead + self.sensor.latency.seconds - 0.5 / self._settings.rate
         on_the_way.append((now + late, self.playback.point))
         while on_the_way and (all_due or on_the_way[0][0] <= now):
@@ -218,7 +246,7 @@ class MoveCourse(Course):
         return due
 
     def tool_speed(self) -> float:
-        """In m/s, where the arm has got to."""
+        """Return the tool's speed in m/s, at the point of the reference that the arm has got to."""
         if self.reached is None:
             return 0.0
         arm, (_, _, q, steps, _) = self._arm._carrying(self.load), self.reached
@@ -226,18 +254,20 @@ class MoveCourse(Course):
         return math.dist(arm.forward(q)[:3], before[:3]) * self._settings.rate
 
     def joint_errors(self, commanded: list[float]) -> list[float]:
-        """The reference less the arm, allowing for the latency."""
+        """Return each joint's reference less its position (rad or m), allowing for the latency."""
         rows = zip(self.playback.point.position, commanded, self.sensor.joints, strict=True)
         return [target - q - joint.error for target, q, joint in rows]
 
     def joint_velocities(self) -> list[float]:
-        """Of the reference, in rad/s or m/s."""
+        """Return the reference's joint velocities, in rad/s or m/s."""
         return [step * self._settings.rate for step in self.playback.point.velocity]
 
     def _predict(self, target: list[float], commanded: list[float]) -> list[float]:
-        """Where the feedback takes the arm to be going, which may not lead it out of the box.
+        """Return the Smith predictor's joints: the last command plus each joint's residual.
 
-        At the goal, a reading that stands counts too, if it can come any nearer.
+        The residuals are clipped so that the feedback cannot lead the tool out of the box. A
+        residual changes only with its reading; at the goal, a reading that stands counts too, if it
+        can come any nearer.
         """
         joints = self.sensor.joints
         if self.arrival:
@@ -252,6 +282,7 @@ class MoveCourse(Course):
         return list(map(sub, commanded, offsets))
 
     def _leeway_now(self, validity: Validity) -> Leeway:
+        """The leeway for the part of the reference at hand, worked out anew when that changes."""
         extent = self.playback.reference.extent()
         if extent is not self._extent:
             self._extent, self._leeway = extent, validity.leeway(*extent)

@@ -11,17 +11,21 @@ from scarakit._geometry import Vector
 
 
 class DriveState(NamedTuple):
-    """One reading of the encoders."""
+    """One reading of the encoders.
 
-    positions: Vector  # rad or m, one for each of the arm's `joint_names`
-    # s: when they were read, which differs for each reading. None is now. Joints that are read at
-    # different times may each have their own.
+    Attributes:
+        positions: One value in rad or m for each of the arm's `joint_names`.
+        stamp: The time in seconds when they were read, which differs for each reading. None means
+            now. Joints that are read at different times may have one stamp each.
+    """
+
+    positions: Vector
     stamp: float | Sequence[float] | None = None
 
 
 @runtime_checkable
 class Drive(Protocol):
-    """Motors. Any object with these three members is one.
+    """The protocol of a set of motors: any object with `interface`, `read` and `write`.
 
     The other members are optional:
 
@@ -35,21 +39,25 @@ class Drive(Protocol):
 
     @property
     def interface(self) -> str:
-        """What a command is: "position" or "velocity"."""
+        """The kind of command that the drive takes, "position" or "velocity"."""
 
     def read(self, now: float) -> DriveState | None:
-        """Called once in each cycle. Returns the newest reading, or None if there is no new one."""
+        """Return the newest reading, or None if there is no new one.
+
+        It is called once in each cycle, with the time `now` in seconds.
+        """
 
     def write(self, command: Sequence[float], now: float) -> None:
-        """Called at most once in a cycle, with one value for each joint.
+        """Take a command with one value for each joint, at the time `now` in seconds.
 
-        A position is where the joint should be one cycle from now, and it holds until the next
-        one comes, however long that takes. A velocity is for the coming cycle.
+        It is called at most once in a cycle. A position (rad or m) is where the joint should be one
+        cycle from now, and it holds until the next one comes, however long that takes. A velocity
+        (rad/s or m/s) is for the coming cycle.
         """
 
 
 def checked_drive(drive: object) -> Drive:
-    """The drive, or an InputError that names what it lacks."""
+    """Return the object if it is a Drive, or raise an InputError that names what it lacks."""
     lacking = [name for name in ("interface", "read", "write") if not hasattr(drive, name)]
     if isinstance(drive, type) or not isinstance(drive, Drive):
         problem = f"has no {' and no '.join(lacking)}" if lacking else "is a class, not an instance"

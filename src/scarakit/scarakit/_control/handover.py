@@ -1,4 +1,4 @@
-"""Starting anyone's trajectory, or replacing one, with the long work done outside the cycle.
+"""Starting or replacing a trajectory from another planner, with the long work outside the cycle.
 
 1. `Handover(...)` notes where the trajectory will take over: at the arm if it stands, else at a
    point of the running trajectory a little ahead.
@@ -25,12 +25,14 @@ from scarakit._sources.reference import Reference
 from scarakit._sources.rounding import Rounded
 from scarakit._sources.track import SPACING
 
-_LEAST_NOTICE = 0.03  # s
+# s ahead of the arm at which a replacement takes over. More responds later; less has to be tried
+# again more often.
+_LEAST_NOTICE = 0.03
 _NOTICE_PER_POINT = 2e-5  # s, about what checking a point takes
 
 
 def running_trajectory(controller: Controller) -> Motion | None:
-    """The motion that a new trajectory would replace. A planned move is never replaced."""
+    """Return the motion that a new trajectory would replace, if any. That is never a plan."""
     motion = controller._running
     if motion and controller._state is State.MOVING and motion._ending is None:
         course = motion._course
@@ -45,7 +47,10 @@ def check_can_follow(controller: Controller) -> None:
 
 
 class Handover:
-    """`stamped` is the time from which the points count; None counts them from the handover."""
+    """One attempt to hand a trajectory to the controller.
+
+    `stamped` is the time (s) from which the points count; None counts them from the handover.
+    """
 
     def __init__(
         self,
@@ -65,6 +70,7 @@ class Handover:
             assert isinstance(course, MoveCourse) and course.rounded
             ahead = course.playback.point.time + self._notice * controller.settings.speed_scale
             begins = round(self._old._begins / SPACING)
+            # The next points already shape the spline where the clock stands, so they must stay.
             self._number = max(int(ahead / SPACING) + 3, begins)
             self._before: Callable[[], Array] = partial(
                 course.rounded.points_up_to, self._number - begins
@@ -80,12 +86,15 @@ class Handover:
             self._past = given.times[0]  # the arm will have passed its first point
 
     def prepare(self) -> None:
-        """Raises Unreachable for a trajectory that passes a limit."""
+        """Check and round the trajectory. Raises Unreachable for one that passes a limit."""
         due = self._given._replace(times=self._given.times - self._past)
         self._rounded = Rounded(self._controller.arm, due, self._before(), self._late)
 
     def complete(self) -> Motion | None:
-        """Raises RequestFailed if the controller refuses."""
+        """Hand the trajectory over, and return its motion; None if the moment has been missed.
+
+        Raises RequestFailed if the controller refuses.
+        """
         controller, old = self._controller, self._old
         if old is not running_trajectory(controller):
             return None
@@ -109,5 +118,5 @@ class Handover:
         return motion
 
     def again(self) -> Handover:
-        """The same trajectory, from where the arm is now and with twice the notice."""
+        """Return a new attempt, from where the arm is now and with twice the notice."""
         return Handover(self._controller, self._given, self._stamped, self)

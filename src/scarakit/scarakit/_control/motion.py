@@ -8,7 +8,16 @@ from scarakit._control.stages import Stage
 
 
 class Motion:
-    """What `Controller.follow` returns. Its attributes are kept up to date in each cycle."""
+    """The progress and the outcome of one move, as `Controller.follow` returns it.
+
+    The controller keeps its attributes up to date in each cycle.
+
+    Attributes:
+        outcome: None while the motion runs. Once the commands are at rest, a named tuple of its
+            `code` (a `Code`) and its `message`.
+        error: The distance in m between the tool and the reference, allowing for the latency.
+        max_error: The largest `error` so far, in m.
+    """
 
     def __init__(self, course: Course, begins: float = 0.0):
         self.outcome: Outcome | None = None  # its code and message, once the commands are at rest
@@ -20,5 +29,5 @@ class Motion:
 
     @property
     def elapsed(self) -> float:
-        """Seconds of the plan that have been commanded."""
+        """The seconds of the plan that have been commanded so far."""
         return max(self._course.playback.point.time - self._begins, 0.0)

@@ -9,7 +9,21 @@ from scarakit._errors import InputError, ScarakitError, Unreachable
 
 
 class Code(IntEnum):
-    """Why a request ended. The numbers are those of scarakit_msgs/Code."""
+    """The reason why a request ended. The numbers are those of scarakit_msgs/Code.
+
+    Attributes:
+        OK: It succeeded.
+        BAD_INPUT: It was malformed, not finite, or in an unknown frame.
+        UNREACHABLE: The arm cannot do it; the message says why and where.
+        NOT_READY: Something that it needs is missing, such as fresh and plausible readings.
+        BUSY: Another motion is running, and goes on.
+        CANCELED: It was canceled.
+        STOPPED: The arm was stopped, which holds until a reset.
+        FOLLOWING_ERROR: The measured arm left its reference, or never arrived.
+        LOST: The readings, the drive, another node or the clock failed during the motion.
+        REPLACED: A newer trajectory took over.
+        TIMEOUT: An input did not come in time, or a probe or a retry ended without it.
+    """
 
     OK = 0
     BAD_INPUT = 1
@@ -25,14 +39,19 @@ class Code(IntEnum):
 
 
 class Outcome(NamedTuple):
-    """A code, and its cause in words."""
+    """The end of a request: a code, and its cause in words."""
 
     code: Code
     message: str
 
 
 class RequestFailed(ScarakitError):
-    """A request was refused, was aborted, or got no answer. `code` is one of `Code`."""
+    """The error of a request that was refused, was aborted, or got no answer.
+
+    Args:
+        code: The reason, as one of `Code`. The attribute `code` has it as an int.
+        message: The cause in words.
+    """
 
     def __init__(self, code: int, message: str):
         super().__init__(message)

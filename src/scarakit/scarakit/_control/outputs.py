@@ -15,7 +15,11 @@ from scarakit._sources.playback import Playback
 
 
 class Output:
-    """Positions. Such a drive takes one point for each call, however late the call is."""
+    """The output for a position drive, and the base of the other two kinds.
+
+    Such a drive takes one point for each call, however late the call is. Every step is also added
+    to the sensor's history, with which later readings are compared.
+    """
 
     def __init__(self, settings: Settings, sensor: Sensor):
         self._rate, self._sensor = settings.rate, sensor
@@ -33,15 +37,15 @@ class Output:
         return self.safety.still
 
     def begin(self, safety: SafetyFilter, playback: Playback) -> None:
-        """A motion starts from rest."""
+        """Start a motion from rest, with this filter."""
         self.safety = safety
 
     def take(self, steps: list[float], corrections: list[float]) -> None:
-        """One cycle of the source and the tracker, which goes through the safety filter."""
+        """Pass one cycle of the source and the tracker through the safety filter."""
         self._steps = self.safety.step(steps, corrections)
 
     def before_reading(self, count: int, time: float) -> None:
-        """Called ahead of `advance`, with its arguments, before the reading is judged."""
+        """Record missed cycles before the reading is judged. The arguments are `advance`'s."""
 
     def advance(self, cycle: Callable[[], None], count: int, time: float) -> None:
         """Work out `count` cycles, of which the last takes effect at `time`."""
@@ -52,26 +56,32 @@ class Output:
         history.add(time + 1 / self._rate, self._steps)
 
     def halt(self) -> None:
-        """The commands stop at once."""
+        """Stop the commands at once, without a brake."""
         self._steps = self._zeros
         self._sensor.history.restart()
 
     def command(self, *, holding: bool) -> list[float] | None:
-        """What is to be sent. `holding` is false where no position may be."""
+        """Return what is to be sent, if anything. `holding` is false where no position may be."""
         return self.safety.position.copy() if holding else None
 
 
 class VelocityOutput(Output):
-    """Velocities. The filter's position is their sum, and the drift that the sensor accepts."""
+    """The output for a velocity drive, which is sent step x rate.
+
+    The filter's position is the sum of the steps, and of the drift that the sensor accepts.
+    """
 
     @property
     def runs_on(self) -> bool:
+        """Whether the last velocity was not zero, as the drive keeps it while the loop is late."""
         return any(self._steps)
 
     def begin(self, safety: SafetyFilter, playback: Playback) -> None:
+        """Start a motion from rest, and note the joints' origins, whose changes are drift."""
         self.safety, self._origins = safety, [joint.origin for joint in self._sensor.joints]
 
     def advance(self, cycle: Callable[[], None], count: int, time: float) -> None:
+        """Work out `count` cycles, allowing for drift and for the drive's travel in missed ones."""
         origins, kept = [joint.origin for joint in self._sensor.joints], self._steps
         if origins != self._origins:
             self.safety.shift(list(map(sub, origins, self._origins)))
@@ -83,5 +93,7 @@ class VelocityOutput(Output):
         super().advance(cycle, 1, time)
 
     def command(self, *, holding: bool) -> list[float] | None:
+        """Return the velocities in rad/s or m/s; None before the first reading."""
         rate = self._rate
+        # Adding 0.0 turns -0.0 into 0.0.
         return [step * rate + 0.0 for step in self._steps] if self._sensor.positions else None

@@ -1,7 +1,19 @@
 """The safety filter: the last word on every command, whatever the source and the feedback ask.
 
 A source keeps the limits by itself, and then passes unchanged. The filter's work is to let the
-feedback have only what the source leaves. It works in steps, as `_limits/stepping.py` describes.
+feedback have only what the source leaves. It works in steps, as `_limits/stepping.py` describes: a
+velocity is a travel per cycle, an acceleration its change per cycle, and a jerk the change of that.
+
+Each joint is filtered by itself, in each cycle:
+
+1. The correction is capped, and may change only gently. It is added to the source's step.
+2. If the sum is far from every limit, it passes. This is the usual case.
+3. Otherwise the step is clamped so that the speed can level off at its limit, and then into the
+   window that acceleration and jerk allow. With v and a the last step and its change, and A and J
+   their limits: v + max(a - J, -A) <= step <= v + min(a + J, A).
+4. If the joint could not stop before an end of its range after that step, bisection finds the
+   nearest step after which it can. As every cycle leaves room for a stop, the next one has a safe
+   step too.
 
 Each end of a range is guarded by itself. The hardest brake before one end swings back by up to
 about acceleration^3 / jerk^2, so the filter alone cannot hold a range that is shorter than that.
@@ -15,13 +27,19 @@ from collections.abc import Sequence
 
 from scarakit._limits.stepping import StepLimits, approach, overrun
 
-_FEEDBACK_JERK = 0.3  # the share of the limits with which a correction plans to level off
-_HALVINGS = 24  # of the interval in which the largest safe step lies
-_ROUNDING = 1e-14  # rad or m
+# The share of the limits with which a correction plans to level off. More corrects sooner, but
+# leaves less to the source.
+_FEEDBACK_JERK = 0.3
+_HALVINGS = 24  # of the interval in which the largest safe step lies, to 6e-8 of its width
+_ROUNDING = 1e-14  # rad or m; some tens of times the rounding error of a position near 1
+_SNAP = 4 * _ROUNDING  # rad or m; a position that is over an end by less is put on that end
 
 
 class SafetyFilter:
-    """Starts at rest. `position` is the sum of the steps that it has let through."""
+    """The filter of all joints for one motion, which starts at rest.
+
+    `position` is the command: the start plus the sum of the steps that it has let through.
+    """
 
     def __init__(
         self,
@@ -48,20 +66,22 @@ class SafetyFilter:
         return not any(joint.velocity or joint.acceleration for joint in self._joints)
 
     def step(self, steps: Sequence[float], corrections: Sequence[float]) -> list[float]:
-        """The steps that are nearest to the source's plus the feedback's, within the limits."""
+        """Return the steps nearest to the source's plus the feedback's that keep the limits."""
         joints = self._joints
         allowed = list(map(_Joint.step, joints, steps, corrections))
         self.position = [joint.position for joint in joints]
         return allowed
 
     def shift(self, distances: Sequence[float]) -> None:
-        """A velocity drive has gone this much farther than the sum of its steps."""
+        """Move `position` by what a velocity drive has gone beyond the sum of its steps."""
         for joint, distance in zip(self._joints, distances, strict=True):
             joint.position += distance
         self.position = [joint.position for joint in self._joints]
 
 
 class _Joint:
+    """The filter of one joint. `velocity` is its last step, and `acceleration` the change of it."""
+
     def __init__(
         self,
         limits: StepLimits,
@@ -73,12 +93,14 @@ class _Joint:
         self._most_correction, self._most_change = feedback
         self._limits, self._lower, self._upper, self.position = limits, lower, upper, position
         speed, acceleration, jerk = limits
+        # A bound on a stop from full speed: the braking, the ramps of acceleration, and rounding.
         self._longest_stop = speed / acceleration + 2 * acceleration / jerk + 2  # cycles
         self._gentle = _FEEDBACK_JERK * jerk
         self.velocity = self.acceleration = 0.0
         self._correction = 0.0  # by how much the last step differed from the source's
 
     def step(self, planned: float, correction: float) -> float:
+        """Filter the source's `planned` step plus the correction, and move on by the result."""
         most_speed, most_acceleration, jerk = self._limits
         if abs(correction) > self._most_correction:
             correction = math.copysign(self._most_correction, correction)
@@ -89,6 +111,7 @@ class _Joint:
         step, position = planned + correction, self.position
         acceleration = step - self.velocity
         # The quick way: far from every limit, even if the acceleration had to be taken back now.
+        # Taking back an acceleration a at the jerk J adds a^2 / (2 J) to the speed.
         top = abs(step) + acceleration * acceleration / (2 * jerk)
         reach = top * self._longest_stop
         if (
@@ -124,7 +147,10 @@ class _Joint:
         return step
 
     def _short_of(self, room: float, way: int, step: float, hardest: float) -> float:
-        """`step`, or one nearer to `hardest`, after which the joint can stop within `room`."""
+        """Return `step`, or one nearer to `hardest`, after which the joint can stop within `room`.
+
+        `way` is 1 for the upper end and -1 for the lower. `hardest` is the step that brakes most.
+        """
 
         def fits(step: float) -> bool:
             rest = overrun(way * step, way * (step - self.velocity), self._limits)
@@ -144,7 +170,7 @@ class _Joint:
         """The next position, which rounding must not carry over an end."""
         position = self.position + step
         inside = min(max(position, self._lower), self._upper)
-        return inside if abs(position - inside) < 4 * _ROUNDING else position
+        return inside if abs(position - inside) < _SNAP else position
 
 
 def _towards(gap: float, jerk: float) -> float:

@@ -33,7 +33,7 @@ def text(default: str, about: str, *valid: str) -> Any:
 
 
 class Checked:
-    """A dataclass of such fields. It refuses a value that they do not allow."""
+    """The base of a dataclass of such fields, which refuses a value that they do not allow."""
 
     _in_use = False
 
@@ -50,7 +50,7 @@ class Checked:
         object.__setattr__(self, name, value)
 
     def updated(self, given: Mapping[str, Any]) -> Self:
-        """Itself, with these values. Raises InputError for an unknown name or a bad value."""
+        """Set these values, and return self. Raises InputError for a bad name or value."""
         for name, value in given.items():
             setattr(self, name, value)
         return self
@@ -107,7 +107,7 @@ class Settings(Checked):
 
 
 def checked_interface(interface: str) -> str:
-    """The word, if it is one of `INTERFACES`."""
+    """Return the word if it is one of `INTERFACES`, or raise InputError."""
     if interface not in INTERFACES:
         raise InputError(unknown_name("interface", str(interface), INTERFACES))
     return interface

@@ -11,7 +11,7 @@ from scarakit._motion.logic import Condition
 
 
 class Signals:
-    """`outputs` and `inputs` have the values that are known.
+    """The cell's outputs and inputs. `outputs` and `inputs` have the values that are known.
 
     An output that holds is unknown until it is set: a gripper may have a part from before.
     """
@@ -30,8 +30,9 @@ class Signals:
         self.seen = False  # whether the watched condition has held, however briefly
 
     def run(self, switches: Iterable[Switch], speed: float = 0.0, *, paused: bool = False) -> None:
-        """Take these switches, at this speed of the tool.
+        """Apply these switches, at this speed of the tool (m/s).
 
+        An output that follows the speed is its value x speed / at_speed, within its range, or 0.
         While `paused`, the outputs are as after a stop, and they come back afterwards.
         """
         if not (switches or self.follows_speed or paused != self.paused):
@@ -48,13 +49,13 @@ class Signals:
             self.outputs.update(self._resting)
 
     def stop(self) -> None:
-        """Each output takes its `on_stop` value. One that holds no longer follows the speed."""
+        """Give each output its `on_stop` value. One that holds, but followed the speed, gets 0."""
         self.outputs.update({name: 0.0 for name, each in self._wanted.items() if each.at_speed})
         self.outputs.update(self._resting)
         self._wanted, self.follows_speed, self.paused = {}, False, False
 
     def hear(self, name: str, value: object) -> None:
-        """An input's new value; None for one that is no longer known."""
+        """Take an input's new value, or None if it is unknown. Raises InputError for a bad one."""
         analog, level = self.wiring.input(name).analog, as_level(value)
         if level is None:
             self.inputs.pop(name, None)

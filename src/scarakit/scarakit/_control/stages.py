@@ -3,6 +3,9 @@
 A stage ends where an input decides what comes next, or where the next move came too late to be
 joined on. To the controller's states it is all one move, so a pause, a stop and a jog mean the same
 in a wait as anywhere else.
+
+A gate is the condition on an input at which a stage ends. For a wait, the arm arrives and then the
+input is watched. For a probe, it is watched during the move, which brakes once the condition holds.
 """
 
 from __future__ import annotations
@@ -16,12 +19,12 @@ from scarakit._motion.listing import Gate
 from scarakit._sources.track import point_of
 
 ARRIVED = Outcome(Code.OK, "arrived")
-FIRST_VALUE = 2.0  # s that an input has to give its first value
+FIRST_VALUE = 2.0  # s that an input has to give its first value, as its source may start late
 _SHAPING = 3  # points after the clock's that shape the curve where it stands
 
 
 class Passage(NamedTuple):
-    """How a stage has ended."""
+    """The record of how a stage has ended."""
 
     stands: list[float]  # the joint values of the reference
     met: bool = True  # whether its gate's condition came true
@@ -29,7 +32,10 @@ class Passage(NamedTuple):
 
 
 class Stage:
-    """With `more`, the move goes on after it: its `passage` is set, and the next may begin."""
+    """One stage of a job's motion, which may end at a gate.
+
+    With `more`, the move goes on after it: its `passage` is set, and the next stage may begin.
+    """
 
     def __init__(self, gate: Gate | None, *, more: bool):
         self.gate, self.more = gate, more
@@ -50,7 +56,7 @@ class Stage:
     def judge(
         self, arrived: bool, course: MoveCourse, signals: Signals, now: float
     ) -> Outcome | None:
-        """In each cycle of the move: how the whole of it ends, if it does."""
+        """Return the whole move's outcome if it ends in this cycle, else None."""
         gate, here = self.gate, course.playback.point.position
         if self.passage is None and gate:
             return (self._probe if gate.probing else self._wait)(
@@ -61,7 +67,7 @@ class Stage:
         return ARRIVED if (arrived or self.passage) and not self.more else None
 
     def pause(self, course: MoveCourse, signals: Signals) -> None:
-        """In each cycle of a pause. A wait starts anew afterwards, but a probe must not miss."""
+        """Run one cycle of a pause. A wait starts anew afterwards, but a probe must not miss."""
         if self._armed:
             self._notice(course, signals)
         else:
@@ -70,6 +76,7 @@ class Stage:
     def _wait(
         self, gate: Gate, arrived: bool, course: MoveCourse, signals: Signals, now: float
     ) -> Outcome | None:
+        """Once the arm has arrived, wait for the gate's condition or its timeout."""
         if self._since is None:
             if not arrived:
                 return None
@@ -85,6 +92,7 @@ class Stage:
     def _probe(
         self, gate: Gate, arrived: bool, course: MoveCourse, signals: Signals, now: float
     ) -> Outcome | None:
+        """Hold the arm until the input is known to be false, then move until it comes true."""
         known = gate.condition.input in signals.inputs
         if not self._armed:
             self._since = now if self._since is None else self._since
@@ -101,10 +109,12 @@ class Stage:
         return self._pass(gate, course, met=bool(self._contact)) if arrived else None
 
     def _notice(self, course: MoveCourse, signals: Signals) -> None:
+        """At a probe's first contact, note the measured joints and have the course brake."""
         if signals.seen and not self._contact:
             self._contact, course.halting = list(course.sensor.positions), True
 
     def _pass(self, gate: Gate, course: MoveCourse, *, met: bool) -> Outcome | None:
+        """End the stage, or fail the move if its gate had to be met and was not."""
         if gate.failure and not met:
             return Outcome(Code.TIMEOUT, gate.failure)
         self.passage = Passage(course.playback.point.position, met, self._contact)

@@ -1,4 +1,9 @@
-"""The controller's states, and the one table of how it gets from each to the next."""
+"""The controller's states, and the one table of how it gets from each to the next.
+
+A move goes IDLE -> MOVING -> HOLDING, and a jog IDLE -> JOGGING -> HOLDING. Three states brake, and
+differ in what follows: PAUSING leads to PAUSED, BRAKING to IDLE, and STOPPING to STOPPED, which
+only a reset leaves.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from scarakit._control.outcome import Code, Outcome
 
 
 class State(Enum):
-    """Each state's value is its meaning."""
+    """A state of the controller. Each one's value is its meaning."""
 
     WAITING = "there is no fresh reading of every joint, or no way to the drive"
     IDLE = "at rest; a position drive is sent nothing"
@@ -23,7 +28,7 @@ class State(Enum):
 
 
 class Event(Enum):
-    """What can happen: a request, or something that the controller finds."""
+    """A cause for a change of state: a request, or something that the controller finds."""
 
     MOVE = "move"
     JOG = "jog"

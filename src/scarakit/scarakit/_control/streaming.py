@@ -23,8 +23,11 @@ from scarakit._geometry import Array
 from scarakit._sources.forecast import Forecast
 from scarakit._sources.playback import Playback
 
-_LONGEST_RUN_ON = 0.25  # s, whatever `state_timeout` is
-_OVERLAP = 1.25  # a segment runs on for this many times the least that must be in hand
+# s that the arm must be able to go on unheard, at most, whatever `state_timeout` is
+_LONGEST_RUN_ON = 0.25
+# A segment runs on for this many times the least that must be in hand, so that a new one is not
+# needed in every cycle.
+_OVERLAP = 1.25
 _POINT_SPACING = 0.004  # s; a cubic between such points is within a micrometre of the path
 _SENT_TIMES = 3  # in successive cycles, for a segment that changes the plan, as one may be lost
 
@@ -39,7 +42,10 @@ class Segment(NamedTuple):
 
 
 class Stream(Output):
-    """It has no `command`. Call `segment` once after each step of the controller."""
+    """The output for a trajectory controller.
+
+    It has no `command`. Call `segment` once after each step of the controller.
+    """
 
     def __init__(self, settings: Settings, sensor: Sensor):
         super().__init__(settings, sensor)
@@ -56,25 +62,28 @@ class Stream(Output):
 
     @property
     def runs_on(self) -> bool:
+        """Always true: the hardware goes on along its segment while the loop is late."""
         return True
 
     @property
     def standing(self) -> bool:
-        """The hardware must have caught up, and have been told to stay."""
+        """Whether the hardware has caught up with commands at rest, and has been told to stay."""
         caught_up = self._recent[2 * self._stride] == self._recent[-1]
         return self.safety.still and caught_up and not self._forecast.changed
 
     def begin(self, safety: SafetyFilter, playback: Playback) -> None:
+        """Start a motion from rest, whose playback must be a `Forecast`."""
         assert isinstance(playback, Forecast)
         self.safety, self._forecast = safety, playback
         self._recent = deque([safety.position] * self._kept, maxlen=self._kept)
 
     def before_reading(self, count: int, time: float) -> None:
-        """In the cycles that were missed, the hardware went on with its segment."""
+        """Record the cycles that were missed, in which the hardware went on with its segment."""
         for missed in range(count - 1, 0, -1):
             self._commit(self._replay, time - missed * self._period)
 
     def advance(self, cycle: Callable[[], None], count: int, time: float) -> None:
+        """Work out one cycle, and a new segment if the last is outdated or is running out."""
         self._commit(cycle, time)
         forecast = self._forecast
         if forecast.changed or forecast.cycles_ahead < self._least_ahead:
@@ -84,15 +93,16 @@ class Stream(Output):
             )
 
     def halt(self) -> None:
-        """The hardware is left to the segment that it has."""
+        """Send no more segments, which leaves the hardware to the one that it has."""
         super().halt()
         self._repeats = 0
 
     def command(self, *, holding: bool) -> None:
+        """Return None, as this output sends segments instead."""
         return None
 
     def segment(self) -> Segment | None:
-        """What is to be sent now, if anything."""
+        """Return the segment that is to be sent now, if any."""
         if not self._repeats:
             return None
         self._repeats -= 1
@@ -107,6 +117,10 @@ class Stream(Output):
         self._count += 1
 
     def _built(self, forecast: Forecast, safety: SafetyFilter, due: float) -> Segment:
+        """Make a segment of the recent commands and the forecast, filtered by a copy of the filter.
+
+        `due` is the time of the latest command. Velocities are central differences of positions.
+        """
         rows, nothing, stride = list(self._recent), [0.0] * len(safety.position), self._stride
         for point in forecast.future(math.ceil(_OVERLAP * self._least_ahead)):
             safety.step(point.velocity, nothing)

@@ -1,4 +1,4 @@
-"""In each cycle of a motion: whether it goes on, has arrived, or has failed."""
+"""The verdict in each cycle of a motion: whether it goes on, has arrived, or has failed."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def judge_move(
     signals: Signals,
     now: float,
 ) -> Outcome | None:
-    """None while it goes on. It also switches the outputs that are due."""
+    """Return a move's outcome, or None while it goes on, and switch the outputs that are due."""
     verdict, stage = None, motion._stage
     if driven := state in DRIVEN:
         verdict = course.judge(output.safety.position, now)
@@ -49,7 +49,7 @@ def judge_move(
 
 
 def judge_jog(course: JogCourse, output: Output, *, lapsed: bool) -> Outcome | None:
-    """None while it goes on. One whose request has `lapsed` is let go."""
+    """Return a jog's outcome, or None while it goes on. One whose request `lapsed` is let go."""
     source, playback = course.source, course.playback
     if lapsed:
         source.request = None

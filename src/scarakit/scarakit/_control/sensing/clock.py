@@ -1,4 +1,4 @@
-"""From a drive's stamps to the controller's clock."""
+"""The conversion of a drive's stamps to the controller's clock."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ _HONEST_AGE = 1.5  # cycles: a reading may just miss one cycle, and take some ti
 
 
 class DriveClock:
-    """Transport can only make a reading older. So if even the youngest reading looks old, or comes
+    """An estimate of the offset between a drive's clock and the controller's.
+
+    Transport can only make a reading older. So if even the youngest reading looks old, or comes
     from the future, the two clocks differ by that much.
     """
 

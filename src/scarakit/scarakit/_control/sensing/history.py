@@ -1,4 +1,4 @@
-"""The sum of all commands so far, against time. A reading is compared with that of its own time."""
+"""The sum of all commands so far, against time. A reading is compared with that of its time."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from operator import add
 
 _KEPT = 3.0  # s; longer than any allowed lag
-_SAME_TIME = 1e-9  # s
+_SAME_TIME = 1e-9  # s; times that are closer differ only by rounding
+_LONG_AGO = -1e300  # s; before any reading, but finite, so that interpolation gives no NaN
 
 
 class History:
@@ -23,11 +24,11 @@ class History:
 
     def restart(self) -> None:
         """Forget the times, as after a jump of the clock."""
-        self._times, self._travels = [-1e300], [self.latest]
+        self._times, self._travels = [_LONG_AGO], [self.latest]
         self._steps = [0.0] * len(self.latest)
 
     def add(self, time: float, steps: list[float]) -> None:
-        """By `time`, the joints are to have made these further steps."""
+        """Record that by `time` (s) the joints are to have made these further steps."""
         times, travels = self._times, self._travels
         self.latest, self._steps = tuple(map(add, self.latest, steps)), steps
         if time <= times[-1]:
@@ -40,7 +41,10 @@ class History:
             del times[:old], travels[:old]
 
     def at(self, time: float) -> Sequence[float]:
-        """The travels at this time."""
+        """Return the joints' travels (rad or m) at this time, by linear interpolation.
+
+        After the last command, a velocity drive's are extrapolated.
+        """
         times = self._times
         if (beyond := time - times[-1]) > -_SAME_TIME:
             if beyond < _SAME_TIME or not (self._coasting and any(self._steps)):

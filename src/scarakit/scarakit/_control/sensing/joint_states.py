@@ -9,6 +9,7 @@ from scarakit._control.drive import DriveState
 from scarakit._errors import InputError
 
 _REORDERED = 1.0  # s; a stamp that goes back by less is a late message, by more a new clock
+_LARGEST_POSITION = 1e6  # rad or m; far beyond any joint, so that more is a broken reading
 
 
 class JointStates:
@@ -20,6 +21,7 @@ class JointStates:
         self.clear()
 
     def clear(self) -> None:
+        """Forget every joint's state."""
         count = len(self._names)
         self.positions, self.velocities = [math.nan] * count, [math.nan] * count
         self.stamps = [-math.inf] * count
@@ -36,7 +38,7 @@ class JointStates:
         if ours and len(positions) != len(names):
             raise InputError(f"a joint state has {len(names)} names and {len(positions)} positions")
         for _, i in ours:
-            if not abs(positions[i]) < 1e6:
+            if not abs(positions[i]) < _LARGEST_POSITION:
                 raise InputError(f"the position of {names[i]} is {positions[i]}")
         given, taken = len(velocities) == len(names), False
         for joint, i in ours:
@@ -51,5 +53,5 @@ class JointStates:
         return taken
 
     def reading(self) -> DriveState | None:
-        """None until every joint has been seen."""
+        """Return the joints' positions and stamps, or None until every joint has been seen."""
         return DriveState(self.positions, self.stamps) if min(self.stamps) > -math.inf else None

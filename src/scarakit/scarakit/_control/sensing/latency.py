@@ -3,20 +3,30 @@
 Feedback alone would make up the lag on a straight, and then overshoot the next corner by it. An arm
 that is late by L trails its commands by L times their speed. Only changes of speed tell that from
 a drive's drift, so L is the least-squares ratio of the two signals, each high-passed.
+
+With v a joint's commanded speed and d its trail (command less reading), both in metres at the tool,
+and with the sums over joints and readings:
+
+    L = sum(d v dt) / (sum(v^2 dt) + _PRIOR)
+
+Both sums are scaled down whenever the second passes `_MEMORY`, so that old motion is forgotten.
 """
 
 from __future__ import annotations
 
-HIGH_PASS = 0.1  # s
+HIGH_PASS = 0.1  # s, the filter's time constant: a start or a stop passes, and slow drift does not
 _PRIOR = 1e-5  # m^2/s, in favour of no latency: about one start to 15 mm/s
-_NEGLIGIBLE = 1e-5  # s
+_NEGLIGIBLE = 1e-5  # s; less counts as no latency, which saves a look-up in each cycle
 _MEMORY = 0.2  # m^2/s: about sixty starts to 0.25 m/s
-_ENOUGH_SIGNAL = 20 * _PRIOR
+_ENOUGH_SIGNAL = 20 * _PRIOR  # m^2/s, from which the prior lowers the estimate by under 5%
 _ENOUGH_LAGS = 3  # the arm has been watched moving for this many of the longest allowed lag
 
 
 class Latency:
-    """`seconds` is negative where the stamps make the arm seem early."""
+    """The running estimate of the latency, between `least` and `most` seconds.
+
+    `seconds` is negative where the stamps make the arm seem early.
+    """
 
     def __init__(self, least: float, most: float):
         self._least, self._most = least, most
@@ -28,6 +38,8 @@ class Latency:
         """The most that the arm may be late by: the allowed lag, until the latency is known.
 
         A drive with a long latency smears its motion as well, so the margin grows with it.
+
+        Once known, it is L (1 + 2 (L / most)^2), and never more than `most`.
         """
         _, square, time = self._sums
         if square < _ENOUGH_SIGNAL or time < _ENOUGH_LAGS * self._most:

@@ -17,11 +17,14 @@ from scarakit._control.settings import Settings
 from scarakit._motion.checks import LARGEST
 
 _UNTIMED = 5  # readings after a stall, which may have waited in a queue all that time
-_AT_COMMAND = 1e-4  # m at the tool
+_AT_COMMAND = 1e-4  # m at the tool; a joint that is this near its command has no way left to go
 
 
 class Sensor:
-    """Call `update` in each cycle, and add each command to `history`."""
+    """The readings of all joints, each compared with its commands by a `JointWatch`.
+
+    Call `update` in each cycle, and add each command to `history`.
+    """
 
     def __init__(self, arm: Arm, settings: Settings):
         self._arm, self._settings = arm, settings
@@ -81,7 +84,7 @@ class Sensor:
 
     @property
     def silence(self) -> str:
-        """Why the readings are not fresh."""
+        """The reason why the readings are not fresh, in words."""
         timeout = self._settings.state_timeout
         if self._offset > timeout:
             return (
@@ -95,7 +98,7 @@ class Sensor:
         return f"no state of {name} for {timeout:g} s: its readings are silent{self._complaint}"
 
     def excuse(self, seconds: float) -> None:
-        """The commands were this late. A drive that was moving cannot have stopped dead."""
+        """Allow for commands that were this late: a moving drive cannot have stopped dead."""
         for joint in self.joints:
             joint.excuse(seconds)
 
@@ -147,23 +150,24 @@ class Sensor:
         return []
 
     def _take_all(self, positions: list[float], stamp: float, now: float, learn: bool) -> None:
+        """Take a reading whose joints share one stamp, unless it has been taken before."""
         if stamp != self._stamps[0]:
             self._stamps = [stamp] * len(positions)
             self.time = self._take(self._everyone, positions, stamp, now, learn)
             self.positions, self._offset = positions, self._clocks[0].offset
 
     def _take_each(self, positions: list[float], stamp: Any, now: float, learn: bool) -> None:
-        """Joints with different stamps come from different drives, each with its own clock."""
+        """Take a reading with a stamp for each joint. Different stamps mean different clocks."""
         stamps = list(map(float, stamp)) if hasattr(stamp, "__len__") else [float(stamp)]
         if min(stamps) == max(stamps):
             self._take_all(positions, stamps[0], now, learn)
             return
         news: dict[float, list[int]] = {}
-        for index, own in enumerate(stamps):
-            if own != self._stamps[index]:
-                news.setdefault(own, []).append(index)
-        for own, indices in news.items():
-            self._take(indices, positions, own, now, learn)
+        for index, joint_stamp in enumerate(stamps):
+            if joint_stamp != self._stamps[index]:
+                news.setdefault(joint_stamp, []).append(index)
+        for joint_stamp, indices in news.items():
+            self._take(indices, positions, joint_stamp, now, learn)
         self._stamps, self.positions = stamps, positions
         self.time = min(joint.time for joint in self.joints)
         self._offset = max(clock.offset for clock in self._clocks)

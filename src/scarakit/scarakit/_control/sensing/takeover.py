@@ -1,4 +1,4 @@
-"""Where the commands start at a request: the only place where a reading can become one.
+"""The takeover: where the commands start at a request. Only here can a reading become one.
 
 A joint that reads where it was sent goes on from its last command, so that a sagging arm is never
 walked along. Any other starts where it reads, if that can be believed.
@@ -16,13 +16,20 @@ from scarakit._control.settings import Settings
 
 _NEAR_A_TURN = 0.3  # rad from a whole turn, within which a difference counts as a wrapped angle
 _FAR_OUT = 0.5  # rad beyond a joint's end, where no real arm stands
-_UNMOVED = 0.005  # m at the tool; a joint that has shifted by more at rest has been moved
+# m at the tool; a joint that has shifted by more at rest has been moved, and has not just sagged
+_UNMOVED = 0.005
 _RESET = "if the arm really stands there, call reset"
 _TRUST = "if the arm really stands there, call trust_readings"
+# of a joint's tolerance: the gap at which a stall is found, so that a stalled joint that is nearer
+# counts as at its command
+_STALLED_OFF = 0.5
 
 
 class Takeover:
-    """Remembers the reasons to doubt a reading, until it returns or the user vouches for it."""
+    """The judge of whether a motion may start from the readings, and from where.
+
+    It remembers the reasons to doubt a reading, until that returns or the user vouches for it.
+    """
 
     def __init__(self, arm: Arm, settings: Settings, sensor: Sensor):
         self._arm, self._sensor = arm, sensor
@@ -41,7 +48,7 @@ class Takeover:
                 self._trusted = False
 
     def note_rest(self, *, arrived: bool) -> None:
-        """A motion has ended. If the measured arm has `arrived`, no joint is still on its way."""
+        """Note the errors at a motion's end. If the arm `arrived`, no joint is still on its way."""
         self._arrived = arrived
         for joint in self._sensor.joints:
             joint.offset = joint.error
@@ -51,7 +58,7 @@ class Takeover:
         self._jumped = {index: True for index, moving in self._jumped.items() if moving}
 
     def forget(self) -> None:
-        """The commands have not reached the drive, so they say nothing of where it is."""
+        """Forget the commands: they have not reached the drive, so say nothing of where it is."""
         self.commanded = False
         self._retried.clear()
         for joint in self._sensor.joints:
@@ -63,7 +70,7 @@ class Takeover:
 
     @property
     def doubt(self) -> str:
-        """Why the readings cannot be taken over; empty if they can."""
+        """The reason why the readings cannot be taken over; empty if they can."""
         if self._trusted or not self._sensor.positions:
             return ""
         for index, joint in enumerate(self._sensor.joints):
@@ -80,7 +87,7 @@ class Takeover:
             raise RequestFailed(Code.NOT_READY, problem)
 
     def proposal(self, last: list[float]) -> tuple[list[float], list[float]]:
-        """Where the commands would start, and where the arm is taken to stand.
+        """Return where the commands would start, and where the arm is taken to stand.
 
         They differ for a stalled joint of a position drive. If its encoder is frozen, it stands at
         its last command; if it is jammed, where it reads. Its commands glide from the one to the
@@ -103,7 +110,7 @@ class Takeover:
         return starts, stands
 
     def commit(self) -> None:
-        """The proposal is taken."""
+        """Accept the proposal, and set each joint's watch to start from it."""
         for index, joint in enumerate(self._sensor.joints):
             if self._agrees(joint):
                 if drift := self._drift(joint):
@@ -133,19 +140,21 @@ class Takeover:
         return abs(joint.slip - offset) * joint.lever <= _UNMOVED
 
     def _is_off(self, joint: JointWatch) -> bool:
-        """A stalled joint is not catching up, so all of its distance counts."""
-        return joint.stalled and abs(joint.error) > joint.tolerance / 2
+        """Whether a stalled joint is off its command. As it is not catching up, no lag counts."""
+        return joint.stalled and abs(joint.error) > joint.tolerance * _STALLED_OFF
 
     def _glides(self, joint: JointWatch) -> bool:
+        """Whether the joint's commands must first move gently to its reading; see `proposal`."""
         return self._by_position and self._is_off(joint) and not (self._trusted or joint.jump)
 
     def _drift(self, joint: JointWatch) -> float:
-        """Of a velocity drive. A reading that has never changed meanwhile may be frozen."""
+        """A velocity drive's drift. It is 0 for a reading that never changed, and may be frozen."""
         if self._by_position or joint.changed_at <= self._since:
             return 0.0
         return joint.error if self._arrived else joint.slip
 
     def _doubt(self, index: int, joint: JointWatch) -> str:
+        """The reason to doubt a joint that does not read where it was sent; empty if none."""
         arm, turning = self._arm, self._arm._units[index] == "rad"
         lower, upper = arm.lower[index], arm.upper[index]
         outside = max(lower - joint.reading, joint.reading - upper)

@@ -1,4 +1,22 @@
-"""One joint's readings, held against its commands."""
+"""The watch on one joint: its readings, compared with its commands.
+
+A healthy drive may be late by anything up to `max_lag`, so at speed a reading is far from the
+latest command without any fault. The watch therefore keeps two distances:
+
+- The error is the reading less the command of one measured latency ago. The feedback uses it.
+- The slip is the part of the reading's distance from its commands that no lag up to `max_lag`
+  explains. It is 0 for a drive that is only late.
+
+With the tolerance being `max_following_error` in the joint's unit, there are three faults:
+
+- A jump: the reading changes by a tolerance more than the joint's speed explains.
+- A stall: the reading stands while the commands leave it by over half a tolerance.
+- A stray: the slip exceeds the tolerance.
+
+A velocity drive never goes exactly as far as it is told. So as it moves it earns a credit, a share
+of its travel. Slip that comes gradually is paid for from that credit, and is taken as drift: the
+joint's origin is shifted by it, and it is no fault.
+"""
 
 from __future__ import annotations
 
@@ -15,14 +33,21 @@ EARLY_CYCLES = 2  # by which an arm may seem to be ahead of its commands, as its
 _PROGRESS = 1 / 8  # a reading that has changed by this much shows that the joint moves
 _STALL = 1 / 2  # commands that have left a standing reading by this much show that it does not
 _LEAST_STALL_TIME = 0.2  # of `max_lag`; a command that is late once is no jam
-_LEAST_STALL_READINGS = 2
-_RECENT = (0.0, 0.25, 0.5, 0.75, 1.0)  # shares of `max_lag`
+_LEAST_STALL_READINGS = 2  # as a single reading may only be a repeated one
+_RECENT = (0.0, 0.25, 0.5, 0.75, 1.0)  # shares of `max_lag` ago, at which commands are looked up
 _DRIFT = 0.25  # of its travel, by which a velocity drive may gain or lose
 _COARSEST_PROGRESS = 0.001  # m, for a `max_following_error` that is very large
+_GRADUAL = 0.5  # of the tolerance; slip beyond this has come too fast to be drift
+# Times its last pause for which a reading may stand again, so that a coarse or slow encoder is not
+# taken for a jam.
+_STAND_MARGIN = 1.5
+# The lag allowed is at least the time that a reading has stood over this, as a joint that starts
+# from rest may take longer than the latency.
+_STAND_DIVISOR = 3
 
 
 class Finding(Enum):
-    """What can be wrong with a joint that does give readings."""
+    """A fault of a joint that does give readings. The gravest comes first."""
 
     JUMP = "its reading has changed faster than the joint can have moved"
     STALL = "its reading stands while its commands go on"
@@ -31,9 +56,10 @@ class Finding(Enum):
 
 @dataclass(slots=True, eq=False)
 class JointWatch:
-    """The joint should be at `origin` + its commanded travel, or on its way there.
+    """The comparison of one joint's readings with its commands.
 
-    Distances are in the joint's own unit; times `lever`, they are metres at the tool.
+    The joint should be at `origin` + its commanded travel, or on its way there. Distances are in
+    the joint's unit, rad or m; times `lever`, they are metres at the tool.
     """
 
     index: int
@@ -83,7 +109,11 @@ class JointWatch:
         self._early = EARLY_CYCLES / self._settings.rate
 
     def take(self, reading: float, time: float, commanded: float, late: float) -> Finding | None:
-        """A new reading, with the commanded travel at its time and one latency earlier."""
+        """Judge a new reading, and return its fault, if any.
+
+        `commanded` is the commanded travel at the reading's time, and `late` that of one latency
+        earlier.
+        """
         change, elapsed = reading - self.reading, time - self.time
         ahead, before = reading - self.origin - commanded, self.error
         continuous = 0 < elapsed <= self._settings.state_timeout
@@ -148,7 +178,7 @@ class JointWatch:
         self.error = self.residual = self.slip = self._least_gap = 0.0
 
     def begin(self) -> None:
-        """A motion starts, with the joint as it is."""
+        """Start a motion, with the joint as it is."""
         self.residual, self._excused = (0.0, abs(self.slip)) if self.stalled else (self.error, 0.0)
         self._last_stand, self._credit, self.jump, self.offset = math.inf, 0.0, 0.0, 0.0
         self.trail = self.speed = self._last_speed = 0.0
@@ -157,7 +187,11 @@ class JointWatch:
             self._least_gap = abs(self.error)
 
     def _unexplained(self, ahead: float, speed: float, elapsed: float) -> float:
-        """The allowance for a lag fades as slowly as a lagging joint catches up."""
+        """Return the slip: the part of `ahead`, the reading less its command, that no lag explains.
+
+        A late joint may trail by the commands' speed x max_lag. That allowance fades with a time
+        constant of 2 max_lag, as slowly as a lagging joint catches up.
+        """
         max_lag = self._settings.max_lag
         fading = max_lag / (max_lag + abs(elapsed) / 2)
         up, down, lag = self._lag_up * fading, self._lag_down * fading, speed * max_lag
@@ -170,12 +204,12 @@ class JointWatch:
         return ahead + up if ahead < -up else ahead - down if ahead > down else 0.0
 
     def _has_returned(self) -> bool:
-        """From a jump: to its commands, or before any command, to where it was."""
+        """Whether it is back from a jump: at its commands, or before any, where it was."""
         way = self.reading - self._jumped_from if math.isnan(self.origin) else self.error
         return abs(way) < self.tolerance
 
     def _beyond_recent(self, slip: float) -> float:
-        """No more than the way from the reading to the nearest of the recent commands."""
+        """Cap the slip at the way from the reading to the range of the recent commands."""
         times = [self.time - share * self._settings.max_lag for share in _RECENT]
         recent = [self.origin + self._history.at(time)[self.index] for time in times]
         beyond = self.reading - min(max(self.reading, min(recent)), max(recent))
@@ -207,6 +241,11 @@ class JointWatch:
         return True
 
     def _high_pass(self, trail: float, speed: float, ahead_of_late: float, elapsed: float) -> None:
+        """Filter the trail and the commands' speed, for the estimate of the latency.
+
+        Each goes through the first-order high-pass y = T / (T + dt) (y + x - last x), where T is
+        `HIGH_PASS` and dt is `elapsed`.
+        """
         latency = self._latency.seconds
         if latency > elapsed:  # then the trail is the latency times the mean speed over it
             speed = ahead_of_late / latency
@@ -216,7 +255,7 @@ class JointWatch:
         self._last_trail, self._last_speed = trail, speed
 
     def _advance(self) -> None:
-        """The reading shows progress. A velocity drive earns the right to some drift with it."""
+        """Note that the reading shows progress, for which a velocity drive earns credit."""
         reading, commanded = self.reading, self._commanded
         hidden = self._lag_up + self._lag_down + self._progress  # drift that may yet show
         if self._credit < hidden and self._settings.command_interface == "velocity":
@@ -227,9 +266,11 @@ class JointWatch:
         self._least_gap, self._readings, self.stalled = abs(self.error), 0, False
 
     def _judge_slip(self) -> Finding | None:
-        """Slip that comes little by little is drift, as far as the joint has earned it."""
+        """Take gradual slip as drift, as far as the credit goes, and report too much as a stray."""
         slip = abs(self.slip)
-        gradual = slip < self.tolerance / 2 and abs(self.error) < self._least_gap + self._progress
+        gradual = (
+            slip < self.tolerance * _GRADUAL and abs(self.error) < self._least_gap + self._progress
+        )
         if self._credit and gradual and not self.jump:
             distance = min(slip, self._credit)
             self._credit -= distance
@@ -252,7 +293,10 @@ class JointWatch:
         if self._readings < _LEAST_STALL_READINGS or stood < _LEAST_STALL_TIME * max_lag:
             return False
         # A joint that starts from rest, or whose reading comes in steps, has all of the lag.
-        lag = min(max(self._latency.bound, 1.5 * self._last_stand, stood / 3), max_lag)
+        lag = min(
+            max(self._latency.bound, _STAND_MARGIN * self._last_stand, stood / _STAND_DIVISOR),
+            max_lag,
+        )
         late = self._history.at(self.time - lag)[self.index]
         waited = stood + self._latency.seconds > lag
         return waited and abs(self.origin + late - self.reading) > allowed
