@@ -1,11 +1,22 @@
 """The shortest stop along a reference, within every joint's acceleration and jerk, and its torque.
 
-In each cycle the limits leave every joint a window for its next step. The brake advances the
-reference's clock by the least amount that keeps all joints in their windows, and eases off in time
-to reach rest without a jolt. On a bend that can lead to a dead end, where no advance fits all the
-windows. So the brake is worked out ahead of the arm, and at a dead end it goes back and tries
-again: first easing off sooner, and then braking less for a few cycles. In the worst case it goes
-back to its start, and follows the plan for a while, which is known to keep the limits.
+Braking each joint by itself would leave the path, which is the only place known to be clear. So the
+brake has one unknown in each cycle: the advance, by how many seconds the reference's clock moves
+on. The joints' steps follow from it, as reference(time + advance) - last position.
+
+The limits leave every joint a window for its next step. With v its last step, a the last change of
+that, and A and J the limits of acceleration and jerk per cycle:
+
+    v + max(a - J, -A) <= step <= v + min(a + J, A)
+
+Torques, and motors that drive several joints, add windows on weighted sums of the steps. The brake
+takes the least advance that keeps all windows, and eases off in time to reach rest without a jolt.
+That last part, in which the deceleration falls to 0, is the landing.
+
+On a bend, this can lead to a dead end, where no advance fits every window. So the brake is worked
+out ahead of the arm, and at a dead end it retreats and tries again: first easing off sooner, and
+then braking less for a few cycles. In the worst case it goes back to its start, and follows the
+plan for a while, which is known to keep the limits.
 """
 
 from __future__ import annotations
@@ -21,15 +32,20 @@ from scarakit._sources.reference import Reference
 _SHARE = 0.995  # of the limits that the brake aims for; the rest covers its own rounding
 # Shares of the jerk limit that it counts on for easing off, in turn, as the path may still bend.
 _LANDINGS = (0.85, 0.6, 0.4)
-_EASING = 0.5  # of its braking that a point gives up at each retreat
+_EASING = 0.5  # of its braking that a point gives up at each retreat, so that two leave none
 _STEPS_PER_CYCLE = 16  # worked out ahead, which bounds the time that a cycle takes
-_NEWTON_STEPS = 8
-_CONVERGED = 0.004  # of a window's half-width
+_NEWTON_STEPS = 8  # at most for one point, which bounds its time; the guess is already near
+_CONVERGED = 0.004  # of a window's half-width; less than the margin that `_SHARE` leaves
 _SLOWEST_SLOPE = 1e-14  # m/s; below it the reference has no direction
+_SHARED_WORK = 2  # points' worth of work that one with shared windows counts for, being slower
+# A gentler landing must begin sooner, so only the first third of the points is kept for it.
+_KEPT_DIVISOR = 3
+_RETREATS_PER_POINT = 3  # retreats from one dead end, after which they ease one more point
+_MOST_SHRINKING = 8  # the most that a Newton step divides the advance by, so that it stays above 0
 
 
 class Point(NamedTuple):
-    """Where the commands are after one cycle. The derivatives are per cycle."""
+    """The state of the reference after one cycle. The derivatives are per cycle, not per second."""
 
     time: float  # on the reference's clock
     advance: float  # of that clock in this cycle
@@ -38,7 +54,7 @@ class Point(NamedTuple):
     acceleration: list[float]
 
     def then(self, time: float, position: list[float]) -> Point:
-        """The point one cycle later."""
+        """Return the point one cycle later, with its derivatives as finite differences."""
         before, _, last_position, last_velocity, _ = self
         velocity = [*map(sub, position, last_position)]
         change = [*map(sub, velocity, last_velocity)]
@@ -51,7 +67,10 @@ class Point(NamedTuple):
 
 
 class Brake:
-    """Call `step` once in each cycle, until the point that it returns is still."""
+    """One stop along a reference, from the point `start`.
+
+    Call `step` once in each cycle, until the point that it returns is still.
+    """
 
     def __init__(
         self,
@@ -65,7 +84,7 @@ class Brake:
         self._reference, self._limits, self._levers = reference, limits, levers
         self._shared = shared
         self._windows: list[Window] = []  # for the point that is being worked out
-        self._longest = max(period, start.advance)  # the plan's own pace is never passed
+        self._longest = max(period, start.advance)  # s of advance; never faster than the plan
         self._points = [start]  # those that are done, and those ahead
         self._done = 0  # the index of the present one
         self._eased: dict[int, float] = {}  # for a point, how far from the hardest brake to none
@@ -73,11 +92,11 @@ class Brake:
         self._landings = list(_LANDINGS)  # the first is in use
 
     def step(self) -> Point:
-        """The next point."""
+        """Return the next point, after working out a bounded number of those ahead."""
         work = 0
         while work < _STEPS_PER_CYCLE and not self._points[-1].still:
             self._extend()
-            work += 2 if self._windows else 1
+            work += _SHARED_WORK if self._windows else 1
         while len(self._points) <= self._done + 1:  # a retreat has left nothing ahead
             self._points.append(
                 self._after(self._points[-1], self._eased.get(len(self._points), 0.0))[0]
@@ -90,7 +109,7 @@ class Brake:
         number = len(self._points)
         point, fits = self._after(self._points[-1], self._eased.get(number, 0.0))
         if not fits and len(self._landings) > 1 and number > self._done + 1:
-            del self._landings[0], self._points[max(self._done, number // 3) + 1 :]
+            del self._landings[0], self._points[max(self._done, number // _KEPT_DIVISOR) + 1 :]
             return
         if not fits:
             if number > self._dead_end + self._retreat:
@@ -99,7 +118,7 @@ class Brake:
             earlier = [n for n in range(self._done + 1, number) if self._eased.get(n, 0.0) < 1]
             if earlier:
                 self._retreat += 1
-                eased = earlier[-1 - self._retreat // 3 :]
+                eased = earlier[-1 - self._retreat // _RETREATS_PER_POINT :]
                 self._eased |= {n: self._eased.get(n, 0.0) + _EASING for n in eased}
                 del self._points[eased[0] :]
                 return
@@ -110,6 +129,9 @@ class Brake:
 
         Newton's method finds the clock's advance: around a guess, the joints' steps are nearly
         linear in it, so that each joint's window is an interval of the advance.
+
+        Speeds along the path are norms of the joints' steps times their levers. `eased` goes from
+        0, for the hardest braking, to 1, for an unchanged advance.
         """
         reference, levers = self._reference, self._levers
         coming = [v + a / 2 for v, a in zip(last.velocity, last.acceleration, strict=False)]
@@ -129,13 +151,15 @@ class Brake:
             if steepness < _SLOWEST_SLOPE:
                 break
             least, most, unit, jerk = self._interval(last, steps, slope)
+            # The lowest speed from which the jerk limit still allows a landing, and the change of
+            # the advance that gives it.
             slowest = speed - approach(speed, self._landings[0] * jerk * steepness)
             wanted = (slowest - math.hypot(*map(mul, steps, levers))) / steepness
             if eased:
                 hard, none = (min(max(x, least), most) for x in (wanted, last.advance - advance))
                 wanted = hard + eased * (none - hard)
             change = min(max(wanted, least), most) if least <= most else (least + most) / 2
-            better = min(max(advance + change, advance / 8), longest)
+            better = min(max(advance + change, advance / _MOST_SHRINKING), longest)
             if abs(better - advance) < _CONVERGED * unit:
                 break
             advance = better

@@ -1,4 +1,4 @@
-"""A playback that knows its own future, for hardware that is sent a trajectory ahead of time."""
+"""A playback that knows its future, for hardware that is sent a trajectory ahead of time."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from scarakit._sources.reference import Reference
 
 
 class Forecast(Playback):
-    """Its steps are those of a `Playback`, but they are worked out in advance by another, the head.
+    """A playback whose steps are worked out in advance by a second playback, the head.
 
     `future` gives what will happen if no request comes and then nobody speaks again: the motion
     goes on for a while, and brakes. A request rewinds the head to the present.
@@ -30,14 +30,16 @@ class Forecast(Playback):
 
     @property
     def braking(self) -> bool:
+        """Whether the present point is in the middle of a brake."""
         return self._state is None and not self.point.still
 
     @property
     def cycles_ahead(self) -> int:
-        """For how long the last `future` goes on before it brakes."""
+        """The number of cycles for which the last `future` goes on before it brakes."""
         return len(self._ahead)
 
     def step(self, rate: float) -> Point:
+        """Return the next point. The future is made anew if the rate or the reference changed."""
         if rate != self._rate or self._outdated:
             self._forget()
             self._rate, self._outdated = rate, False
@@ -47,7 +49,7 @@ class Forecast(Playback):
         return self._next()
 
     def replay(self) -> Point:
-        """A cycle that is past, in which the hardware did as the last `future` told it."""
+        """Return the point of a missed cycle, in which the hardware followed the last `future`."""
         if not self._ahead:
             self._ahead += [(point, None) for point in self._tail or [self.point]]
             self._head.resume_from(*self._ahead[-1])
@@ -55,7 +57,7 @@ class Forecast(Playback):
         return self._next()
 
     def rewind(self) -> None:
-        """At the next step. Until then the hardware has the old future, which `replay` needs."""
+        """Have the next step drop the future. Until then `replay` needs the hardware's old one."""
         self._outdated = True
 
     def _forget(self) -> None:

@@ -1,4 +1,4 @@
-"""Anyone's joint trajectory, read as joint_trajectory_controller reads it.
+"""A joint trajectory from any other planner, read as joint_trajectory_controller reads it.
 
 Between two points the motion is linear, cubic or quintic, by what both of them give.
 """
@@ -17,11 +17,12 @@ from scarakit._motion.blends import QUINTIC
 from scarakit._motion.checks import LARGEST
 from scarakit._motion.piecewise import Piecewise
 
-MAX_POINTS = 60_001
+MAX_POINTS = 60_001  # a minute at 1 kHz, with both ends; it bounds the work that one message makes
 NOW = 1e-6  # s; a point that is due sooner is where the trajectory starts
-_LAST_SPEED = 1.2e-7  # joint_trajectory_controller's own bound
+_LAST_SPEED = 1.2e-7  # rad/s or m/s at the last point: joint_trajectory_controller's bound
 _FARTHEST_START = 60.0  # s; a later stamp is from another clock
-_LONGEST = 10 * 3600.0  # s
+_LONGEST = 10 * 3600.0  # s; a longer trajectory is taken for a mistake in its times
+_INSTANT = 1e-3  # s; the length given to a trajectory that is all due now, as a curve needs one
 
 
 class Waypoints(NamedTuple):
@@ -37,7 +38,11 @@ def waypoints(
     delay: float,
     points: Sequence[tuple[float, Sequence[float], Sequence[float], Sequence[float]]],
 ) -> Waypoints:
-    """Each point is its time from the start, which is `delay` from now, and its three lists."""
+    """Check a trajectory's points, and put them in the arm's order. Raises InputError if malformed.
+
+    Each point is its time (s) from the start, which is `delay` from now, and its positions,
+    velocities and accelerations in the order of `names`. The last two may be empty.
+    """
     for name in names:
         if name not in arm.joint_names:
             raise InputError(unknown_name("joint", name, arm.joint_names))
@@ -69,10 +74,10 @@ def waypoints(
 
 
 def interpolate(given: Waypoints, q: Array, velocity: Array) -> Piecewise:
-    """The joints from now on. Where no point is due yet, they start at `q` with `velocity`."""
+    """Return the joints' curve from now on. Unless a point is due, it starts at `q`, `velocity`."""
     times, states = given
     if times[-1] < NOW:  # all that it asks is to be there now
-        times, states = np.array([0.0, 1e-3]), states[:, [-1, -1]]
+        times, states = np.array([0.0, _INSTANT]), states[:, [-1, -1]]
     if times[0] < NOW:
         return _polynomials(*_from_now(times, states))
     here = np.stack([q, velocity, np.zeros_like(q)])[:, None]
@@ -89,6 +94,11 @@ def _from_now(times: Array, states: Array) -> tuple[Array, Array]:
 
 
 def _polynomials(times: Array, states: Array) -> Piecewise:
+    """The Hermite polynomial between each two points, of the highest degree that both allow.
+
+    That is a quintic with accelerations, a cubic with velocities, and else a line. A value that was
+    not given is NaN, and so marks the polynomials that need it.
+    """
     values = states.transpose(0, 2, 1)
     width = np.diff(times)
     scales = width ** np.arange(6)[:, None, None]

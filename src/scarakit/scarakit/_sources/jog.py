@@ -4,6 +4,18 @@ The lead point keeps the limits of speed and acceleration. The reference is its 
 which keeps the jerk limit too. The lead point takes a step only if it could still brake afterwards
 along a straight line in joint space that is valid all the way. So whatever is asked next, there
 is a stop that stays inside.
+
+The lead point is a set of joint values. Whenever the playback needs another point:
+
+1. The `Governor` turns the request into joint rates, slowed for whatever is ahead. With no request,
+   the wanted rates are 0.
+2. The lead's velocity goes towards those as far as the acceleration allows. All joints go the same
+   share of the way, so that the direction holds.
+3. If that step and a stop after it are not valid, bisection finds the fastest step that is, between
+   it and slowing down. Failing that, the lead takes the stop that was found safe before.
+4. The lead moves, and the mean of its last positions becomes the reference's next point.
+
+A twist is the tool's linear and angular velocity, six numbers in m/s and rad/s.
 """
 
 from __future__ import annotations
@@ -27,20 +39,30 @@ from scarakit._sources.reference import Reference
 if TYPE_CHECKING:
     from scarakit._collision.checker import Checker
 
-_SPACING = 0.01  # s between the lead point's steps
+_SPACING = 0.01  # s between the lead point's steps; less responds sooner, but takes more checks
 _SHARE = 0.6  # of the acceleration limits; a jog is for people, and should not startle them
 _LONGEST_AVERAGE = 0.1  # s; where the jerk limit needs more, the acceleration is lowered instead
 _SPLINE_POINTS = 4  # that shape the reference at any one time
-_HALVINGS = 4  # in the search for the fastest step that is safe
+_HALVINGS = 4  # in the search for the fastest step that is safe; each costs a check
 _REMEMBERED = 300  # points; more than a forecast and its brake
 _BEND = 1e-4  # m by which the reference may cut a bend of its points, at 6 m/s^2
 _ROUNDING = 1e-9  # m; any more would add up, step by step, within the clearance
+# The state before a point: velocity, leads, turn speeds, steps at rest, and validity.
 _Moment = tuple[list[float], deque[list[float]], deque[float], int, Validity]
 _BLOCKED = "the tool is at the side of its box"
+_WHOLE = 1e-9  # of a step; rounding must not make the average one step longer
+_NO_RATE = 1e-9  # rad/s or m/s; a smaller rate is rounding, and must not move a joint
+# Of a step's acceleration, the most that keeping the tool's line may take. The rest is for changing
+# speed.
+_STEERING = 1 / 2
 
 
 class JogSource:
-    """Set `request` at any time; None lets go. `drift` is how far the arm is from the reference."""
+    """The maker of a jog's reference, one point at a time.
+
+    Set `request` at any time; None lets go. `drift` is how far the commands are from the reference
+    (rad or m), and `message` says what holds the jog back.
+    """
 
     def __init__(self, arm: Arm, start: list[float], caps: Callable[[], JogCaps]):
         self._arm, self.caps = arm, caps
@@ -55,7 +77,7 @@ class JogSource:
             _SHARE * limits.joints.acceleration, (1 - LIVE_RESERVE) * rates.acceleration
         )
         acceleration = np.minimum(acceleration, jerk * _LONGEST_AVERAGE / 2)
-        length = max(math.ceil((2 * acceleration / jerk).max() / _SPACING - 1e-9), 1)
+        length = max(math.ceil((2 * acceleration / jerk).max() / _SPACING - _WHOLE), 1)
         self._most_change: list[float] = (acceleration * _SPACING).tolist()
         self._top: list[float] = ((1 - LIVE_RESERVE / 2) * rates.speed).tolist()
         self._governor = Governor(arm, rates, acceleration.tolist(), _SPACING)
@@ -78,7 +100,7 @@ class JogSource:
         return not self.request and self._steps_at_rest >= len(self._leads) + _SPLINE_POINTS
 
     def take_obstacles(self, arm: Arm) -> None:
-        """Those of this arm, from its next point on."""
+        """Keep clear of this arm's obstacles, from the next point on."""
         self._arm, self._outside = arm, True  # which has its validity made anew
         self._governor.take_obstacles(arm)
 
@@ -97,6 +119,7 @@ class JogSource:
             self.reference.drop_points(spare)
 
     def _supply(self) -> None:
+        """Move the lead point one step, and add its moving average to the reference."""
         leads = self._leads
         self._earlier.append(
             (
@@ -118,6 +141,7 @@ class JogSource:
         self.reference.add_point([q + sum([x - q for x in xs]) / count for q, xs in columns])
 
     def _next_velocity(self, q: list[float]) -> list[float]:
+        """The lead's velocity for its step from `q`: as near the wanted one as is safe."""
         velocity, wanted, self.message = self._velocity, self._rest, ""
         middle = _ahead(q, velocity, _SPACING / 2)
         if request := self.request:
@@ -150,9 +174,9 @@ class JogSource:
         if not (self._cartesian and any(velocity)):
             return velocity
         twist = arm._twist(_ahead(q, velocity, -_SPACING / 2), velocity)
-        rates = [w if abs(w) > 1e-9 else 0.0 for w in arm._jog(middle, twist).rates]
+        rates = [w if abs(w) > _NO_RATE else 0.0 for w in arm._jog(middle, twist).rates]
         too_fast = max(map(abs, map(truediv, rates, self._top))) > 1
-        return velocity if too_fast or self._excess(rates) > 1 / 2 else rates
+        return velocity if too_fast or self._excess(rates) > _STEERING else rates
 
     def _ramped(self, steady: list[float], wanted: list[float]) -> list[float]:
         """As far from `steady` towards `wanted` as every joint's acceleration allows."""
@@ -186,7 +210,7 @@ class JogSource:
         return validity.checker is None or self._is_clear(validity.checker, velocity)
 
     def _is_clear(self, checker: Checker, velocity: list[float]) -> bool:
-        """The same among obstacles, along the reference as it would then go on to its end."""
+        """Whether that step and stop are clear of obstacles, along the averaged reference."""
         given = np.array([*self._leads, velocity, self.drift])
         rows = _stopping_rows()(given, _SPACING, self._excess(velocity, self._rest))
         if hit := checker.first_clear(rows[None], _ROUNDING, checker.wanted + _BEND)[1]:
@@ -196,7 +220,7 @@ class JogSource:
 
 @cache
 def _stopping_rows() -> Callable[[Array, float, float], Array]:
-    """Only a cell with obstacles loads the compiler."""
+    """The compiled kernel, imported late so that only a cell with obstacles loads the compiler."""
     from scarakit._sources.jog_stop import stopping_rows
 
     return stopping_rows

@@ -1,4 +1,17 @@
-"""How fast a jog may go: its joint rates, scaled as a whole so that its direction holds."""
+"""How fast a jog may go: its joint rates, scaled as a whole so that its direction holds.
+
+A request is capped, and resolved into joint rates W = J^-1 V. One factor then scales them all. It
+is the least of what these allow:
+
+- Each joint's speed limit.
+- The acceleration that a steady twist takes, which grows near a singularity.
+- The room to stop before the nearest thing ahead: the edge of the reach, a joint's end, a side of
+  the box or an obstacle. Each distance is given as the seconds that it would take at the full
+  rates, so that all can be compared, and the stopping speed comes out as a factor.
+
+A twist is the tool's linear and angular velocity, six numbers in m/s and rad/s. This module only
+makes the approach smooth; `jog.py` checks that each step is valid.
+"""
 
 from __future__ import annotations
 
@@ -16,23 +29,28 @@ from scarakit._limits.limits import LIVE_RESERVE, Rates
 from scarakit._limits.validity import checker_in
 
 FRAMES = ("base", "tool", "joints")
-_MARGIN = 3e-4  # m that a jog leaves before a joint's end, the box or the clearance
+# m that a jog leaves before a joint's end, the box or the clearance, so that it has come to rest
+# before the check of its steps has to stop it
+_MARGIN = 3e-4
 _GRAZING = 0.02  # the slope towards a wall, below which a jog counts as going along it
 _GRAZING_MARGIN = 2e-5  # m, so that a tool that has stopped at a wall can still do that
 _PARALLEL = 1e-5  # a slope this small is rounding
-_SOFTNESS = 0.03  # s; the last of an approach is exponential
-_BRAKING = 0.5  # of the jog's acceleration that an approach plans with
-_BENDING = 0.45  # of the jog's acceleration that a steady twist may take
+_SOFTNESS = 0.03  # s; the last of an approach is exponential, with about this time constant
+_BRAKING = 0.5  # of the jog's acceleration that an approach plans with; the rest is in reserve
+_BENDING = 0.45  # of the jog's acceleration that a steady twist may take; the rest changes speed
 _LEAST_SCALE = 1e-3  # of the wanted speed; an approach that is slower than this has ended
-_PROBE = 1e-6  # rad or m, the step of a finite difference
-_NOTICED = 0.08  # m beyond the clearance, from which an obstacle may slow a jog
+_PROBE = 1e-6  # rad or m; ten of these are the step of the finite difference for a bend
+# m beyond the clearance, from which an obstacle may slow a jog. More brakes sooner, but has more
+# pairs to measure.
+_NOTICED = 0.08
 _OBSTACLE_PROBE = 2e-4  # m at the longest lever, the step of that finite difference
 _LEAST_SLOPE = 0.002  # less than this, over that step, is the bend of a path along a wall
-_LARGEST = 1e100
+_LARGEST = 1e100  # of a request's size, and 1 / the least rate that is divided by, against overflow
+_NO_RATE = 1e-9  # rad/s or m/s; a smaller rate is rounding
 
 
 class JogRequest(NamedTuple):
-    """A twist (linear, angular) along the axes of `frame`, or the joints' rates."""
+    """A jog's wanted velocity: a twist along the axes of `frame`, or the joints' rates."""
 
     values: list[float]
     frame: str
@@ -47,7 +65,11 @@ class JogCaps(NamedTuple):
 
 
 def jog_request(arm: Arm, velocity: Vector, frame: str) -> JogRequest | None:
-    """From a user's numbers. None for zeros, which ask for nothing."""
+    """Make a request from a user's numbers; None for zeros, which ask for nothing.
+
+    A twist in a frame or tool of the cell is converted to "base" or "tool". Raises InputError for
+    an unknown frame or malformed numbers.
+    """
     equipment = arm._setup.equipment
     if frame not in FRAMES and frame not in (
         named := [*equipment.frames, *filter(None, equipment.tools)]
@@ -84,7 +106,7 @@ def jog_request(arm: Arm, velocity: Vector, frame: str) -> JogRequest | None:
 
 
 class Governor:
-    """Slows a jog smoothly towards whatever is ahead. `message` says what that is."""
+    """The speed control of a jog, which slows it towards what is ahead. `message` names that."""
 
     def __init__(self, arm: Arm, rates: Rates, acceleration: list[float], period: float):
         self._arm, self._acceleration, self._delay = arm, acceleration, period + _SOFTNESS
@@ -96,7 +118,7 @@ class Governor:
         self.message = ""
 
     def take_obstacles(self, arm: Arm) -> None:
-        """Those of this arm, from now on."""
+        """Slow down for this arm's obstacles from now on."""
         self._checker = checker = checker_in(arm)
         self._levers: list[float] = checker.levers.tolist() if checker else []
 
@@ -106,7 +128,7 @@ class Governor:
         self.message = jog.ignored and (
             f"the arm cannot make {jog.ignored}; that part of the twist is ignored"
         )
-        rates = [w if abs(w) > 1e-9 else 0.0 for w in jog.rates]
+        rates = [w if abs(w) > _NO_RATE else 0.0 for w in jog.rates]
         if not any(rates):
             return rates
         sizes = [max(abs(w), 1 / _LARGEST) for w in rates]
@@ -144,7 +166,11 @@ class Governor:
     def _top_scale_on_bend(
         self, request: JogRequest, q: list[float], rates: list[float], caps: JogCaps
     ) -> float:
-        """Near a singularity a steady twist takes acceleration, in proportion to its square."""
+        """The largest factor at which a steady twist keeps within its share of the acceleration.
+
+        As J changes along the way, the rates W change too, most of all near a singularity. That
+        acceleration, found by a finite difference, grows with the square of the factor.
+        """
         step = 10 * _PROBE / max(map(abs, rates))
         ahead = [x + w * step for x, w in zip(q, rates, strict=True)]
         triples = zip(
@@ -170,21 +196,21 @@ class Governor:
         return found
 
     def _sides(self, q: list[float], rates: list[float]) -> list[tuple[float, str]]:
-        """The same for the sides of the box."""
+        """For each side of the box ahead, the seconds until it, and what to say there."""
         if self._walls is None:
             return []
         velocity = self._arm._twist(q, rates)[:3]
         found, speed = [], math.hypot(*velocity)
         rows = zip("xyz", self._arm.forward(q), velocity, self._walls, strict=False)
         for axis, x, rate, (lowest, highest) in rows:
-            if abs(rate) > _PARALLEL * speed + 1e-9:
+            if abs(rate) > _PARALLEL * speed + _NO_RATE:
                 room = highest - x if rate > 0 else x - lowest
                 room -= _MARGIN if abs(rate) > _GRAZING * speed else _GRAZING_MARGIN
                 found.append((room / abs(rate), f"the tool is at the side of its box in {axis}"))
         return found
 
     def _obstacles(self, q: list[float], rates: list[float]) -> list[tuple[float, str]]:
-        """The same for the pair that would first come to the clearance."""
+        """The seconds until the first pair comes to the clearance, and what to say there."""
         checker = self._checker
         if checker is None or not (speed := sum(map(mul, map(abs, rates), self._levers))):
             return []
@@ -202,7 +228,10 @@ class Governor:
 
 
 def _stopping_speed(room: float, braking: float, delay: float) -> float:
-    """The highest speed that stops within `room`, when the braking starts after `delay`."""
+    """The highest speed that stops within `room`, when the braking starts after `delay`.
+
+    It is the positive root v of room = v delay + v^2 / (2 braking).
+    """
     if room == math.inf:
         return math.inf
     return math.sqrt((braking * delay) ** 2 + 2 * braking * max(room, 0.0)) - braking * delay

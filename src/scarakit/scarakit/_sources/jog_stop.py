@@ -12,10 +12,11 @@ from scarakit._geometry import Array
 
 @kernel
 def stopping_rows(given: Array, period: float, braking: float) -> Array:
-    """(n, joints), from the reference's latest point on. Each is the mean of so many lead points.
+    """Return the points of a jog's stop, (n, joints), from the reference's latest point on.
 
-    The rows of `given` are the last lead points, the lead's next velocity, and an offset for all.
-    That velocity falls evenly to 0 in `braking` steps of `period` seconds.
+    The rows of `given` are the last lead points (see `jog.py`), the lead's next velocity, and an
+    offset for all. That velocity falls evenly to 0 in `braking` steps of `period` seconds. Each
+    point returned is the moving average of as many lead points as were given, plus the offset.
     """
     count, steps = len(given) - 2, math.ceil(braking)
     rows, leads = np.empty((steps + count + 1, given.shape[1])), np.empty(2 * count + steps)

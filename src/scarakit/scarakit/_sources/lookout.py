@@ -15,14 +15,17 @@ Points = Callable[[int], tuple[Array, Load]]
 
 
 class Lookout:
-    """`checked` is the point up to which the motion is clear. Lower it where the motion changes."""
+    """The running check of one motion against obstacles.
+
+    `checked` is the point up to which the motion is clear. Lower it where the motion changes.
+    """
 
     def __init__(self) -> None:
         self.checked = 0
         self._scene: Scene | None = None
 
     def obstruction(self, arm: Arm, points: Points, now: int, needed: int) -> str:
-        """What blocks the way from the point `now` up to `needed`, in words; or nothing."""
+        """Say what blocks the way from the point `now` up to `needed`; empty if nothing does."""
         if arm._scene is not self._scene:
             self._scene, self.checked = arm._scene, now
         self.checked = max(self.checked, now)

@@ -1,8 +1,15 @@
 """The speed scale: how fast the reference's clock runs, and how gently that may change.
 
 With the clock at a rate r, a joint's speed is v r, its acceleration a r^2 + v r', and its jerk
-j r^3 + 3 a r r' + v r'', where v, a and j are the reference's own. So any steady rate up to 1 keeps
+j r^3 + 3 a r r' + v r'', where v, a and j are the reference's. So any steady rate up to 1 keeps
 the limits, and a change of rate may use what the largest v, a and j ahead leave of them.
+
+The rate's slope is r' (1/s) and its bend is r'' (1/s^2). With spare_a and spare_j what is left of a
+joint's limits, each of the three terms gets a share of them:
+
+    v r' <= _FOR_SLOPE spare_a
+    3 a r r' <= _FOR_COUPLING spare_j
+    v r'' <= _FOR_BEND spare_j
 """
 
 from __future__ import annotations
@@ -20,6 +27,7 @@ from scarakit._sources.reference import Reference
 _FOR_SLOPE, _FOR_COUPLING, _FOR_BEND = 0.6, 0.35, 0.45
 # 1/s and 1/s^2: no change of rate takes less than about 40 ms, even where the arm stands.
 _STEEPEST, _SHARPEST = 25.0, 2500.0
+_SAME_RATE = 1e-12  # a rate this near the wanted one differs by rounding, and is set to it
 
 
 class Pace:
@@ -44,7 +52,7 @@ class Pace:
         goal = math.copysign(min(steepest, landing), gap)
         self.slope += min(max(goal - self.slope, -bend * period), bend * period)
         self.rate += self.slope * period
-        if abs(self.rate - wanted) < 1e-12:
+        if abs(self.rate - wanted) < _SAME_RATE:
             self.rate = wanted
         elif not 0 <= self.rate <= 1:
             self.rate, self.slope = min(max(self.rate, 0.0), 1.0), 0.0

@@ -18,45 +18,53 @@ from scarakit._sources.track import SPACING, Track
 
 # A plan was judged when it was made. This second look is only for what cannot be that plan, and is
 # so much laxer that it never gives a second answer.
-_GROSS_RATE, _GROSS_DISTANCE = 1.05, 1e-4
-_CHECKED_AT_ONCE = 50_000  # points
+_GROSS_RATE, _GROSS_DISTANCE = 1.05, 1e-4  # times a limit, and m
+_CHECKED_AT_ONCE = 50_000  # points, which bounds the memory that a long plan takes
+_SLACK = 1e-6  # m beyond the planner's tolerance, as other points are sampled than it checked
+_BRAKING_MARGIN = 0.1  # s that are added to a stop, so that a very short one has a margin too
 
 
 def check_plan(arm: Arm, trajectory: Trajectory) -> None:
-    """Whether this arm may follow it. One for other limits or obstacles is checked in full."""
+    """Raise InputError or Unreachable unless this arm may follow the plan.
+
+    One that was planned for other limits or obstacles is checked in full.
+    """
     if trajectory._assumed_from:
         raise InputError(
             "this plan is one way through a program that reads inputs; run the program itself"
         )
-    own = arm._carrying(trajectory.arm._setup.load)
-    if trajectory._fingerprint != own._fingerprint or not _same_scene(trajectory.arm, own):
+    loaded = arm._carrying(trajectory.arm._setup.load)
+    if trajectory._fingerprint != loaded._fingerprint or not _same_scene(trajectory.arm, loaded):
         start, other = trajectory._start, trajectory.arm
-        same_joints = len(other.joint_names) == len(own.joint_names)
-        if not (same_joints and np.allclose(other.jacobian(start), own.jacobian(start))):
+        same_joints = len(other.joint_names) == len(loaded.joint_names)
+        if not (same_joints and np.allclose(other.jacobian(start), loaded.jacobian(start))):
             raise InputError("the trajectory was planned for an arm of another shape")
-        check_points(own, trajectory)
+        check_points(loaded, trajectory)
 
 
-def _same_scene(planned: Arm, own: Arm) -> bool:
-    return own._scene.is_empty or planned._scene is own._scene
+def _same_scene(planned: Arm, loaded: Arm) -> bool:
+    return loaded._scene.is_empty or planned._scene is loaded._scene
 
 
 def check_points(arm: Arm, trajectory: Trajectory) -> None:
-    """Raise Unreachable where it passes one of this arm's limits."""
-    check = PieceCheck(arm, trajectory._start, OVERSHOOT + 1e-6)
+    """Raise Unreachable where the trajectory passes one of this arm's limits."""
+    check = PieceCheck(arm, trajectory._start, OVERSHOOT + _SLACK)
     for piece in Track.of(trajectory).pieces(1, _CHECKED_AT_ONCE, _CHECKED_AT_ONCE):
         check(piece)
 
 
 def braking_time(rates: Rates) -> float:
-    """A generous bound on how many seconds of a reference it takes to stop along it."""
+    """A generous bound on how many seconds of a reference it takes to stop along it.
+
+    With the limits v, a and j, it is 2 v / a + 8 a / j and a margin, each term for its worst joint.
+    """
     # From full acceleration to full braking and back, twice over.
     ramps = 8 * (rates.acceleration / rates.jerk).max()
-    return 0.1 + float((2 * rates.speed / rates.acceleration).max() + ramps)
+    return _BRAKING_MARGIN + float((2 * rates.speed / rates.acceleration).max() + ramps)
 
 
 class PieceCheck:
-    """Call it with each piece of a plan that comes from elsewhere. It raises for a bad one."""
+    """The check of a plan that comes from elsewhere. Call it with each piece, in order."""
 
     def __init__(self, arm: Arm, start: Array, tolerance: float = _GROSS_DISTANCE):
         if start.shape != (len(arm.joint_names),) or not np.isfinite(start).all():

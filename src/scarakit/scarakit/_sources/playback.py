@@ -1,4 +1,10 @@
-"""The clock that moves along a reference. Pauses, stops and the speed scale only act on it."""
+"""The clock that moves along a reference. Pauses, stops and the speed scale only act on it.
+
+The reference q(t) is a function of the motion's time t. In each cycle t grows by rate x period, and
+the joints' step is the difference of q. A rate of 1 plays the motion as it was planned, and a lower
+one plays the same path more slowly. `Pace` changes the rate gently, and `Brake` takes over for a
+stop.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +18,7 @@ PaceState = tuple[float, float] | None  # the clock's rate and its slope; None i
 
 
 class Playback:
-    """Gives the reference's next `point` in each cycle, on the path and within the limits."""
+    """The clock of one reference, whose `point` stays on the path and within the limits."""
 
     def __init__(self, arm: Arm, reference: Reference, period: float, *, leads: bool = False):
         self.reference, self._period = reference, period
@@ -37,7 +43,7 @@ class Playback:
 
     @property
     def pace_state(self) -> PaceState:
-        """With `point`, all that `resume_from` needs."""
+        """The clock's rate and slope, which with `point` are all that `resume_from` needs."""
         return None if self._pace is None else (self._pace.rate, self._pace.slope)
 
     def resume_from(self, point: Point, state: PaceState) -> None:
@@ -48,10 +54,10 @@ class Playback:
             self._pace.slope = state[1]
 
     def rewind(self) -> None:
-        """The reference has changed ahead of the present point."""
+        """Drop what was worked out ahead, as the reference has changed. Only a forecast has any."""
 
     def step(self, rate: float) -> Point:
-        """One cycle, with the clock's rate going towards `rate`. A rate of 0 brakes at once.
+        """Return the next point, with the clock's rate going towards `rate`. 0 brakes at once.
 
         A brake that has begun is finished before the clock speeds up again.
         """

@@ -3,6 +3,10 @@
 The curve is the uniform cubic B-spline with the points as its control points. Its position, speed,
 acceleration and jerk are weighted means of the points' finite differences, so whatever limit the
 points keep, the curve keeps too. It cuts a bend by acceleration x spacing^2 / 6.
+
+The points come in pieces, shortly before the clock needs them, and are dropped behind it. So a
+motion of any length takes little memory, and what lies ahead can still be replaced. Point n belongs
+to the time n x spacing, and the motion starts at point 0.
 """
 
 from __future__ import annotations
@@ -23,8 +27,12 @@ from scarakit._limits.limits import Limits
 from scarakit._motion.cues import Switch
 from scarakit._sources.lookout import Lookout
 
-LOOK_AHEAD = 1.0  # s of the reference that the pace and the feedback take into account
-START_TOLERANCE = 0.002  # m between the start of a reference and the arm
+# s of the reference that the pace and the feedback take into account. More sees a fast part sooner,
+# but makes them cautious for longer.
+LOOK_AHEAD = 1.0
+# m between the start of a reference and the arm: a gap that noise or sag may leave, and that the
+# feedback closes gently
+START_TOLERANCE = 0.002
 _ON_A_POINT = 1e-6  # of the spacing; rounding must not fetch the point after it
 _LOOKED_AT = 100  # points at once, which takes about as long as the rest of a cycle
 _KEPT = 600  # points that may pile up behind the clock, as dropping them one by one is slow
@@ -54,6 +62,7 @@ class _Stretch:
 
     @cached_property
     def peaks(self) -> Array:
+        """(3, joints): the largest speed, acceleration and jerk, by finite differences."""
         differences, peaks = self._points, []
         for _ in range(3):
             differences = (differences[1:] - differences[:-1]) / self._spacing
@@ -62,12 +71,16 @@ class _Stretch:
 
     @cached_property
     def extent(self) -> Array:
+        """(2, 3): the tool's lowest and highest x, y and z, in m."""
         tool = self._arm.forward_many(self._points)[:, :3]
         return np.array([tool.min(axis=0), tool.max(axis=0)])
 
 
 class Reference:
-    """Holds the points around the clock. More come from `supply` when needed, or by `add`."""
+    """The curve of one motion, of which it holds the points around the clock.
+
+    More come from `supply` when needed, or by `add`. Times are in s, and positions in rad or m.
+    """
 
     def __init__(self, arm: Arm, start: Sequence[float], spacing: float):
         self._arm, self.start, self.spacing = arm, list(start), spacing
@@ -95,7 +108,7 @@ class Reference:
         return self.end if self.end < math.inf else (self.count - 3) * self.spacing
 
     def load_at(self, time: float) -> tuple[Load, Limits]:
-        """What the arm carries then, and its limits with that."""
+        """Return what the arm carries at this time, and its limits with that."""
         for since, load, limits in reversed(self._loads):
             if since <= time:
                 return load, limits
@@ -144,7 +157,7 @@ class Reference:
         self.count -= count
 
     def finish(self) -> None:
-        """The last point has come."""
+        """End the curve. Its last point is repeated, so that the spline comes to rest on it."""
         self.end, self.supply, self._coming = self.count * self.spacing, None, None
         self._points += [self._points[-1]] * 3
 
@@ -177,7 +190,7 @@ class Reference:
             stretch.end = min(stretch.end, self.count * self.spacing)
 
     def points_up_to(self, last: int) -> Array:
-        """The point of this number, after the one before it."""
+        """Return (2, joints): the point before the one of this number, and that one."""
         return np.array(self._points[last - 1 - self._first : last + 1 - self._first])
 
     def points_from(self, first: int) -> tuple[Array, Load]:
@@ -192,7 +205,13 @@ class Reference:
         return rows, self.load_at(time)[0]
 
     def at(self, time: float) -> list[float]:
-        """The joints' positions."""
+        """Return the joints' positions at this time.
+
+        With P0 to P3 the four points around it, f the share of the way from P1 to P2, and g = 1 -
+        f, the uniform cubic B-spline is
+
+            q = (g^3 P0 + (4 - 3 f^2 (1 + g)) P1 + (4 - 3 g^2 (1 + f)) P2 + f^3 P3) / 6
+        """
         (before, a, b, after), f = self._around(time)
         g = 1 - f
         w0, w2, w3 = g * g * g / 6, (4 - 3 * g * g * (1 + f)) / 6, f * f * f / 6
@@ -203,7 +222,12 @@ class Reference:
         ]
 
     def slope(self, time: float) -> list[float]:
-        """The joints' velocities, where the clock runs at its full rate."""
+        """Return the joints' velocities (rad/s or m/s), where the clock runs at its full rate.
+
+        It is the derivative of `at`, in the same symbols:
+
+            q' = (g^2 / 2 (P1 - P0) + (1/2 + f g) (P2 - P1) + f^2 / 2 (P3 - P2)) / spacing
+        """
         (before, a, b, after), f = self._around(time)
         w0, w2 = (1 - f) * (1 - f) / (2 * self.spacing), f * f / (2 * self.spacing)
         w1 = 1 / self.spacing - w0 - w2
@@ -213,7 +237,7 @@ class Reference:
         ]
 
     def move_to(self, time: float) -> None:
-        """The clock has reached `time`: let go of what is behind, and fetch a piece ahead."""
+        """Drop what is behind the clock, which has reached `time`, and fetch a piece ahead."""
         behind = int(time / self.spacing) - 2 - self._first
         if behind > _KEPT:
             del self._points[:behind]
@@ -235,7 +259,7 @@ class Reference:
         self._count_before = self.count
 
     def peaks(self) -> Array:
-        """(3, joints): the largest speed, acceleration and jerk in the pieces at hand."""
+        """Return the largest speed, acceleration and jerk in the pieces at hand, as (3, joints)."""
         if self._peaks is None:
             self._peaks = np.max([stretch.peaks for stretch in self._stretches], axis=0)
         return self._peaks

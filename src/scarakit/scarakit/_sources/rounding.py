@@ -1,10 +1,18 @@
-"""Anyone's trajectory, made fit to follow: checked, and rounded to keep the limits.
+"""A trajectory from another planner, made fit to follow: checked, and rounded to keep the limits.
 
 A step in speed or in acceleration is more than any joint can do. Two moving averages round them:
 the first bounds the acceleration and the second the jerk. An average stays within the range and
 the speed of its input, and makes it late by half its length. Each is as short as it can be.
 
 This takes time, so it is done before the controller is asked to follow.
+
+An average over T turns a step dv in speed into an acceleration of dv / T, and a step da in
+acceleration into a jerk of da / T. The lengths in `_LENGTHS` are tried in turn until the limits
+hold. What little excess remains is removed by a slower clock: at the rate r, the k-th derivative is
+r^k times as large.
+
+The miss is the gap between the arm and the trajectory's first point. An arm at rest goes to that
+point first. For a moving one, the miss is added to the trajectory and faded out.
 """
 
 from __future__ import annotations
@@ -27,15 +35,21 @@ from scarakit._sources.track import PIECE, SPACING
 
 _ALLOWED_EXCESS = 1.01  # of a limit; such a trajectory is played a little more slowly
 _MOST_ROUNDED = 1.05  # of the acceleration limit, which rounding may leave to a slower clock
-_SLOWEST = 0.9  # the least rate of that clock
+_SLOWEST = 0.9  # the least rate of that clock; a trajectory that needs less is refused
 _START_TOLERANCE = 0.01  # rad or m for each joint, as MoveIt allows by default
 _PLAYED_SHARE = 0.99  # of a limit, so that a brake has room to work in
 _RIPPLE = 2e-5  # m at the tool by which an interpolation may pass a joint's end, and is cut off
 _NEARER = 3e-5  # m by which the rounding may bring it nearer to an obstacle
 _LATE_START = 0.02  # s by which a replacement's first point may miss the moving arm
 _JOINING = 0.1, 0.5  # s, the least and the most time over which such a miss fades
-_LENGTHS = [1, *(round(4 * 1.3**n) for n in range(24))]  # points, up to 1.7 s
-_BLOCK = 20_000  # points that are checked at once
+# Points in an average, up to 1.7 s. Each is 1.3 times the last, so that few have to be tried.
+_LENGTHS = [1, *(round(4 * 1.3**n) for n in range(24))]
+_BLOCK = 20_000  # points that are checked at once, which bounds the memory
+_AS_GIVEN = 1.001  # times the given acceleration, which finite differences may slightly exceed
+_HAIR = 1e-9  # a relative margin, so that rounding puts no value on the wrong side of a bound
+# Samples in each polynomial at least, and in a whole curve of few: enough to come near a quintic's
+# extremes.
+_LEAST_SAMPLES, _SAMPLES = 7, 2048
 
 
 class Rounded:
@@ -54,10 +68,10 @@ class Rounded:
             self._before = before - self._miss
             self._set_lengths(1, 1)
         self.start: Array = self._before[-1]
-        own_share = self._check_as_given(late)
+        given_share = self._check_as_given(late)
         most = 1 - LIVE_RESERVE
         first = self._shortest(
-            lambda length: (length, 1), 2, min(max(most, own_share * 1.001), _MOST_ROUNDED)
+            lambda length: (length, 1), 2, min(max(most, given_share * _AS_GIVEN), _MOST_ROUNDED)
         )
         if first > 1:  # a step in speed is rounded soonest by two averages of one length
             self._shortest(lambda length: (max(first, length), length), 3, most)
@@ -76,7 +90,11 @@ class Rounded:
         return self._points(last - 2, last)
 
     def _set_lengths(self, *lengths: int) -> None:
-        """The averages start behind their input, which therefore starts that far ahead."""
+        """Take these lengths (in points) for the averages, and fit their input's start to them.
+
+        The averages start behind their input, which therefore starts that far ahead. An average of
+        n points delays by (n - 1) / 2 of them, and has the variance (n^2 - 1) / 12.
+        """
         self._lengths, self._span = lengths, sum(lengths) - len(lengths)
         mean, variance = self._span / 2, sum(n * n - 1 for n in lengths) / 12
         older, old, q = self._before
@@ -92,6 +110,7 @@ class Rounded:
         self._final = math.ceil(end / SPACING) + self._span
 
     def _points(self, first: int, last: int) -> Array:
+        """The rounded points from `first` to `last`, (n, joints): sampled, joined, and averaged."""
         numbers = np.arange(first - self._span, last + 1, dtype=np.float64)
         points = self._curve(numbers * SPACING)[0].T
         if numbers[0] * SPACING < self._joining:
@@ -107,6 +126,7 @@ class Rounded:
         return self._without_ripple(points)
 
     def _without_ripple(self, points: Array) -> Array:
+        """The points, with those that are barely over a joint's end put on it."""
         inside = np.minimum(np.maximum(points, self._validity.lower), self._validity.upper)
         return np.where(np.abs(points - inside) * self._arm._levers < _RIPPLE, inside, points)
 
@@ -131,11 +151,14 @@ class Rounded:
 
     def _share(self, order: int, derivatives: list[Array]) -> float:
         """The most that is used of any limit of this order."""
-        own = (each for each in self._constraints if each.order == order)
-        return max(float(each.shares(derivatives).max()) for each in own)
+        of_order = (each for each in self._constraints if each.order == order)
+        return max(float(each.shares(derivatives).max()) for each in of_order)
 
     def _check_as_given(self, late: float) -> float:
-        """Rounding is for corners, not for excess. Returns the share of the acceleration used."""
+        """Check the trajectory before rounding, which is for corners and not for excess.
+
+        Returns the share of the acceleration limit that it uses.
+        """
         arm, curve = self._arm, self._curve
         if self._given.times[0] < NOW:
             speed = np.abs(self._past[1]) @ arm._levers / SPACING
@@ -147,14 +170,15 @@ class Rounded:
         times = _sample_times(curve)
         positions, *rates = (values.T for values in curve(times, 3))
         self._check_valid(Validity(arm, positions[0]), times, self._without_ripple(positions))
-        own, shared = self._constraints[:3], self._constraints[3:]
-        check_rates(own, curve.breaks[:-1], self._least_rates(), _ALLOWED_EXCESS)
+        per_joint, shared = self._constraints[:3], self._constraints[3:]
+        check_rates(per_joint, curve.breaks[:-1], self._least_rates(), _ALLOWED_EXCESS)
         check_rates(shared, curve.breaks[:-1], self._mean_rates(), _ALLOWED_EXCESS)
         return self._share(2, [positions, *rates])
 
     def _check_start(self) -> None:
+        """Raise Unreachable unless an arm at rest may first go to the trajectory's start."""
         first = self._before[-1] - self._miss
-        if np.abs(self._miss).max() > _START_TOLERANCE * (1 + 1e-9):
+        if np.abs(self._miss).max() > _START_TOLERANCE * (1 + _HAIR):
             gap = np.abs(self._miss) @ self._arm._levers
             raise Unreachable(
                 f"the trajectory starts up to {gap * 1e3:.1f} mm from where the arm is"
@@ -185,7 +209,7 @@ class Rounded:
         return [*(values.T for side in sides for values in side), np.diff(curve.breaks)[:, None]]
 
     def _check_rounded(self) -> float:
-        """Returns the rate of the clock at which it leaves some of every limit."""
+        """Check the rounded points, and return the clock's rate that leaves some of every limit."""
         constraints, top_rate = self._constraints, 1.0
         for times, derivatives in self._blocks():
             self._check_valid(self._validity, times, derivatives[0], as_a_way=True)
@@ -210,6 +234,6 @@ class Rounded:
 
 def _sample_times(curve: Piecewise) -> Array:
     """Enough times within each of its pieces to find its extremes."""
-    shares = np.linspace(0, 1 - 1e-9, max(7, 2048 // curve.count))
+    shares = np.linspace(0, 1 - _HAIR, max(_LEAST_SAMPLES, _SAMPLES // curve.count))
     times: Array = (curve.breaks[:-1, None] + np.diff(curve.breaks)[:, None] * shares).ravel()
     return times

@@ -1,4 +1,9 @@
-"""Plans that follow each other as one motion, in the form of a reference's numbered points."""
+"""Plans that follow each other as one motion, in the form of a reference's numbered points.
+
+A track is a row of spans, each a part of one plan. It is sampled every `SPACING` seconds, a piece
+at a time. A leg is one separately timed part of a plan, and a cue is a switch of an output at a
+time.
+"""
 
 from __future__ import annotations
 
@@ -27,12 +32,12 @@ def point_of(time: float) -> int:
 
 
 def times_of(first: int, count: int) -> Array:
-    """Those of so many points, from the one of this number on."""
+    """Return the times (s) of `count` points, from the one numbered `first` on."""
     return np.arange(first, first + count, dtype=np.float64) * SPACING
 
 
 class Span(NamedTuple):
-    """The points up to number `last` are those of a plan, which starts at the time `shift`."""
+    """One plan's part of a track: the points up to number `last`. It starts at the time `shift`."""
 
     trajectory: Trajectory
     shift: float
@@ -40,7 +45,10 @@ class Span(NamedTuple):
 
 
 class Track(NamedTuple):
-    """It never changes: to add to it gives another, so a thread may do that while it is played."""
+    """Plans that are joined into one motion, with their cues, their waits and a gate at the end.
+
+    It never changes: to add to it gives another, so a thread may do that while it is played.
+    """
 
     spans: tuple[Span, ...]
     cues: tuple[Cue, ...]  # in the order of their times
@@ -49,13 +57,13 @@ class Track(NamedTuple):
 
     @classmethod
     def of(cls, trajectory: Trajectory, gate: Gate | None = None) -> Track:
-        """One plan."""
+        """Return the track of a single plan."""
         span = Span(trajectory, 0.0, point_of(trajectory.duration))
         return cls((span,), trajectory._cues, trajectory._waits, gate)
 
     @property
     def rest(self) -> int:
-        """The point at which the arm comes to rest."""
+        """The number of the point at which the arm comes to rest."""
         return self.spans[-1].last
 
     @property
@@ -65,7 +73,7 @@ class Track(NamedTuple):
 
     @property
     def arm(self) -> Arm:
-        """With the load at its start."""
+        """The arm, with the load that it has at the track's start."""
         return self.spans[0].trajectory.arm
 
     @property
@@ -74,19 +82,19 @@ class Track(NamedTuple):
         return [*map(float, self.spans[0].trajectory._start)]
 
     def reference(self, arm: Arm) -> Reference:
-        """One for this arm's limits, which samples the track as the clock comes to it."""
+        """Return a reference with this arm's limits, which samples the track as it is played."""
         reference = Reference(arm._carrying(self.arm._setup.load), self.start, SPACING)
         reference.supply_from(self.pieces())
         return reference
 
     def positions(self, times: Array) -> Array:
-        """(n, joints) at rising times."""
+        """Return the joints' positions, (n, joints), at n rising times (s)."""
         ends = np.searchsorted(times, [(span.last + 0.5) * SPACING for span in self.spans[:-1]])
         parts = zip(self.spans, np.split(times, ends), strict=True)
-        return np.vstack([s.trajectory._positions(own - s.shift) for s, own in parts if len(own)])
+        return np.vstack([s.trajectory._positions(ts - s.shift) for s, ts in parts if len(ts)])
 
     def pieces(self, first: int = 1, size: int = PIECE, legs: int = _LEGS) -> Iterator[Piece]:
-        """From the point of this number to the end. A piece has one plan and one load."""
+        """Yield the pieces from the point `first` to the end. Each has one plan and one load."""
         final = self.last
         while first <= final:
             index = bisect_left(self.spans, first, hi=len(self.spans) - 1, key=lambda s: s.last)
@@ -99,9 +107,13 @@ class Track(NamedTuple):
             phase = int(np.searchsorted(plan._load_times, time, side="right"))
             if phase < len(plan._load_times):
                 last = min(last, max(point_of(plan._load_times[phase] + shift) - 1, first))
-            own = (first - 1 if first > 1 else -math.inf), last
-            cues = slice(*(bisect_right(self.cues, n, key=lambda c: point_of(c.time)) for n in own))
-            waits = slice(*(bisect_right(self.waits, n, key=lambda w: point_of(w[0])) for n in own))
+            bounds = (first - 1 if first > 1 else -math.inf), last
+            cues = slice(
+                *(bisect_right(self.cues, n, key=lambda c: point_of(c.time)) for n in bounds)
+            )
+            waits = slice(
+                *(bisect_right(self.waits, n, key=lambda w: point_of(w[0])) for n in bounds)
+            )
             yield Piece(
                 first,
                 plan._positions(times_of(first, last + 1 - first) - shift),
@@ -113,7 +125,7 @@ class Track(NamedTuple):
             first = last + 1
 
     def piece(self, first: int, size: int) -> Piece | None:
-        """As many of the next points as have one load, up to `size`; None after the end."""
+        """Return as many of the next points as have one load, up to `size`; None after the end."""
         parts: list[Piece] = []
         while size > 0 and (part := next(self.pieces(first, size, size), None)):
             if parts and part.load != parts[0].load:
