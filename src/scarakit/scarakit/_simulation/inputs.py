@@ -10,7 +10,10 @@ from scarakit._arm.wiring import Script
 
 
 class ScriptedInput:
-    """Its failures are the same in every run."""
+    """One input that follows its script: the tool's height, an output, or a timetable.
+
+    Its failures are the same in every run.
+    """
 
     def __init__(self, name: str, script: Script):
         self._script, self._chance = script, random.Random(name)
@@ -20,7 +23,7 @@ class ScriptedInput:
         self._due, self._failed = 0.0, False
 
     def read(self, now: float, arm: Arm, q: Sequence[float], outputs: Mapping[str, float]) -> float:
-        """Its value at this time, with the arm at these joint values."""
+        """Return the input's value at this time (s), with the arm at these joint values."""
         script = self._script
         self._began = now if self._began is None else self._began
         if script.below is not None:
@@ -32,6 +35,7 @@ class ScriptedInput:
         return past[-1] if past else script.value
 
     def _follow(self, output: float, now: float) -> None:
+        """Copy the output after the script's delay, unless this attempt is one that fails."""
         if output != self._output:
             if not (output and self._output):  # it has switched on or off
                 self._due, self._failed = now + self._script.delay, bool(output) and self._fails()

@@ -34,9 +34,10 @@ from scarakit._motion.trajectory import Trajectory
 from scarakit._simulation.deviation import deviation
 from scarakit._simulation.mock import MockDrive
 
-_BLOCK = 65536  # rows of the CSV that are made at once
-_REPORT_EVERY = 1000  # cycles
-_LONGEST_WAIT = 600.0  # s for an input, whatever its timeout
+_BLOCK = 65536  # rows of the CSV that are made at once, which bounds the memory
+_REPORT_EVERY = 1000  # cycles between calls of `progress`, so that they cost little
+_LONGEST_WAIT = 600.0  # s for an input, whatever its timeout, so that every simulation ends
+_LATENESS_MARGIN = 2  # times the drives' delay and lag, up to which lateness is looked for
 
 
 def _no_rows() -> Array:
@@ -45,22 +46,39 @@ def _no_rows() -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """What was measured in each cycle. The joints' arrays are (n, joints)."""
+    """The result of `simulate`: what was measured in each of its n cycles.
+
+    Attributes:
+        trajectory: The plan, or what was commanded if the program reads inputs.
+        times: (n,) The time of each cycle, in s.
+        positions: (n, joints) The encoders' readings, in rad or m.
+        velocities: (n, joints) The joints' true velocities, in rad/s or m/s.
+        tool: (n,) Whether the tool output was on.
+        errors: (n,) The distance in m between the tool and where the plan has it at that time.
+        success: Whether the run ended with `Code.OK`.
+        message: How the run ended, in words.
+        path_errors: (n,) The tool's distance in m from the nearest point of the path.
+        lateness: (n,) The time in s since the plan passed that point.
+        notes: What the physics assumed, in words.
+    """
 
     trajectory: Trajectory
     times: Array
     positions: Array
     velocities: Array
     tool: Mask
-    errors: Array  # m, between the tool and where the plan has it at that time
+    errors: Array
     success: bool
     message: str
-    path_errors: Array = field(default_factory=_no_rows)  # m, from the nearest point of the path
-    lateness: Array = field(default_factory=_no_rows)  # s since the plan passed that point
-    notes: tuple[str, ...] = ()  # what the physics assumed
+    path_errors: Array = field(default_factory=_no_rows)
+    lateness: Array = field(default_factory=_no_rows)
+    notes: tuple[str, ...] = ()
 
     def write_csv(self, path: PathLike) -> None:
-        """The trajectory CSV, with the columns error, path_error and lateness."""
+        """Write the run as a trajectory CSV, with the further columns error, path_error, lateness.
+
+        The first two are in m, and the last in s.
+        """
         extra = {"error": self.errors, "path_error": self.path_errors, "lateness": self.lateness}
         extra = {name: column for name, column in extra.items() if len(column)}
         columns: list[Array | Mask] = [self.times, self.positions, self.velocities, self.tool]
@@ -70,7 +88,7 @@ class Simulation:
 
 
 class _Record:
-    """For each cycle: the tool output, the reference, the readings, and the true velocities."""
+    """A row for each cycle: the tool output, the reference, the readings, the true velocities."""
 
     def __init__(self, controller: Controller, drive: MockDrive):
         self._controller, self._drive, self._load = controller, drive, controller._load
@@ -79,6 +97,7 @@ class _Record:
         self.waited = 0.0  # s for which the reference has stood at a stage's end
 
     def run_cycle(self, rig: Rig) -> None:
+        """Run one cycle of the controller and the drive, and add its row."""
         controller, rate = self._controller, self._controller.settings.rate
         assert controller._motion
         playback, now = controller._motion._course.playback, self.cycles / rate
@@ -106,13 +125,38 @@ def simulate(
     log: PathLike | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Simulation:
-    """Plan as the live stack does, with its reserve, and follow the plan on the mock drive.
+    """Plan a program, and follow it with the controller on a mock drive, in simulated time.
 
-    `delay` and `lag` (s) are the drives', and `noise` (rad or m) the encoders'. With `physics`, the
-    drives move the arm's masses in MuJoCo. A `gain` of 0 gives the open-loop law W = J^-1 V, whose
-    drift is then recorded, and is no failure. `log` names a file for the run's log.
+    It plans as the live stack does, with a reserve of each limit for the feedback. A program's
+    inputs are those that the cell scripts.
 
-    A program's inputs are those that the cell scripts. Its `trajectory` is then what was commanded.
+    Args:
+        arm: The arm to simulate.
+        program: A program or its moves, or a trajectory that is already planned.
+        rate: Control cycles per second.
+        gain: The position feedback, in 1/s. 0 gives the open-loop law W = J^-1 V, whose drift is
+            then recorded, and is no failure.
+        delay: The time in s before a command acts.
+        lag: The drives' time constant, in s.
+        noise: The encoders' standard deviation, in rad or m.
+        physics: Whether the drives move the arm's masses in MuJoCo.
+        log: A file for the run's log.
+        progress: A function that is called now and then with the share done, from 0 to 1.
+
+    Returns:
+        The measurements. A run that fails on the way is returned too, with `success` false.
+
+    Raises:
+        InputError: If a move or a number is malformed.
+        Unreachable: If the arm cannot follow the program.
+        RequestFailed: If the controller refuses to start.
+        MissingDependency: If `physics` is asked for without MuJoCo.
+
+    Example:
+        >>> arm = scarakit.Scara.load()
+        >>> run = scarakit.simulate(arm, [scarakit.Line([0.3, 0.0, 0.15], speed=0.25)])
+        >>> run.success, bool(run.path_errors.max() < 1e-4)
+        (True, True)
     """
     arm = checked_arm(arm)
     unjudged = {} if gain else {"max_following_error": math.inf, "goal_tolerance": math.inf}
@@ -156,7 +200,7 @@ def simulate(
     elif (motion := controller._motion) and motion.outcome:
         message = motion.outcome.message
     points = trajectory._poses(times, positions)[:, :3]
-    latest = 2 * (delay + lag) + controller.settings.max_lag
+    latest = _LATENESS_MARGIN * (delay + lag) + controller.settings.max_lag
     errors, path_errors, lateness = deviation(trajectory, times, points, latest)
     measured = times, positions, velocities, table[:, 0] > 0, errors
     return Simulation(

@@ -16,16 +16,17 @@ from scarakit._dynamics.inertia import combined, moved
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, quaternion_from_rotation
 
-TIME_STEP = 0.0005  # s
+TIME_STEP = 0.0005  # s; a fifth of the servos' time constant. Less is more exact, but slower.
 _LEAST_MASS, _LEAST_INERTIA = 1e-4, 1e-8  # kg and kg m^2, as MuJoCo moves no empty link
 _END_STOP_GAP = 0.002  # rad or m beyond a joint's range, as a real end stop stands back
-_MIMIC_TIME = 2 * TIME_STEP  # the stiffest constraint that MuJoCo allows
+_MIMIC_TIME = 2 * TIME_STEP  # s, the time constant of the stiffest constraint that MuJoCo allows
 
 
 def model_text(arm: Arm, *, loaded: bool = True) -> str:
-    """The base is fixed, and "up" is that of the URDF's root. Joints off the chain are locked.
+    """Return the arm's model as MJCF, MuJoCo's XML. Raises ModelError if it lacks masses.
 
-    The joint of the arm's index i is called "ji".
+    The base is fixed, and "up" is that of the URDF's root. Joints off the chain are locked. The
+    joint of the arm's index i is called "ji". With `loaded`, the arm carries its load.
     """
     robot = rigid_model(arm._setup, loaded=loaded)
     root = Element("mujoco")
@@ -62,6 +63,7 @@ def _place(element: Element, pose: Array) -> None:
 
 
 def _add_inertial(body: Element, inertial: Inertial) -> None:
+    """Give the body its mass, and its inertia as principal moments and right-handed axes."""
     moments, axes = np.linalg.eigh(inertial.inertia)
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = axes * np.linalg.det(axes), inertial.center
@@ -70,6 +72,7 @@ def _add_inertial(body: Element, inertial: Inertial) -> None:
 
 
 def _add_joint(body: Element, equalities: Element, arm: Arm, joint: Joint, number: int) -> None:
+    """Give the body its joint. A mimic joint is tied to its driver by an equality constraint."""
     name = f"mimic{number}" if joint.mimic else f"j{arm.joint_names.index(joint.name)}"
     element = SubElement(body, "joint", name=name, type="hinge" if joint.turns else "slide")
     element.set("axis", _words(joint.axis))

@@ -1,4 +1,8 @@
-"""The mock drive: motors, the mechanism that they move, and encoders."""
+"""The mock drive: motors, the mechanism that they move, and encoders.
+
+A command passes through `Motors` (delay, limits, lag, jam), then sag and backlash, then `Physics`
+if that is on, and last `Encoders` (noise, counts, false readings).
+"""
 
 from __future__ import annotations
 
@@ -22,19 +26,48 @@ from scarakit._simulation.physics import Physics
 from scarakit._simulation.settings import MockSettings
 from scarakit._sources.foreign import Waypoints, interpolate
 
-_LEAST_LEVER = 0.2  # m/rad
+# m/rad; where the joints barely move the tool vertically, this keeps a sag from turning them far
+_LEAST_LEVER = 0.2
+_DECIMALS = 9  # of the Jacobian that are kept, so that a level joint has exactly no share in a sag
 
 
 class MockDrive:
     """A `Drive` in simulated time, which can have the faults of a real one.
 
-    The keywords are the settings of docs/drives.md. A fault can come and go at any time, as in
-    `drive.settings.jam = True`. `positions` and `velocities` are the truth, whatever is reported.
+    A fault can come and go at any time, as in `drive.settings.jam = True`. The inputs do as the
+    cell scripts them, and are off otherwise.
 
-    Its inputs do as the cell scripts them, and are off otherwise. A value in `inputs`, or a
-    function of the time, takes the place of that. `outputs` has what each was last set to.
+    Args:
+        arm: The arm that it moves.
+        interface: Whether commands are "velocity" (rad/s or m/s) or "position" (rad or m).
+        start: The joint values at the start, in rad or m. The default is the arm's home.
+        **settings: The settings of docs/drives.md, such as `delay` and `lag` (s).
+
+    Attributes:
+        settings: The settings in use, which include the faults.
+        interface: The kind of command that it takes.
+        positions: The joints' true positions in rad or m, whatever is reported.
+        velocities: The joints' true velocities, in rad/s or m/s.
+        inputs: Values by name, or functions of the time, that take the place of the scripts.
+        outputs: What each output was last set to, by name.
+        tool: Whether the tool output is on.
+        notes: What the physics has assumed, in words.
+
+    Raises:
+        InputError: If the interface, the start or a setting is bad.
+        MissingDependency: If `physics` is asked for without MuJoCo.
+        ModelError: If `physics` is asked for and the robot cannot be simulated.
+
+    Example:
+        >>> drive = scarakit.MockDrive(scarakit.Scara.load(), start=[0.0, 1.0, 0.05])
+        >>> for cycle in range(250):  # one second at 0.1 rad/s
+        ...     reading = drive.read(cycle / 250)
+        ...     drive.write([0.1, 0.0, 0.0], cycle / 250)
+        >>> [round(q, 2) for q in reading.positions]
+        [0.1, 1.0, 0.05]
     """
 
+    #: Tells a `Robot` that time passes only while one of its calls waits.
     simulated = True
 
     def __init__(
@@ -60,7 +93,7 @@ class MockDrive:
         ).tolist()
         self.velocities = [0.0] * len(self.positions)
         # The joints' least change that lowers the tool by one metre; less, where they barely can.
-        rising = arm.jacobian(self.positions)[2].round(9)
+        rising = arm.jacobian(self.positions)[2].round(_DECIMALS)
         self._sinking: list[float] = (-rising / max(rising @ rising, _LEAST_LEVER**2)).tolist()
         sag = self.settings.sag
         start = [q - sag * down for q, down in zip(self.positions, self._sinking, strict=True)]
@@ -72,7 +105,11 @@ class MockDrive:
         self._check_joint()
 
     def read(self, now: float) -> DriveState | None:
-        """Move on to this time, and read the encoders."""
+        """Move on to the time `now` (s), and return the encoders' reading; None during a `gap`.
+
+        Raises:
+            InputError: If `faulty_joint` names no joint of the arm.
+        """
         settings = self.settings
         if settings.faulty_joint:
             self._check_joint()
@@ -91,7 +128,11 @@ class MockDrive:
         return self._encoders.read(positions, now)
 
     def write(self, command: Sequence[float], now: float) -> None:
-        """Take one value for each joint. Raises InputError for a malformed command."""
+        """Take a velocity or a position for each joint, at the time `now` (s).
+
+        Raises:
+            InputError: If the command is not one finite number for each joint.
+        """
         self._motors.command(command, now, positions=self.interface == "position")
 
     def set_tool(self, on: bool, now: float) -> None:
@@ -103,18 +144,18 @@ class MockDrive:
         self.outputs[name] = value
 
     def read_inputs(self, now: float) -> dict[str, bool | float]:
-        """Each input's value."""
+        """Return each input's value at the time `now` (s), by name."""
         arm = self._arm._carrying(self._load)
         values = {
             name: script.read(now, arm, self.positions, self.outputs)
             for name, script in self._scripts.items()
         }
         return values | {
-            name: own(now) if callable(own) else own for name, own in self.inputs.items()
+            name: given(now) if callable(given) else given for name, given in self.inputs.items()
         }
 
     def _carry(self, load: Load) -> None:
-        """The arm has this tool and payload from now on."""
+        """Give the arm this tool and payload from now on."""
         if load != self._load and self._physics:
             self._physics.carry(self._arm._carrying(load))
         self._load = load

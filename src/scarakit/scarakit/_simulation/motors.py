@@ -1,4 +1,13 @@
-"""Mock motors: drives with limits, a watchdog, delay and lag, which can jam."""
+"""Mock motors: drives with limits, a watchdog, delay and lag, which can jam.
+
+Each joint's drive works on a velocity. A command waits for the `delay`, and then sets the wanted
+velocity; a stream of positions is first differentiated into one. The driven velocity follows it
+within the limits of speed and acceleration, and is integrated. Last comes a first-order `lag`. The
+watchdog stops a drive that has had no command for `command_timeout`.
+
+Commands may come at any time, so acceleration is limited by a budget: the change of speed that a
+joint may still make, which grows by its acceleration limit x the time.
+"""
 
 from __future__ import annotations
 
@@ -15,13 +24,18 @@ from scarakit._simulation.settings import MockSettings
 
 _STREAM_GAP = 0.1  # s between two positions, above which they are not of one stream
 _ENDED = 3  # usual intervals without a position, after which a stream has ended and is not late
-_LOCKING = 0.1  # the share of a position's lateness that shifts the stream's beat
-_MISSED_CYCLES = 250
-_AVERAGING = 0.02  # the weight of the newest gap in the stream's mean interval
+# the share of a position's lateness that shifts the stream's beat; small against jitter
+_LOCKING = 0.1
+_MISSED_CYCLES = 250  # unread cycles that are made up at most, which bounds the work after a pause
+_AVERAGING = 0.02  # the weight of the newest gap in the stream's mean interval: a mean of about 50
+_LARGEST = 1e100  # of a command's value; more is refused, as it could overflow
+_SAME_TIME = 1e-12  # s; a command that is due within this is due now, but for rounding
+_MISSED_AFTER = 1.9  # periods without a reading, from which a cycle is missed and not just late
+_CATCH_UP = 4  # intervals over which a drive makes up what it is behind; fewer is jerkier
 
 
 class Motors:
-    """A command acts at the moment that it is due, not at the next reading."""
+    """The drives of all joints. A command acts when it is due, not at the next reading."""
 
     def __init__(self, arm: Arm, settings: MockSettings, start: Sequence[float]):
         self._settings, self._names = settings, arm.joint_names
@@ -37,7 +51,8 @@ class Motors:
         self._jitter = 0.0  # s by which the last one came later than their steady beat
 
     def command(self, values: Sequence[float], now: float, *, positions: bool = False) -> None:
-        if len(values) != len(self._joints) or not all(abs(value) < 1e100 for value in values):
+        """Queue velocities, or `positions`, to act after the delay. Raises InputError if bad."""
+        if len(values) != len(self._joints) or not all(abs(value) < _LARGEST for value in values):
             raise InputError(
                 f"a command needs {len(self._joints)} finite numbers, got {list(values)[:9]}"
             )
@@ -51,7 +66,7 @@ class Motors:
         self._pending.clear()
 
     def read(self, now: float) -> tuple[list[float], list[float]]:
-        """The motors' positions and velocities. Call it once in every cycle."""
+        """Move on to `now`, and return positions and velocities. Call it once in every cycle."""
         settings = self._settings
         if self._curve and now > self._time:
             targets = self._curve(np.array([now - settings.delay]))[0][:, 0].tolist()
@@ -64,7 +79,7 @@ class Motors:
         ]
 
     def _tick(self, now: float) -> None:
-        """The drive's own cycle: its speed may change anew, and a stream that has ended is held."""
+        """Run the drive's cycle: its speed may change anew, and a stream that has ended is held."""
         limited, ended = (
             self._settings.enforce_limits,
             now - self._last_command > _ENDED * self._interval,
@@ -77,7 +92,7 @@ class Motors:
         self._last_reading = now
 
     def _earn(self, now: float) -> None:
-        """The speed may change by the acceleration times the time, and by one cycle's at once."""
+        """Add acceleration x time to each budget, up to that of one cycle or of the time passed."""
         elapsed, self._earned_at = max(now - self._earned_at, 0.0), now
         most = max(elapsed, 1 / self._settings.rate)
         for joint in self._joints:
@@ -86,6 +101,7 @@ class Motors:
             )
 
     def _advance(self, now: float) -> None:
+        """Move on to `now`, applying each queued command at its time."""
         if math.isnan(self._time):
             self._time = self._last_reading = self._earned_at = now
         if now < self._time:  # the clock has jumped back: forget every command, and stand
@@ -93,21 +109,22 @@ class Motors:
             self._time, self._last_reading, self._last_command = now, now, -math.inf
             for joint in self._joints:
                 joint.wanted, joint.target = 0.0, None
-        while self._pending and self._pending[0][0] <= now + 1e-12:
+        while self._pending and self._pending[0][0] <= now + _SAME_TIME:
             due, values, positions = self._pending.popleft()
             self._run_until(min(due, now))
             self._apply(values, positions)
         self._run_until(now)
 
     def _run_until(self, time: float) -> None:
-        """With the cycles of its own that nobody has read, as far as the last few go."""
+        """Move on to `time`, with the drive's cycles that nobody has read, unless too many."""
         period = 1 / self._settings.rate
-        while 1.9 * period < time - self._last_reading < _MISSED_CYCLES * period:
+        while _MISSED_AFTER * period < time - self._last_reading < _MISSED_CYCLES * period:
             self._integrate(tick := self._last_reading + period)
             self._tick(tick)
         self._integrate(time)
 
     def _apply(self, values: Sequence[float], positions: bool) -> None:
+        """Act on a command. Positions also update the estimate of their stream's interval."""
         limited = self._settings.enforce_limits
         gap = self._time - self._last_command
         if positions and gap < _STREAM_GAP:
@@ -125,7 +142,7 @@ class Motors:
             joint.respond(limited)
 
     def _integrate(self, time: float) -> None:
-        """The watchdog bites when it is due, even if this process was not running then."""
+        """Move on to `time`. The watchdog acts when it is due, even if this process was asleep."""
         due = self._last_command + (self._settings.command_timeout or math.inf)
         if self._time <= due < time:
             self._move(due)
@@ -148,6 +165,8 @@ class Motors:
 
 
 class _Drive:
+    """One joint's drive: `wanted` is the velocity asked for, `_driven` that within the limits."""
+
     def __init__(
         self, position: float, lower: float, upper: float, speed: float, acceleration: float
     ):
@@ -164,13 +183,14 @@ class _Drive:
         """
         before = self._ideal if self.target is None else self.target
         behind = before - self._ideal + self._driven * jitter * limited
-        catching_up = abs(behind) / (4 * interval)
+        catching_up = abs(behind) / (_CATCH_UP * interval)
         if limited:
             catching_up = min(catching_up, math.sqrt(self.acceleration * abs(behind)))
         self.wanted = (target - before) / interval + math.copysign(catching_up, behind)
         self.target = target
 
     def respond(self, limited: bool) -> None:
+        """Take the driven velocity towards the wanted one, as far as the budget allows."""
         if not limited:
             self._driven = self.wanted
             return
@@ -180,6 +200,7 @@ class _Drive:
         self.budget -= abs(change)
 
     def reach(self, target: float, seconds: float, limited: bool) -> None:
+        """Take the velocity that reaches `target` in `seconds`. Only its speed is limited."""
         speed = (target - self._ideal) / seconds
         self.target, self.wanted = (
             None,
@@ -188,9 +209,11 @@ class _Drive:
         self._driven = self.wanted
 
     def block(self) -> None:
+        """Stand still, as a jammed joint does."""
         self._ideal, self.velocity, self._driven = self.position, 0.0, 0.0
 
     def move(self, step: float, lag: float, kept: float, limited: bool) -> None:
+        """Move for `step` seconds. `kept` is exp(-step / lag), or 0 without a lag."""
         old, driven = self._ideal, self._driven
         self._ideal += driven * step
         if limited:  # the end stops; an arm that starts outside them can only come in

@@ -1,9 +1,16 @@
 """The arm's masses in MuJoCo, moved by a servo at each joint that has only so much torque.
 
-A servo knows its own joint and nothing else, as a real drive does. It is a PID controller with the
+A servo knows its joint and nothing else, as a real drive does. It is a PID controller with the
 set-point's velocity and acceleration fed forward, tuned for its joint's inertia with the present
 load. Between two commands the set-point follows a parabola, as a step of its velocity would be a
 blow of torque.
+
+With I the joint's inertia, w the bandwidth, and e the set-point less the joint's position:
+
+    torque = I (set-point's acceleration + w^2 e + 2 w e' + _INTEGRAL_RATE w^2 integral(e dt))
+
+Without the integral, this is critically damped. The integral starts at the torque that holds the
+arm against gravity, and stands still while the torque is at its limit, against windup.
 """
 
 from __future__ import annotations
@@ -25,10 +32,11 @@ _STICKING = 1e-4  # rad or m, the most by which friction may hold a servo back
 _CRAWL = 0.1  # rad/s or m/s, at which damping is counted as friction
 _LONGEST_RUN = 0.5  # s that are simulated for one reading, should the clock jump
 _POSES_TRIED = 64  # for the most torque that gravity takes
+_WHOLE = 1e-6  # of a time step; rounding must not add one more
 
 
 class Physics:
-    """`notes` name the effort limits that are placeholders."""
+    """The simulated arm and its servos. `notes` name the effort limits that are placeholders."""
 
     def __init__(self, arm: Arm, start: list[float]):
         self._mujoco = mujoco = require("mujoco", "physics", extra="physics")
@@ -53,13 +61,13 @@ class Physics:
         model.body_sameframe[:], model.dof_armature[index] = 0, 0.0
         mujoco.mj_forward(model, data)
         self._holding += self._spread.T @ data.qfrc_bias - before
-        own = self._inertia().diagonal()
+        inertia = self._inertia().diagonal()
         # Where a link is next to weightless, its motor's rotor is what there is to move.
         drag = model.dof_frictionloss[index] + self._friction_damping * _CRAWL
-        rotor = np.maximum(drag / (_STICKING * _BANDWIDTH**2) - own, 0.0)
-        model.dof_armature[index], own = rotor, own + rotor
+        rotor = np.maximum(drag / (_STICKING * _BANDWIDTH**2) - inertia, 0.0)
+        model.dof_armature[index], inertia = rotor, inertia + rotor
         mujoco.mj_setConst(model, mujoco.MjData(model))
-        self._stiffness, self._damping = own * _BANDWIDTH**2, 2 * own * _BANDWIDTH
+        self._stiffness, self._damping = inertia * _BANDWIDTH**2, 2 * inertia * _BANDWIDTH
 
     def _compiled(self, text: str) -> Any:
         try:
@@ -76,7 +84,7 @@ class Physics:
         self._time = now
         if elapsed > 0:
             elapsed = min(elapsed, _LONGEST_RUN)
-            count = math.ceil(elapsed / TIME_STEP - 1e-6)
+            count = math.ceil(elapsed / TIME_STEP - _WHOLE)
             self._model.opt.timestep = step = elapsed / count
             mean = (target - self._target) / elapsed
             half_change = (mean - self._mean) / 2
@@ -96,8 +104,8 @@ class Physics:
         model, data, index = self._model, self._data, self._index
         spring = self._stiffness * (target - data.qpos[index])
         braking = self._damping * data.qvel[index]
-        pushing = self._stiffness / _BANDWIDTH**2 * change / step
-        torque = self._holding + pushing + spring + self._damping * velocity - braking
+        feedforward = self._stiffness / _BANDWIDTH**2 * change / step
+        torque = self._holding + feedforward + spring + self._damping * velocity - braking
         within = np.abs(torque) <= self._efforts
         self.saturated += step * (not within.all())
         self._holding += within * spring * (_INTEGRAL_RATE * step)
