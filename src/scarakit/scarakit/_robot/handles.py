@@ -1,4 +1,4 @@
-"""What a call that moves gives back."""
+"""The results of a call that moves: `MoveResult` if it waited, and `MoveHandle` if it did not."""
 
 from __future__ import annotations
 
@@ -16,9 +16,18 @@ class _Arrival(NamedTuple):
 
 
 class MoveResult(_Arrival):
-    """A move that has arrived: its `message`, `duration` and `max_error`.
+    """The result of a move that has arrived.
 
-    It also has the rest of a `MoveHandle`, so that code need not know which of the two it holds.
+    It has all the members of a `MoveHandle`, so that code need not know which of the two it holds.
+
+    Attributes:
+        message: How the move ended, with the plan's notes.
+        duration: The planned duration, in s.
+        max_error: The largest following error, in m: how far the measured tool was from where it
+            should have been.
+        done: Always true.
+        progress: The move's last `Progress`.
+        contact: The `Contact` of its last probe, or None.
     """
 
     done = True
@@ -26,29 +35,40 @@ class MoveResult(_Arrival):
     contact: Contact | None = None
 
     def wait(self) -> MoveResult:
-        """Itself."""
+        """Return this result at once, as the move has already arrived."""
         return self
 
 
 class MoveHandle:
-    """A move that has been taken: queued, running or done."""
+    """A move that has been accepted, and is queued, running or done.
+
+    A robot's calls return one when they are given `wait=False`.
+
+    Example:
+        >>> robot = scarakit.Robot(scarakit.Scara.load())
+        >>> move = robot.go([0.3, -0.1, 0.12], wait=False)
+        >>> move.done
+        False
+        >>> move.wait().done
+        True
+    """
 
     def __init__(self, status: Status, wait: Callable[[MoveHandle], None]):
         self._status, self._wait = status, wait
 
     @property
     def done(self) -> bool:
-        """Whether it has arrived, or has failed and the arm has braked."""
+        """Whether the move has arrived, or has failed and the arm has braked."""
         return self._status.outcome is not None
 
     @property
     def message(self) -> str:
-        """How it ended, with the plan's notes; empty until then."""
+        """How the move ended, with the plan's notes; empty until it has ended."""
         return outcome.message if (outcome := self._status.outcome) else ""
 
     @property
     def duration(self) -> float:
-        """In seconds, as it was planned by itself."""
+        """The move's duration in seconds, as it was planned without its neighbours in the queue."""
         return self._status.duration
 
     @property
@@ -58,16 +78,20 @@ class MoveHandle:
 
     @property
     def progress(self) -> Progress:
-        """How far it has got, with its line and its slot."""
+        """How far the move has got, with its line and its slot."""
         return self._status.progress
 
     @property
     def contact(self) -> Contact | None:
-        """Where its last probe's input changed; None if it did not."""
+        """Where the arm was when the input of the last probe changed; None if it did not."""
         return self._status.contact
 
     def wait(self) -> MoveResult:
-        """Until the measured arm has arrived. Else raises RequestFailed, once it has braked."""
+        """Wait until the measured arm has arrived, and return the `MoveResult`.
+
+        Raises:
+            RequestFailed: The move has failed. This is raised once the arm has braked.
+        """
         self._wait(self)
         result = MoveResult(self.message, self.duration, self.max_error)
         result.progress, result.contact = self.progress, self.contact

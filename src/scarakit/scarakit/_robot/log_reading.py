@@ -18,10 +18,15 @@ from scarakit._geometry import Array
 _SEPARATORS = ",;\t"
 _FLAGS = {"true": 1.0, "false": 0.0}
 _LARGEST = 2**30  # bytes; about six hours at 250 Hz
+_HEADER_LINES = 9  # lines searched one by one for the header, so that the whole file is not split
 
 
 class Logged(NamedTuple):
-    """The joints' arrays are (n, joints). A joint that had no command yet has its reading."""
+    """The contents of a log, with one row for each of its n distinct times, in s from the first.
+
+    The joints' arrays are (n, joints), in rad or m. Where a joint had no command yet, `commanded`
+    has its reading.
+    """
 
     times: Array
     commanded: Array
@@ -31,9 +36,12 @@ class Logged(NamedTuple):
 
 
 def read_log(path: PathLike, arm: Arm) -> Logged:
-    """Raises InputError, with the line, for a log that is malformed or of another arm."""
+    """Read a log of this arm from a CSV file.
+
+    Raises InputError, with the line, for a log that is malformed or of another arm.
+    """
     text = read_text(path, _LARGEST)
-    first = next((line for line in text.split("\n", 9) if POSITION in line), "")
+    first = next((line for line in text.split("\n", _HEADER_LINES) if POSITION in line), "")
     separator = max(_SEPARATORS, key=first.count)
     rows = rows_of(text[text.index(first) :], str(path), separator)
     header = [name.removeprefix("'") for name in next(rows, (0, []))[1]]
@@ -57,17 +65,18 @@ def read_log(path: PathLike, arm: Arm) -> Logged:
     times, (commanded, measured) = table[:, 0], np.hsplit(table[:, 1 : 1 + len(joints)], 2)
     if len(table) < 2 or np.isnan(measured).any() or not (np.diff(times) >= 0).all():
         raise InputError(f"{path} needs two or more rows, with rising times and every position")
-    own = np.append(True, np.diff(times) > 0)
+    distinct = np.append(True, np.diff(times) > 0)
     return Logged(
-        times[own] - times[0],
-        np.where(np.isnan(commanded), measured, commanded)[own],
-        measured[own],
-        dict(zip(signals, np.nan_to_num(table[own, 1 + len(joints) :]).T, strict=True)),
+        times[distinct] - times[0],
+        np.where(np.isnan(commanded), measured, commanded)[distinct],
+        measured[distinct],
+        dict(zip(signals, np.nan_to_num(table[distinct, 1 + len(joints) :]).T, strict=True)),
         [(time - times[0], caption) for time, caption in captions],
     )
 
 
 def _number(cell: str, where: str) -> float:
+    """Parse a cell, which may have a decimal comma or be true or false. An empty one is NaN."""
     number = _FLAGS.get(cell.lower(), parse_number(cell.replace(",", "."))) if cell else math.nan
     if number is None:
         raise InputError(f"{where}: expected a number, got {cell!r:.40}")

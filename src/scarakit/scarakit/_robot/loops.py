@@ -1,4 +1,4 @@
-"""The two ways in which time passes for a robot: simulated while a call waits, or by the wall."""
+"""The two control loops of a robot: one in simulated time, and one by the wall clock."""
 
 from __future__ import annotations
 
@@ -11,19 +11,24 @@ from typing import Protocol
 from scarakit._control.outcome import Code, RequestFailed
 from scarakit._execution.work import SWITCH_INTERVAL
 
+_THREAD_CHECK = 0.1  # s without a cycle, after which a waiting caller checks that the loop lives
+
 
 class Cycled(Protocol):
-    """What a loop runs: a drive's rig, or a board's."""
+    """The thing that a loop runs: a `Rig` for a drive, or a `BoardRig`."""
 
     def cycle(self, now: float) -> None:
-        """One cycle."""
+        """Run one control cycle at the time `now`, in s."""
 
     def halt(self, now: float) -> None:
-        """There will be no more."""
+        """Leave the hardware stopped, as there will be no more cycles."""
 
 
 class SimulatedLoop:
-    """The time starts at 0, and each cycle is exactly one period."""
+    """A loop in simulated time, whose cycles run only while a caller waits in `until`.
+
+    The time starts at 0, and each cycle is exactly one period.
+    """
 
     simulated = True
 
@@ -34,11 +39,11 @@ class SimulatedLoop:
         self._cycle(0.0)
 
     def now(self) -> float:
-        """In seconds."""
+        """Return the simulated time, in s."""
         return self._cycles / self._rate
 
     def until(self, done: Callable[[], bool]) -> None:
-        """Run cycles until `done`, which is asked before each."""
+        """Run cycles until `done()` is true. It is called before each cycle."""
         while True:
             with self.lock:
                 if done():
@@ -54,14 +59,14 @@ class SimulatedLoop:
                     self._in_cycle = False
 
     def look(self) -> None:
-        """No other thread waits."""
+        """Do nothing, as there is no waiting thread to wake."""
 
     def close(self) -> None:
-        """There is nothing to end."""
+        """Do nothing, as there is no thread to end."""
 
 
 class WallClockLoop:
-    """A thread runs the cycles, on the clock `time.monotonic`."""
+    """A loop whose cycles run in a thread, at `rate` per second of `time.monotonic`."""
 
     simulated = False
     now = staticmethod(time.monotonic)
@@ -77,7 +82,7 @@ class WallClockLoop:
         self._thread.start()
 
     def until(self, done: Callable[[], bool]) -> None:
-        """Wait until `done`, which is asked after each cycle, in the caller's own thread."""
+        """Wait until `done()` is true. It is called after each cycle, in the caller's thread."""
         while True:
             with self.lock:
                 seen = self._changes
@@ -88,13 +93,13 @@ class WallClockLoop:
             with self.lock:
                 if (
                     self._changes == seen
-                    and not self._changed.wait(0.1)
+                    and not self._changed.wait(_THREAD_CHECK)
                     and not self._thread.is_alive()
                 ):
                     raise RequestFailed(Code.LOST, "the robot's control loop has ended")
 
     def look(self) -> None:
-        """With the lock: something has happened that a caller may be waiting for."""
+        """Wake the callers that wait, to test their conditions again. The lock must be held."""
         self._changes += 1
         self._changed.notify_all()
 

@@ -10,10 +10,13 @@ from scarakit._sources.jog import get_ready_to_jog
 
 
 class ObstacleChange:
-    """`text` is the obstacle's YAML, or empty to remove it. Making one raises for a malformed one.
+    """The adding, replacing or removing of one obstacle: make it, `prepare` it, and `finish` it.
 
-    The first obstacle of a cell loads the checks, and a mesh has to be read. Either may take
-    seconds, in which the arm could arrive there. So with `may_wait` false, it pauses meanwhile.
+    `text` is the obstacle's YAML, or empty to remove it. The constructor raises if it is malformed.
+
+    The first obstacle of a cell loads the collision checks, and a mesh has to be read. Either may
+    take seconds, in which the arm could reach the obstacle. So with `may_wait` false, a moving arm
+    pauses meanwhile.
     """
 
     def __init__(
@@ -29,11 +32,17 @@ class ObstacleChange:
             self._pauses = controller._pauses
 
     def prepare(self) -> None:
-        """In any thread, and without the controller. Raises for what cannot be checked."""
+        """Load the collision checks for the new obstacles. Raises for what cannot be checked.
+
+        This is the slow step. It does not touch the controller, and so may run in any thread.
+        """
         get_ready_to_jog(self._arm)
 
     def finish(self, *, prepared: bool) -> None:
-        """The obstacles count from now on. If they could not be prepared, a paused move ends."""
+        """Give the controller the new obstacles, and resume a move that was paused for them.
+
+        If they could not be `prepared`, that move is canceled instead.
+        """
         controller = self._controller
         ours = self._pauses == controller._pauses and controller.state in ("moving", "paused")
         if prepared:

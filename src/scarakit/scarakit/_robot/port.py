@@ -33,7 +33,10 @@ _MOVING = ("jog", "set", "reset", "home")  # what a closed robot refuses, beside
 
 
 class LocalPort:
-    """In simulated time, planning takes none. On the wall clock, threads do it."""
+    """A `Port` that calls the controller directly, under the control loop's lock.
+
+    In simulated time, planning takes no time. On the wall clock, threads do it.
+    """
 
     shared, patience = False, 2.0
 
@@ -51,26 +54,32 @@ class LocalPort:
             link = DirectLink(controller, 0.0 if self.simulated else _NOTICE)
             self._executor = Executor(link, wake, self._changed)
             self._rig = Rig(cast(Drive, drive), controller, self._executor)
-        self._last: Task | None = None  # that was not refused
+        self._last: Task | None = None  # the latest task that was not refused
         self._newest: Task | None = None
         self._logs: list[Log] = []
-        self._changing = threading.Lock()  # the obstacles
+        self._changing = threading.Lock()  # held while the obstacles change
         kind = SimulatedLoop if self.simulated else WallClockLoop
         self._loop: SimulatedLoop | WallClockLoop = kind(self._rig, controller.settings.rate)
 
     @property
     def cause(self) -> Exception | None:
+        """The last error that the drive raised."""
         return self._rig.drive_error
 
     def now(self) -> float:
+        """Return the loop's time, in s."""
         return self._loop.now()
 
     def timer(self, seconds: float) -> Callable[[], bool]:
+        """Return a function that says whether this long has passed.
+
+        Simulated time is rounded to the nearest cycle, hence the half period.
+        """
         end = self.now() + seconds - 0.5 / self._controller.settings.rate * self.simulated
         return lambda: self.now() >= end
 
     def until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
-        """Raises if a simulated pause is never resumed."""
+        """Let time pass until `done()` is true. Raises if a simulated pause is never resumed."""
         moved_at = self.now()
 
         def over() -> bool:
@@ -86,6 +95,7 @@ class LocalPort:
         self._loop.until(over if self.simulated and not timed else done)
 
     def ask(self, request: str, arguments: dict[str, Any]) -> Any:
+        """Call the `Panel` method of this name, and return its answer."""
         with self._loop.lock:
             self._check_open(request)
             answer = self._panel._answer(request, arguments)
@@ -93,12 +103,14 @@ class LocalPort:
             return answer
 
     def trigger(self, name: str) -> None:
+        """Call the controller's method of this name, such as stop or pause."""
         with self._loop.lock:
             self._check_open(name)
             getattr(self._controller, name)()
             self._pass_on()
 
     def submit(self, request: Request, *, behind: bool) -> Status:
+        """Give the executor a task, and return its status, which the executor keeps up to date."""
         with self._loop.lock:
             self._check_open(_MOVING[0])
             if self._newest and (self._newest.status.accepted or not self._newest.status.outcome):
@@ -109,10 +121,12 @@ class LocalPort:
         return task.status
 
     def drop(self, outcome: Outcome) -> None:
+        """End every task with this outcome, once the arm has braked."""
         with self._loop.lock:
             self._executor.cancel(outcome)
 
     def set_obstacle(self, name: str, text: str) -> None:
+        """Add, replace or remove an obstacle. The control loop runs on during the slow step."""
         with self._changing:
             with self._loop.lock:
                 change = ObstacleChange(self._controller, name, text, may_wait=self.simulated)
@@ -125,6 +139,8 @@ class LocalPort:
                     change.finish(prepared=prepared)
 
     def open_log(self, file: PathLike) -> Log:
+        """Open a log, and give it a row now and after each cycle."""
+
         def closed() -> None:
             with self._loop.lock:
                 self._logs.remove(log)
@@ -138,6 +154,7 @@ class LocalPort:
         return log
 
     def signals_held(self) -> AbstractContextManager[Callable[[], bool]]:
+        """Put off no interruption: here Ctrl-C simply raises KeyboardInterrupt."""
         return nullcontext(bool)
 
     def close(self) -> None:
@@ -148,7 +165,7 @@ class LocalPort:
             log.close()
 
     def _pass_on(self) -> None:
-        """In simulated time there may never be another cycle to switch the outputs in."""
+        """Switch the drive's outputs at once in simulated time, where no cycle may follow."""
         if self.simulated and isinstance(self._rig, Rig):
             self._rig.switch_outputs(self.now())
 

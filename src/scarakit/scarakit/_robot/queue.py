@@ -1,4 +1,9 @@
-"""The caller's side of the queue: what it has asked for, what has failed, and how it waits."""
+"""The caller's side of the queue: what it has asked for, what has failed, and how it waits.
+
+The executor runs the moves; a `Queue` keeps a handle to each. Its main rule is that a failure must
+not go unnoticed. If a queued move fails and nobody waits for it, the next move raises, unless the
+caller has *dismissed* the failure: by a stop or a cancel, or by homing or resuming a run.
+"""
 
 from __future__ import annotations
 
@@ -26,11 +31,11 @@ from scarakit._robot.runs import Run
 
 LONGEST = 256  # moves; a call waits for room, so that an endless script holds no more than these
 _PATIENCE = 2.0  # s that a request waits for a late arm to stand
-_RUNNING_OUT = ("jogging", "braking", "homing")
+_RUNNING_OUT = ("jogging", "braking", "homing")  # states in which the arm moves with no task
 
 
 class Port(Protocol):
-    """The few things in which a robot in this process differs from one on a ROS stack."""
+    """The few operations in which a robot in this process differs from one on a ROS stack."""
 
     shared: bool  # whether others may move the arm too
 
@@ -43,38 +48,50 @@ class Port(Protocol):
         """The drive's last error."""
 
     def now(self) -> float:
-        """In seconds."""
+        """Return the time, in s."""
 
     def timer(self, seconds: float) -> Callable[[], bool]:
-        """Says whether that long has passed."""
+        """Return a function that says whether this many seconds have passed."""
 
     def until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
-        """Let time pass. `asks` if `done` does; `timed` if it is sure to come true."""
+        """Let time pass until `done()` is true.
+
+        `asks` says that `done` calls `ask`, and `timed` that it is sure to come true.
+        """
 
     def ask(self, request: str, arguments: dict[str, Any]) -> Any:
-        """One of `Panel`'s methods."""
+        """Call the `Panel` method of this name, and return its answer."""
 
     def trigger(self, name: str) -> None:
-        """The controller's stop, reset, pause, resume or trust_readings."""
+        """Call the controller's stop, reset, pause, resume or trust_readings."""
 
     def submit(self, request: Request, *, behind: bool) -> Status:
-        """Give the executor a task. If it is `behind` the last, it fails where that one has."""
+        """Give the executor a task. One that is `behind` the last task fails if that has."""
 
     def drop(self, outcome: Outcome) -> None:
         """End the tasks that were submitted here."""
 
     def set_obstacle(self, name: str, text: str) -> None:
-        """Returns once the controller keeps clear of it. `text` is its YAML; empty removes it."""
+        """Set an obstacle from its YAML, and return once the controller keeps clear of it.
+
+        An empty text removes it.
+        """
 
     def open_log(self, file: PathLike) -> Log:
-        """Begin one."""
+        """Start a log of each control cycle in this file."""
 
     def signals_held(self) -> AbstractContextManager[Callable[[], bool]]:
-        """Within it, an interruption may be put off to its end. Yields whether there is one."""
+        """Return a context in which an interruption, such as Ctrl-C, may be put off to its end.
+
+        The context yields a function that says whether there has been one.
+        """
 
 
 class Queue:
-    """Each method may raise RequestFailed."""
+    """One caller's moves that have not ended, and the waits for them.
+
+    Each method may raise RequestFailed.
+    """
 
     def __init__(self, port: Port):
         self.port, self._lock = port, threading.RLock()
@@ -82,15 +99,18 @@ class Queue:
         self._failed: MoveHandle | None = None  # the first whose failure has not been raised
         self._dismissed = False  # whether the caller has ended or dealt with what has failed
         self._ends, self._last_end = 0, Outcome(Code.CANCELED, "canceled")  # stops and cancels
-        self._ending = False  # it has stopped or canceled, and the queue has yet to end
-        self._stirred = False  # it has jogged or stopped, and the arm may still run out
-        self._jogs = False  # it is in a jog
+        self._ending = False  # the caller has stopped or canceled, and the queue has yet to end
+        self._may_be_moving = False  # after a jog, a stop or homing, the arm may still run out
+        self._jogs = False  # the caller is in a jog
         self._guarded = threading.local()  # has `interrupted` while that thread is in a guard
-        self.has_set = False  # whether it has set an output
+        self.has_set = False  # whether the caller has set an output
 
     @property
     def idle(self) -> bool:
-        """Whether all that it has asked for has ended."""
+        """Whether all that the caller has asked for has ended.
+
+        Reading this also forgets the moves that have ended, and notes the first failure.
+        """
         with self._lock:
             while self._open and self._open[0][0].done:
                 handle, run = self._open.popleft()
@@ -109,7 +129,7 @@ class Queue:
         feedback: Callable[[Progress], None] | None = None,
         run: Run | None = None,
     ) -> MoveHandle:
-        """Returns once it has been checked, and is under way or queued."""
+        """Submit a request, and return once it has been checked and is under way or queued."""
         self._get_ready(to_jog=False)
         self._until(lambda: self.idle or len(self._open) < LONGEST)
         self._check_failure()
@@ -127,7 +147,7 @@ class Queue:
         return handle
 
     def set(self, setting: SetOutput) -> None:
-        """At its place in the queue."""
+        """Set an output at its place in the queue, or at once if nothing is queued."""
         with self.guard():
             later = checked_number(setting.time, "a time") > 0
             further = checked_number(setting.distance, "a distance") > 0
@@ -146,7 +166,10 @@ class Queue:
                 self.ask("set", name=setting.name, value=setting.value, at_speed=setting.at_speed)
 
     def wait_for(self, condition: Condition, timeout: float) -> bool:
-        """Whether it comes true in time, once the queue is done. A stop or a cancel raises."""
+        """Wait for the queue, and return whether the condition then holds within `timeout` s.
+
+        A stop or a cancel raises.
+        """
         holds, ends = partial(self.ask, "holds", condition=condition), self._ends
         holds()  # a malformed one is refused at once
         self.wait(at_rest=False)
@@ -166,7 +189,7 @@ class Queue:
         return bool(last)
 
     def jog(self, velocity: Vector, frame: str, seconds: float) -> None:
-        """Returns when the time is up, or the arm has braked for a failure."""
+        """Jog until the time is up. If the jog fails, raise once the arm has braked."""
         with self.guard():
             self._get_ready(to_jog=True)
             self.ask("jog", velocity=velocity, frame=frame)
@@ -181,10 +204,10 @@ class Queue:
                 raise self.error(Outcome(*ending))
 
     def home(self, at: Vector | None) -> None:
-        """Returns once the arm is homed."""
+        """Wait for the queue, home the arm, and return once it is homed."""
         with self.guard():
             self.settle()
-            self._stirred = True
+            self._may_be_moving = True
             self._get_ready(to_jog=False)
             self.ask("home", at=at)
             try:
@@ -197,12 +220,12 @@ class Queue:
             self._failed = None
 
     def ask(self, request: str, **arguments: Any) -> Any:
-        """One of `Panel`'s methods."""
+        """Call the `Panel` method of this name, and return its answer."""
         with self.guard():
             return self.port.ask(request, arguments)
 
     def first(self, find: Callable[[], Any], seconds: float) -> Any:
-        """Ask again and again, for at most this long. Returns the first answer but None."""
+        """Call `find` for at most this long, and return its first answer that is not None."""
         time_is_up, found = self.port.timer(seconds), None
 
         def done() -> bool:
@@ -214,20 +237,23 @@ class Queue:
         return found
 
     def reading(self) -> dict[str, Any]:
-        """`Panel.look`, once there is a reading."""
+        """Return the answer of `Panel.look`, once that has joint values."""
         look = self.first(
-            lambda: own if (own := self.ask("look"))["joints"] else None, self.port.patience
+            lambda: answer if (answer := self.ask("look"))["joints"] else None, self.port.patience
         )
         if look is None:
             raise self.error(Outcome(Code.NOT_READY, self.ask("look")["silence"]))
         return dict(look)
 
     def sleep(self, seconds: float) -> None:
-        """Let time pass."""
+        """Let this many seconds pass."""
         self._until(self.port.timer(seconds), timed=True)
 
     def wait(self, *, at_rest: bool) -> None:
-        """For all that is queued; and raise the first failure that has not been."""
+        """Wait for all that is queued, and raise the first failure that has not been raised.
+
+        With `at_rest`, also let a jog or a brake run out, and raise even a dismissed failure.
+        """
         self._until(lambda: self.idle)
         if at_rest:
             self._come_to_rest()
@@ -235,7 +261,7 @@ class Queue:
             self._failed.wait()
 
     def settle(self) -> None:
-        """Wait for all that is queued. What has failed is about to be resumed, and so is known."""
+        """Wait for all that is queued, and dismiss any failure, as the caller is to recover."""
         self._until(lambda: self.idle)
         self._dismissed = True
 
@@ -244,31 +270,34 @@ class Queue:
         self._until(lambda: self.ask("look")["state"] not in _RUNNING_OUT, asks=True)
 
     def _get_ready(self, *, to_jog: bool) -> None:
-        """Unless a move is under way: let the arm come to rest, and a late one catch up."""
+        """Let the arm come to rest, and a late one catch up, unless a move is under way."""
         self._until(lambda: self.idle or not self._ending)
-        careful, self._stirred = self._stirred or to_jog or not self.port.shared, to_jog
+        careful, self._may_be_moving = self._may_be_moving or to_jog or not self.port.shared, to_jog
         if to_jog and self.idle:  # to jog clear is to have seen what went wrong
             self._failed = None
         if careful and self.idle and not (to_jog and self.ask("look")["state"] == "jogging"):
             self._come_to_rest()
             self.first(lambda: self.ask("look")["settled"] or None, _PATIENCE)
 
-    def end(self, outcome: Outcome, *, only_own: bool = False) -> None:
-        """Begin to brake, and drop what is queued. `only_own` leaves another's motion alone."""
+    def end(self, outcome: Outcome, *, spare_others: bool = False) -> None:
+        """Begin to brake, and drop what is queued.
+
+        `spare_others` leaves alone a motion that another client has asked for.
+        """
         self._dismissed, self._ending = True, bool(self._open)
         self._ends, self._last_end = self._ends + 1, outcome
-        jogged, self._stirred = self._jogs, True
+        jogged, self._may_be_moving = self._jogs, True
         try:
             if outcome.code == Code.STOPPED:
                 self.port.trigger("stop")
-            elif not only_own or jogged or (self.has_set and not self._open):
-                self.ask("cancel", only_at_rest=only_own and not jogged)
+            elif not spare_others or jogged or (self.has_set and not self._open):
+                self.ask("cancel", only_at_rest=spare_others and not jogged)
         finally:
             self.port.drop(outcome)
 
     def recover(self, request: str) -> None:
-        """The controller's reset or trust_readings, once a brake is over."""
-        if self._stirred or not self.port.shared:
+        """Wait for a brake to end, and call the controller's reset or trust_readings."""
+        if self._may_be_moving or not self.port.shared:
             self._until(lambda: self.ask("look")["state"] != "braking", asks=True)
         self.port.trigger(request)
         self._until(lambda: self.idle or not self._ending)
@@ -277,7 +306,7 @@ class Queue:
     def brake(self) -> None:
         """Cancel this caller's motion, and wait for standstill."""
         jogged = self._jogs
-        self.end(Outcome(Code.CANCELED, "canceled"), only_own=self.port.shared)
+        self.end(Outcome(Code.CANCELED, "canceled"), spare_others=self.port.shared)
         self.port.until(lambda: self.idle, timed=True)
         if jogged or not self.port.shared:
             self.port.until(
@@ -306,14 +335,14 @@ class Queue:
                 del self._guarded.interrupted
 
     def error(self, outcome: Outcome) -> RequestFailed:
-        """With the drive's own error as its cause, where that may be so."""
+        """Make the exception for an outcome, with the drive's error as its cause if it may be."""
         error = failure(*outcome)
         if outcome.code in (Code.LOST, Code.NOT_READY):
             error.__cause__ = self.port.cause
         return error
 
     def _check_failure(self) -> None:
-        """A script that has not noticed a failure must not go on as if the arm had arrived."""
+        """Raise an unnoticed failure, so that a script does not go on as if the arm had arrived."""
         _ = self.idle
         if self._failed and not self._dismissed:
             outcome, self._failed = self._failed._status.outcome, None
@@ -328,12 +357,14 @@ class Queue:
             raise self.error(outcome)
 
     def _feed_until(self, done: Callable[[], bool], feed: _Feeder, status: Status) -> None:
+        """Wait until `done()` is true, and give each new progress to the user's callback."""
         with self.guard():
             while not done():
                 self._until(lambda: done() or feed.due(status))
                 feed(status)
 
     def _until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
+        """Let time pass until `done()` is true. On an interruption, brake and raise."""
         with self.guard():
             interrupted = self._guarded.interrupted
             self.port.until(lambda: done() or interrupted(), asks=asks, timed=timed)
@@ -349,6 +380,7 @@ class _Feeder:
         self._feedback, self._last = feedback, Progress()
 
     def due(self, status: Status) -> bool:
+        """Return whether there is a progress that the user's function has not seen."""
         return bool(self._feedback) and status.progress is not self._last
 
     def __call__(self, status: Status) -> None:

@@ -25,7 +25,7 @@ from scarakit._sources.track import times_of
 
 
 class Text(NamedTuple):
-    """A program or a drawing, and how it is to be read."""
+    """The text of a program or a drawing, and the options for reading it."""
 
     text: str
     format: str
@@ -41,7 +41,7 @@ class Points(NamedTuple):
     loads: list[tuple[float, Load]]  # each from its time on
 
     def trajectory(self, arm: Arm) -> Trajectory:
-        """Raises unless it keeps this arm's limits."""
+        """Rebuild the trajectory for this arm. Raises unless it keeps the arm's limits."""
         positions = np.array(self.positions)
         if positions.shape[1:] != (len(arm.joint_names),):
             raise InputError("the trajectory was planned for an arm of another shape")
@@ -54,7 +54,10 @@ class Points(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """`source` names a text in messages."""
+    """Something to be run: a program, a plan, or either in a form that is yet to be read.
+
+    `source` names a text in messages. `run` and `resumption` are as in `Order`.
+    """
 
     given: Program | Trajectory | Text | Points
     source: str = "the program"
@@ -62,7 +65,7 @@ class Request:
     resumption: Resumption | None = None
 
     def order(self) -> Order:
-        """For the executor."""
+        """Return the request in the executor's form, which reads it once the arm is known."""
         return Order(self._program, self.run, self.resumption)
 
     def _program(self, arm: Arm, _: list[float]) -> Program | Trajectory:
@@ -80,7 +83,7 @@ class Request:
 def request_of(
     given: Any, speed: float | None, format: str | None, placement: Placement | None
 ) -> Request:
-    """From the arguments of `run`. A file is read now."""
+    """Make a request from the arguments of `run`. A file is read at once, but parsed later."""
     speed = None if speed is None else checked_speed(speed)
     if isinstance(given, str | os.PathLike):
         from scarakit._programs.load import format_of, is_text, program_text

@@ -22,11 +22,38 @@ from scarakit._simulation.mock import MockDrive
 
 
 class Robot(Commands):
-    """Moves an arm through a `Drive` or a `Board`, without ROS; else on the mock in simulated time.
+    """An arm that moves through a `Drive` or a `Board`, without ROS.
 
-    The keywords are the settings of docs/drives.md. A move is planned and checked in full when it
-    is asked for. With `wait=False` it is queued behind those before it, and the call returns.
-    A request that fails raises RequestFailed. Ctrl-C in any call brakes the arm first.
+    With no drive it moves a `MockDrive` in simulated time, which passes only while a call waits. On
+    real motors, a thread runs the control cycles. Use it in a `with` block, or `close` it.
+
+    Points are in the base frame, and units are m, rad and s. A move is planned and checked in full
+    when it is asked for, and the call returns a `MoveResult` once the arm has arrived. With
+    `wait=False` the move is queued behind those before it, and the call returns a `MoveHandle`.
+
+    A request that fails raises `RequestFailed`, whose `code` is a `Code`. For a move that the arm
+    cannot make, the error is also an `Unreachable`; for a malformed one, an `InputError`. Ctrl-C in
+    any call brakes the arm first.
+
+    Args:
+        arm: The arm, or something that has one, such as a `Scara` or a `Cell`.
+        drive: What moves the joints. None makes a `MockDrive`.
+        rate: Control cycles per second.
+        **settings: The controller's settings, which docs/drives.md lists.
+
+    Attributes:
+        drive: The drive or the board in use.
+        settings: The controller's settings. Its `speed_scale`, `max_jog_speed` and
+            `max_jog_turn_speed` may be changed at any time.
+
+    Raises:
+        InputError: A setting is malformed, or the drive lacks a method that is needed.
+
+    Example:
+        >>> with scarakit.Robot(scarakit.Scara.load()) as robot:
+        ...     result = robot.line([0.33, 0.0, 0.15], speed=0.25)
+        ...     print(round(robot.pose().x, 2), robot.state)
+        0.33 holding
     """
 
     def __init__(
@@ -62,7 +89,11 @@ class Robot(Commands):
         self.close()
 
     def close(self) -> None:
-        """Brake, and let go of the drive. It also happens when the program ends."""
+        """Brake the arm, end the control loop, and close any open logs.
+
+        This also happens at the end of a `with` block, and when the Python program ends. A closed
+        robot refuses all motion.
+        """
         if self._port.closed:
             return
         atexit.unregister(self.close)

@@ -1,4 +1,8 @@
-"""What lets a run go on later: its bookmark, in memory and in a file that the user names."""
+"""The record that lets a run go on later: its bookmark, in memory and in a progress file.
+
+A *digest*, a hash of the program and its options, is kept beside the bookmark, so that a run is
+never resumed in a different program. A bookmark at step -1 stands for a run that never began.
+"""
 
 from __future__ import annotations
 
@@ -24,11 +28,16 @@ from scarakit._robot.encoding import encode
 from scarakit._robot.requests import Request
 
 _FORMAT, _VERSION = "scarakit progress", 1
-_RUN_BITS = 48  # so that the number is exact as a float
+_RUN_BITS = 48  # of a run's random number, so that it is exact as a float
+_HIGHEST_PLACE = 100 * MAX_MOVES  # of a line or a slot; it only keeps out absurd numbers
+_DIGEST_DIGITS = 16  # hexadecimal; 64 bits tell programs apart, and keep the file readable
 
 
 class Run:
-    """One call of `run`. Making it checks where it is to start, and settles its `request`."""
+    """One call of `run`, with its progress file if it has one.
+
+    The constructor checks where the run is to start, and completes `request` with that place.
+    """
 
     def __init__(
         self,
@@ -72,19 +81,19 @@ class Run:
             self._store(*(stored or (self._digest, fresh)))
 
     def keep(self, status: Status) -> None:
-        """From now on, write its bookmark to the file."""
+        """Follow this status, and from now on write its bookmark to the progress file."""
         self.status = status
         self._writer = None if self._file is None else Writer(self._write)
 
     def close(self) -> None:
-        """Once it has ended: wait for the file. Raises InputError if that could not be written."""
+        """Wait for the last write of a run that has ended. Raises InputError if a write failed."""
         if self._writer:
             self._writer.close()
 
     def _bookmark_from(
         self, stored: tuple[str, Bookmark] | None, last: Run | None
     ) -> Bookmark | None:
-        """None for a run that never began."""
+        """Return the bookmark of the file, or else of the last run; None if that never began."""
         if self._file is not None and stored is None:
             raise InputError(f"there is no file {self._file}, and so no run to resume")
         if stored:
@@ -106,6 +115,7 @@ class Run:
         return mark
 
     def _write(self) -> bool:
+        """Store the bookmark if it has changed, and return whether the run is over."""
         assert self.status
         over, mark = self.status.outcome is not None, self.status.bookmark
         if mark and mark is not self._written:
@@ -128,9 +138,9 @@ class Run:
 
 
 def _checked(where: Resumption) -> bool:
-    """Whether it states a line or a slot."""
+    """Check where a run is to start, and return whether that is a stated line or slot."""
     for name, number in (("line", where.line), ("slot", where.slot)):
-        if number is not None and checked_number(number, f"a {name}", 1, 100 * MAX_MOVES) % 1:
+        if number is not None and checked_number(number, f"a {name}", 1, _HIGHEST_PLACE) % 1:
             raise InputError(f"a {name} must be a whole number, got {number}")
     if where.height is not None:
         checked_number(where.height, "an approach's height", 0)
@@ -138,11 +148,14 @@ def _checked(where: Resumption) -> bool:
 
 
 def _digest(request: Request) -> str:
-    return hashlib.sha256(encode(request.given).encode()).hexdigest()[:16]
+    return hashlib.sha256(encode(request.given).encode()).hexdigest()[:_DIGEST_DIGITS]
 
 
 def _read(file: PathLike) -> tuple[str, Bookmark]:
-    """The program's digest, and the bookmark. Any other file is refused, and so never replaced."""
+    """Read a progress file, and return the program's digest and the bookmark.
+
+    Any other file is refused, and so is never overwritten.
+    """
     keys: Any = read_yaml(file).value
     if not (isinstance(keys, dict) and "format" in keys and keys["format"].value == _FORMAT):
         raise InputError(f"{file} is no progress file; name a new one")
@@ -173,7 +186,7 @@ class Runs:
 
     @property
     def current(self) -> Run | None:
-        """The one that is running, or has failed; else the last."""
+        """The run that is under way or has failed; else the last, if there is one."""
         runs = self._runs
         while (
             len(runs) > 1
@@ -184,7 +197,7 @@ class Runs:
         return runs[0] if runs else None
 
     def add(self, run: Run) -> None:
-        """It has been accepted."""
+        """Record a run that has been accepted, and forget the earlier ones if they have ended."""
         if (current := self.current) and current.status and current.status.outcome:
             self._runs.clear()
         self._runs.append(run)
