@@ -1,4 +1,10 @@
-"""The way into the middle of a plan: the approach, and a gentle start from rest."""
+"""The way into the middle of a plan: the approach, and a gentle start from rest.
+
+A run that is resumed must first get back to its place. If the arm still stands on the path, as it
+does after a brake, it retraces that path. Otherwise it goes up, across and down. The plan may be at
+full speed at that place, while the arm stands. So the plan's clock is then ramped up from a
+standstill, which changes the speed along the path but not the path itself.
+"""
 
 from __future__ import annotations
 
@@ -20,18 +26,28 @@ from scarakit._motion.retiming import retime
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.track import SPACING, Span, Track, point_of
 
-_FASTEST = 0.25  # m/s, of an approach
+_FASTEST = 0.25  # m/s, of an approach; moderate, as nobody has programmed this motion
 _ON_THE_PATH = 5e-4  # m, within which the arm still stands where a brake has left it
-_SEARCHED = -0.3, 1.5, 1e-4  # s: from, to and by which that place is looked for
-_RETRACED_POINTS, _RETRACED_TOLERANCE = 100, 5e-5  # m
+# s from the bookmark's time: from, to and in which steps that place is looked for. It lies a little
+# before that time if the arm has lagged, and after it if the arm has braked.
+_SEARCHED = -0.3, 1.5, 1e-4
+_AT_THE_PLACE = _ON_THE_PATH / 10  # m from the bookmark's place, within which nothing is retraced
+# The samples of a path that is retraced, and the m within which the fit through them must stay.
+_RETRACED_POINTS, _RETRACED_TOLERANCE = 100, 5e-5
 _LEVEL = 1e-5  # m; a lower rise is none
-_HEIGHT_SAMPLES, _HEIGHT_PLANS = 2000, 50  # in which the program's highest point is looked for
-_RAMPS = 0, *(20 * 2**n for n in range(10))  # points, in turn
-_PLACE = "the approach"
+# The samples in each plan, and the plans, in which the program's highest point is looked for. They
+# bound the time that the search takes.
+_HEIGHT_SAMPLES, _HEIGHT_PLANS = 2000, 50
+# The lengths of the clock's ramp, in points, that are tried in turn: none, then 20 ms to 10 s.
+_RAMPS = 0, *(20 * 2**n for n in range(10))
+_PLACE = "the approach"  # how messages name the approach's moves
 
 
 def approach_to(job: Job, part: Part, time: float, q: Array, where: Resumption) -> list[Part]:
-    """The parts that lead from the joint values `q` to this time of a part, and on from there."""
+    """Return two parts: the approach from the joint values `q`, and the rest of `part`.
+
+    `time` is where in the part's plan the run goes on, in s. Raises Unreachable.
+    """
     plan = part.plan
     arm = plan._arms[int(plan._load_times.searchsorted(time, side="right"))]
     speed = min(job.listing.program.speed, _FASTEST)
@@ -52,15 +68,15 @@ def approach_to(job: Job, part: Part, time: float, q: Array, where: Resumption) 
 
 
 def _time_near(plan: Trajectory, time: float, q: Array) -> float | None:
-    """When the plan passes `q`, if it does so about this time."""
+    """Return when the plan passes `q`, if it does so near this time; else None.
+
+    Of the local minima of the distance to `q`, the one nearest in time is taken.
+    """
     times = np.clip(time + np.arange(*_SEARCHED), 0, plan.duration)
     distances = np.abs(plan._positions(times) - q) @ plan.arm._error_levers
     if distances.min() > _ON_THE_PATH:
         return None
-    if (
-        np.abs(plan._positions(np.array([time]))[0] - q) @ plan.arm._error_levers
-        < _ON_THE_PATH / 10
-    ):
+    if np.abs(plan._positions(np.array([time]))[0] - q) @ plan.arm._error_levers < _AT_THE_PLACE:
         return time
     lowest = (
         np.r_[True, distances[1:] <= distances[:-1]] & np.r_[distances[:-1] <= distances[1:], True]
@@ -72,7 +88,7 @@ def _time_near(plan: Trajectory, time: float, q: Array) -> float | None:
 def _over_the_top(
     job: Job, arm: Arm, q: Array, goal: Array, height: float | None, speed: float
 ) -> Trajectory:
-    """Straight up, across in joint space, and straight down."""
+    """Plan a way from `q` to `goal`: straight up, across in joint space, and straight down."""
     up = arm.plane[:, 2]
     levels = [float(arm.forward(each)[:3] @ up) for each in (q, goal)]
     top = max(levels) + height if height is not None else max(*levels, _highest(job, up))
@@ -91,7 +107,7 @@ def _over_the_top(
 
 
 def _highest(job: Job, up: Array) -> float:
-    """The height at which the program itself travels, and which is therefore likely to be free."""
+    """Return the program's greatest height. As it travels there, that is likely to be free."""
     plans = [v.trajectory for vs in job.branches.visits.values() for v in vs if v.trajectory]
     heights = [-np.inf]
     for plan in plans[:_HEIGHT_PLANS]:
@@ -101,7 +117,16 @@ def _highest(job: Job, up: Array) -> float:
 
 
 def _from_rest(part: Part, arm: Arm, time: float) -> Part:
-    """The part from this time on. Its clock starts gently, and its outputs as they were then."""
+    """Return the part from this time on, with a gentle start, and its outputs as they were then.
+
+    Over a ramp of T seconds, with u = t / T, the rate of the plan's clock rises from 0 to 1 as 3
+    u^2 - 2 u^3. The plan's time is the integral of that:
+
+        time + T (u^3 - u^4 / 2)
+
+    So after the ramp, the plan runs T / 2 late. The shortest ramp that keeps the limits is used. It
+    is checked with 3 more points at each end, as the jerk is a third difference.
+    """
     plan = part.plan
     for count in _RAMPS:
         u = np.arange(-3, count + 4) / max(count, 1)
@@ -114,11 +139,13 @@ def _from_rest(part: Part, arm: Arm, time: float) -> Part:
     count = max(count, 1)
     shift = count * SPACING / 2 - time
     lasts = max(plan.duration + shift, (count + 1) * SPACING)
-    own = np.append(np.arange(count + 1) * SPACING, lasts)
-    clock = own, np.append(passed[3 : count + 4], lasts - shift)
+    track_times = np.append(np.arange(count + 1) * SPACING, lasts)
+    clock = track_times, np.append(passed[3 : count + 4], lasts - shift)
 
     def on_track(when: float) -> float:
-        return when + shift if when >= clock[1][-2] else float(np.interp(when, clock[1], own))
+        return (
+            when + shift if when >= clock[1][-2] else float(np.interp(when, clock[1], track_times))
+        )
 
     spans = bridge(arm, 0, points[3 : count + 4]), Span(plan, shift, point_of(lasts))
     restored = [

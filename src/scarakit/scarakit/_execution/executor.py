@@ -4,6 +4,11 @@
 
 `step` moves all of that on, and never waits: planning is `Work`, and the controller is behind a
 `Link`. So the same executor serves `Robot`, `simulate` and the path generator.
+
+To lay a part is to plan it and add it to the track; the package's docstring has the other terms.
+While a track is being played, the longer track is an *offer*, which the controller turns down if
+its clock has come too near the change. The executor tries with a blend, then with a stop between
+the parts, and at last lets the arm arrive and begins a new stage.
 """
 
 from __future__ import annotations
@@ -28,15 +33,18 @@ from scarakit._execution.ways import Way, joined
 from scarakit._execution.work import Work
 from scarakit._motion.branches import Standing
 
-_PROGRESS_EVERY = 0.04  # s, and at each new move
+# s of the track between two updates of the progress; a new move makes one too
+_PROGRESS_EVERY = 0.04
 _BLENDED_TRIES, _TRIES = 2, 3  # to join a part on, before it waits for the arm to arrive
-_REMEMBERED_RUNS = 8
+_REMEMBERED_RUNS = 8  # ended runs whose bookmarks are kept, for a client that resumes one
+_BEFORE_START = -1e-9  # s; just before the track's start, for an arm that has not begun it
 
 
 class Executor:
-    """Not safe for two threads. With `wake`, threads do the planning, and call that when done.
+    """Checks, plans and runs a queue of tasks, on the controller behind `link`.
 
-    `changed` hears of each task whose status has.
+    It is not safe for two threads. With `wake`, threads do the planning, and call that when they
+    are done. `changed` is called with each task whose status has changed.
     """
 
     def __init__(
@@ -62,7 +70,7 @@ class Executor:
         self._laying: Work[Way | None] | None = None
         self._tries = 0
         self._reached, self._due = -1.0, -math.inf  # s on the track: the arm, and the next progress
-        self._passed = False
+        self._passed = False  # the stage has ended, and the arm waits for the next
         self._closing = False  # the controller has been told that no stage follows the passed one
         self._ending: Outcome | None = None  # of a cancel, until the arm has braked
 
@@ -73,7 +81,7 @@ class Executor:
 
     @property
     def part(self) -> Part | None:
-        """The one that is running."""
+        """The part that is running, if any."""
         return self._coming[0] if self._coming else None
 
     def add(self, order: Order, now: float, after: Task | None = None) -> Task:
@@ -103,7 +111,10 @@ class Executor:
             self._link.cancel(outcome.message)
 
     def step(self, now: float) -> None:
-        """Call it often while it is `busy`: in each cycle, or whenever there is news."""
+        """Take in the controller's news, and check and lay all that can be without waiting.
+
+        Call it often while the executor is `busy`: in each cycle, or whenever there is news.
+        """
         advanced = self.busy
         while advanced:
             if self._way:
@@ -115,6 +126,7 @@ class Executor:
             self._link.expect(more=more)
 
     def _check(self, now: float) -> bool:
+        """Begin or finish the check of the next task, and return whether one was finished."""
         if not self._unchecked:
             return False
         task = self._unchecked[0]
@@ -148,6 +160,7 @@ class Executor:
         return [self._rest]
 
     def _refuse(self, task: Task, outcome: Outcome) -> None:
+        """End a task that has failed its check. The tasks before it go on."""
         if before := self.queue.index(task):
             rest = "the one before it goes on" if before == 1 else f"the {before} before it go on"
             text = f"{outcome.message}; it was to be number {before + 1} in the queue, and {rest}"
@@ -155,7 +168,7 @@ class Executor:
         self._finish(task, outcome)
 
     def _lay(self) -> bool:
-        """Plan the next part, and give it to the controller."""
+        """Plan the next part and give it to the controller. Returns whether that got further."""
         if not self._unlaid or self._offer or self._closing:
             return False
         task, way = self._unlaid[0], None if self._passed else self._way
@@ -182,6 +195,7 @@ class Executor:
         return True
 
     def _begin_laying(self, task: Task, way: Way | None) -> bool:
+        """Start to plan a task's next part. Returns False if it must wait for the stage's end."""
         earliest = 0
         if way:
             point = self._link.earliest()
@@ -201,7 +215,7 @@ class Executor:
         return True
 
     def _take(self, way: Way) -> None:
-        """The controller has this way, with the next part at its end."""
+        """Record that the controller has taken this way, with the next part at its end."""
         first = self._coming[0].number if self._coming else way.parts[-1].number
         self._way, self._tries, self._rest = way, 0, way.parts[-1].end
         self._coming = deque(part for part in way.parts if part.number >= first)
@@ -210,6 +224,7 @@ class Executor:
             self._unlaid.popleft()
 
     def _listen(self, report: Report) -> None:
+        """Act on a report: the answer to an offer, the progress, a passage, and the outcome."""
         if self._offer and (report.revised is not None or report.outcome):
             offer, self._offer, self._tries = self._offer, None, self._tries + 1
             if report.revised:
@@ -230,6 +245,7 @@ class Executor:
             self._fail(outcome, begun=True)
 
     def _follow(self, report: Report) -> None:
+        """Finish the tasks that the arm has passed, and update the status of the running one."""
         coming, reached = self._coming, report.reached
         self._reached = reached
         while len(coming) > 1 and coming[0].ends <= reached:
@@ -242,12 +258,14 @@ class Executor:
         status.max_error = max(status.max_error, report.peak_error)
         if reached >= self._due or report.state != status.progress.state or report.outcome:
             status.accepted = True
-            self._due = min(task.follow(coming[0], report), max(reached, -1e-9) + _PROGRESS_EVERY)
+            self._due = min(
+                task.follow(coming[0], report), max(reached, _BEFORE_START) + _PROGRESS_EVERY
+            )
             self._due = 0.0 if reached < 0 else self._due
             self.changed(task)
 
     def _pass(self, passage: Passage) -> None:
-        """The arm stands at the end of a stage, and waits for the next."""
+        """Choose what comes next, as the arm stands at the end of a stage."""
         assert self._way
         part = self._way.parts[-1]
         self._passed, self._tries, self._laying = True, 0, None
@@ -261,6 +279,7 @@ class Executor:
         self._finish_laid(spare=1)  # the last ends with the motion, when the arm is free again
 
     def _finish_laid(self, spare: int) -> None:
+        """Finish the tasks that are laid in full, but leave at least `spare` in the queue."""
         waiting = len(self._unlaid) + len(self._unchecked)
         while len(self.queue) > max(waiting, spare):
             self._finish(self.queue[0], ARRIVED)
@@ -285,7 +304,7 @@ class Executor:
 
 
 def behind(failure: Outcome) -> Outcome:
-    """The outcome of a task that was queued behind one that has failed."""
+    """Return the outcome of a task that was queued behind one that has failed."""
     code, message = failure
     if code in (Code.CANCELED, Code.STOPPED):
         return Outcome(code, f"{code.name.lower()} before it began")

@@ -30,7 +30,7 @@ class Resumption(NamedTuple):
 
 
 class Order(NamedTuple):
-    """What is asked of the executor. `program` may be slow, and may raise."""
+    """A request to the executor. Its function `program` may be slow, and may raise."""
 
     program: Callable[[Arm, list[float]], Program | Trajectory]  # for the arm and its joints
     run: int = 0  # names a run that may be resumed
@@ -38,7 +38,11 @@ class Order(NamedTuple):
 
 
 class Job:
-    """Making one is slow, and raises for a program that cannot run from any of the `starts`."""
+    """A program that has been planned in all its branches, before any of it runs.
+
+    The constructor is slow, and raises for a program that cannot run from one of the `starts`.
+    `first` is the step to begin at, and `progress` is called with the share that has been planned.
+    """
 
     def __init__(
         self,
@@ -67,7 +71,10 @@ class Job:
         self.opening: list[Part] = []  # where it is resumed, the parts that come first
 
     def part(self, task: int, bookmark: Bookmark) -> Part:
-        """The block at this bookmark. It is slow, and may raise, unless it `is_planned`."""
+        """Return the block at this bookmark, with its plan.
+
+        Unless it `is_planned`, this is slow, and may raise.
+        """
         step, start = bookmark.step, standing_at(bookmark)
         block = self.listing.block(step)
         plan = self.branches.planned(step, start)
@@ -90,5 +97,5 @@ class Job:
 
 
 def standing_at(bookmark: Bookmark) -> Standing:
-    """At the start of its block."""
+    """Return the joint values and the load at the start of a bookmark's block."""
     return Standing(np.array(bookmark.q), bookmark.load)

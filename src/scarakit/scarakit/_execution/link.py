@@ -1,4 +1,4 @@
-"""The executor's way to a controller, and the one for a controller in the same process."""
+"""The executor's connection to a controller: the protocol, and its form within one process."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Report(NamedTuple):
 
     begun: bool = False
     state: str = "planning"
-    time: float = 0.0  # on its own clock
+    time: float = 0.0  # s, on the controller's clock
     reached: float = -1.0  # s of the track that the arm has passed; it stands once a stop is asked
     error: float = 0.0  # m
     peak_error: float = 0.0  # m, since the last report
@@ -32,42 +32,42 @@ class Report(NamedTuple):
 
 
 class Link(Protocol):
-    """No call of it waits."""
+    """The calls by which an executor drives a controller. None of them waits."""
 
     patience: float  # s for which a task may wait for `standing` to succeed
     reserve: float  # the share of each limit that plans leave to the feedback
 
     @property
     def arm(self) -> Arm:
-        """Among the obstacles as they are now."""
+        """The arm, among the obstacles as they are now."""
 
     def check(self, steps: Sequence[Move]) -> None:
         """Raise for a step of a program that the cell allows, but this controller cannot make."""
 
     def standing(self) -> tuple[Arm, list[float]]:
-        """The arm with its load, and its joint values. Raises as a request would."""
+        """Return the arm with its load, and its joint values. Raises if no move may start."""
 
     def begin(self, track: Track, requested: float, *, follows: bool) -> None:
         """Begin a stage: the first, or one that `follows` a passage. A refusal is its outcome."""
 
     def earliest(self) -> int | None:
-        """The point after which a revision can still come in time; None if that is not known."""
+        """Return the point after which a revision can still come in time; None if unknown."""
 
     def revise(self, track: Track, keep: int) -> None:
         """Go on with this track, which is the same as the last up to the point `keep`."""
 
     def expect(self, *, more: bool) -> None:
-        """Whether another stage may follow. It is called at the end of each step."""
+        """Tell the controller whether another stage may follow. Each step ends with this call."""
 
     def cancel(self, message: str) -> None:
-        """Brake."""
+        """Brake, and end the motion with this message."""
 
     def poll(self) -> Report:
-        """The latest news."""
+        """Return the controller's latest news of the stage."""
 
 
 def report_of(controller: Controller, motion: Motion, revised: bool | None) -> Report:
-    """Of a stage's motion. It takes that motion's peak error."""
+    """Return the report of a stage's motion, and reset that motion's peak error."""
     course, stage, peak = motion._course, motion._stage, motion.max_error
     assert stage and isinstance(course, MoveCourse)
     reached, motion.max_error = course.reached.time if course.reached else -1.0, 0.0
@@ -76,14 +76,17 @@ def report_of(controller: Controller, motion: Motion, revised: bool | None) -> R
 
 
 def earliest_of(motion: Motion) -> int | None:
-    """The point after which a stage's reference can be changed; None if it cannot be now."""
+    """Return the point after which a stage's reference can be changed; None if it cannot now."""
     course, stage = motion._course, motion._stage
     assert stage and isinstance(course, MoveCourse)
     return None if motion._ending or stage.passage else stage.earliest(course)
 
 
 class DirectLink:
-    """`notice` is the seconds that pass on the controller's clock while a revision is made."""
+    """A `Link` to a `Controller` in the same process.
+
+    `notice` is the seconds that pass on the controller's clock while a revision is made.
+    """
 
     patience, reserve = 0.0, LIVE_RESERVE
 
@@ -95,15 +98,18 @@ class DirectLink:
 
     @property
     def arm(self) -> Arm:
+        """The controller's arm."""
         return self._controller.arm
 
     def check(self, steps: Sequence[Move]) -> None:
-        """It makes them all."""
+        """Accept every step, as this controller can make them all."""
 
     def standing(self) -> tuple[Arm, list[float]]:
+        """Return the arm, and the joint values from which the next move starts."""
         return self._controller.arm, self._controller.start()
 
     def begin(self, track: Track, requested: float, *, follows: bool) -> None:
+        """Begin a stage. A refusal is kept for `poll`, and ends the motion that it followed."""
         controller, self._refusal = self._controller, None
         before, self._motion = self._motion if follows else None, None
         try:
@@ -115,10 +121,12 @@ class DirectLink:
                 controller._fault(*self._refusal)
 
     def earliest(self) -> int | None:
+        """Return the first point that may change, with room for the `notice`."""
         point = earliest_of(self._motion) if self._motion else None
         return None if point is None else point + self._notice
 
     def revise(self, track: Track, keep: int) -> None:
+        """Splice the track into the reference after the point `keep`, unless it is too late."""
         assert self._motion and self._motion._stage
         earliest, playback = earliest_of(self._motion), self._motion._course.playback
         self._revised = earliest is not None and earliest <= keep
@@ -129,14 +137,17 @@ class DirectLink:
             self._motion._stage.gate = track.gate
 
     def expect(self, *, more: bool) -> None:
+        """Tell the stage whether another may follow."""
         if self._motion and self._motion._stage:
             self._motion._stage.more = more
 
     def cancel(self, message: str) -> None:
+        """Brake, if the running motion is this link's."""
         if self._motion and self._motion is self._controller._running:
             self._controller.cancel(message)
 
     def poll(self) -> Report:
+        """Return the stage's report, or its refusal."""
         if not self._motion:  # a refusal is reported once the arm has been let go
             braking = self._controller.state == "braking"
             return Report(outcome=None if braking else self._refusal)

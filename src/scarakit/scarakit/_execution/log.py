@@ -20,7 +20,25 @@ _HELD_BACK = 0.5  # s of rows that wait for news of their place, which may come 
 
 
 class Log:
-    """Use it in a `with` block, or `close` it. Each row is in the file within a second."""
+    """An open CSV file that gets a row for each control cycle. `Robot.log` makes one.
+
+    Use it in a `with` block, or `close` it. Each row is in the file within a second. The columns,
+    in s, m and rad, are:
+
+    - `t`, the time from the first row;
+    - `JOINT.command` and `JOINT.position`, the commanded and the measured value of each joint;
+    - `x`, `y`, `z` and `yaw`, the tool's measured pose, and `error`, the following error;
+    - `output.NAME` and `input.NAME`, for each output and input;
+    - `state`, `place` and `event`, in words.
+
+    Args:
+        path: The file. An earlier log is replaced.
+        columns: The names of the joints, of the outputs and of the inputs, as three lists.
+        closed: A function that is called when the log is closed.
+
+    Raises:
+        InputError: The file cannot be written, or holds something other than a log.
+    """
 
     def __init__(
         self, path: PathLike, columns: Sequence[Sequence[str]], closed: Callable[[], None]
@@ -53,7 +71,11 @@ class Log:
         self.close()
 
     def close(self) -> None:
-        """End it. Raises InputError if the file could not be written."""
+        """Write the remaining rows, and close the file.
+
+        Raises:
+            InputError: The file could not be written.
+        """
         if self._closing:
             return
         try:
@@ -70,6 +92,7 @@ class Log:
             self._rows.append(row)
 
     def _hear(self, status: Status) -> None:
+        """Note a task's new place or its outcome, for the row of that time."""
         outcome, place = status.outcome, status.progress.place
         if outcome or place:
             self._news.append(
@@ -77,6 +100,7 @@ class Log:
             )
 
     def _write(self) -> bool:
+        """Write the rows that are old enough, or all at the end. Returns whether it is the end."""
         rows, closing = self._rows, self._closing
         try:
             while rows and (closing or rows[0][0] < rows[-1][0] - _HELD_BACK):
@@ -88,6 +112,7 @@ class Log:
         return closing
 
     def _cells(self, row: list[Any], *, is_last: bool) -> list[str]:
+        """Format a row, with the events since the last: switches, messages and outcomes."""
         time, *numbers, state, message = row
         self._began, last = time if self._began is None else self._began, self._last or row
         signals = slice(-2 - len(self._signals), -2)
@@ -107,7 +132,7 @@ class Log:
 
 
 def is_log(path: PathLike) -> bool:
-    """By the words at its head, also after a spreadsheet has saved it."""
+    """Return whether a file's head has a log's words, even after a spreadsheet has saved it."""
     try:
         with open(path, "rb") as file:
             first = file.read(_HEAD).replace(b"\0", b"").decode("latin-1")

@@ -26,14 +26,17 @@ _STOPPED = (State.STOPPING, State.STOPPED)
 
 
 class Panel(ABC):
-    """Each public method is one request. Our own controller and a board each have a kind of it."""
+    """The requests that a controller answers, one for each public method.
+
+    scarakit's `Controller` and a board each have a subclass.
+    """
 
     def __init__(self, settings: Settings, signals: Signals):
         self._settings, self._signals = settings, signals
 
     @abstractmethod
     def look(self) -> dict[str, Any]:
-        """The state, and the latest reading."""
+        """Return the controller's state and its latest reading, as a dictionary."""
 
     @abstractmethod
     def cancel(self, *, only_at_rest: bool = False) -> None:
@@ -49,7 +52,7 @@ class Panel(ABC):
 
     @abstractmethod
     def keep_jogging(self) -> tuple[int, str] | None:
-        """Returns how the jog has failed, if it has."""
+        """Renew the jog before it times out. Returns its code and message if it has failed."""
 
     @abstractmethod
     def let_go(self) -> None:
@@ -57,16 +60,16 @@ class Panel(ABC):
 
     @abstractmethod
     def row(self) -> list[Any] | None:
-        """This cycle, for a log; None before the first reading."""
+        """Return this cycle's values for a log; None before the first reading."""
 
     def obstacles(self) -> dict[str, Any]:
-        """Each one's keys, by its name."""
+        """Return each obstacle's keys, as in a cell file, by its name."""
         return {name: deepcopy(dict(o.keys)) for name, o in self._arm._scene.obstacles.items()}
 
     @property
     @abstractmethod
     def _arm(self) -> Arm:
-        """As it is now."""
+        """The arm, with its present load and obstacles."""
 
     @property
     @abstractmethod
@@ -74,7 +77,7 @@ class Panel(ABC):
         """Whether motion is refused until a reset."""
 
     def scale(self, speed_scale: float) -> None:
-        """Change it."""
+        """Set the factor that slows all motion."""
         self._settings.speed_scale = speed_scale
 
     def set(self, name: str, value: Any, at_speed: float | None) -> None:
@@ -86,25 +89,25 @@ class Panel(ABC):
         signals.run([Switch(0.0, name, float(value), at_speed or 0.0)], paused=signals.paused)
 
     def output(self, name: str) -> bool | float:
-        """An output's value."""
+        """Return an output's value: a float if it is analog, else a bool."""
         signals = self._signals
         value = signals.outputs.get(name, 0.0) if isinstance(name, str) else 0.0
         return value if signals.wiring.output(name).analog else bool(value)
 
     def input(self, name: str) -> bool | float | None:
-        """An input's value; None while it has none."""
+        """Return an input's value; None while it has none."""
         signals = self._signals
         analog, value = signals.wiring.input(name).analog, signals.inputs.get(name)
         return value if analog or value is None else bool(value)
 
     def holds(self, condition: Condition) -> bool | None:
-        """Whether it does; None while its input has no value."""
+        """Return whether a condition is true; None while its input has no value."""
         signals = self._signals
         reading = signals.inputs.get(checked_condition(condition, signals.wiring).input)
         return None if reading is None else condition.holds(reading)
 
     def columns(self) -> list[list[str]]:
-        """The names of the joints, the outputs and the inputs, in the order of a `row`."""
+        """Return the names of the joints, the outputs and the inputs, in the order of a `row`."""
         wiring = self._signals.wiring
         return [[*self._arm.joint_names], [*wiring.outputs], [*wiring.inputs]]
 
@@ -115,7 +118,7 @@ class Panel(ABC):
 
 
 class ControllerPanel(Panel):
-    """For our own controller."""
+    """The `Panel` of scarakit's `Controller`."""
 
     def __init__(self, controller: Controller):
         super().__init__(controller.settings, controller._signals)
@@ -123,6 +126,7 @@ class ControllerPanel(Panel):
         self._jog: Motion | None = None
 
     def look(self) -> dict[str, Any]:
+        """Return the state, and the measured joints and pose."""
         controller, sensor = self._controller, self._controller._sensor
         return {
             "state": controller.state,
@@ -139,16 +143,19 @@ class ControllerPanel(Panel):
         }
 
     def cancel(self, *, only_at_rest: bool = False) -> None:
+        """Cancel the motion. With `only_at_rest`, an arm that moves is left alone."""
         if self._controller.at_rest or not only_at_rest:
             self._controller.cancel()
 
     def jog(self, velocity: list[float], frame: str) -> None:
+        """Begin or change a jog. Zeros go first, which lift the ban after an aborted jog."""
         controller = self._controller
         controller.jog([0.0] * len(controller.arm.joint_names), "joints")  # each is a new wish
         controller.jog(velocity, frame)
         self._jog = controller._running if controller._state is State.JOGGING else None
 
     def keep_jogging(self) -> tuple[int, str] | None:
+        """Renew the jog, or return how it has failed."""
         if self._jog is None or self._jog._ending is None:
             self._controller._keep_jogging()
         elif self._jog._ending.code != Code.OK:
@@ -156,9 +163,11 @@ class ControllerPanel(Panel):
         return None
 
     def let_go(self) -> None:
+        """Let the jog run out."""
         self._controller._let_go()
 
     def row(self) -> list[Any] | None:
+        """Return this cycle's values, in the order of a log's columns, and the message."""
         controller, signals = self._controller, self._controller._signals
         measured, motion = controller._sensor.positions, controller._running
         if not measured:
@@ -173,7 +182,7 @@ class ControllerPanel(Panel):
         ]
 
     def home(self, at: Vector | None) -> None:
-        """An arm with encoders knows where it is. `at` is only checked."""
+        """Only check `at`, as an arm with encoders knows where it is."""
         if at is not None:
             self._controller.arm._joint_values(at, "the pose")
 

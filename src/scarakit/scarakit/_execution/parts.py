@@ -20,7 +20,11 @@ from scarakit._sources.track import Track
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """`track` is the part by itself, and `times` are when its moves start and the last one ends."""
+    """A block with its plan.
+
+    `track` is the part by itself. `times` are when each of its moves starts and the last one ends,
+    in s; they are shifted when the part is joined onto a longer track.
+    """
 
     task: int  # the number of its task
     block: Block
@@ -40,17 +44,22 @@ class Part:
 
     @property
     def ends(self) -> float:
-        """When it does, on the track."""
+        """The time on the track at which the part ends, in s."""
         return float(self.clock[0][-1] if self.clock else self.times[-1])
 
     @cached_property
     def outputs(self) -> Settings:
-        """Those that the program has set by its end."""
-        own = settings_in(self.block.program.moves)
-        return self.bookmark.outputs | {s.name: (float(s.value), s.at_speed or 0.0) for _, s in own}
+        """The outputs that the program has set by the end of this part."""
+        made = settings_in(self.block.program.moves)
+        return self.bookmark.outputs | {
+            s.name: (float(s.value), s.at_speed or 0.0) for _, s in made
+        }
 
     def at(self, reached: float) -> tuple[Bookmark, float, float]:
-        """At a time on the track: the place, the task's seconds, and when the next move starts."""
+        """Return where the run is at a time on the track, in s.
+
+        That is its bookmark, the task's seconds so far, and the time at which the next move starts.
+        """
         moves, times, branch = self.block.program.moves, self.times, self.block.branch
         if self.approach:
             return self.bookmark, self.seconds, math.inf

@@ -1,4 +1,8 @@
-"""Finds the place at which a run is to go on: a bookmark's, or that of a line or a slot."""
+"""Finds the place at which a run is to go on: a bookmark's, or that of a line or a slot.
+
+A bookmark holds the joints, the load and the outputs at its block's start. For a line or a slot
+these have to be worked out from the program, and the start is refused if they depend on an input.
+"""
 
 from __future__ import annotations
 
@@ -41,7 +45,7 @@ def resumed_job(
     task: int,
     job_of: Callable[..., Job],
 ) -> Job:
-    """A job whose opening leads from `here`, where the arm stands, into the program."""
+    """Return a job whose opening leads from `here`, where the arm stands, into the program."""
     if isinstance(program, Trajectory):
         raise InputError("a plan cannot be resumed; give its program")
     if mark := where.bookmark:
@@ -128,7 +132,11 @@ def _has(visit: Visit, step: int) -> bool:
 
 
 def _known_before(listing: Listing, target: int) -> dict[str, Any]:
-    """Each output's setting, and the move that has placed the arm; None where ways differ."""
+    """Return each output's setting before a step, and the move that has placed the arm there.
+
+    This is a forward data-flow analysis. What is known is carried along each branch of the program,
+    and where two branches meet, a value on which they differ becomes None.
+    """
     arriving: dict[int, dict[str, Any]] = {0: {}}
     for number, step in enumerate(listing.steps[:target]):
         if (known := arriving.pop(number, None)) is None:
@@ -149,4 +157,5 @@ def _known_before(listing: Listing, target: int) -> dict[str, Any]:
 
 
 def _absolute(move: Move) -> bool:
+    """Return whether a move's end is the same wherever the arm starts."""
     return isinstance(move, Travel) and not getattr(move, "relative", isinstance(move, Circle))

@@ -14,13 +14,16 @@ from scarakit._execution.executor import Executor
 
 
 class Rig:
-    """A drive, a controller and an executor. Not safe for two threads; `Robot` holds a lock."""
+    """A drive, a controller and an executor, which are stepped together.
+
+    It is not safe for two threads; `Robot` holds a lock.
+    """
 
     def __init__(self, drive: Drive, controller: Controller, executor: Executor):
         self._drive, self._controller, self._executor = drive, controller, executor
         self.drive_error: Exception | None = None  # the last that the drive has raised
         self.after_cycle: Callable[[], None] | None = None
-        self._missed = False
+        self._missed = False  # whether the last write has failed
         self._carry = getattr(drive, "_carry", None)  # the mock is told what the arm carries
         self._read_inputs: Any = controller.arm._wiring.inputs and getattr(
             drive, "read_inputs", None
@@ -29,7 +32,10 @@ class Rig:
         self._told = {name: 0.0 for name in controller._signals.outputs if name == TOOL}
 
     def cycle(self, now: float) -> None:
-        """An error of the drive is a fault like any other: the arm brakes, as far as it can."""
+        """Run one control cycle at the time `now`, in s.
+
+        An error of the drive is a fault like any other: the arm brakes, as far as it can.
+        """
         controller, drive, reading = self._controller, self._drive, None
         try:
             reading = drive.read(now)
@@ -55,7 +61,7 @@ class Rig:
             self.after_cycle()
 
     def halt(self, now: float) -> None:
-        """There will be no more cycles: stop a velocity drive, and pass on the outputs."""
+        """Stop a velocity drive and pass on the outputs, as there will be no more cycles."""
         self._controller.stop("the robot's control loop has ended")
         command = self._controller._halt()
         with contextlib.suppress(Exception):

@@ -14,27 +14,41 @@ Settings = dict[str, tuple[float, float]]  # each output's value, and its `at_sp
 
 
 class Progress(NamedTuple):
-    """How far a move or a program has got."""
+    """A snapshot of how far a move or a program has got.
 
-    state: str = "planning"  # or moving, paused or braking
-    progress: float = 0.0  # 0 to 1
-    remaining: float = 0.0  # s at full speed, if no input has to be waited for
-    following_error: float = 0.0  # m
-    place: str = ""  # the move that is running, in words
+    Attributes:
+        state: "planning", and then the controller's state, such as "moving", "paused" or "braking".
+        progress: The share that is done, from 0 to 1: of the planning, and then of the motion's
+            time.
+        remaining: The seconds that are left at full speed, if no input has to be waited for.
+        following_error: How far the measured tool is from where it should be, in m.
+        place: The move that is running, in words.
+    """
+
+    state: str = "planning"
+    progress: float = 0.0
+    remaining: float = 0.0
+    following_error: float = 0.0
+    place: str = ""
 
     @property
     def line(self) -> int | None:
-        """That move's line in its file."""
+        """The running move's line in its file; None if it came from no file."""
         return line_of(self.place)
 
     @property
     def slot(self) -> int | None:
-        """The pallet's slot that it is for, from 1; else the round of its repeat."""
+        """The running move's slot of a pallet, from 1; else the round of its repeat, or None."""
         return slot_of(self.place)
 
 
 class Contact(NamedTuple):
-    """Where the measured arm was when a probe's input changed."""
+    """The place at which the measured arm was when a probe's input changed.
+
+    Attributes:
+        pose: The tool's `Pose` in the base frame, in m and rad.
+        joint_values: The joint values, in rad or m.
+    """
 
     pose: Pose
     joint_values: tuple[float, ...]
@@ -59,7 +73,7 @@ class Bookmark(NamedTuple):
 
 @dataclass(eq=False)
 class Status:
-    """The executor keeps it up to date. A client on the stack has a copy."""
+    """The state of one task, which the executor keeps up to date. A ROS client has a copy."""
 
     accepted: bool = False  # it has been checked, and is under way or queued
     outcome: Outcome | None = None

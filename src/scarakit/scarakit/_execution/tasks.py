@@ -16,6 +16,8 @@ from scarakit._execution.resuming import resumed_job
 from scarakit._execution.status import Bookmark, Contact, Progress, Status
 from scarakit._motion.branches import Standing
 
+_LEAST_DURATION = 1e-9  # s; keeps the progress finite for a program that takes no time
+
 
 def job_of(
     order: Order,
@@ -38,7 +40,10 @@ def job_of(
 
 
 class Task:
-    """`next` is the start of the block that is to be planned next; None once there is none."""
+    """One request in the executor's queue, from its check to its outcome.
+
+    `next` is the start of the block that is to be planned next; None before the first is laid.
+    """
 
     def __init__(self, number: int, order: Order, requested: float, link: Link):
         self._link = link
@@ -50,13 +55,13 @@ class Task:
         self._seconds = 0.0  # of its motion so far
 
     def check(self, arm: Arm, starts: Sequence[Standing]) -> Job:
-        """Its job. This is slow, and may run in another thread."""
+        """Plan the whole program, and return the job. It is slow, and may run in another thread."""
         job = job_of(self.order, arm, starts, self._link.reserve, self._planning, self.number)
         self._link.check(job.listing.steps)
         return job
 
     def take(self, job: Job) -> None:
-        """The check has passed."""
+        """Keep the job of a check that has passed, and put its duration in the status."""
         self.job, self.status.duration = job, job.duration
         self.status.progress = Progress("planning", 1.0)
         if job.opening:
@@ -65,11 +70,14 @@ class Task:
             self.status.duration += approach.plan.duration - approach.seconds
 
     def start_at(self, rest: Standing) -> None:
-        """Before its first part: where the tasks before it leave the arm."""
+        """Start from `rest`, where the tasks before leave the arm, unless this one has begun."""
         self.next = self.next or Bookmark(self.order.run, 0, rest.q.tolist(), rest.load, {})
 
     def next_part(self) -> Part:
-        """It may be slow, and raise; so it may run in another thread."""
+        """Return the next part to lay. It may be slow and may raise, and may run in a thread.
+
+        A retry's gate fails the run only in the last try.
+        """
         assert self.job and self.next
         part = self.job.opening[0] if self.job.opening else self.job.part(self.number, self.next)
         branch = part.block.branch
@@ -78,7 +86,7 @@ class Task:
         return part
 
     def laid(self, part: Part) -> bool:
-        """That part is on the track. Returns whether nothing is left to lay."""
+        """Record that this part is on the track, and return whether nothing is left to lay."""
         assert self.job
         del self.job.opening[:1]
         if part.approach or part.block.branch:
@@ -86,7 +94,7 @@ class Task:
         return self._go_on(part, part.block.after, part.end)
 
     def passed(self, part: Part, passage: Passage, rest: Standing) -> bool:
-        """The gate after that part has been passed. Returns whether nothing is left to lay."""
+        """Take the branch that the part's gate chose, and return whether nothing is left to lay."""
         assert self.job and part.block.branch
         branch, step = part.block.branch, part.block.after
         self._tries[step] = self._tries.pop(step, 0) + 1
@@ -107,14 +115,14 @@ class Task:
         if report.reached >= 0 or not status.bookmark:
             status.bookmark = mark
         assert self.job
-        done, whole = self._seconds, max(self.job.duration, 1e-9)
+        done, whole = self._seconds, max(self.job.duration, _LEAST_DURATION)
         left = max(whole - done, 0.0)
         status.progress = Progress(report.state, 1 - left / whole, left, report.error, mark.place)
         status.time = report.time
         return coming
 
     def end(self, outcome: Outcome, *, begun: bool) -> None:
-        """With the plan's notes, or with the place where it has failed."""
+        """Set the outcome, and add to its message the plan's notes or the place of the failure."""
         status, place = self.status, self.status.progress.place
         if outcome.code == Code.OK and self.job:
             outcome = outcome._replace(message="; ".join([outcome.message, *self.job.notes]))
@@ -126,6 +134,7 @@ class Task:
         status.outcome, self.job = outcome, None
 
     def _go_on(self, part: Part, step: int, rest: Standing) -> bool:
+        """Make this step the next, and return whether the program is over instead."""
         assert self.job
         if step >= len(self.job.listing.steps):
             return True
@@ -136,6 +145,7 @@ class Task:
         return False
 
     def _planning(self, share: float) -> None:
+        """Report the share that has been planned. Raises to end the planning of an ended task."""
         if self.status.outcome:
             raise RequestFailed(*self.status.outcome)  # no one waits for the plan any more
         if self.job is None:

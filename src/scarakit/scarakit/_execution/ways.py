@@ -12,12 +12,18 @@ from scarakit._geometry import Array
 from scarakit._motion.cues import Cue, time_of
 from scarakit._sources.track import SPACING, Span, Track, point_of
 
-_KEPT_SECONDS, _KEPT_PARTS = 3.0, 8  # of what has been passed, which a blend may plan again
-_BEHIND = 10  # points before the arm's that the track keeps
+# The seconds and the parts at a track's end that are kept even once they have been passed, as a
+# blend may plan them again.
+_KEPT_SECONDS, _KEPT_PARTS = 3.0, 8
+_BEHIND = 10  # points before the arm's that the track keeps, as a margin
+_SAME_TIME = 1e-9  # s by which two times may differ through rounding alone
 
 
 class Way(NamedTuple):
-    """A track, and its parts. `keep` is the point up to which it is the same as the one before."""
+    """A track, and the parts that it is made of.
+
+    `keep` is the point up to which the track is the same as the one that it replaces.
+    """
 
     track: Track
     parts: tuple[Part, ...]
@@ -25,14 +31,15 @@ class Way(NamedTuple):
 
     @classmethod
     def of(cls, part: Part) -> Way:
-        """One part, from rest."""
+        """Make the way of one part, which starts from rest."""
         return cls(part.track, (part,))
 
 
 def joined(way: Way, part: Part, reached: float, earliest: int, *, blend: bool) -> Way | None:
-    """The way with this part after it; None if the arm is too near its end for that.
+    """Return the way with this part after it; None if the arm is too near its end for that.
 
-    Nothing up to the point `earliest` changes.
+    Nothing up to the point `earliest` changes. `reached` is the arm's time on the track, in s. What
+    lies well before that is dropped, so that an endless queue does not grow the track.
     """
     if part.apart or earliest > way.track.last:
         return None
@@ -64,6 +71,7 @@ def joined(way: Way, part: Part, reached: float, earliest: int, *, blend: bool) 
 
 
 def _after_a_stop(track: Track, parts: Sequence[Part], part: Part, earliest: int) -> Seam:
+    """Return the seam at which the part starts from rest, where the track comes to rest."""
     first = max(track.rest, earliest)
     shift = first * SPACING
     span = Span(part.plan, shift, first + point_of(part.plan.duration))
@@ -90,7 +98,7 @@ def _retimed(
         if part and not part.clock and (is_new or point_of(cue.time) > earliest or not earliest):
             anchor, setting = float(part.times[cue.move]), cue.setting
             cut_short = setting.distance > 0 and point_of(cue.time) >= rest - 1
-            if is_new or cut_short or abs(anchor - cue.anchor) > 1e-9:
+            if is_new or cut_short or abs(anchor - cue.anchor) > _SAME_TIME:
                 time = time_of(setting, anchor, points_at, span)
                 changed = min(changed, point_of(time if is_new else min(time, cue.time)))
                 cue = cue._replace(time=time, anchor=anchor)

@@ -17,7 +17,10 @@ _Result = TypeVar("_Result")
 
 
 class Work(Generic[_Result]):
-    """With `wake`, a thread does it, and calls that afterwards. Without, it is done at once."""
+    """One call of a slow function, whose result or error is kept.
+
+    With `wake`, a thread makes the call, and calls `wake` afterwards. Without, it is made at once.
+    """
 
     def __init__(self, work: Callable[[], _Result], wake: Callable[[], None] | None = None):
         self.done = False
@@ -28,7 +31,7 @@ class Work(Generic[_Result]):
             self._run(work)
 
     def result(self) -> _Result:
-        """Once it is `done`: what the work has returned, or its error."""
+        """Return the function's result, or raise its error. The work must be `done`."""
         if isinstance(self._outcome, ScarakitError):
             raise self._outcome
         return self._outcome

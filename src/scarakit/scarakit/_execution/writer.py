@@ -1,4 +1,4 @@
-"""Writes a file from a thread of its own, so that a slow disk never holds up a control cycle."""
+"""Writes a file from a separate thread, so that a slow disk never holds up a control cycle."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from scarakit._errors import InputError
 
-_EVERY = 0.01  # s
+_EVERY = 0.01  # s between two writes; shorter loses less in a crash, and wakes the thread more
 
 
 class Writer:
-    """Calls `write` again and again, until it returns true or fails, or until `close`."""
+    """A thread that calls `write` repeatedly, until it returns true or fails, or until `close`."""
 
     def __init__(self, write: Callable[[], bool]):
         self._write, self._closing = write, threading.Event()
