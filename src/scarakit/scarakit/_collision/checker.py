@@ -19,13 +19,13 @@ from scarakit._errors import InputError
 from scarakit._geometry import Array, Indices, Vector, norms, transform
 
 _POSES = 500  # in which links must all be too near each other, to count as always touching
-_PASSING = 1e-3  # m beyond the clearance
+_PASSING = 1e-3  # m beyond the clearance, by which a pair's heights must differ to be left out
 _LEVEL = 1e-6  # m that a unit of a joint may lift a shape, which then counts as staying level
 _LARGEST_MESH = 30  # reaches; a larger one was saved in millimetres
 
 
 class Hit(NamedTuple):
-    """Where a way first comes too near: at `place`, in rows, where the joints are at `q`."""
+    """The first `place`, in rows, at which a way comes too near; the joints are then at `q`."""
 
     place: float
     q: Array
@@ -35,7 +35,7 @@ class Hit(NamedTuple):
     clearance: float
 
     def at(self, distance: float) -> str:
-        """In words, for a pose in which the two are this far apart."""
+        """Describe the hit in words, for a pose in which the two are this far apart, in m."""
         if distance < 0:
             return f"{self.link} would be {-distance * 1e3:.3g} mm inside {self.other}"
         return f"{self.link} would be only {distance * 1e3:.3g} mm from {self.other}"
@@ -47,29 +47,36 @@ class Hit(NamedTuple):
 
 
 class Checker:
-    """For one arm with one load, in one scene. `pairs` are rows of `pieces`.
+    """The collision check of one arm with one load, in one scene.
 
-    `levers` are the most that a unit of each joint changes any distance.
+    `pieces` are the arm's, and then the obstacles'. Each row of `pairs` names two of them, in the
+    columns that `kernels` defines. `rates`, (motions, 3, joints), are the most that a unit of each
+    joint changes a pair's distance d, its horizontal part h and its vertical part v. Pairs that
+    move alike share a *motion*. `levers` are the most that a unit of each joint changes any
+    distance.
     """
 
     def __init__(self, arm: Arm, robot: RobotSolids):
         scene = arm._scene
         self.clearance, self.robot, self.notes = scene.clearance, robot, robot.notes
-        self.pieces, own = list(robot.pieces), _self_pairs(arm, robot)
+        self.pieces, self_pairs = list(robot.pieces), _self_pairs(arm, robot)
         self.robot_count = len(robot.pieces)
         moving = [index for index, piece in enumerate(robot.pieces) if piece.body]
         rates = [robot.by_joint(robot.pieces[index].rates) for index in moving]
-        pairs = [(a, b, len(moving) + n) for n, (a, b, _) in enumerate(own)]
+        pairs = [(a, b, len(moving) + n) for n, (a, b, _) in enumerate(self_pairs)]
         for name, obstacle in scene.obstacles.items():
             near = [a for a in moving if set(obstacle.may_touch).isdisjoint(robot.pieces[a].names)]
             for piece in _obstacle_pieces(arm, name, obstacle):
                 pairs += [(a, len(self.pieces), a) for a in near]
                 self.pieces.append(piece)
-        self._set_tables(pairs, [*rates, *(each for _, _, each in own)], len(arm.joint_names))
+        self._set_tables(
+            pairs, [*rates, *(each for _, _, each in self_pairs)], len(arm.joint_names)
+        )
 
     def _set_tables(
         self, pairs: list[tuple[int, int, int]], rates: list[Array], joints: int
     ) -> None:
+        """Build the kernels' arrays, from pairs of (one piece, the other, their motion)."""
         table = np.array(pairs, np.int64).reshape(-1, 3)
         exact = np.array([piece.prism.exact for piece in self.pieces], bool)[table[:, :2]].all(
             axis=1
@@ -94,7 +101,10 @@ class Checker:
             require_coal()
 
     def distances(self, qs: Array, enough: float = math.inf) -> Array:
-        """(n, pairs), in m; negative where two overlap. Beyond `enough`, they may be too small."""
+        """Return each pair's distance, (n, pairs) in m, at the joint values `qs`, (n, joints).
+
+        It is negative where two overlap. A distance beyond `enough` may be too small.
+        """
         found, _ = k.distances(*self.model, qs, enough)
         if len(self.inexact):
             for row, column in np.argwhere(found[:, self.inexact] < enough).tolist():
@@ -103,7 +113,10 @@ class Checker:
         return found
 
     def approaches(self, q: Array, step: Array, enough: float) -> list[tuple[int, float, float]]:
-        """Each pair within `enough` that may be nearing: its distance, and that after `step`."""
+        """Return the pairs within `enough` m that may be nearing as the joints move by `step`.
+
+        Each comes with its distance at `q`, and that at `q + step`.
+        """
         found = [
             (int(p), now, soon)
             for p, now, soon in k.approaches(*self.model, q, step, enough).tolist()
@@ -119,7 +132,10 @@ class Checker:
         return found
 
     def nearest(self, q: Vector) -> tuple[float, Hit | None]:
-        """The least distance at these joint values, and between what; None if there is no pair."""
+        """Return the least distance at these joint values, in m, and between what.
+
+        If there is no pair, these are infinity and None.
+        """
         row = np.array([q], float)
         found = k.distances(*self.model[:3], self._all_pairs, row, math.inf)[0][0]
         inexact = np.flatnonzero(self._all_pairs[:, k.EXACT] == 0)
@@ -131,17 +147,21 @@ class Checker:
         return float(found.min()), self._hit(int(found.argmin()), 0.0, row)
 
     def first_hit(self, rows: Array, slack: float, wanted: Array | None = None) -> Hit | None:
-        """Along the straight lines between these rows of joint values; None if they are clear.
+        """Return the first hit along the straight lines between these rows; None if all is clear.
 
-        Each pair keeps the clearance, or what is `wanted` of it, less `slack` at the rows, and less
-        0.03 mm more between them. One that is nearer at the first row may only draw away.
+        `rows` are joint values, (n, joints). Each pair keeps the clearance, or what is `wanted` of
+        it, less `slack` at the rows, and less 0.03 mm more between them. One that is nearer at the
+        first row may only draw away.
         """
         return self.first_clear(np.ascontiguousarray(rows, float)[None], slack, wanted)[1]
 
     def first_clear(
         self, ways: Array, slack: float, wanted: Array | None = None
     ) -> tuple[int, Hit | None]:
-        """The first of these ways, (k, rows, joints), that is clear; or the last, and its hit."""
+        """Return the number of the first clear way of these, (k, rows, joints), and None.
+
+        If none is clear, return the last one's number, and its hit.
+        """
         wanted, doubts, first = (
             self.wanted if wanted is None else wanted,
             np.empty(len(self.pairs)),
@@ -157,7 +177,7 @@ class Checker:
             first = way + 1
 
     def get_ready(self, q: Array) -> None:
-        """Do now what the first check would have to."""
+        """Compile the kernels and build coal's shapes now, so that the first check is quick."""
         self.first_hit(np.array([q, q]), 0.0)
         self.approaches(q, q, 0.0)
         self.frames(q)
@@ -166,12 +186,12 @@ class Checker:
             _ = solid.geometry, solid.triangles is None or solid.surface
 
     def names_of(self, pair: int) -> tuple[str, str]:
-        """For messages: what moves, and what it must keep clear of."""
+        """Return a pair's names for messages: what moves, and what it must keep clear of."""
         one, other = self._all_pairs[pair, :2]
         return self.pieces[one].names[0], self.pieces[other].names[0]
 
     def frames(self, q: Array) -> Array:
-        """Each body's (3, 4) displacement from where it is with all joints at 0."""
+        """Return each body's (3, 4) displacement from where it is with all joints at 0."""
         return k.distances(*self.model[:3], self.pairs[:0], q[None], 0.0)[1]
 
     def _settle(
@@ -205,7 +225,7 @@ class Checker:
 
 
 def checker_of(arm: Arm) -> Checker:
-    """Kept for as long as the arm's load, its ranges and its scene stay as they are."""
+    """Return an arm's checker, which is kept while its load, ranges and scene stay the same."""
     load = arm._setup.load
     key = "solids", load.tool, load.part, arm.lower.tobytes(), arm.upper.tobytes()
     if key not in arm._scene.derived:
@@ -217,7 +237,7 @@ def checker_of(arm: Arm) -> Checker:
 
 
 def _heights(prism: Prism) -> tuple[float, float]:
-    """Its lowest and its highest."""
+    """Return the heights of a prism's bottom and top, in m."""
     levels, half = prism.vertices[:, 2], prism.half_height + prism.ball
     return float(levels.min() - half), float(levels.max() + half)
 
@@ -256,7 +276,10 @@ def _obstacle_pieces(arm: Arm, name: str, obstacle: Obstacle) -> list[Piece]:
 
 
 def _self_pairs(arm: Arm, robot: RobotSolids) -> list[tuple[int, int, Array]]:
-    """Pairs of the robot's own pieces, with their rates: not adjacent, and not always touching."""
+    """Return the pairs within the robot, with their rates, unless adjacent or always touching.
+
+    Only the joints between two pieces can change their distance, so only their rates count.
+    """
     scene, key = arm._scene, ("self pairs", id(robot))
     if scene.self_collision is False:
         return []
@@ -276,7 +299,7 @@ def _self_pairs(arm: Arm, robot: RobotSolids) -> list[tuple[int, int, Array]]:
 def _ever_apart(
     arm: Arm, robot: RobotSolids, pairs: list[tuple[int, int, Array]]
 ) -> list[tuple[int, int, Array]]:
-    """Those of links that keep the clearance in at least one of many seeded poses."""
+    """Keep the pairs whose links have the clearance in at least one of many seeded poses."""
     pieces, wanted = robot.pieces, arm._scene.clearance
     table = np.array([(a, b, 0, 0) for a, b, _ in pairs], np.int64).reshape(-1, 4)
     links = [(pieces[a].names, pieces[b].names) for a, b, _ in pairs]

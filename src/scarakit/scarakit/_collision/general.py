@@ -19,9 +19,11 @@ _CLOSE = 0.01  # m beyond the clearance, within which a mesh's triangles are wor
 def distance_between(
     one: Solid, frame: Array, other: Solid, other_frame: Array, enough: float
 ) -> float:
-    """Each solid is displaced by its (3, 4) frame. Beyond `enough`, the answer may be too small.
+    """Return the distance between two solids, in m, each displaced by its (3, 4) frame.
 
-    Where they overlap, it is minus the depth of their hulls.
+    Their convex hulls are measured first, and a mesh's triangles only if the hulls are within
+    `enough`. So beyond that, the answer may be too small. Where the solids overlap, it is minus the
+    depth of their hulls.
     """
     coal, request = _coal()
     poses = [pose @ solid.pose for solid, pose in ((one, frame), (other, other_frame))]
@@ -44,9 +46,15 @@ def advance(
     wanted: float,
     slack: float,
 ) -> float | None:
-    """Conservative advancement for one pair: the first place in `span` where it is too near.
+    """Return the first place in `span` at which one pair is too near; None if there is none.
 
-    Places count in rows. `levers` are the most that a unit of each joint changes the distance.
+    The method is conservative advancement, as in `kernels`. `rows` is (n, joints), and places count
+    in rows. `levers` are the most that a unit of each joint changes the distance. So
+
+        meter = the sum along the way of |dq| . levers
+
+    bounds how much the distance has changed. A pair that is d apart, and must keep c, is safe until
+    the meter has gone on by d - c. It is next measured `DIP` beyond that.
     """
     place, end = span
     if place > end:

@@ -9,6 +9,18 @@ The check is *conservative advancement* (Mirtich, 1996). A pair that is d apart,
 can change by at most L for a unit of the way, cannot come within c before (d - c) / L. So it is
 next looked at there, and nothing can slip between two looks. A SCARA's turning joints change only
 h, and its slide only v. So three such bounds are kept, for d, h and v, and the longest counts.
+
+The bookkeeping has these names:
+
+- A *meter*, like a car's odometer, adds up the most that d, h or v can have changed along the way.
+  Pairs that the joints move alike have one *motion*, and share its meters.
+- A *look* measures a pair. Its *book* then records the meter readings up to which it is safe.
+- A *segment* is the straight line between two rows of a way. It is taken in *windows*, in each of
+  which only the pairs whose books run out are watched.
+- A *doubt* is the place at which a prism that only bounds its shape has come too near.
+
+`rest` holds the shapes' vertices with all joints at 0, and `now` the same after they have moved.
+Both are (vertices, 3), in m.
 """
 
 from __future__ import annotations
@@ -31,17 +43,25 @@ DIP = 3e-5  # m by which a distance may fall short between two looks; with none,
 _DOUBT = 2e-4  # m; a prism that only bounds its shape must clear by this more, or coal decides
 _FAR = 0.03  # m beyond the clearance, from which the polygons' outer circles are good enough
 _CULPRITS = 8  # pairs that are remembered from one way to the next
-_WINDOW = 0.03  # m of travel
-_RIPPLE = 4e-6  # m
-_HUGE = 1e30
-_NO_LENGTH = 1e-9  # m, of an edge
+_WINDOW = 0.03  # m of travel; a shorter window watches fewer pairs, but there are more windows
+_RIPPLE = 4e-6  # m by which a fitted path may waver towards what it is already too near
+_HUGE = 1e30  # stands for infinity, but has a reciprocal above 0, and gives no NaN
+_NO_LENGTH = 1e-9  # m; a shorter edge has no direction
 
 
 @part
 def _place(bodies: Array, shapes: Array, rest: Array, q: Array, frames: Array, now: Array) -> None:
-    """Move the vertices from `rest` to `now`, by the product of the joints' exponentials."""
+    """Move the vertices from `rest` to `now`, by the product of the joints' exponentials.
+
+    Each body's frame is its parent's times its joint's displacement (R, t). A turn by the angle a
+    about the unit axis w through the point p has, by Rodrigues' formula,
+
+        R = cos(a) I + sin(a) [w]x + (1 - cos(a)) w w^T,    t = p - R p
+
+    and a slide by a has R = I and t = a w. See Lynch and Park, Modern Robotics.
+    """
     for b in range(1, len(bodies)):
-        body, own, turn = bodies[b], frames[b], frames[len(bodies)]
+        body, moved, turn = bodies[b], frames[b], frames[len(bodies)]
         value = body[GAIN] * q[int(body[JOINT])]
         x, y, z = body[AXIS], body[AXIS + 1], body[AXIS + 2]
         s, c = (math.sin(value), math.cos(value)) if body[TURNS] else (0.0, 1.0)
@@ -55,8 +75,8 @@ def _place(bodies: Array, shapes: Array, rest: Array, q: Array, frames: Array, n
         above = frames[int(body[PARENT])]
         for i in range(3):
             for j in range(4):
-                own[i, j] = _row_times(above[i], turn[0, j], turn[1, j], turn[2, j])
-            own[i, 3] += above[i, 3]
+                moved[i, j] = _row_times(above[i], turn[0, j], turn[1, j], turn[2, j])
+            moved[i, 3] += above[i, 3]
     for shape in shapes:
         if not shape[BODY]:  # those that stand still come last
             break
@@ -73,7 +93,11 @@ def _row_times(row: Array, x: float, y: float, z: float) -> float:
 
 @part
 def _from_edges(now: Array, first: int, count: int, other: int, others: int) -> tuple[float, float]:
-    """The other polygon's widest separation from this one's edges, and its least distance^2."""
+    """Return the other polygon's widest separation from this one's edges, and least distance^2.
+
+    The separation from an edge is how far outside its line the other's nearest vertex lies. Two
+    convex polygons overlap unless an edge of one has a positive separation.
+    """
     widest, least = -_HUGE, _HUGE
     for n in range(count):
         x, y = now[first + n, 0], now[first + n, 1]
@@ -114,6 +138,7 @@ def _gaps(a: Array, b: Array, now: Array, enough: float) -> tuple[float, float, 
 
 @part
 def _apart(h: float, v: float) -> float:
+    """Combine a horizontal and a vertical gap into a distance. A negative gap is an overlap."""
     return math.sqrt(h * h + v * v) if h > 0 and v > 0 else max(h, v)
 
 
@@ -121,7 +146,10 @@ def _apart(h: float, v: float) -> float:
 def distances(
     bodies: Array, shapes: Array, rest: Array, pairs: Indices, qs: Array, enough: float
 ) -> tuple[Array, Array]:
-    """(n, pairs), exact up to `enough`; and the bodies' (3, 4) frames at the last of `qs`."""
+    """Return the pairs' distances, (n, pairs) in m, at the joint values `qs`, (n, joints).
+
+    They are exact up to `enough`. Also returns the bodies' (3, 4) frames at the last of `qs`.
+    """
     frames, now = _workspace(bodies, rest)
     found = np.empty((len(qs), len(pairs)))
     for n in range(len(qs)):
@@ -135,7 +163,10 @@ def distances(
 def approaches(
     bodies: Array, shapes: Array, rest: Array, pairs: Indices, q: Array, step: Array, enough: float
 ) -> Array:
-    """Rows of a pair within `enough` that may be nearing, its distance, and that after `step`."""
+    """Return a row for each pair within `enough` that may be nearing.
+
+    A row has the pair's number, its distance at `q`, and that at `q + step`.
+    """
     frames, now = _workspace(bodies, rest)
     soon, found, count = rest.copy(), np.empty((len(pairs), 3)), 0
     _place(bodies, shapes, rest, q, frames, now)
@@ -155,7 +186,7 @@ def approaches(
 def blocking_pairs(
     bodies: Array, shapes: Array, rest: Array, pairs: Indices, reach: Array, qs: Array, keep: float
 ) -> Indices:
-    """For each of `qs`, a pair that is nearer than `keep` all over the cell around it, or -1.
+    """Return for each of `qs` a pair that is nearer than `keep` all over its grid cell, or -1.
 
     `reach`, (motions, 3), is how much d, h and v can grow within a cell.
     """
@@ -193,12 +224,14 @@ def sweep(
     ways: Array,
     doubts: Array,
 ) -> tuple[int, int, float]:
-    """Check `ways`, (k, rows, joints), in turn until one is clear. All start at one pose, and
-    each is straight between its rows.
+    """Check `ways`, (k, rows, joints), in turn until one is clear.
 
-    Returns that way, and -1; or the last way, the pair that comes too near, and the place there, in
-    rows. Each pair must keep its `wanted` distance less `slack`; one that starts nearer may only
-    draw away. `doubts` gets the place from which coal must judge a pair, or -1.
+    All start at one pose, and each is straight between its rows. Each pair must keep its `wanted`
+    distance less `slack`; one that starts nearer may only draw away. `doubts` gets the place from
+    which coal must judge a pair, or -1.
+
+    Returns the clear way's number, with -1 for the pair; or else the last way's, the pair that
+    comes too near, and the place there, in rows.
     """
     frames, now = _workspace(bodies, rest)
     q, books = np.empty(ways.shape[2]), np.empty((len(pairs), 6))
@@ -228,7 +261,10 @@ def _probe(
     bodies: Array, shapes: Array, rest: Array, pairs: Indices, culprits: Indices, wanted: Array,
     slack: float, rows: Array, place: float, frames: Array, now: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """One of the `culprits` that is too near at a row, and that row; or -1. `place` is first."""
+    """Return one of the `culprits` that is too near at a row, and that row; or -1.
+
+    The culprits are pairs that blocked earlier ways. The search starts at the row of `place`.
+    """
     for offset in range(len(rows)):
         row = (int(place) + offset) % len(rows)
         _place(bodies, shapes, rest, rows[row], frames, now)
@@ -252,6 +288,11 @@ def _sweep_one(
     slack: float, rows: Array, doubts: Array,
     frames: Array, now: Array, q: Array, books: Array, meters: Array, watched: Indices,
 ) -> tuple[int, float]:  # fmt: skip
+    """Check one way, and return the first exact pair that is too near and its place; or -1.
+
+    In each window, the arm advances to where the first watched book runs out. The pairs that are
+    due are looked at there, which renews their books, until all are safe to the window's end.
+    """
     for motion in range(len(meters)):
         for k in range(3):
             meters[motion, k], meters[motion, _PER + k] = 0.0, _HUGE
@@ -292,7 +333,10 @@ def _sweep_one(
 
 @part
 def _next_segment(rates: Array, start: Array, end: Array, meters: Array) -> int:
-    """Returns the number of windows to take it in, so that few pairs need watching at a time."""
+    """Move the meters on to this segment, and return the number of windows to take it in.
+
+    Over it, a meter gains the sum of rate_j |end_j - start_j| over the joints j.
+    """
     longest = 0.0
     for motion in range(len(rates)):
         for k in range(3):
@@ -306,6 +350,7 @@ def _next_segment(rates: Array, start: Array, end: Array, meters: Array) -> int:
 
 @part
 def _safe_until(book: Array, meter: Array) -> float:
+    """Return the share of this segment up to which a pair is safe, and note it in its book."""
     safe = nearly = -_HUGE
     for k in range(3):
         safe = max(safe, (book[k] - meter[k]) * meter[_PER + k])
@@ -316,7 +361,7 @@ def _safe_until(book: Array, meter: Array) -> float:
 
 @part
 def to_keep(distance: float, wanted: float, slack: float) -> float:
-    """What a pair that is so far apart must keep from now on.
+    """Return the distance that a pair which is so far apart must keep from now on, in m.
 
     The slack counts from `wanted`, and not from where a way starts, or many short ways would add
     theirs up. A pair that is already nearer gets only what a fitted path's ripple needs.

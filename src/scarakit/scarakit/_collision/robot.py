@@ -1,4 +1,8 @@
-"""An arm's own solids with its tool and its part, and how fast each joint can move them."""
+"""An arm's solids with its tool and its part, and how fast each joint can move them.
+
+A *body* here is all that one of the arm's joints moves rigidly. d, h and v are a distance and its
+horizontal and vertical parts, as in `kernels`.
+"""
 
 from __future__ import annotations
 
@@ -27,9 +31,10 @@ _ENDLESS = 10  # reaches, the travel of a slide without a range
 
 
 class Piece(NamedTuple):
-    """`names` are those by which `may_touch` knows it; the first is for messages.
+    """One solid of a body or of an obstacle, with the prism around it.
 
-    `rates`, (bodies, 3), are the most that a unit of each body's joint changes d, h and v.
+    `names` are those by which `may_touch` knows it; the first is for messages. `rates`, (bodies,
+    3), are the most that a unit of each body's joint changes d, h and v.
     """
 
     names: tuple[str, ...]
@@ -40,10 +45,10 @@ class Piece(NamedTuple):
 
 
 class RobotSolids:
-    """All is in the frame of the arm's plane, with the arm's joints at 0. Body 0 stands still.
+    """The `bodies` and `pieces` of an arm, in the frame of its plane, with its joints at 0.
 
-    Joints that are not the arm's stand at their neutral values. Raises ModelError for a shape that
-    cannot be read, as that must never count as clear.
+    Body 0 stands still. Joints that are not the arm's stand at their neutral values. Raises
+    ModelError for a shape that cannot be read, as that must never count as clear.
     """
 
     def __init__(self, arm: Arm):
@@ -63,11 +68,14 @@ class RobotSolids:
         self.pieces.sort(key=lambda piece: not piece.body)
 
     def ancestors(self, body: int) -> list[int]:
-        """The moving bodies from this one up to the ground."""
+        """Return the moving bodies from this one up to the ground."""
         return [body, *self.ancestors(int(self.bodies[body, k.PARENT]))] if body else []
 
     def by_joint(self, rates: Array) -> Array:
-        """(3, joints), from rates by body."""
+        """Convert rates by body, (bodies, 3), to rates by joint, (3, joints).
+
+        A joint may move several bodies, through mimic joints; their rates add up.
+        """
         gains = np.eye(len(self._arm.joint_names))[self.bodies[:, k.JOINT].astype(int)]
         found: Array = rates.T @ (gains * np.abs(self.bodies[:, k.GAIN, None]))
         return found
@@ -87,7 +95,7 @@ class RobotSolids:
         return body_of
 
     def _shapes(self) -> Iterator[tuple[tuple[str, ...], str, Shape]]:
-        """Each with its names and its link."""
+        """Yield the shapes of the links, the tool and the part, with their names and links."""
         setup = self._arm._setup
         for link, shape in self._link_shapes():
             yield (link,), link, shape
@@ -107,6 +115,7 @@ class RobotSolids:
             yield (f"the part {setup.load.part}", setup.load.part, ANY_PART), setup.tool, held
 
     def _link_shapes(self) -> Iterator[tuple[str, Shape]]:
+        """Yield the links' collision shapes; or else their visual ones; or else plain rods."""
         robot = self._arm._setup.robot
         links = robot.links.values()
         if any(link.collisions for link in links):
@@ -141,6 +150,13 @@ class RobotSolids:
             raise ModelError(f"link {link!r} cannot be checked for collisions: {error}") from error
 
     def _piece(self, names: tuple[str, ...], body: int, solid: Solid) -> Piece:
+        """Bound a solid by a prism, and bound how fast each joint can move it.
+
+        A turning joint moves a point by r per radian, where r is its distance from the axis. Going
+        from the solid towards the base, `lever` adds up the distances from joint to joint and the
+        slides' travel. By the triangle inequality, that bounds r in every pose. A slide moves it by
+        1 per metre. `lean` bounds the body's tilt, by which a turn can change heights too.
+        """
         joints = self.bodies[self.ancestors(body)]
         tilts = norms(joints[:, k.AXIS : k.AXIS + 2])
         lean = 2 * float(
@@ -171,6 +187,7 @@ class RobotSolids:
         return Piece(names, body, solid, prism, rates)
 
     def _travel(self, joint: Array) -> float:
+        """Return the farthest that a slide can move its body from where it is at 0, in m."""
         arm, index = self._arm, int(joint[k.JOINT])
         most = max(abs(arm.lower[index]), abs(arm.upper[index])) + _OVERTRAVEL
         return float(abs(joint[k.GAIN]) * (most if most < math.inf else _ENDLESS * arm.reach))

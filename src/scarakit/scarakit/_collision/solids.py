@@ -17,17 +17,21 @@ from scarakit._errors import InputError, require
 from scarakit._geometry import Array, norms
 
 EXACT = 1e-5  # m by which a prism may be larger than its shape, and still count as that shape
-MOST_PARTS = 1000  # of one mesh
-_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-_SIDES = 12  # of the polygon around a mesh
+MOST_PARTS = 1000  # of one mesh; each makes a pair with every piece of the arm, and so costs time
+_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))  # of a unit cube
+_SIDES = 12  # of the polygon around a mesh; more fit closer, and are slower to check
 _RIM = 24  # points around each end of a cylinder that is not upright
 _HEADINGS = 90  # within a quarter turn, at which that polygon is tried
-_SAME_VERTEX = 1e-6  # m
+_SAME_VERTEX = 1e-6  # m, within which two corners of that polygon are merged
 _LEAST_THICKNESS = 1e-6  # m, that a flat mesh is given, as it would have no hull
 
 
 class Prism(NamedTuple):
-    """`vertices`, (n, 3), go counterclockwise at its middle height; a capsule's two may slope."""
+    """A convex polygon, widened by `radius`, extruded up and down, and rounded by `ball`; in m.
+
+    `vertices`, (n, 3), go counterclockwise at its middle height; a capsule's two may slope. It is
+    `exact` if it is its solid's very shape, and not only a bound.
+    """
 
     vertices: Array
     radius: float = 0.0
@@ -52,7 +56,7 @@ class Solid:
     triangles: Array | None = None
 
     def prism(self, lean: float = 0.0) -> Prism:
-        """For a solid that stays upright, to within `lean` rad."""
+        """Return the upright prism around a solid that stays upright, to within `lean` rad."""
         center, axes = self.pose[:3, 3], self.pose[:3, :3]
         if self.kind == "sphere":
             return Prism(center[None], ball=self.radius, exact=True)
@@ -70,7 +74,10 @@ class Solid:
         return Prism(vertices, sway * lean, (high - low) / 2 + sway * lean, exact=is_box)
 
     def capsule(self) -> Prism:
-        """For a solid that may turn any way: along its longest axis."""
+        """Return a capsule along the longest axis, which bounds the solid however it turns.
+
+        That axis is the first right singular vector of the centred points.
+        """
         if self.kind == "sphere":
             return self.prism()
         center = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
@@ -80,7 +87,10 @@ class Solid:
         return Prism(center + np.outer([along.min(), along.max()], axis), ball=radius)
 
     def outline_points(self) -> Array:
-        """Points whose hull holds it."""
+        """Return points, (n, 3), whose convex hull holds the solid.
+
+        A circle of radius r lies within the regular n-gon whose corners are at r / cos(pi / n).
+        """
         if self.kind not in ("cylinder", "sphere"):
             return self.points
         angles = np.arange(_RIM) * math.tau / _RIM
@@ -93,7 +103,7 @@ class Solid:
 
     @cached_property
     def geometry(self) -> Any:
-        """For coal."""
+        """The convex solid, as a shape of coal."""
         coal = require_coal()
         if self.kind != "hull":
             return getattr(coal, self.kind.title())(*self.size)
@@ -105,7 +115,7 @@ class Solid:
 
     @cached_property
     def surface(self) -> Any:
-        """Its triangles, for coal."""
+        """The solid's triangles, as a mesh of coal."""
         assert self.triangles is not None
         model, count = require_coal().BVHModelOBBRSS(), len(self.triangles)
         model.beginModel(count, 3 * count)
@@ -116,14 +126,15 @@ class Solid:
 
 
 def require_coal() -> Any:
-    """The module, or an error that says how to get it."""
+    """Import and return coal, or raise an error that says how to install it."""
     return require("coal", "a mesh, a tilted shape or a general arm among obstacles", "collision")
 
 
 def solids_of(shape: Shape, frame: Array, file: Path | None, *, in_parts: bool) -> list[Solid]:
-    """`frame` is where its origin counts from, and `file` a mesh's.
+    """Return the solids of a shape whose origin counts from the (4, 4) `frame`.
 
-    With `in_parts`, a mesh becomes the hulls of its separate pieces. Else it keeps its triangles.
+    `file` is a mesh's. With `in_parts`, a mesh becomes the hulls of its separate pieces. Else it
+    keeps its triangles.
     """
     pose, size = frame @ shape.origin, tuple(map(abs, shape.size))
     if file is None:
@@ -166,14 +177,18 @@ def _hull_of(points: Array) -> Any:
 
 
 def _best_heading(points: Array) -> float:
-    """That of the smallest rectangle around them."""
+    """Return the heading, in rad, of the smallest rectangle around these points."""
     headings = np.arange(_HEADINGS) * (math.pi / 2 / _HEADINGS)
     turned = (points[:, :2] @ [1, 1j])[:, None] * np.exp(-1j * headings)
     return float(headings[np.argmin(np.ptp(turned.real, axis=0) * np.ptp(turned.imag, axis=0))])
 
 
 def _polygon_around(points: Array, heading: float, sides: int) -> Array:
-    """Where each of so many evenly turned tangents meets the next."""
+    """Return a polygon around these points, (n, 2), whose sides' normals are evenly turned.
+
+    The side with the normal m is the line m . x = max(m . p) over the points p. Each corner is
+    where one side meets the next.
+    """
     angles = heading + np.arange(sides) * math.tau / sides
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
     offsets = (points @ normals.T).max(axis=0)
