@@ -13,7 +13,11 @@ from scarakit._files.text import PathLike, read_text, whole_file
 
 
 def fill_in(path: PathLike, arm: Arm, ask: Callable[[str], str]) -> None:
-    """`ask` is `input`. An empty answer skips a distance, and the end of the input the rest."""
+    """Ask for each distance that the file lacks, and write the answers into it.
+
+    `ask` is a function like `input`. An empty answer skips a distance, and the end of the input
+    skips the rest.
+    """
     text = read_text(path)
     header = find_header(text, str(path), arm)
     if not header.columns.keys() >= {DISTANCE, *ENDS}:

@@ -4,6 +4,13 @@ With the corrections p, the model predicts f(p) where y was measured. The Gauss-
 repeats p <- p + J^+ (y - f(p)), where J = df/dp. The residuals' variance s^2 then gives the
 covariance of p as s^2 (J^T J)^-1. See Hollerbach, Khalil and Gautier, "Model Identification", in
 the Springer Handbook of Robotics.
+
+J^+ is the pseudoinverse, and s^2 = |y - f(p)|^2 / (measured numbers - unknowns). `fit` goes thus:
+
+1. Choose the corrections that the measurements determine, by the singular values of J.
+2. Fit those.
+3. Find the measurements that stand out from the rest, and do both steps again without them.
+4. Work out the uncertainties, and refuse a result that is too far from the described arm.
 """
 
 from __future__ import annotations
@@ -25,14 +32,21 @@ from scarakit._geometry import Array, Mask, norms
 # of 0.05 mm would become more than the 1.5 mm that we set out to find.
 _DETERMINED = 0.033
 _SPARE = 2  # measured numbers beyond the unknowns, without which no residual means anything
-_LEAST_PLACES, _LEAST_DISTANCES = 4, 6
+_LEAST_PLACES, _LEAST_DISTANCES = 4, 6  # different ones; with fewer, the fit is refused
 _TURNS = 12  # of the whole arm, from the best of which the fit starts
 _SAME_POSE = 3  # decimals of a joint value, within which a pose is only repeated
 _STEP = 1e-6  # m or rad, of a finite difference
-_CONVERGED, _MOST_ITERATIONS = 1e-10, 50
+_CONVERGED = 1e-10  # m or rad; a smaller step ends the iteration
+_MOST_ITERATIONS = 50  # only a safeguard, as Gauss-Newton converges fast near the answer
+_ALIKE = 4  # a parameter is named as a look-alike if its weight is within this factor of the top
+# Relative singular values of I - H below this count as 0: the other measurements cannot check that
+# direction.
+_UNCHECKED = 1e-6
 _CHANCE = 0.005  # that a set of good measurements has one called mismeasured
-_NEGLIGIBLE = 1e-4  # m; no smaller residual is
-_MOST_LEFT_OUT, _MOST_SUSPECTS = 0.25, 10  # a share of the measurements, and a count
+_NEGLIGIBLE = 1e-4  # m; no smaller residual is called mismeasured
+# The most measurements that are tested as wrong, as a share of all and as a count. Each test takes
+# a new fit, and enough must be left to judge by.
+_MOST_LEFT_OUT, _MOST_SUSPECTS = 0.25, 10
 _LARGEST_CORRECTION, _LARGEST_RESIDUAL = 0.1, 0.02  # of the reach; more is no calibration
 
 
@@ -46,7 +60,7 @@ class Parameter(NamedTuple):
     axis: int = 0
 
     def of(self, calibration: Calibration) -> float:
-        """Its value there."""
+        """Return this parameter's value in a calibration, in its unit."""
         if self.section == "zeros":
             return calibration.zeros.get(self.name, 0.0)
         if self.section == "tools":
@@ -54,7 +68,7 @@ class Parameter(NamedTuple):
         return float(np.ravel(getattr(calibration, self.section))[self.axis])
 
     def changed(self, calibration: Calibration, by: float) -> Calibration:
-        """The calibration with this one larger by so much."""
+        """Return the calibration with this parameter larger by so much."""
         value = self.of(calibration) + float(by)
         if self.section == "zeros":
             return replace(calibration, zeros={**calibration.zeros, self.name: value})
@@ -71,7 +85,10 @@ class Parameter(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """`before` and `after` are each measurement's distance from the model, in m."""
+    """The result of a fit.
+
+    `before` and `after` are each measurement's distance from the old and the new model, in m.
+    """
 
     calibration: Calibration
     uncertainties: dict[Parameter, float]  # one standard deviation, of those that were fitted
@@ -82,7 +99,10 @@ class Fit(NamedTuple):
 
 
 def fit(cell: Cell, measurements: Measurements) -> Fit:
-    """From the cell's present calibration. Raises InputError for too few or senseless data."""
+    """Fit a cell's corrections to the measurements, starting from its present calibration.
+
+    Raises InputError for too few or senseless data.
+    """
     problem, start = _Problem(cell, measurements), cell._calibration
     used = np.ones(len(measurements.names), bool)
     free, left_alone = problem.determined(start, used)
@@ -102,7 +122,11 @@ def fit(cell: Cell, measurements: Measurements) -> Fit:
 
 
 class _Problem:
-    """Residuals are (n, numbers in a measurement), and 0 where a number was not measured."""
+    """The least-squares problem of n measurements.
+
+    Residuals are (n, numbers in a measurement), and 0 where a number was not measured. `free` are
+    the parameters that are fitted, and `used`, (n,), marks the measurements that count.
+    """
 
     def __init__(self, cell: Cell, measurements: Measurements):
         self._arm, self._measurements = cell.arm, measurements
@@ -110,11 +134,11 @@ class _Problem:
         self._corrector, self._known = Corrector(self._setup), np.isfinite(measurements.values)
 
     def rows(self, used: Mask) -> Mask:
-        """Which numbers count, of these measurements."""
+        """Return a mask, shaped like the residuals, of the numbers that are measured and used."""
         return self._known & used[:, None]
 
     def residuals(self, calibration: Calibration) -> Array:
-        """y - f(p)."""
+        """Return y - f(p), in m: what was measured, less what this calibration predicts."""
         setup, joints = self._setup, self._measurements.joints
         chain = self._corrector.model(setup.chain, calibration)
         tool = self._corrector.tools(calibration).get(setup.load.tool, EndEffector())
@@ -125,7 +149,10 @@ class _Problem:
         return np.where(self._known, self._measurements.values - predicted, 0.0)
 
     def jacobian(self, calibration: Calibration, parameters: list[Parameter]) -> Array:
-        """(n, numbers, parameters), by central differences."""
+        """Return J = df/dp, (n, numbers, parameters), by central differences.
+
+        Column i is (f(p + h e_i) - f(p - h e_i)) / (2 h). The residuals have -f, hence the order.
+        """
         columns = [
             self.residuals(each.changed(calibration, -_STEP))
             - self.residuals(each.changed(calibration, _STEP))
@@ -136,9 +163,11 @@ class _Problem:
     def determined(
         self, calibration: Calibration, used: Mask
     ) -> tuple[list[Parameter], dict[Parameter, str]]:
-        """Those that the measurements determine; and the others, each with the reason.
+        """Return the parameters that the measurements determine; and the others, with reasons.
 
-        Where two have the same effect, the first in the order of `_parameters` takes all of it.
+        The columns of J are taken in one by one, as long as the least singular value stays large
+        enough. So where two parameters have the same effect, the first in the order of
+        `_parameters` takes all of it. Raises InputError if there are too few measurements.
         """
         parameters, kept, left_alone = self._parameters(), list[int](), {}
         levers = [self._arm.reach if each.unit == "rad" else 1.0 for each in parameters]
@@ -154,7 +183,7 @@ class _Problem:
                 alike = [
                     parameters[k].label
                     for k, w in zip(kept, weights, strict=True)
-                    if w > weights.max() / 4
+                    if w > weights.max() / _ALIKE
                 ]
                 left_alone[parameter] = f"it cannot be told from {' and '.join(alike)}"
         distances = self._measurements.are_distances
@@ -169,7 +198,10 @@ class _Problem:
         return [parameters[index] for index in kept], left_alone
 
     def turned(self, calibration: Calibration, free: list[Parameter]) -> Calibration:
-        """A start near the answer, also where the user's frame is turned against the base's."""
+        """Return a start near the answer, even if the user's frame is turned against the base's.
+
+        The first turning joint's zero is tried at angles all round the circle.
+        """
         first = next((each for each in free if each.unit == "rad"), None)
         if first is None or self._measurements.are_distances:
             return calibration
@@ -181,7 +213,7 @@ class _Problem:
         return min((first.changed(calibration, turn) for turn in turns), key=scatter)
 
     def solved(self, calibration: Calibration, free: list[Parameter], used: Mask) -> Calibration:
-        """By Gauss-Newton, from this one. A step that makes things worse is halved."""
+        """Fit by Gauss-Newton, from this calibration. A step that makes things worse is halved."""
         rows = self.rows(used)
         for _ in range(_MOST_ITERATIONS):
             residuals = self.residuals(calibration)[rows]
@@ -199,7 +231,14 @@ class _Problem:
         return calibration
 
     def credible(self, calibration: Calibration, free: list[Parameter]) -> Mask:
-        """False for the measurements that look wrong, by an F test of each against the rest.
+        """Return a mask that is false for the measurements that look wrong, by an F test.
+
+        With the hat matrix H = J (J^T J)^-1 J^T, leaving out measurement i lowers the sum of
+        squares S by r_i^T (I - H_ii)^-1 r_i, where r_i is its residual. The worst is the one that
+        lowers it most, to S'. With k degrees of freedom left, the chance of that by noise alone is
+        taken as (S' / S)^(k / 2), which is the F distribution's tail for a measurement of two
+        numbers. It is multiplied by n, as any of the n could have been the worst (Bonferroni's
+        bound).
 
         Two wrong ones would hide each other. So the worst are taken out one after another, and all
         up to the last that stands out from those after it count as wrong.
@@ -212,7 +251,7 @@ class _Problem:
             flat = jacobian.reshape(-1, len(free))
             # What a fit without one measurement would miss it by is (I - H)^-1 of its residual.
             hat = jacobian @ np.linalg.pinv(flat.T @ flat) @ jacobian.transpose(0, 2, 1)
-            missed = np.linalg.pinv(np.eye(hat.shape[1]) - hat, 1e-6) @ residuals[..., None]
+            missed = np.linalg.pinv(np.eye(hat.shape[1]) - hat, _UNCHECKED) @ residuals[..., None]
             gains = (missed[..., 0] * residuals).sum(axis=1)
             worst, total = int(np.argmax(gains)), (residuals**2).sum()
             used[worst] = False
@@ -226,6 +265,7 @@ class _Problem:
         return credible
 
     def _parameters(self) -> list[Parameter]:
+        """Return all the parameters, those first that are preferred where two act alike."""
         arm, tool = self._arm, self._setup.load.tool
         links = [Parameter(name, "m", name) for name in ("a1", "a2") if self._corrector.layout]
         zeros = [
@@ -242,6 +282,7 @@ class _Problem:
 
 
 def _check_sense(cell: Cell, calibration: Calibration, after: Array) -> None:
+    """Raise InputError if the corrections or the residuals are too large to be of this arm."""
     reach, typical = cell.arm.reach, float(np.sqrt(np.mean(after**2)))
     largest = max(abs(calibration.a1), abs(calibration.a2))
     if largest > _LARGEST_CORRECTION * reach or typical > _LARGEST_RESIDUAL * reach:

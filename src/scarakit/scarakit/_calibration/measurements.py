@@ -18,19 +18,22 @@ from scarakit._files.text import PathLike, read_text
 from scarakit._geometry import Array, norms
 
 DISTANCE, ENDS = "distance", ("from", "to")
-MOST_ROWS = 2000
+MOST_ROWS = 2000  # far more than anyone measures by hand; it bounds the time of a fit
 _BEYOND = {"rad": 0.5, "m": 0.05}  # by which a reading may pass its joint's range
 _USUAL = {"rad": "deg", "m": "mm"}
-_RECORDED = 1.5e-6  # m, within which a number is the model's own
+_RECORDED = 1.5e-6  # m, within which a number is the model's prediction, but for rounding
 _SAME_SIZE = 1.25  # the factor within which numbers without a unit must fit the arm
+_NO_MOTION = 1e-9  # m per unit of a joint; less is only rounding in the Jacobian
+_LONGEST_NAME = 200  # characters of a header's cell that are read, so that a huge one costs no time
 _WORDS = re.compile(r"[^\W_]+|\xb0")
 
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
-    """`joints` is (n, ends, joints), with one end for a place and two for a distance.
+    """A set of n measured places of the tool, or of n distances between two of its places.
 
-    `values` is (n, 3) for places, with NaN where there is no z, or (n, 1) for distances; in m.
+    `joints` is (n, ends, joints), with one end for a place and two for a distance. `values` is (n,
+    3) for places, with NaN where there is no z, or (n, 1) for distances; in m.
     """
 
     names: list[str]
@@ -40,16 +43,19 @@ class Measurements:
 
     @property
     def are_distances(self) -> bool:
-        """Whether they are, and not places."""
+        """Whether the measurements are distances, and not places."""
         return len(self.joints[0]) == len(ENDS)
 
     def predicted(self, points: Array) -> Array:
-        """What would be measured if the tool were at these points, (n, ends, 3)."""
+        """Return what would be measured if the tool were at these points, (n, ends, 3)."""
         return norms(points[:, 1] - points[:, 0])[:, None] if self.are_distances else points[:, 0]
 
 
 class Header(NamedTuple):
-    """`columns` are each name's position, and its unit in SI if the file states one."""
+    """The header of a file of measurements.
+
+    `columns` has each name's position, and its unit in SI if the file states one.
+    """
 
     separator: str
     cells: list[str]
@@ -58,7 +64,10 @@ class Header(NamedTuple):
 
 
 def read_measurements(path: PathLike, arm: Arm, units: str | None = None) -> Measurements:
-    """`units` is that of lengths, for a file that states none. Raises InputError with the line."""
+    """Read a CSV file of measurements, and convert them to m and rad.
+
+    `units` is that of lengths, for a file that states none. Raises InputError with the line.
+    """
     text, source, notes = read_text(path), str(path), list[str]()
     header = find_header(text, source, arm)
     ends = [f"{end} " for end in ENDS] if DISTANCE in header.columns else [""]
@@ -110,7 +119,7 @@ def read_measurements(path: PathLike, arm: Arm, units: str | None = None) -> Mea
 
 
 def find_header(text: str, source: str, arm: Arm) -> Header:
-    """The first row that names x and y, or a distance. The row below it may have the units."""
+    """Find the first row that names x and y, or a distance. The row below it may have units."""
     for separator in SEPARATORS:
         rows = top_rows(text, source, separator)
         for index, (line, cells) in enumerate(rows):
@@ -137,13 +146,13 @@ def find_header(text: str, source: str, arm: Arm) -> Header:
 
 def _meaning(cell: str, arm: Arm) -> tuple[str, str]:
     """The column that a header's cell names, if any, and its unit's words."""
-    words = _WORDS.findall(cell[:200].lower())
+    words = _WORDS.findall(cell[:_LONGEST_NAME].lower())
     joints = [f"{end}{joint}" for end in ("", "from ", "to ") for joint in arm.joint_names]
     for name in sorted([*joints, DISTANCE, *ENDS], key=len, reverse=True):
-        own = _WORDS.findall(name.lower())
-        rest = " ".join(words[len(own) :]).removeprefix("in ")
+        name_words = _WORDS.findall(name.lower())
+        rest = " ".join(words[len(name_words) :]).removeprefix("in ")
         is_unit = unit_of("x", rest) or unit_of("yaw", rest) or cell.endswith((")", "]"))
-        if words[: len(own)] == own and (not rest or (is_unit and name not in ENDS)):
+        if words[: len(name_words)] == name_words and (not rest or (is_unit and name not in ENDS)):
             return name, rest
     name, unit = meaning_of(cell)
     return (name, unit) if name in ("x", "y", "z") else ("", "")
@@ -199,7 +208,7 @@ def _number(
 def _joints_that_matter(arm: Arm, *, with_height: bool) -> list[str]:
     """Those that move what was measured. A slide does not, if no height was."""
     motion = np.abs(arm.jacobian(arm.home)[: 3 if with_height else 2]).max(axis=0)
-    return [name for name, size in zip(arm.joint_names, motion, strict=True) if size > 1e-9]
+    return [name for name, size in zip(arm.joint_names, motion, strict=True) if size > _NO_MOTION]
 
 
 def _check_ranges(arm: Arm, joints: Array, lines: list[int], source: str) -> None:
@@ -215,20 +224,26 @@ def _check_ranges(arm: Arm, joints: Array, lines: list[int], source: str) -> Non
 
 
 def _leave_out_recorded(found: Measurements, arm: Arm) -> None:
-    """`jog` records the model's own x, y and z, which would pass for perfect measurements."""
+    """Drop the heights, and note the places, that are just what the model predicts.
+
+    `jog` records the model's x, y and z, which would pass for perfect measurements.
+    """
     values = found.values
     same = np.abs(values - arm.forward_many(found.joints[:, 0])[:, :3]) < _RECORDED
     if same[:, 2].all():
         values[:, 2] = np.nan
         found.notes.append("each z is just what the cell predicts, and is taken as not measured")
-    if rows := [name for name, own in zip(found.names, same, strict=True) if own[:2].all()]:
+    if rows := [name for name, axes in zip(found.names, same, strict=True) if axes[:2].all()]:
         found.notes.append(
             f"x and y are just what the cell predicts, as if not measured, in {listed(rows)}"
         )
 
 
 def _unit_that_fits(found: Measurements, arm: Arm, source: str) -> float:
-    """The arm itself is a ruler, and good enough to tell a millimetre from an inch."""
+    """Return the size in m of the unit in which the measurements fit the arm.
+
+    The arm itself is a ruler, and good enough to tell a millimetre from an inch.
+    """
     points = arm.forward_many(found.joints.reshape(-1, len(arm.joint_names)))[:, :3]
     expected, given = found.predicted(points.reshape(len(found.names), -1, 3)), found.values
     if not found.are_distances:

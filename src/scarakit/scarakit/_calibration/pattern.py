@@ -24,17 +24,19 @@ from scarakit._scara.scara import Scara
 _PITCHES = 0.065, 0.055, 0.045, 0.035, 0.025, 0.015  # m, in turn; the first fits a sheet of A4
 _SHAPES = (3, 4), (4, 3)  # dots along x and along y
 _CALIPERS = 0.148  # m; the usual ones open to 150 mm
-_DISTANCES = 24
-_CENTERS = 61  # along x and along y, that are tried
+_DISTANCES = 24  # that the user measures; more average out errors, and take longer
+_CENTERS = 61  # places of the grid that are tried, along x and along y
 _LEAST_BEND = 0.25  # the sine of the elbow's, so that no dot is near a singularity
 _MARGIN = 0.03  # rad that a dot keeps from a joint's end
 _WRIST_SWING = 1.2  # rad by which a wrist is turned to and fro, so that a tool's offset shows
 _LIFT, _DWELL = 0.005, 0.2  # m between the dots, and s on each
 _CROSS = 0.0015  # m from its centre to each end
-_TRAVEL_SPEED, _TOUCH_SPEED = 0.1, 0.01  # m/s
-_PRIOR = (
-    1e-3  # the information that the choice of distances starts with, so that it can be inverted
-)
+_TRAVEL_SPEED, _TOUCH_SPEED = 0.1, 0.01  # m/s; slow onto the paper, so that the pen lands gently
+_PRIOR = 1e-3  # the information that the choice of distances starts with, so that it has an inverse
+# The wrist is swung only if the tool's offset is less than the pitch over this, as a larger one
+# would move the dots out of their grid.
+_PITCH_PER_OFFSET = 4
+_DECIMALS = 6  # of a joint value, as the program and the sheet write it
 
 
 class Pattern(NamedTuple):
@@ -55,7 +57,11 @@ class Pattern(NamedTuple):
 
 
 def design_pattern(arm: Arm, height: float | None) -> Pattern:
-    """The largest that the arm can mark. `height` is the tool's z on the paper."""
+    """Return the largest pattern that the arm can mark, with both elbows if it can.
+
+    `height` is the tool's z on the paper, in m. Raises InputError for an arm that is no SCARA or a
+    height that is missing, and Unreachable if no pattern fits.
+    """
     if not isinstance(arm, Scara):
         raise InputError("the pattern of dots is for a SCARA")
     if height is None and arm._slide is not None:
@@ -73,7 +79,10 @@ def design_pattern(arm: Arm, height: float | None) -> Pattern:
 
 
 def pattern_program(arm: Arm, pattern: Pattern) -> str:
-    """In joint values, so that it marks the same dots whatever the cell's calibration."""
+    """Return the YAML program that marks the dots.
+
+    It is in joint values, so that it marks the same dots whatever the cell's calibration.
+    """
     lines = ["# Marks the dots for `scarakit calibrate`.", f"speed: {_TRAVEL_SPEED}", "moves:"]
     marking, board = [f"wait: {_DWELL}"], arm._setup.equipment.board
     if board and board.laser_mode:  # it is dark while it stands, so it draws a cross
@@ -93,7 +102,7 @@ def pattern_program(arm: Arm, pattern: Pattern) -> str:
 
 
 def pattern_sheet(arm: Arm, pattern: Pattern) -> str:
-    """A CSV in which only the distances are left to fill in."""
+    """Return the text of a CSV file in which only the distances are left to fill in."""
     text = io.StringIO()
     table, letters = csv.writer(text, lineterminator="\n"), string.ascii_uppercase
     joints = [f"{name} ({unit})" for name, unit in zip(arm.joint_names, arm._units, strict=True)]
@@ -108,7 +117,10 @@ def pattern_sheet(arm: Arm, pattern: Pattern) -> str:
 def _dots(
     arm: Scara, height: float, pitch: float, shape: tuple[int, int], elbows: tuple[str, ...]
 ) -> Array | None:
-    """The joints at each dot, for the place of the grid that is nearest the arm's home."""
+    """Return the joint values at each dot, (dots, joints); None if the grid fits nowhere.
+
+    The grid is put where the shoulder is farthest from its ends, and nearest to straight ahead.
+    """
     places = np.array(list(np.ndindex(shape)))
     offsets = pitch * ((np.array(shape) - 1) / 2 - places)
     span = np.linspace(-arm.reach, arm.reach, _CENTERS)
@@ -123,7 +135,7 @@ def _dots(
         swings = _WRIST_SWING * (np.arange(len(places)) % 3 - 1)
         ends = (arm.lower + margins)[layout.wrist], (arm.upper - margins)[layout.wrist]
         found[..., layout.wrist] = np.clip(
-            found[..., layout.wrist] + swings * (layout.a3 < pitch / 4), *ends
+            found[..., layout.wrist] + swings * (layout.a3 < pitch / _PITCH_PER_OFFSET), *ends
         )
     bends = np.abs(np.sin(layout.bend0 + layout.elbow_sign * found[..., layout.elbow]))
     inside = (found >= arm.lower + margins) & (found <= arm.upper - margins)
@@ -132,12 +144,20 @@ def _dots(
         return None
     room = np.minimum(found[fits] - arm.lower, arm.upper - found[fits])[..., layout.shoulder]
     ahead = -np.abs(centers[fits, 1] - layout.y0) / arm.reach  # settles it for an endless joint
-    best: Array = found[fits[np.argmax(room.min(axis=1).clip(max=np.pi) + ahead)]].round(6)
+    best: Array = found[fits[np.argmax(room.min(axis=1).clip(max=np.pi) + ahead)]].round(_DECIMALS)
     return best
 
 
 def _best_pairs(arm: Scara, joints: Array) -> list[tuple[int, int]]:
-    """One after another, the distance that adds most to det J^T J: a D-optimal design."""
+    """Choose the pairs of dots whose distances tell most: a greedy D-optimal design.
+
+    A distance's row r of J, (3,), is its derivative by a1, a2 and the elbow's zero (as an arc at
+    the tool). With the information M = J^T J of those chosen so far,
+
+        det(M + r r^T) = det(M) (1 + r^T M^-1 r)
+
+    So the next one is that with the largest r^T M^-1 r, of those that calipers can span.
+    """
     layout, points = arm._layout, arm.forward_many(joints)[:, :3] @ arm.plane[:, :2]
     swing = layout.swing0 + layout.shoulder_sign * joints[:, layout.shoulder]
     outer = swing + layout.bend0 + layout.elbow_sign * joints[:, layout.elbow]

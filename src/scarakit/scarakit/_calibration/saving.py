@@ -25,9 +25,9 @@ _DECIMALS = 7  # of a metre or a radian; far below what anyone measures
 def save_calibration(
     out: PathLike, source: PathLike | None, options: Mapping[str, Any], calibration: Calibration
 ) -> None:
-    """`out` becomes the cell `source`, with these robot options and this calibration.
+    """Write to `out` the cell `source`, with these robot options and this calibration.
 
-    Raises InputError if that would replace another file than an earlier result of the same.
+    Raises InputError if `out` exists, and is neither `source` nor an earlier result for it.
     """
     name, folder = str(out), Path(out).parent
     text = "version: 1\n" if source is None else read_text(source)
@@ -48,6 +48,7 @@ def save_calibration(
 
 
 def _check_replaceable(out: PathLike, text: str) -> None:
+    """Raise InputError unless `out` is empty, or differs from `text` only in its calibration."""
     try:
         present = _without_calibration(read_text(out), str(out))
     except InputError:

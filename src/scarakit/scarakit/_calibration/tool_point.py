@@ -18,7 +18,7 @@ _LARGEST_MISS = 0.005  # m; touches that agree less than this were not of one po
 
 
 class ToolFit(NamedTuple):
-    """What the touches say of a tool."""
+    """The correction of a tool's offset that the touches give, and how well they agree."""
 
     shift: Array  # m to add to its offset, in the tool link's frame
     miss: float  # m by which the worst touch then lies beside the others' mean
@@ -26,11 +26,17 @@ class ToolFit(NamedTuple):
 
 
 def fit_tool_point(arm: Arm, touches: Sequence[Array]) -> ToolFit:
-    """`touches` are joint values, and `arm` carries the tool as it is described so far.
+    """Fit a tool's point to `touches`, the joint values at which it touched one fixed point.
 
-    At touch i the tool link has the rotation R_i, and the described point is at p_i. The true one
-    is at p_i + R_i d, which is the same for every i. Taking off the means removes that unknown
-    place: (R_i - mean R) d = mean p - p_i, which is solved by least squares. Raises InputError.
+    `arm` carries the tool as it is described so far. At touch i the tool link has the rotation R_i,
+    (3, 3), and the described point is at p_i. The true one is at p_i + R_i d, which is the same for
+    every i. Taking off the means removes that unknown place:
+
+        (R_i - mean R) d = mean p - p_i
+
+    This is solved for the shift d by least squares, through the singular value decomposition,
+    leaving out the directions that the touches do not show. Raises InputError if the tool was
+    hardly turned, or if the touches disagree.
     """
     rotations = np.array([arm._chain.forward(q, arm.tool)[:3, :3] for q in touches])
     points = np.array([arm.forward(q)[:3] for q in touches])
