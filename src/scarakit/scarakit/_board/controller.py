@@ -46,7 +46,10 @@ _BUSY = {
 
 
 class BoardController:
-    """Making one connects to the board, or raises. Its requests are those of `Controller`."""
+    """The counterpart of `Controller` for a board, with the same requests.
+
+    The constructor connects to the board, or raises.
+    """
 
     def __init__(self, arm: Arm | HasArm, board: Board, **settings: Any):
         self.arm = arm = checked_arm(arm)  # with the load that its moves have left it with
@@ -76,7 +79,7 @@ class BoardController:
 
     @property
     def state(self) -> str:
-        """One of `Controller`'s, or unhomed or homing."""
+        """The state as a word: one of `Controller`'s, or "unhomed" or "homing"."""
         if self._doing == "moving" and isinstance(self.running, BoardMotion):
             return "paused" if self.running.pause.stands else "moving"
         if self._doing != "holding":
@@ -95,14 +98,14 @@ class BoardController:
 
     @property
     def message(self) -> str:
-        """Why the arm is not doing what was last asked of it; empty if it is."""
+        """The reason why the arm is not doing what was last asked of it; empty if it is."""
         if self._doing == "jogging" and isinstance(self.running, BoardJog):
             return self.running.message
         return self._problem or self._misfit or NOT_HOMED * (self.state == "unhomed")
 
     @property
     def joints(self) -> list[float]:
-        """By the board's latest count of its steps; empty while the arm is not homed."""
+        """The joint values, by the board's latest count of steps; empty while not homed."""
         dialogue, q = self._dialogue, self._commanded
         if not self.homed:
             return []
@@ -114,11 +117,11 @@ class BoardController:
 
     @property
     def reports(self) -> int:
-        """It changes with each new report of the board."""
+        """The number of status reports that have come over this connection."""
         return self._dialogue.wire.reports
 
     def step(self, now: float) -> None:
-        """One cycle."""
+        """Run one cycle: read from the board, deal with any fault, and move the activity on."""
         self.now, wire = now, self._dialogue.wire
         if not self._connected:
             self._reconnect()
@@ -134,14 +137,14 @@ class BoardController:
         self._drive()
 
     def start(self) -> list[float]:
-        """The joint values from which to plan the next move. Raises as a request would."""
+        """Return the joint values from which to plan the next move. Raises if none may start."""
         self._check()
         if not self.homed:
             raise RequestFailed(Code.NOT_READY, "; ".join(filter(None, [NOT_HOMED, self._problem])))
         return self.joints
 
     def begin(self, track: Track) -> BoardMotion:
-        """Begin a motion with this stage."""
+        """Begin a motion whose first stage is this track. Raises unless it starts at the arm."""
         gap = float(np.abs(np.subtract(track.start, self.start())) @ self.arm._error_levers)
         if gap > START_TOLERANCE:
             message = f"the move starts up to {gap * 1e3:.1f} mm from where the arm stands"
@@ -153,7 +156,7 @@ class BoardController:
         return motion
 
     def homed_pose(self, at: Vector | None) -> Array:
-        """The joint values that `home` would leave the arm at. Raises as that would."""
+        """Return the joint values that `home` would leave the arm at. Raises as that would."""
         self._check()
         if at is None:
             return self._motors.joints(home_by_switches(self._motors, self._dialogue.settings))
@@ -186,7 +189,7 @@ class BoardController:
         jog.request, jog.heard = request, time.monotonic()
 
     def pause(self) -> None:
-        """The board's feed hold: it brakes along its segments. It ends a jog."""
+        """Pause a move by the board's feed hold, which brakes along the path; or end a jog."""
         self._pauses += 1
         if self._doing == "jogging":
             self.cancel("the jog was ended by a pause")
@@ -202,7 +205,7 @@ class BoardController:
         self._end(Outcome(Code.CANCELED, message))
 
     def stop(self, message: str = "stopped") -> None:
-        """Like `cancel`, and refuse all motion until `reset`."""
+        """Brake as `cancel` does, and refuse all motion until `reset`."""
         self._end(Outcome(Code.STOPPED, message))
         self.stopped, self._problem = True, self._problem or message
 
@@ -214,7 +217,7 @@ class BoardController:
             self.stopped, self._problem = False, "" if self._connected else self._problem
 
     def trust_readings(self) -> None:
-        """A board has no encoders to doubt."""
+        """Do nothing, as a board has no encoders to doubt."""
 
     def close(self) -> None:
         """Let go of the port. A board that still moves is held."""
@@ -245,6 +248,8 @@ class BoardController:
     def _take_up(
         self, doing: str, activity: Exchange[None], running: BoardMotion | BoardJog | None
     ) -> None:
+        """Make this the activity. It starts once the last has ended and the outputs are set."""
+
         def in_turn(before: Exchange[None] | None) -> Exchange[None]:
             yield from before or ()
             yield from self._switch_outputs()
@@ -254,6 +259,7 @@ class BoardController:
         self._problem = ""
 
     def _drive(self) -> None:
+        """Run the activity up to its next wait, and deal with its end or its error."""
         try:
             if self._activity:
                 next(self._activity)
@@ -273,6 +279,7 @@ class BoardController:
         self._doing, self._activity, self.running, self._ending = doing, None, None, None
 
     def _keep_load(self, motion: BoardMotion) -> None:
+        """Give the arm the load that it has at the place which the motion has reached."""
         track, reached = motion.stream.track, motion.stream.reached
         spans = (span for span in track.spans if reached <= span.last * SPACING)
         plan, shift, _ = next(spans, track.spans[-1])
@@ -300,7 +307,7 @@ class BoardController:
         )
 
     def _switch_outputs(self) -> Exchange[None]:
-        """At rest."""
+        """Send the lines that give the pins their wanted values, while the arm stands."""
         while self._outputs_differ():
             yield from self._dialogue.prepare()
             texts = self.pins.lines(self.pins.values | self.signals.outputs)
@@ -308,7 +315,7 @@ class BoardController:
                 yield from self._dialogue.command(text, self._motors.board.switch_delay)
 
     def _end(self, outcome: Outcome) -> None:
-        """A stop, a cancel or a refused line. A motion ends with the first cause."""
+        """Begin to brake, for a stop, a cancel or a refused line. The first cause is kept."""
         doing = self._doing
         if doing in ("moving", "jogging", "homing"):
             self._note(outcome)
@@ -338,13 +345,14 @@ class BoardController:
         yield from self._switch_outputs()
 
     def _locked(self) -> Fault | None:
-        """An alarm whose own message was lost."""
+        """Return a fault if the board's state shows an alarm whose message was lost."""
         status = self._dialogue.wire.status
         if self.homed and status and status.state in ("Alarm", "Sleep", "Check"):
             return Fault(Trouble.ALARM, f"the board has gone into its state {status.state}")
         return None
 
     def _take(self, fault: Fault) -> None:
+        """Deal with a fault. Any but a refused line leaves the arm not homed."""
         dialogue, message = self._dialogue, fault.message
         if self._doing == "waiting" and fault.trouble in (Trouble.ALARM, Trouble.RESTART):
             return  # as it may be while it starts
@@ -403,6 +411,7 @@ class BoardController:
         self._judge_settings()
 
     def _judge_settings(self) -> None:
+        """Compare the board's settings with the cell. A fatal disagreement bars all motion."""
         found = disagreements(self._motors, self._dialogue.settings)
         self._board.notes = (*map(str, found), *pulse_notes(self._motors, self._dialogue.steps))
         fatal = [str(each) for each in found if each.fatal]

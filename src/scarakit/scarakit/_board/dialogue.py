@@ -25,17 +25,21 @@ Exchange: TypeAlias = Generator[None, None, _Result]
 
 _BOOT = 6.0  # s that a board may take to start; to open its port restarts an Arduino
 # s. For half a second after an alarm GRBL ignores a reset, and then it may restart by itself.
-_OWN_RESTART = 0.8
-_RESET_AGAIN = 1.5  # s without a greeting
+_SELF_RESTART = 0.8
+_RESET_AGAIN = 1.5  # s without a greeting, after which the reset is taken as lost and sent again
 _HOMING = 600.0  # s for which it may home, during which it answers nothing
 _OFFSET_REPORTS = 40  # within which a board tells its work offset
 _SAME_PLACE = 0.002  # deg or mm; a report has three decimals, and so has its offset
 _STANDING = ("Alarm", "Sleep", "Check")  # besides a hold; nothing moves in these
-_CYCLE = 0.002  # s, of `finish`
+_CYCLE = 0.002  # s between two polls in `finish`; short beside a report's period
 
 
 class Dialogue:
-    """With the board on this wire. `settings` and `steps` are the board's, once it is connected."""
+    """The exchanges with the board on one wire.
+
+    Once it is connected, `settings` are the board's by their numbers, and `steps` are each motor's
+    steps per degree or millimetre.
+    """
 
     def __init__(self, wire: Wire, motors: Motors):
         self.wire, self.motors = wire, motors
@@ -45,7 +49,7 @@ class Dialogue:
 
     @property
     def position(self) -> Array | None:
-        """That of the cell's motors, by the latest report."""
+        """The motors' positions by the latest report, in deg or mm; None if it has none."""
         status = self.wire.status
         return (
             None if status is None or status.position is None else status.position[self.motors.axes]
@@ -75,7 +79,7 @@ class Dialogue:
         yield from self.read_settings()
 
     def read_settings(self) -> Exchange[None]:
-        """Also wait for a report with the position."""
+        """Read the board's settings, and wait for a report with the position."""
         self._prepared = False
         self.settings = parse_settings((yield from self.command("$$")).replies)
         told = [self.settings.get(STEPS + axis, 0.0) for axis in self.motors.axes]
@@ -94,7 +98,7 @@ class Dialogue:
         return ticket
 
     def report(self) -> Exchange[Status]:
-        """The next one."""
+        """Ask for a status report, and return the next one that comes."""
         wire, seen = self.wire, self.wire.reports
         wire.press(REPORT)
         while wire.reports == seen or wire.status is None:
@@ -102,7 +106,10 @@ class Dialogue:
         return wire.status
 
     def halt(self) -> Exchange[None]:
-        """Hold, wait until it stands, and reset. A reset in motion would lose the position."""
+        """Hold the board, wait until it stands, and reset it.
+
+        A reset in motion would lose the position.
+        """
         self.wire.drop_backlog()
         self.wire.press(HOLD)
         status = yield from self.report()  # which may be from before the hold
@@ -112,7 +119,7 @@ class Dialogue:
         yield from self.reset()
 
     def reset(self) -> Exchange[None]:
-        """And wait for its greeting."""
+        """Reset the board, and wait for its greeting and its position."""
         wire, late, again = self.wire, _timer(_BOOT), _timer(_RESET_AGAIN)
         self._prepared, wire.patience = False, _BOOT
         wire.reset()
@@ -127,9 +134,9 @@ class Dialogue:
         yield from self._located()
 
     def recover(self) -> Exchange[None]:
-        """After an alarm. The board is left locked."""
+        """Reset the board after an alarm. It is left locked."""
         self.wire.restarting, self.wire.patience = True, _BOOT
-        yield from _pause(_OWN_RESTART)
+        yield from _pause(_SELF_RESTART)
         yield from self.reset()
 
     def prepare(self) -> Exchange[None]:
@@ -150,7 +157,10 @@ class Dialogue:
         yield from self.report()
 
     def declare(self, positions: Array) -> Exchange[None]:
-        """Make the board read these where it stands. It stores that, so other senders gain too."""
+        """Set the work offset so that the motors read these positions where they stand.
+
+        The board stores that, so other senders gain too.
+        """
         yield from self.prepare()
         if self.position is None or (np.abs(self.position - positions) > 0.5 / self.steps).any():
             yield from self.command(" ".join(["G10 L20 P1", *self.motors.words(positions)]))
@@ -169,6 +179,7 @@ class Dialogue:
             time.sleep(_CYCLE)
 
     def _located(self) -> Exchange[None]:
+        """Wait for a report that has every motor's position."""
         for _ in range(_OFFSET_REPORTS):
             status = yield from self.report()
             if status.position is not None and len(status.position) > max(self.motors.axes):

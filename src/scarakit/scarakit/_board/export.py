@@ -16,14 +16,15 @@ from scarakit._geometry import Array
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.track import Track
 
-# The first line. By it, our own reader knows that the file is no drawing.
+# The first line. By it, scarakit's reader knows that the file is no drawing.
 TITLE = "(scarakit: motor positions, not a drawing)"
 _NOTABLE = 0.01  # the share of the planned time that may be added without a note
 _STANDS = 1e-3  # m/s, below which a stop for a switch costs nothing
+_NO_MOTION = 1e-9  # m; a smaller change of a coordinate is only rounding
 
 
 class Export(NamedTuple):
-    """What has been written."""
+    """A summary of a G-code file that has been written."""
 
     segments: int
     seconds: float  # of its segments and dwells, without the rapids
@@ -31,7 +32,10 @@ class Export(NamedTuple):
 
 
 def write_gcode(path: PathLike, trajectory: Trajectory) -> Export:
-    """Raises InputError for a cell without a board, or a step that a file cannot make."""
+    """Write a plan as G-code for the cell's board, and return a summary.
+
+    Raises InputError for a cell without a board, or a step that a file cannot make.
+    """
     arm = trajectory.arm
     motors = Motors(arm)
     if trajectory._assumed_from:
@@ -72,7 +76,7 @@ def write_gcode(path: PathLike, trajectory: Trajectory) -> Export:
 
 
 def _legend(motors: Motors) -> Iterator[str]:
-    """Comments have none of the user's names: a board would act on a ! or a ? even there."""
+    """Yield the file's comments, without the user's names: a board acts on ! or ? even there."""
     yield "(home first, and set G54 so that the axes read as the cell's motors)"
     units = (
         f"{name} {motor.unit}" for name, motor in zip(motors.names, motors.stated, strict=True)
@@ -81,7 +85,7 @@ def _legend(motors: Motors) -> Iterator[str]:
 
 
 def _rapids(arm: Arm, motors: Motors, start: Array) -> tuple[list[str], list[str]]:
-    """From anywhere to `start`: up, across and down. Also the notes on that."""
+    """Return the G0 lines from anywhere to `start` (up, across and down), and notes on them."""
     target, slide = motors.positions(start), arm._slide
     if slide is None:
         return [" ".join(["G0", *motors.words(target)])], []
@@ -94,7 +98,7 @@ def _rapids(arm: Arm, motors: Motors, start: Array) -> tuple[list[str], list[str
         rooms = [
             (arm.box[int(d > 0), i] - point[i]) / d
             for i, d in enumerate(way - point)
-            if abs(d) > 1e-9
+            if abs(d) > _NO_MOTION
         ]
         raised = start + np.clip(min(rooms, default=0.0), 0, 1) * (raised - start)
     above, lifting = motors.positions(raised), motors.matrix[:, slide] != 0
@@ -114,6 +118,7 @@ def _rapids(arm: Arm, motors: Motors, start: Array) -> tuple[list[str], list[str
 
 
 def _stops_under_way(trajectory: Trajectory, motors: Motors) -> list[str]:
+    """Return a note if the board must stop for switches that the plan makes in motion."""
     times = [cue.time for cue in trajectory._cues if motors.board.stops_for(cue.setting.name)]
     speeds = np.abs(trajectory.sample([0.0, *times]).velocities) @ trajectory.arm._levers
     if count := np.count_nonzero(speeds > _STANDS):

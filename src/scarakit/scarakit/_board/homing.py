@@ -18,7 +18,7 @@ _BEYOND = {"rad": 0.35, "m": 0.02}
 
 
 def home_by_switches(motors: Motors, settings: Mapping[int, float]) -> Array:
-    """Where the motors will stand after the board's homing cycle. Raises if it has none."""
+    """Return where the motors will stand after the board's homing cycle. Raises if it has none."""
     lacking = [name for name, m in zip(motors.names, motors.stated, strict=True) if m.home is None]
     if lacking:
         problem = f"the cell does not say where the switch of {', '.join(lacking)} is ('home')"
@@ -34,7 +34,7 @@ def home_by_switches(motors: Motors, settings: Mapping[int, float]) -> Array:
 
 
 def check_declared(arm: Arm, at: Vector) -> Array:
-    """The joint values, unless the arm could not stand there."""
+    """Return the declared joint values, or raise InputError if the arm could not stand there."""
     q = arm._joint_values(at, "the pose")
     beyond = np.maximum(arm.lower - q, q - arm.upper) > [_BEYOND[unit] for unit in arm._units]
     for joint in np.flatnonzero(beyond).tolist():

@@ -22,17 +22,22 @@ from scarakit._limits.limits import limits_of
 from scarakit._limits.validity import Validity
 from scarakit._sources.jog_speed import Governor, JogCaps, JogRequest
 
-_INCREMENT = 0.025  # s of motion in one move
+_INCREMENT = 0.025  # s of motion in one move; shorter answers sooner, and needs more lines
 _LEAD = 0.075  # s that gather before the first, as the board needs some to keep its speed
 _RUN_OUT = 0.4  # s after the last, when a board that is slower than the cell says is told to stop
 # The most for an arm that is not homed, and so cannot be kept from its joints' ends.
 _UNHOMED_SPEED = {"rad": 0.2, "m": 0.01}
-_UNHOMED_SHARE = 0.25  # of a joint's own limit
+_UNHOMED_SHARE = 0.25  # of a joint's speed limit
 _LEAST_FEED = 1.0  # units a minute; GRBL goes no slower
+_MOST_OWED = 2 * _LEAD  # s of motion that may gather, so that a stall is not made up afterwards
 
 
 class BoardJog:
-    """`request` is what is asked now; None lets go. Without `q`, the arm is not homed."""
+    """One jog, from its first request until the board stands.
+
+    `request` is what is asked now; None lets go. `heard` is when it was last renewed. `q` are the
+    joint values after all that has been sent, or None for an arm that is not homed.
+    """
 
     def __init__(self, arm: Arm, dialogue: Dialogue, settings: Settings, q: Array | None):
         self._arm, self._dialogue, self._settings, self.q = arm, dialogue, settings, q
@@ -48,16 +53,16 @@ class BoardJog:
 
     @property
     def message(self) -> str:
-        """What holds the jog back."""
+        """The reason why the jog is held back; empty if it is not."""
         return self._governor.message
 
     def take_obstacles(self, arm: Arm) -> None:
-        """Those of this arm, from now on."""
+        """Keep clear of this arm's obstacles from now on."""
         self._governor.take_obstacles(arm)
         self._validity = None if self.q is None else Validity(arm, self.q)
 
     def run(self) -> Exchange[None]:
-        """Until it has been let go, and the board stands."""
+        """Send moves until the jog has been let go, and the board stands."""
         dialogue, wire, before = self._dialogue, self._dialogue.wire, time.monotonic()
         self._last, sent_at, answered_at = self.request, -math.inf, math.inf
         for _ in dialogue.prepare():
@@ -88,11 +93,12 @@ class BoardJog:
         now, lapse = time.monotonic(), self.heard + self._settings.jog_timeout
         if self.request:
             self._last = self.request
-            self._owed = min(self._owed + max(min(now, lapse) - before, 0.0), 2 * _LEAD)
+            self._owed = min(self._owed + max(min(now, lapse) - before, 0.0), _MOST_OWED)
             self.request = self.request if now < lapse else None
         return now
 
     def _send(self) -> None:
+        """Turn the time that is owed into moves. It is dropped if lines still wait for room."""
         wire, motors = self._dialogue.wire, self._dialogue.motors
         count = max(int(self._owed / _INCREMENT), 1)
         seconds, self._owed = self._owed / count, 0.0
@@ -104,7 +110,10 @@ class BoardJog:
                 wire.send(" ".join(["$J=G90", *motors.words(self._position), f"F{plain(feed, 1)}"]))
 
     def _step(self, seconds: float) -> Array:
-        """Of the joints, by the midpoint rule."""
+        """Advance `q` by so many seconds, and return the step; zeros if it is not allowed.
+
+        With the joints' rates f(q), the midpoint rule gives the step dt f(q + dt / 2 f(q)).
+        """
         if self.q is None or self._validity is None:
             return seconds * self._unhomed_rates()
         step = seconds * self._rates(self.q + seconds / 2 * self._rates(self.q))
@@ -120,6 +129,7 @@ class BoardJog:
         return np.array(self._governor.rates(self._last, q.tolist(), caps))
 
     def _unhomed_rates(self) -> Array:
+        """Return the joints' rates that were asked for, all slowed alike to the unhomed limits."""
         assert self._last
         slow = [_UNHOMED_SPEED[unit] for unit in self._arm._units]
         top = np.minimum(slow, _UNHOMED_SHARE * self._safe.speed)

@@ -25,8 +25,10 @@ from scarakit._sources.track import SPACING, Track
 MODES = "G21 G90 G54 G49 G92.1"
 _COOLANT = {"flood": "M8", "mist": "M7"}
 _SHORTEST_DWELL = 0.01  # s; GRBL would make 50 ms of a shorter one
-_SAME_TIME = 1e-7  # s
+_SAME_TIME = 1e-7  # s, within which two times on the track differ only by rounding
 _SECONDS_A_MINUTE = 60
+_FEED_DIGITS = 6  # significant ones of an F word; GRBL's floats hold seven
+_DWELL_DECIMALS = 3  # of a second, in a P word; a millisecond is the track's spacing
 
 
 class Line(NamedTuple):
@@ -41,7 +43,7 @@ class Line(NamedTuple):
 
 
 class Pins:
-    """The lines that switch a board's outputs. It remembers what it has written."""
+    """A board's output pins: the lines that switch them, and the values that were last written."""
 
     def __init__(self, arm: Arm, motors: Motors):
         self._board, self._outputs = motors.board, arm._wiring.outputs
@@ -49,7 +51,7 @@ class Pins:
         self.unsure: set[str] = set()  # their next line is written even if it changes nothing
 
     def check(self, name: str, value: float, at_speed: float | None) -> None:
-        """Raises InputError for a setting that the board cannot make."""
+        """Raise InputError for a setting that the board cannot make."""
         if name not in self.values:
             if value:
                 raise InputError(
@@ -62,7 +64,10 @@ class Pins:
             raise InputError(f"the board cannot give {name} a value below 0")
 
     def lines(self, wanted: Mapping[str, float]) -> list[str]:
-        """Those that give the outputs these values. A laser's power goes with the segments."""
+        """Return the lines that give the outputs these values, and record them as written.
+
+        A laser's power goes with the segments instead.
+        """
         lines, pins = [], self._board.pins
         for name, value in wanted.items():
             if name not in pins or (value == self.values[name] and name not in self.unsure):
@@ -80,23 +85,26 @@ class Pins:
         return lines
 
     def note_reset(self) -> None:
-        """The board has switched them all off."""
+        """Record that a reset of the board has switched all the pins off."""
         self.values, self.unsure = dict.fromkeys(self.values, 0.0), set()
 
     def settling(self) -> list[str]:
-        """The line that waits for a switch to act, where no plan does."""
+        """Return the dwell that waits for a switch to act, for use where no plan has one."""
         delay = self._board.switch_delay
-        return [f"G4 P{plain(delay, 3)}"] * bool(delay)
+        return [f"G4 P{plain(delay, _DWELL_DECIMALS)}"] * bool(delay)
 
     def power(self, name: str, value: float) -> str:
-        """The S word's number. The top of an analog output's range, or else 1, is full power."""
+        """Return the S word's number for an output's value.
+
+        The top of an analog output's range, or else 1, is full power.
+        """
         top = self._outputs[name].highest
         share = value / (top if math.isfinite(top) else 1.0)
         return plain(self._board.power * min(share, 1.0), decimals=1)
 
 
 def check_steps(arm: Arm, steps: Sequence[Move]) -> None:
-    """Raises InputError, with its place, for a step of a program that a board cannot make."""
+    """Raise InputError, with its place, for a step of a program that a board cannot make."""
     motors = Motors(arm)
     pins = Pins(arm, motors)
     for index, setting in settings_in(steps):
@@ -112,7 +120,7 @@ def check_steps(arm: Arm, steps: Sequence[Move]) -> None:
 
 
 def no_pin_for(name: str) -> str:
-    """The words for an input that the board cannot read."""
+    """Return the message for an input that the board cannot read."""
     return f"the board has no pin for the input {name}; its only one is 'probe: NAME' under 'board'"
 
 
@@ -129,21 +137,22 @@ class Translator:
         self.slowed = 0.0  # s that were added where segments came too fast for the board
 
     def opening(self) -> list[str]:
-        """The lines before the first segment. In M4, a laser is dark while the arm stands."""
+        """Return the lines before the first segment. In M4, a laser is dark while it stands."""
         self._power = "0"
         return ["G93", *["M4 S0"] * bool(self._laser)]
 
     def closing(self) -> list[str]:
-        """The lines after the last."""
+        """Return the lines after the last segment, which switch a laser off."""
         self._power = "0"
         return ["S0"] * bool(self._laser)
 
     def groups(
         self, track: Track, since: float = 0.0, *, pace: float = 1.0, longest: float = math.inf
     ) -> Iterator[list[Line]]:
-        """From this time on: each segment or dwell, with the switches that are due before it.
+        """Yield the lines of each segment or dwell, after those of the switches due before it.
 
-        `pace` slows the motion, and `longest` is the most seconds of the track in one segment.
+        They start at the track's time `since`, in s. `pace` slows the motion, and `longest` is the
+        most seconds of the track in one segment.
         """
         cues = track.cues[bisect_left(track.cues, since - _SAME_TIME, key=lambda cue: cue.time) :]
         rest = track.spans[-1].shift + track.spans[-1].trajectory.duration
@@ -157,7 +166,9 @@ class Translator:
             if end == math.inf:
                 yield group
             elif start >= rest or _waits_at(track, (start + end) / 2):
-                dwell = f"G4 P{plain(end - start, 3)}" * (end - start >= _SHORTEST_DWELL)
+                dwell = f"G4 P{plain(end - start, _DWELL_DECIMALS)}" * (
+                    end - start >= _SHORTEST_DWELL
+                )
                 yield [*group, Line(dwell, start, end, end - start)]
             else:
                 for segment in self._segmenter.segments(track.positions, start, end, longest):
@@ -183,12 +194,13 @@ class Translator:
         self.slowed += seconds - planned if planned > SPACING else 0.0
         # In inverse time, F is the number of such segments in a minute.
         feed = np.format_float_positional(
-            _SECONDS_A_MINUTE / seconds, 6, fractional=False, trim="-"
+            _SECONDS_A_MINUTE / seconds, _FEED_DIGITS, fractional=False, trim="-"
         )
         words += [f"F{feed}", *self._laser_words(segment.tool_speed * segment.seconds / seconds)]
         return Line(" ".join(["G1", *words]), segment.start, segment.end, seconds, target)
 
     def _laser_words(self, tool_speed: float) -> list[str]:
+        """Return the S word for a segment at this speed, in m/s, if the laser's power changes."""
         if not self._laser:
             return []
         value, output = self._pins.values[self._laser], self._arm._wiring.outputs[self._laser]

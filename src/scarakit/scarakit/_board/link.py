@@ -1,4 +1,4 @@
-"""The executor's way to a board."""
+"""The executor's connection to a board."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from scarakit._sources.track import Track
 
 
 class BoardLink:
-    """A `Link`. There is no feedback, and so the plans use the full limits."""
+    """A `Link` to a `BoardController`. There is no feedback, so the plans use the full limits."""
 
     patience, reserve = 0.0, 0.0
 
@@ -28,15 +28,19 @@ class BoardLink:
 
     @property
     def arm(self) -> Arm:
+        """The controller's arm."""
         return self._controller.arm
 
     def check(self, steps: Sequence[Move]) -> None:
+        """Raise InputError for a step that a board cannot make."""
         check_steps(self._controller.arm, steps)
 
     def standing(self) -> tuple[Arm, list[float]]:
+        """Return the arm, and the joint values from which the next move starts."""
         return self._controller.arm, self._controller.start()
 
     def begin(self, track: Track, requested: float, *, follows: bool) -> None:
+        """Begin a motion, or its next stage. A refusal is kept for `poll`."""
         if follows and self._motion:
             if self._is_running:
                 self._motion.begin(track)
@@ -48,12 +52,14 @@ class BoardLink:
             self._refusal = Outcome(code_of(error), str(error))
 
     def earliest(self) -> int | None:
+        """Return the point after which a revision can still come before the lines are sent."""
         motion = self._motion
         if motion is None or not self._is_running or motion.stream.done:
             return None
         return motion.stream.soonest
 
     def revise(self, track: Track, keep: int) -> None:
+        """Go on with this track, unless lines beyond the point `keep` have been sent."""
         assert self._motion
         stream = self._motion.stream
         self._revised = self._is_running and not stream.done and stream.earliest <= keep
@@ -61,14 +67,17 @@ class BoardLink:
             stream.revise(track)
 
     def expect(self, *, more: bool) -> None:
+        """Tell the motion whether another stage may follow."""
         if self._motion:
             self._motion.more = more
 
     def cancel(self, message: str) -> None:
+        """Brake, if the running motion is this link's."""
         if self._is_running:
             self._controller.cancel(message)
 
     def poll(self) -> Report:
+        """Return the stage's report, or its refusal. Without encoders, the errors are 0."""
         if (motion := self._motion) is None:
             return Report(outcome=self._refusal)
         controller = self._controller

@@ -21,7 +21,10 @@ from scarakit._sources.track import Track
 
 
 class BoardMotion:
-    """`outcome` is set by the controller, once the board stands and is free again."""
+    """One motion on a board, which streams its stages one after another.
+
+    `outcome` is set by the controller, once the board stands and is free again.
+    """
 
     def __init__(
         self,
@@ -41,7 +44,7 @@ class BoardMotion:
         self.begin(track)
 
     def begin(self, track: Track) -> None:
-        """The next stage."""
+        """Begin the next stage, with this track."""
         self.stream = Stream(self._dialogue, self._translator, self._signals, track)
         self.passage: Passage | None = None
         self.waiting_since: float | None = None  # for its gate's input
@@ -52,11 +55,14 @@ class BoardMotion:
         return self.stream.track.spans[-1].trajectory._legs[-1].end
 
     def take_obstacles(self, arm: Arm) -> None:
-        """Those of this arm, from now on."""
+        """Keep clear of this arm's obstacles from now on."""
         self._arm = arm
 
     def run(self) -> Exchange[None]:
-        """Until the last stage is done. Raises RequestFailed for a wait that has failed."""
+        """Stream until the last stage is done.
+
+        Raises RequestFailed for an obstacle in the way, a wrong end, or a wait that has failed.
+        """
         yield from self._dialogue.prepare()
         while self.more or not self.passage or self.pause.active:
             self.stream.follow()
@@ -72,6 +78,7 @@ class BoardMotion:
             yield
 
     def _arrive(self) -> None:
+        """Check where the stage has ended, wait at its gate, and then set its `passage`."""
         gate, signals = self.stream.track.gate, self._signals
         if not self._dialogue.is_at(self._translator.position):
             message = "the board has ended elsewhere than it was sent, as with noise on the cable"
@@ -89,7 +96,7 @@ class BoardMotion:
 
 
 class Pause:
-    """The board's feed hold, asked for by us, or by its own button or door."""
+    """The board's feed hold, whether it was asked for by us, or by the board's button or door."""
 
     def __init__(self, dialogue: Dialogue, pins: Pins, signals: Signals):
         self._wire, self._board = dialogue.wire, dialogue.motors.board
@@ -106,14 +113,14 @@ class Pause:
         return self._wanted is not None or self._holds
 
     def ask(self, *, paused: bool) -> None:
-        """Hold, or go on."""
+        """Ask the board to hold, or to go on."""
         if paused:
             self._wire.press(HOLD)
         if paused or self.active:
             self._wanted, self._seen = paused, self._wire.reports + 1  # one may be on its way
 
     def step(self) -> None:
-        """In each cycle. A board ignores a resume while it brakes, so it is asked again."""
+        """Act on a new report. A board ignores a resume while it brakes, so it is asked again."""
         wire, status = self._wire, self._wire.status
         if status is None or wire.reports <= self._seen:
             return
@@ -136,7 +143,7 @@ class Pause:
         return status is not None and status.state.startswith(("Hold", "Door"))
 
     def _switch_off(self, status: Status) -> None:
-        """Those that do not hold. The board does that itself for a laser, and for an open door."""
+        """Switch off the outputs that do not hold. For a laser or an open door, the board does."""
         signals = self._signals
         for name, pin in self._board.pins.items():
             is_due = signals.outputs.get(name) and signals.on_stop[name] == 0
@@ -145,7 +152,10 @@ class Pause:
                 self._switched_off.append(name)
 
     def _restore(self, status: Status) -> None:
-        """Before the arm goes on. If its own button was quicker, it has restarted its spindle."""
+        """Switch those outputs on again, before the arm goes on.
+
+        If the board's button was quicker, the board has restarted its spindle itself.
+        """
         self._signals.run((), paused=False)
         for name in self._switched_off:
             pin = self._board.pins[name]

@@ -13,10 +13,11 @@ DECIMALS = 4  # of a degree or a millimetre; GRBL's floats hold seven digits
 
 
 class Motors:
-    """In the order of the board's axes, and in the motors' own units: positions = matrix @ q.
+    """The cell's motors, and the linear map from the joints to them: positions = matrix @ q.
 
-    `speed` and `acceleration` are the most that a plan can ask of each. `steps` is NaN where the
-    cell gives none. Raises InputError for a cell without a board.
+    Arrays are in the order of the board's axes, and in the motors' units, deg or mm. `matrix` is
+    (motors, joints). `speed` and `acceleration` are the most that a plan can ask of each motor.
+    `steps` per unit is NaN where the cell gives none. Raises InputError for a cell without a board.
     """
 
     def __init__(self, arm: Arm):
@@ -42,17 +43,17 @@ class Motors:
         self.steps = np.array([m.steps_per_unit or np.nan for m in motors])
 
     def positions(self, q: Vector) -> Array:
-        """For these joint values, rounded as they are written."""
+        """Return the motors' positions for these joint values, rounded as they are written."""
         positions: Array = (self.matrix @ np.asarray(q, float)).round(DECIMALS)
         return positions
 
     def joints(self, positions: Array) -> Array:
-        """The joint values at these positions."""
+        """Return the joint values, in rad or m, at these positions of the motors."""
         q: Array = self._inverse @ positions
         return q
 
     def words(self, positions: Array, before: Array | None = None) -> list[str]:
-        """Such as X12.5, for each motor that is not there `before`."""
+        """Return a G-code word, such as X12.5, for each motor that was elsewhere `before`."""
         return [
             f"{name}{plain(position)}"
             for index, (name, position) in enumerate(zip(self.names, positions, strict=True))
@@ -61,5 +62,5 @@ class Motors:
 
 
 def plain(number: float, decimals: int = DECIMALS) -> str:
-    """As G-code wants it: without an exponent, and without zeros that only fill the buffer."""
+    """Format a number for G-code: without an exponent, or zeros that only fill the buffer."""
     return f"{round(float(number), decimals) + 0.0:.{decimals}f}".rstrip("0").rstrip(".")

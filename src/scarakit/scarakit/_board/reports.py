@@ -9,6 +9,7 @@ import numpy as np
 from scarakit._files.text import parse_number
 from scarakit._geometry import Array
 
+_CODE_DIGITS = 5  # a number with so many digits is noise, and no code of an error or an alarm
 _ERRORS = {
     **dict.fromkeys((1, 2, 3), "it could not read the line, as with noise on the cable"),
     4: "a number must not be negative",
@@ -42,7 +43,10 @@ _ALARMS = {
 
 
 class Status(NamedTuple):
-    """`state` is Idle, Run, Jog, Home, Alarm, Hold:0 (stands), Hold:1 (brakes), or the like."""
+    """One status report of the board.
+
+    `state` is Idle, Run, Jog, Home, Alarm, Hold:0 (stands), Hold:1 (brakes), or the like.
+    """
 
     state: str
     position: Array | None  # of every axis, in work coordinates; None until the offset is known
@@ -51,12 +55,15 @@ class Status(NamedTuple):
 
     @property
     def held(self) -> bool:
-        """Whether it stands, and runs nothing until it is told to."""
+        """Whether the board stands, and runs nothing until it is told to."""
         return self.state in ("Hold:0", "Door:0", "Door:1")
 
 
 def parse_status(text: str, last: Status | None) -> Status | None:
-    """From such as <Run|MPos:1.000,2.000,0.000|FS:300,0>; None for a garbled report."""
+    """Parse a report such as <Run|MPos:1.000,2.000,0.000|FS:300,0>; None if it is garbled.
+
+    A report without the work offset takes that of the `last`.
+    """
     state, *parts = text.strip("<>").split("|")
     fields = {name: value for name, _, value in (part.partition(":") for part in parts)}
     work, machine, offset = (_numbers(fields.get(name, "")) for name in ("WPos", "MPos", "WCO"))
@@ -70,10 +77,10 @@ def parse_status(text: str, last: Status | None) -> Status | None:
 
 
 def in_words(answer: str) -> str:
-    """Such as "ALARM:1, a limit switch was hit"."""
+    """Explain an error's or an alarm's code, such as "ALARM:1, a limit switch was hit"."""
     kind, _, number = answer.partition(":")
     known = _ALARMS if kind == "ALARM" else _ERRORS
-    words = known.get(int(number)) if number.isdecimal() and len(number) < 5 else None
+    words = known.get(int(number)) if number.isdecimal() and len(number) < _CODE_DIGITS else None
     return f"{answer[:40]}, {words or 'which its manual explains'}"
 
 

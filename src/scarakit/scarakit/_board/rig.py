@@ -8,12 +8,12 @@ from collections.abc import Callable
 from scarakit._board.controller import BoardController
 from scarakit._execution.executor import Executor
 
-_LAST_WORDS = 5.0  # s that the board has at the end, to stand and to switch its outputs
-_CYCLE = 0.002  # s, during those
+_SHUTDOWN_TIME = 5.0  # s that the board has at the end, to stand and to switch its outputs
+_CYCLE = 0.002  # s between two polls of the board during that time
 
 
 class BoardRig:
-    """What `Rig` is for a drive."""
+    """A board's controller and an executor, which are stepped together as in a drive's `Rig`."""
 
     drive_error = None
 
@@ -29,8 +29,8 @@ class BoardRig:
             self.after_cycle()
 
     def halt(self, now: float) -> None:
-        """There will be no more cycles: stop the board, and let go of its port."""
-        controller, deadline = self._controller, time.monotonic() + _LAST_WORDS
+        """Stop the board and let go of its port, as there will be no more cycles."""
+        controller, deadline = self._controller, time.monotonic() + _SHUTDOWN_TIME
         try:
             controller.stop("the robot's control loop has ended")
             controller.step(time.monotonic())

@@ -30,10 +30,13 @@ _WINDOW = 8192  # samples that are worked out together; half of it is the longes
 _FIRST_LOOK = 64  # samples in which a segment's end is looked for first
 _NEAR_ENOUGH = 1.1  # a segment is within this factor of the longest that would do
 _TINY = 1e-30  # keeps a quotient finite where the arm stands
+_ROUNDING = 1e-6  # of a sample, so that rounding does not add one to a whole number of them
+_SEGMENTS_AT_ONCE = 8  # of the longest, that are sampled together; fewer waste less on a revision
+_LOOK_GROWTH = 8  # the factor by which the search for a segment's end widens, so it takes few turns
 
 
 class Segment(NamedTuple):
-    """To the joint values `q`, from the time `start` to `end` of the motion."""
+    """A straight move to the joint values `q`, from the motion's time `start` to `end`, in s."""
 
     start: float
     end: float
@@ -43,7 +46,10 @@ class Segment(NamedTuple):
 
 
 class Segmenter:
-    """`shortest` is the least time between two segments that the cell's board can take."""
+    """Cuts motions into segments for one cell's board.
+
+    `shortest` is the least time between two segments that the board can take, in s.
+    """
 
     def __init__(self, arm: Arm, motors: Motors):
         self._arm, self._motors, board = arm, motors, motors.board
@@ -56,12 +62,15 @@ class Segmenter:
         end: float,
         longest: float = math.inf,
     ) -> Iterator[Segment]:
-        """From `start` to `end`, in s. `positions` gives the joints at rising times."""
-        count = max(math.ceil((end - start) / SPACING - 1e-6), 1)
+        """Yield the segments of a motion from `start` to `end`, in s.
+
+        `positions` gives the joint values, (n, joints), at n rising times. `longest` is in s too.
+        """
+        count = max(math.ceil((end - start) / SPACING - _ROUNDING), 1)
         step = (end - start) / count
-        least = math.ceil(min(self.shortest / step - 1e-6, _WINDOW // 4))
+        least = math.ceil(min(self.shortest / step - _ROUNDING, _WINDOW // 4))
         most = max(int(min(longest / step, _WINDOW // 2)), least)
-        first, size = 0, min(8 * most, _WINDOW)
+        first, size = 0, min(_SEGMENTS_AT_ONCE * most, _WINDOW)
         while first < count:
             last, at = min(first + size, count), 0
             times = start + step * np.arange(first, last + 1)
@@ -86,16 +95,19 @@ class _Samples:
         self._speed = norms(moves) / step
         # The reciprocal of the acceleration that the board allows itself along each move.
         shares = np.abs(moves) / np.maximum(norms(moves), _TINY)[:, None]
-        self._sluggishness = (shares / motors.acceleration).max(axis=1)
+        self._inverse_acceleration = (shares / motors.acceleration).max(axis=1)
         pulses = (np.abs(moves) * np.nan_to_num(motors.steps, nan=_USUAL_STEPS)).max(axis=1)
         self._pulses = np.append(0.0, np.cumsum(pulses))
 
     def length_from(self, at: int, least: int, most: int) -> int:
-        """That of the next segment. It is under `least` only where the tolerance demands it."""
+        """Return the length of the segment that starts at the sample `at`.
+
+        It is under `least` only where the tolerance demands it.
+        """
         left = len(self.q) - 1 - at
         stepped = int(np.searchsorted(self._pulses, self._pulses[at] + _LEAST_STEPS)) - at
         # The board's blocks must hold its braking distance v^2 / 2a, or it goes slower than asked.
-        braking = self._speed[at] * self._sluggishness[at] / (2 * (_PLANNER_BLOCKS - 1))
+        braking = self._speed[at] * self._inverse_acceleration[at] / (2 * (_PLANNER_BLOCKS - 1))
         length = max(self._in_time(at, min(most, left)), least, stepped, int(braking / self._step))
         length = min(length, most, left)
         if left - length < least or self._pulses[-1] - self._pulses[at + length] < 1:
@@ -106,19 +118,27 @@ class _Samples:
         return length
 
     def _in_time(self, at: int, most: int) -> int:
+        """Return the longest length, up to `most`, in which the board keeps our time.
+
+        It loses dv^2 / (2 a v) of a segment's T seconds. With the way s = v T, that is too much
+        where dv^2 / a > 2 _TIME_LOST s.
+        """
         size = _FIRST_LOOK
         while True:
-            own = slice(at, at + min(size, most))
-            speed = self._speed[own]
+            ahead = slice(at, at + min(size, most))
+            speed = self._speed[ahead]
             change = np.maximum.accumulate(speed) - np.minimum.accumulate(speed)
             way = np.cumsum(speed) * self._step  # which is v times the segment's time
-            late = change**2 * self._sluggishness[own] > 2 * _TIME_LOST * way + _TINY
+            late = change**2 * self._inverse_acceleration[ahead] > 2 * _TIME_LOST * way + _TINY
             if late.any() or size >= most:
                 return int(np.argmax(late)) if late.any() else most
-            size *= 8
+            size *= _LOOK_GROWTH
 
     def _on_path(self, at: int, most: int) -> int:
-        """By bisection. Its first guess is that the error grows as the square of the length."""
+        """Return nearly the longest length, up to `most`, that keeps the tool within tolerance.
+
+        It is found by bisection. The first guess is that the error grows as the length squared.
+        """
         if (error := self._error(at, most)) <= self._tolerance:
             return most
         good, bad, trial = 1, most, int(most * math.sqrt(self._tolerance / error))
@@ -129,7 +149,11 @@ class _Samples:
         return good
 
     def _error(self, at: int, length: int) -> float:
-        """How far the tool is from its path on this segment, in m."""
+        """Return how far the tool gets from its path on this segment, in m.
+
+        Each sample is projected onto the chord in joint space, with the joints scaled by their
+        levers. The tool at the sample is then compared with the tool at that point of the chord.
+        """
         q, levers = self.q[at : at + length + 1], self._arm._levers
         chord = q[-1] - q[0]
         weights = chord * levers**2
@@ -145,6 +169,7 @@ class _Samples:
         return float(norms(across).max(initial=0.0))
 
     def _tool_at(self, q: Array) -> Array:
+        """Return the tool's x, y, z and yaw, with the yaw scaled to a length."""
         poses = self._arm.forward_many(q)
         poses[:, 3] = np.unwrap(poses[:, 3]) * _YAW_LEVER if self._arm.has_yaw else 0.0
         return poses

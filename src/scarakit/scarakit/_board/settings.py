@@ -1,4 +1,4 @@
-"""A board's own settings, held against the cell."""
+"""A board's stored settings, compared with what the cell needs."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _SETTING = re.compile(r"\$(\d{1,4})=(\S+)")
 
 
 class Disagreement(NamedTuple):
-    """The board's setting of this `number` should be `wanted`. A `fatal` one bars motion."""
+    """A setting of the board that is `found`, and should be `wanted`. A `fatal` one bars motion."""
 
     number: int
     found: float
@@ -38,7 +38,7 @@ class Disagreement(NamedTuple):
 
     @property
     def command(self) -> str:
-        """The line that mends it."""
+        """The line that gives the setting its wanted value."""
         return f"${self.number}={plain(self.wanted, _DECIMALS)}"
 
     def __str__(self) -> str:
@@ -48,19 +48,22 @@ class Disagreement(NamedTuple):
 
 
 def parse_settings(replies: Iterable[str]) -> dict[int, float]:
-    """From the answer to $$."""
+    """Return the settings by their numbers, from the board's answer to $$."""
     pairs = ((m[1], parse_number(m[2])) for reply in replies if (m := _SETTING.match(reply)))
     return {int(number): value for number, value in pairs if value is not None}
 
 
 def disagreements(motors: Motors, settings: Mapping[int, float]) -> list[Disagreement]:
-    """A setting that the board does not tell, as FluidNC does not many, is taken to be right."""
+    """Return the board's settings that disagree with the cell, in the order of their numbers.
+
+    A setting that the board does not tell is taken to be right. FluidNC leaves out many.
+    """
     found = [*_of_the_board(motors, settings), *_of_the_axes(motors, settings)]
     return sorted(each for each in found if not math.isnan(each.found))
 
 
 def pulse_notes(motors: Motors, steps: Array) -> list[str]:
-    """For each motor that may be asked for more step pulses than GRBL can make."""
+    """Return a note for each motor that may be asked for more step pulses than GRBL can make."""
     return [
         f"motor {name} may need {rate / 1000:.0f} thousand steps a second, and GRBL makes "
         f"{_MOST_PULSES // 1000}; lower its max_speed, or its microsteps"
@@ -70,7 +73,7 @@ def pulse_notes(motors: Motors, steps: Array) -> list[str]:
 
 
 def homed_positions(motors: Motors, settings: Mapping[int, float]) -> Array:
-    """Where the motors stand after homing, as the board backs off from each switch."""
+    """Return where the motors stand after homing, as the board backs off from each switch."""
     downwards = int(settings.get(_HOMING_DIRECTIONS, 0))
     senses: Array = np.array([1.0 if downwards >> axis & 1 else -1.0 for axis in motors.axes])
     homes: Array = np.array([motor.home for motor in motors.stated], float)

@@ -25,6 +25,8 @@ _LEAD = 0.4
 _LONGEST = 0.25  # s of one segment, so that the lead is not much more than that
 _ON_THE_SEGMENT = 2.0  # steps; the board rounds both its ends, and then steps beside the line
 _BACKLOG = 3  # lines that are kept ready for the moment when the board has room
+_LEADS_CHECKED = 2  # obstacles are looked for so many leads ahead, well beyond what the board has
+_SAME_TIME = 1e-9  # s, so that rounding does not give a move's first line to the move before
 
 
 class _Sent(NamedTuple):
@@ -64,7 +66,7 @@ class Stream:
 
     @property
     def soonest(self) -> int:
-        """The same for a revision that has yet to be made, while more is sent."""
+        """The point after which a revision can still come, as more is sent while it is made."""
         return min(self.earliest + point_of(_LONGEST * self._pace), self.track.last)
 
     def revise(self, track: Track) -> None:
@@ -109,7 +111,7 @@ class Stream:
             self._locate(position, accepted - done)
 
     def obstruction(self, arm: Arm) -> str:
-        """What of this arm's obstacles is in the way, up to well beyond all that the board has."""
+        """Return what is in the way, in words, up to well beyond all that the board has; or ""."""
         if arm._scene.is_empty:
             return ""
         now, track = point_of(max(self.reached, 0.0)), self.track
@@ -120,17 +122,17 @@ class Stream:
             return np.vstack([track.positions(times_of(first, 1)), piece.points]), piece.load
 
         return self._lookout.obstruction(
-            arm, points, now, min(now + point_of(2 * self._lead), track.last)
+            arm, points, now, min(now + point_of(_LEADS_CHECKED * self._lead), track.last)
         )
 
     def place_of(self, ticket: Ticket | None) -> str:
-        """The move of the program to which a line belongs; empty if it is none of ours."""
+        """Return the name of the move to which a line belongs; empty if it is none of ours."""
         time = next((sent.line.start for sent in self._sent if sent.ticket is ticket), None)
         if ticket is None or time is None:
             return ""
         spans = self.track.spans
         plan, shift, _ = next((span for span in spans if point_of(time) < span.last), spans[-1])
-        index = int(np.searchsorted(plan.start_times, time - shift + 1e-9, side="right")) - 1
+        index = int(np.searchsorted(plan.start_times, time - shift + _SAME_TIME, side="right")) - 1
         moves = plan.program.moves
         return place_of(moves, index) if 0 <= index < len(moves) else ""
 
@@ -146,7 +148,7 @@ class Stream:
             self._sent_to = line.end
 
     def _pass(self, count: int) -> None:
-        """The first so many lines are done."""
+        """Record that the first so many lines are done, with their switches."""
         for _ in range(count):
             line = self._sent.popleft().line
             self.reached = max(self.reached, line.end)
@@ -156,7 +158,11 @@ class Stream:
             self._dialogue.wire.press(REPORT)
 
     def _locate(self, position: Array, accepted: int) -> None:
-        """Where a path comes by one place twice, the earlier time is the one that is sure."""
+        """Set `reached`, by finding the reported position on one of the accepted segments.
+
+        It is projected onto each in turn, in steps. Where a path comes by one place twice, the
+        earlier time is the one that is sure.
+        """
         steps = self._dialogue.steps
         for index in range(accepted):
             line, _, origin = self._sent[index]
@@ -172,5 +178,5 @@ class Stream:
 
 
 def _empties_the_buffer(line: Line) -> bool:
-    """A dwell does, and so does a switch."""
+    """Return whether the board runs all earlier lines before it answers: a dwell, or a switch."""
     return line.text.startswith("G4") or bool(line.switches)

@@ -25,9 +25,9 @@ CANCEL_JOG = b"\x85"
 TOGGLES = {"spindle": b"\x9e", "flood": b"\xa0", "mist": b"\xa1"}
 
 REPORT_PERIOD = 0.05  # s between two requests for the status
-_BUFFER = 127  # bytes; GRBL's own streaming script leaves one of the 128 free
+_BUFFER = 127  # bytes; GRBL's streaming script leaves one of the 128 free
 _SILENCE = 2.0  # s of requests without an answer, after which the board counts as gone
-_WRITE_TIMEOUT = 1.0  # s
+_WRITE_TIMEOUT = 1.0  # s that a write may block, after which the connection counts as lost
 _READ_AT_ONCE = 4096  # bytes; also the longest line that is kept
 _GREETING = re.compile(r"Grbl(HAL)? \d")  # after a power cut, noise may come before it
 _OPEN_ERRORS = {
@@ -39,7 +39,7 @@ _OPEN_ERRORS = {
 
 
 class Trouble(Enum):
-    """What can go wrong, from the mildest on."""
+    """The kinds of fault, from the mildest to the worst."""
 
     REFUSAL = auto()  # of a line; the board runs on
     ALARM = auto()  # it has stopped dead, and locked itself
@@ -58,7 +58,7 @@ class Ticket:
 
 
 class Fault(NamedTuple):
-    """`ticket` is the line that was refused."""
+    """A fault of the board or of its connection. `ticket` is the line that was refused, if any."""
 
     trouble: Trouble
     message: str
@@ -66,7 +66,10 @@ class Fault(NamedTuple):
 
 
 class Wire:
-    """Call `poll` often. No call waits. Raises InputError for a bad port."""
+    """An open serial port to a board. Call `poll` often; no call waits.
+
+    The constructor raises InputError for a port that cannot be opened.
+    """
 
     def __init__(self, port: str, baud: int):
         serial = require("serial", "a board", "board", "pyserial")
@@ -114,13 +117,13 @@ class Wire:
         self._waiting.clear()
 
     def reset(self) -> None:
-        """The board forgets its buffers and switches its outputs off. Then it greets."""
+        """Reset the board, which forgets its buffers, switches its outputs off, and greets."""
         self._forget()
         self.restarting = True
         self._write(RESET)
 
     def poll(self, now: float) -> Fault | None:
-        """Read, and send what there is room for. Returns the worst that has happened since."""
+        """Read, and send what there is room for. Returns the worst fault since the last poll."""
         try:
             self._received += self._serial.read(_READ_AT_ONCE)
         except OSError:
@@ -132,7 +135,7 @@ class Wire:
         if not 0 <= now - self._asked_at < REPORT_PERIOD:
             self._asked_at, self._unanswered = now, self._unanswered + 1
             self._write(REPORT)
-            # Requests are counted, and not seconds, so that a stall of our own is no silence.
+            # Requests are counted, and not seconds, so that a stall on our side is no silence.
             if self._unanswered * REPORT_PERIOD > _SILENCE + self.patience:
                 self._lose("the board has stopped answering")
         self._transmit()
@@ -146,6 +149,7 @@ class Wire:
             self._serial.close()
 
     def _hear(self, line: str) -> None:
+        """Take in one line from the board: a report, a greeting, an alarm, an answer or a reply."""
         self.heard, self._unanswered = line, 0
         if line.startswith("<"):
             self._take_report(line)
@@ -164,10 +168,11 @@ class Wire:
             ticket.accepted = line == "ok"
             if not ticket.accepted:
                 self._refuse(ticket, f"the board answered {ticket.text} with {in_words(line)}")
-        elif self._sent and not line.startswith(">"):  # those are its own startup lines
+        elif self._sent and not line.startswith(">"):  # those are the board's startup lines
             self._sent[0].replies.append(line)
 
     def _take_report(self, line: str) -> None:
+        """Keep a report, and notice a board that stays idle while a line has no answer."""
         if (status := parse_status(line, self.status)) is None:
             return
         self.status, self.reports = status, self.reports + 1
@@ -188,6 +193,7 @@ class Wire:
         self._sent.clear()
 
     def _transmit(self) -> None:
+        """Send the waiting lines that fit in the board's buffer, each with its newline."""
         used = sum(len(ticket.text) + 1 for ticket in self._sent)
         while self._waiting and (used := used + len(self._waiting[0].text) + 1) <= _BUFFER:
             self._sent.append(self._waiting.popleft())
