@@ -1,4 +1,9 @@
-"""Rotations, rigid transforms and checked vectors. Quaternions are (x, y, z, w)."""
+"""Rotations, rigid transforms and checked vectors.
+
+Lengths are in metres and angles in radians. A rotation is a 3x3 matrix R whose columns are the
+turned frame's axes. A quaternion is (x, y, z, w), with its scalar part last. A rigid transform is
+the 4x4 matrix [[R, p], [0, 1]], which takes a point v of the moved frame to R v + p.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +25,28 @@ Vector: TypeAlias = "Sequence[float] | Array"
 
 _Number = TypeVar("_Number", np.float64, np.intp)
 
-TURN = 2 * math.pi
+TURN = 2 * math.pi  # rad
 _IDENTITY = np.eye(4)
+_LARGEST = 1e99  # in any unit; a product of three such numbers still fits in a float
+_SHORTEST_QUATERNION = 1e-9  # no unit; a shorter one is taken for zero, which has no direction
 
 
 class Pose(NamedTuple):
-    """The tool's position in the base frame, and its yaw about the arm's axes."""
+    """The tool's position in the base frame, and its yaw about the arm's axes.
+
+    This is a named tuple, so it can also be unpacked, indexed and sliced.
+
+    Args:
+        x: The position along the base's x axis, in m.
+        y: The position along the base's y axis, in m.
+        z: The position along the base's z axis, in m.
+        yaw: The tool's turn about the direction of the arm's axes, in rad.
+
+    Example:
+        >>> pose = scarakit.Scara.load().forward([0.0, 0.0, 0.05])
+        >>> round(pose.x, 3), round(pose.z, 3)
+        (0.4, 0.15)
+    """
 
     x: float
     y: float
@@ -47,7 +68,7 @@ def as_vector(values: Any, what: str, *lengths: int) -> Array:
     if vector.ndim != 1 or len(vector) not in lengths:
         got = len(vector) if vector.ndim == 1 else f"the shape {vector.shape}"
         raise InputError(f"{what} needs {' or '.join(map(str, lengths))} numbers, got {got}")
-    if not (np.abs(vector) < 1e99).all():
+    if not (np.abs(vector) < _LARGEST).all():
         raise InputError(f"{what} must be finite and within 1e99, got {vector.tolist()}")
     return vector
 
@@ -64,12 +85,12 @@ def as_rows(values: Any, what: str, *lengths: int) -> Array:
 
 
 def show(values: Vector, digits: int = 4) -> str:
-    """A point as it appears in messages."""
+    """Format a point for a message, such as "(0.27, 0, 0.1)"."""
     return "(" + ", ".join(f"{round(float(v), digits) + 0.0:g}" for v in values) + ")"
 
 
 def wrap(angles: Array) -> Array:
-    """The same angles, between -pi and pi."""
+    """Shift each angle by whole turns, to lie between -pi and pi."""
     return angles - TURN * np.rint(angles / TURN)
 
 
@@ -86,13 +107,18 @@ def norms(rows: Array) -> Array:
 
 
 def skew(vector: Vector) -> Array:
-    """The matrix that takes the cross product with `vector` from the left."""
+    """The 3x3 skew-symmetric matrix K of a vector, for which K v = vector x v."""
     x, y, z = vector
     return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
 
 
 def rotation_about(axis: Vector, angle: float) -> Array:
-    """Rodrigues' formula, for a unit axis."""
+    """The rotation by `angle` about a unit axis.
+
+    Rodrigues' formula, with K = skew(axis):
+
+        R = I + sin(angle) K + (1 - cos(angle)) K^2
+    """
     k = skew(axis)
     return np.eye(3) + math.sin(angle) * k + (1 - math.cos(angle)) * (k @ k)
 
@@ -104,7 +130,10 @@ def rotation_from_vector(vector: Vector) -> Array:
 
 
 def rotation_from_rpy(roll: float, pitch: float, yaw: float) -> Array:
-    """URDF's convention: about the fixed x, then y, then z axis."""
+    """The rotation R = Rz(yaw) Ry(pitch) Rx(roll).
+
+    This is URDF's convention: about the fixed x, then y, then z axis.
+    """
     cr, cp, cy = math.cos(roll), math.cos(pitch), math.cos(yaw)
     sr, sp, sy = math.sin(roll), math.sin(pitch), math.sin(yaw)
     return np.array(
@@ -117,16 +146,25 @@ def rotation_from_rpy(roll: float, pitch: float, yaw: float) -> Array:
 
 
 def rpy_from_rotation(rotation: Array) -> tuple[float, float, float]:
-    """The inverse of `rotation_from_rpy`, exact also where the pitch is a quarter turn."""
+    """The roll, pitch and yaw of a rotation: the inverse of `rotation_from_rpy`.
+
+    The yaw is found first and taken off, which leaves Ry(pitch) Rx(roll). Where the pitch is a
+    quarter turn (gimbal lock), any yaw will do and the roll makes up for it, so the result is exact
+    there too.
+    """
     yaw = math.atan2(rotation[1, 0], rotation[0, 0])
     rest = rotation_from_rpy(0.0, 0.0, -yaw) @ rotation
     return math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw
 
 
 def rotation_from_quaternion(quaternion: Vector) -> Array:
-    """The quaternion need not be of unit length."""
+    """The rotation of a quaternion, which need not be of unit length.
+
+    With the unit quaternion (v, w) and K = skew(v), this is R = I + 2 w K + 2 K^2, written out.
+    Raises InputError if the quaternion is zero or not finite.
+    """
     length = math.hypot(*quaternion)
-    if not 1e-9 < length < math.inf:
+    if not _SHORTEST_QUATERNION < length < math.inf:
         raise InputError(f"the quaternion {show(quaternion)} is no rotation")
     x, y, z, w = (float(part) / length for part in quaternion)
     return np.array(
@@ -139,7 +177,10 @@ def rotation_from_quaternion(quaternion: Vector) -> Array:
 
 
 def rotations_from_quaternions(quaternions: Array) -> Array:
-    """(..., 4) to (..., 3, 3)."""
+    """The rotations (..., 3, 3) of many quaternions (..., 4), which are not checked.
+
+    R = I + 2 w K + 2 K^2, where (v, w) is the unit quaternion and K = skew(v).
+    """
     unit = quaternions / norms(quaternions)[..., None]
     k = np.tensordot(unit[..., :3], [skew(axis) for axis in np.eye(3)], 1)
     rotations: Array = np.eye(3) + 2 * (unit[..., 3, None, None] * k + k @ k)
@@ -147,7 +188,12 @@ def rotations_from_quaternions(quaternions: Array) -> Array:
 
 
 def quaternion_from_rotation(rotation: Array) -> Array:
-    """Shepperd's method: divide by the largest component. The result has w >= 0."""
+    """The unit quaternion q of a rotation, with w >= 0.
+
+    Sums and differences of the rotation's entries give the 4x4 matrix 4 q q^T, each row of which is
+    a multiple of q. Shepperd's method (1978) takes the row with the largest diagonal entry, so that
+    it never divides by a small number.
+    """
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
     rows = (
         (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
@@ -161,7 +207,10 @@ def quaternion_from_rotation(rotation: Array) -> Array:
 
 
 def vector_from_rotation(rotation: Array) -> Array:
-    """The axis of a rotation, scaled by its angle (0 to pi)."""
+    """The axis of a rotation, scaled by its angle (0 to pi).
+
+    Its quaternion is (v, w) = (axis sin(angle / 2), cos(angle / 2)), so angle = 2 atan2(|v|, w).
+    """
     quaternion = quaternion_from_rotation(rotation)
     sine = math.hypot(*quaternion[:3])
     scale: float = 2 * math.atan2(sine, quaternion[3]) / sine if sine else 2.0
@@ -169,7 +218,7 @@ def vector_from_rotation(rotation: Array) -> Array:
 
 
 def transform(rotation: Array | None = None, position: Vector = (0.0, 0.0, 0.0)) -> Array:
-    """A homogeneous 4x4 matrix."""
+    """The 4x4 transform [[rotation, position], [0, 1]]; by default, the identity."""
     matrix = _IDENTITY.copy()
     if rotation is not None:
         matrix[:3, :3] = rotation
@@ -178,13 +227,38 @@ def transform(rotation: Array | None = None, position: Vector = (0.0, 0.0, 0.0))
 
 
 def invert(matrix: Array) -> Array:
-    """The inverse of a rigid transform."""
+    """The inverse of a rigid transform [[R, p], [0, 1]], which is [[R^T, -R^T p], [0, 1]]."""
     rotation = matrix[:3, :3].T
     return transform(rotation, -rotation @ matrix[:3, 3])
 
 
 def dh_matrix(theta: float, d: float, a: float, alpha: float) -> Array:
-    """The standard Denavit-Hartenberg transform Rz(theta) Tz(d) Tx(a) Rx(alpha)."""
+    """Return the transform of one row of a standard Denavit-Hartenberg table.
+
+    It is the pose of frame i in frame i - 1::
+
+        A = Rz(theta) Tz(d) Tx(a) Rx(alpha)
+
+    where R is a rotation about an axis, and T a translation along it. See Spong, Hutchinson and
+    Vidyasagar, *Robot Modeling and Control*.
+
+    Args:
+        theta: The joint angle, about the old z axis, in rad.
+        d: The link offset, along the old z axis, in m.
+        a: The link length, along the new x axis, in m.
+        alpha: The link twist, about the new x axis, in rad.
+
+    Returns:
+        A homogeneous 4x4 matrix.
+
+    Raises:
+        InputError: If an argument is not a finite number.
+
+    Example:
+        >>> import math
+        >>> scarakit.dh_matrix(math.pi / 2, 0.2, 0.225, 0.0)[:3, 3].round(3).tolist()
+        [0.0, 0.225, 0.2]
+    """
     theta, d, a, alpha = as_vector((theta, d, a, alpha), "a DH row", 4)
     ct, st, ca, sa = math.cos(theta), math.sin(theta), math.cos(alpha), math.sin(alpha)
     return np.array(

@@ -1,4 +1,4 @@
-"""A robot's file to URDF text, expanding xacro where it is one."""
+"""Reads a robot's file as URDF text, and expands it first if it is a xacro."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from scarakit._files.xml import robot_xml
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _TAG = re.compile(r"<xacro:(\w+)")
 
-LENGTHS = 0.001, 100  # m, between which the shipped arm can be resized
+LENGTHS = 0.001, 100  # m, between which the shipped arm can be resized; others are surely mistakes
 
 
 def read_description(path: PathLike, arguments: Mapping[str, object] | None = None) -> str:
@@ -43,6 +43,7 @@ def read_description(path: PathLike, arguments: Mapping[str, object] | None = No
 
 
 def _is_urdf(text: str) -> bool:
+    """Whether the text loads as it stands, with no xacro expression in a joint's name."""
     try:
         return not any("$" in name for name in parse_urdf(text).joints)
     except InputError:
@@ -72,4 +73,5 @@ def shipped_description(
 
 
 def _spell(value: object) -> str:
+    """Write an argument's value as xacro expects it, with booleans in lower case."""
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -18,12 +18,35 @@ _KINDS = ("revolute", "prismatic", "fixed")
 _COLUMNS = ("theta", "d", "a", "alpha")
 _MOST_OFFSET = 6.3  # rad: a full turn, rounded up
 _MOST_END = 20.0  # rad: three turns, which few joints' ranges pass
-_MOST_LENGTH = 20.0  # m
+_MOST_LENGTH = 20.0  # m: longer than an arm's link, so probably meant as millimetres
 
 
 @dataclass(frozen=True)
 class DHRow:
-    """One row. The joint's value is added to `theta`, or to `d` if it is prismatic."""
+    """One row of a standard Denavit-Hartenberg table: a joint and the link after it.
+
+    The row's transform is `Rz(theta) Tz(d) Tx(a) Rx(alpha)`; see `dh_matrix`. The joint's value is
+    added to `theta`, or to `d` if the joint is prismatic.
+
+    Attributes:
+        theta: The angle about z with the joint at zero, in rad.
+        d: The offset along z with the joint at zero, in m.
+        a: The link's length, along the new x axis, in m.
+        alpha: The link's twist, about the new x axis, in rad.
+        kind: "revolute", "prismatic" or "fixed".
+        name: The joint's name. If it is empty, the joint of row 1 is "joint1", and so on.
+        lower: The joint's least value, in rad or m.
+        upper: The joint's greatest value, in rad or m.
+        max_speed: The joint's speed limit, in rad/s or m/s.
+
+    Raises:
+        InputError: If `theta`, `d`, `a` or `alpha` is not a finite number, or `kind` is unknown.
+
+    Example:
+        >>> slide = scarakit.DHRow(d=0.1, kind="prismatic")
+        >>> slide.matrix(0.05)[:3, 3].round(3).tolist()
+        [0.0, 0.0, 0.15]
+    """
 
     theta: float = 0.0
     d: float = 0.0
@@ -41,7 +64,17 @@ class DHRow:
             raise InputError(unknown_name("kind of DH row", str(self.kind), _KINDS))
 
     def matrix(self, value: float = 0.0) -> Array:
-        """The row's transform at this value of its joint."""
+        """Return the row's transform at a value of its joint.
+
+        Args:
+            value: The joint's value, in rad, or in m if it is prismatic.
+
+        Returns:
+            The 4x4 pose of the frame after this row in the frame before it.
+
+        Raises:
+            InputError: If the value is not finite.
+        """
         turn, slide = (0.0, value) if self.kind == "prismatic" else (value, 0.0)
         return dh_matrix(self.theta + turn, self.d + slide, self.a, self.alpha)
 
@@ -102,7 +135,7 @@ def _unit_hints(rows: list[DHRow]) -> Iterator[str]:
 
 
 def read_dh(path: PathLike) -> list[DHRow]:
-    """A YAML file with `dh:`, a list of rows, and optionally `degrees: true`."""
+    """Read a YAML file with `dh:`, a list of rows, and optionally `degrees: true`."""
     document = read_yaml(path)
     if isinstance(document.value, list):
         return [_row(entry, 1.0) for entry in document.value]

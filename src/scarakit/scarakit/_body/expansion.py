@@ -22,6 +22,9 @@ _NOWHERE = "/missing-ros-package/"
 MISSING_PACKAGE = re.compile(_NOWHERE + r"([\w.-]+)")
 _UNDEFINED = re.compile(r"Undefined substitution argument:? *([^\s'\"]+)")
 _ONE_AT_A_TIME = threading.Lock()  # xacro keeps its state in globals
+# difflib's similarity, 0 to 1, from which a name is taken for a misspelling. A lower one catches
+# more slips, but refuses more names that are no slips.
+_NEAR_MISS = 0.8
 
 
 def expand(path: PathLike, text: str, arguments: Mapping[str, str]) -> str:
@@ -32,9 +35,11 @@ def expand(path: PathLike, text: str, arguments: Mapping[str, str]) -> str:
     texts, parse = [text], xacro.parse
 
     def find(name: str) -> str:
+        """Stand in for xacro's $(find NAME)."""
         return str(packages.find(name) or _NOWHERE + name)
 
     def parse_included(_: None, filename: str) -> Any:
+        """Stand in for xacro's parser, so that included files are checked as the main one is."""
         if not os.path.exists(filename) and not filename.startswith(_NOWHERE):
             return parse(None, filename)  # for xacro's own error, which an optional include passes
         texts.append(robot_xml(read_text(filename), filename)[0])
@@ -63,6 +68,7 @@ def expand(path: PathLike, text: str, arguments: Mapping[str, str]) -> str:
 
 
 def _cause(error: Exception, packages: Packages) -> str:
+    """Reword an error of xacro's, with the remedy where one is known."""
     text = " ".join(str(error).split())
     if missing := MISSING_PACKAGE.search(text):
         return packages.missing(missing[1])
@@ -81,12 +87,15 @@ def _check_arguments(path: PathLike, arguments: Mapping[str, str], texts: list[s
     }
     for name in arguments:
         mentioned = any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts)
-        if not mentioned and difflib.get_close_matches(name, declared - set(arguments), cutoff=0.8):
+        if not mentioned and difflib.get_close_matches(
+            name, declared - set(arguments), cutoff=_NEAR_MISS
+        ):
             raise ModelError(f"{path}: {unknown_name('xacro argument', name, sorted(declared))}")
 
 
 @contextlib.contextmanager
 def _replaced(names: dict[str, Any], name: str, value: Any) -> Iterator[None]:
+    """Set `names[name]` to `value` for the length of a `with` block."""
     before, names[name] = names[name], value
     try:
         yield

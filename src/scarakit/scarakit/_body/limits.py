@@ -1,4 +1,4 @@
-"""MoveIt's joint_limits.yaml, laid over the limits of a model."""
+"""Reads MoveIt's joint_limits.yaml, and tightens a model's limits with it."""
 
 from __future__ import annotations
 
@@ -21,11 +21,12 @@ _KEYS = (
     *("min_velocity", "min_acceleration", "min_jerk", "min_effort", "has_soft_limits"),
     *("k_position", "k_velocity", "soft_lower_limit", "soft_upper_limit"),
 )
+_SAME_LIMIT = 1e-3  # the share by which two files' rounding may differ, without a note
 
 
 @dataclass(frozen=True)
 class StatedLimits:
-    """What a limits file says of one joint; infinite where it says nothing."""
+    """What a limits file says of one joint, in SI units; infinite where it says nothing."""
 
     lower: float = -math.inf
     upper: float = math.inf
@@ -37,6 +38,8 @@ class StatedLimits:
 
 @dataclass
 class LimitsFile:
+    """The limits in a file by joint name, and notes on what in it was ignored."""
+
     joints: dict[str, StatedLimits] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -94,7 +97,10 @@ def check_limits(joint: Joint, *, must_move: bool = False) -> None:
 
 
 def _find_section(entry: Entry) -> dict[str, Entry] | None:
-    """Parameter files wrap the key in a node's name, `ros__parameters` and a namespace."""
+    """Find the mapping that holds the key `joint_limits`, at any depth.
+
+    Parameter files wrap the key in a node's name, `ros__parameters` and a namespace.
+    """
     if not isinstance(entry.value, dict):
         return None
     if "joint_limits" in entry.value:
@@ -103,6 +109,7 @@ def _find_section(entry: Entry) -> dict[str, Entry] | None:
 
 
 def _prefix(names: Collection[str], model: Model) -> str | None:
+    """What the model's joint names have before the file's; None if no one prefix fits."""
     if not names or any(name in model.joints for name in names):
         return ""
     prefixes = {j.removesuffix(n) for j in model.joint_names for n in names if j.endswith(n)}
@@ -115,6 +122,7 @@ def _stated(entry: Entry, joint: Joint) -> StatedLimits:
     lower, upper = _positions(keys, joint)
 
     def bound(quantity: str) -> float:
+        """The joint's limit on a quantity; infinite if it is absent or switched off."""
         flag, value = keys.get(f"has_{quantity}_limits"), keys.get(f"max_{quantity}")
         if value is None or (flag is not None and not flag.flag()):
             return math.inf
@@ -123,6 +131,7 @@ def _stated(entry: Entry, joint: Joint) -> StatedLimits:
         return value.limit(0) or math.inf  # 0 is a placeholder, as in a URDF
 
     def soft(key: str, default: float) -> float:
+        """A soft position limit, or `default` if it is absent or switched off."""
         used = key in keys and "has_soft_limits" in keys and keys["has_soft_limits"].flag()
         return keys[key].limit(unset=default) if used else default
 
@@ -137,7 +146,10 @@ def _stated(entry: Entry, joint: Joint) -> StatedLimits:
 
 
 def _positions(keys: dict[str, Entry], joint: Joint) -> tuple[float, float]:
-    """MoveIt takes min_position and max_position whatever has_position_limits says."""
+    """The lower and upper position limits in a joint's entry.
+
+    MoveIt takes min_position and max_position whatever has_position_limits says.
+    """
     lower = keys["min_position"].limit(unset=-math.inf) if "min_position" in keys else -math.inf
     upper = keys["max_position"].limit() if "max_position" in keys else math.inf
     switched_off = "has_position_limits" in keys and not keys["has_position_limits"].flag()
@@ -147,6 +159,7 @@ def _positions(keys: dict[str, Entry], joint: Joint) -> tuple[float, float]:
 
 
 def _tightened(joint: Joint, stated: StatedLimits, notes: list[str]) -> Joint:
+    """The joint with the stated limits applied. Adds a note where one is too loose to count."""
     if joint.lower >= joint.upper or joint.mimic:  # a mimic's range is often a mere guess
         lower = stated.lower if math.isfinite(stated.lower) else joint.lower
         upper = stated.upper if math.isfinite(stated.upper) else joint.upper
@@ -158,7 +171,8 @@ def _tightened(joint: Joint, stated: StatedLimits, notes: list[str]) -> Joint:
         (stated.acceleration, min(joint.max_acceleration, stated.acceleration)),
     )
     if any(
-        math.isfinite(wish) and not math.isclose(wish, got, rel_tol=1e-3) for wish, got in asked
+        math.isfinite(wish) and not math.isclose(wish, got, rel_tol=_SAME_LIMIT)
+        for wish, got in asked
     ):
         notes.append(
             f"{joint.name}: the limits file is looser than the URDF or the cell, whose limit holds"

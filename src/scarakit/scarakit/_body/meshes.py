@@ -14,7 +14,10 @@ _SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off")
 
 
 def read_mesh(path: Path) -> list[Any]:
-    """Each of its geometries, as a trimesh.Trimesh. Raises InputError, naming the file."""
+    """Read each geometry in a mesh file as a trimesh.Trimesh.
+
+    Raises InputError, naming the file.
+    """
     trimesh, suffix = require("trimesh", "a mesh", "collision"), path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise InputError(f"{path} is none of {', '.join(_SUFFIXES)}")

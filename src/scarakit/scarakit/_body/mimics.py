@@ -17,9 +17,12 @@ _ROUNDING = 1e-3  # the share of a limit by which a file's rounding may narrow i
 
 
 def resolve_mimics(joints: Iterable[Joint]) -> tuple[dict[str, Joint], dict[str, str]]:
-    """Make each mimic name an independent joint. Also says which cannot, and why.
+    """Make each mimic joint follow an independent joint directly.
 
-    Those are made independent themselves, or fixed where they follow a fixed joint.
+    If a = m1 b + c1 and b = m2 d + c2, then a = (m1 m2) d + (m1 c2 + c1).
+
+    Returns the joints by name, and the reason for each that cannot be resolved. Those are made
+    independent themselves, or fixed where they follow a fixed joint.
     """
     found = {joint.name: joint for joint in joints}
     faults: dict[str, str] = {}
@@ -39,7 +42,7 @@ def resolve_mimics(joints: Iterable[Joint]) -> tuple[dict[str, Joint], dict[str,
 
 
 def strictly_resolved(joints: Iterable[Joint]) -> dict[str, Joint]:
-    """The same, but a fault is an error."""
+    """The joints as `resolve_mimics` gives them, but a fault raises ModelError."""
     found, faults = resolve_mimics(joints)
     if faults:
         raise ModelError(next(iter(faults.values())))
@@ -49,6 +52,7 @@ def strictly_resolved(joints: Iterable[Joint]) -> dict[str, Joint]:
 def _resolved(
     joint: Joint, mimic: Mimic, joints: dict[str, Joint], settled: set[str]
 ) -> tuple[Joint, str]:
+    """Resolve one mimic joint, after its driver. The text is its fault, or empty."""
     driver, free = joints.get(mimic.joint), replace(joint, mimic=None)
     if joint.kind == "fixed":
         return free, ""
@@ -82,10 +86,14 @@ def bounded_by_mimics(joints: Iterable[Joint]) -> tuple[list[Joint], dict[str, l
 
 
 def _within_rates(driver: Joint, follower: Joint, ratio: float) -> Joint:
-    """A limit that the driver does not state is assumed later, so it is left open here."""
+    """The driver, with each limit on a rate at most the follower's divided by `ratio`.
 
-    def narrowed(own: float, theirs: float) -> float:
-        return min(own, theirs / ratio) if math.isfinite(own) else own
+    A limit that the driver does not state is assumed later, so it is left open here.
+    """
+
+    def narrowed(limit: float, follower_limit: float) -> float:
+        """The tighter of the two limits, in the driver's terms."""
+        return min(limit, follower_limit / ratio) if math.isfinite(limit) else limit
 
     return replace(
         driver,
@@ -96,6 +104,10 @@ def _within_rates(driver: Joint, follower: Joint, ratio: float) -> Joint:
 
 
 def _within_range(driver: Joint, follower: Joint, mimic: Mimic) -> tuple[Joint, str]:
+    """The driver, kept where the follower is within its range; and a note, or "".
+
+    The follower's end e is reached when the driver is at (e - offset) / multiplier.
+    """
     if follower.lower >= follower.upper or driver.lower >= driver.upper:
         return driver, ""  # exporters leave the limits at 0 where they do not know them
     ends = sorted((e - mimic.offset) / mimic.multiplier for e in (follower.lower, follower.upper))

@@ -1,4 +1,11 @@
-"""The tree of links and joints, with its plain forward kinematics and Jacobians."""
+"""The tree of links and joints, with its plain forward kinematics and Jacobians.
+
+A link's pose is the product of the joints' transforms from the root down to it. The product is
+taken over segments (see `segments.py`), in which the fixed joints are already multiplied out.
+
+q holds the values of the independent joints: those that are neither fixed nor mimics. A velocity
+can have fewer entries than q, as a quaternion has four numbers but turns in only three ways.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +20,33 @@ from scarakit._body.segments import GROUND, Mount, path_to, walk
 from scarakit._errors import InputError, ModelError, unknown_name
 from scarakit._geometry import Array, Vector, as_vector, skew
 
+_MOST_LISTED = 30  # names in one error message, so that it stays readable
+
 
 class Model:
-    """A tree of links and joints. Links that only a joint names are added without mass or looks.
+    """A tree of links and joints.
 
-    `joints` lists parents before children, depth first. `joint_names` are the independent joints
-    in that order, which is the order of q. `assumptions` says what had to be assumed about a file.
+    Args:
+        joints: The joints, in any order.
+        links: The links. Those that only a joint names are added without mass or shapes.
+        name: The robot's name.
+
+    Attributes:
+        links: Each `Link`, by name.
+        joints: Each `Joint`, by name: parents before children, depth first.
+        root: The name of the link that is no joint's child.
+        joint_names: The independent joints, neither fixed nor mimics, in the order of `joints`.
+            This is also the order of q.
+        nq: The number of joint values, which is the length of q.
+        nv: The length of a velocity: one less than `nq` for each ball or floating joint.
+        lower: The least value of each entry of q, in rad or m; -inf where there is no limit.
+        upper: The greatest value of each entry of q, in rad or m; inf where there is no limit.
+        neutral: The q with each joint at zero, or as near to it as its limits allow.
+        assumptions: What had to be assumed about the robot's file, as sentences.
+
+    Raises:
+        ModelError: If a name is repeated, the links form no single tree, or a mimic joint cannot
+            follow the joint that it names.
     """
 
     def __init__(self, joints: Iterable[Joint], links: Iterable[Link] = (), name: str = "body"):
@@ -59,18 +87,39 @@ class Model:
                 self.neutral[last] = min(max(0.0, joint.lower), joint.upper)
 
     def q_slice(self, joint: str) -> slice:
-        """Where an independent joint's values are in q."""
+        """Return the slice of q that holds a joint's values.
+
+        Args:
+            joint: One of `joint_names`.
+
+        Raises:
+            InputError: If no independent joint has this name.
+        """
         if joint not in self._q_slices:
             raise InputError(unknown_name("independent joint", joint, self.joint_names))
         return self._q_slices[joint]
 
     def v_slice(self, joint: str) -> slice:
-        """Where an independent joint's rates are in a velocity."""
+        """Return the slice of a velocity that holds a joint's rates.
+
+        Args:
+            joint: One of `joint_names`.
+
+        Raises:
+            InputError: If no independent joint has this name.
+        """
         self.q_slice(joint)
         return self._v_slices[joint]
 
     def chain(self, link: str) -> list[Joint]:
-        """The joints from the root down to `link`, fixed ones included."""
+        """Return the joints from the root down to a link, fixed ones included.
+
+        Args:
+            link: The link's name.
+
+        Raises:
+            InputError: If there is no such link.
+        """
         self._mount(link)
         joints = []
         while link != self.root:
@@ -79,18 +128,72 @@ class Model:
         return joints[::-1]
 
     def forward_all(self, q: Vector) -> dict[str, Array]:
-        """The 4x4 pose of every link in the root's frame."""
+        """Compute the pose of every link (forward kinematics).
+
+        Args:
+            q: The `nq` joint values, in rad and m.
+
+        Returns:
+            For each link's name, its 4x4 pose in the root's frame, with the position in m.
+
+        Raises:
+            InputError: If `q` is not `nq` finite numbers, or holds a quaternion of zeros.
+        """
         frames = self._frames(as_vector(q, "q", self.nq))
         return {link: frames[segment] @ pose for link, (segment, pose) in self._mounts.items()}
 
     def forward(self, q: Vector, link: str) -> Array:
-        """The 4x4 pose of `link` in the root's frame."""
+        """Compute the pose of one link (forward kinematics).
+
+        Args:
+            q: The `nq` joint values, in rad and m.
+            link: The link's name.
+
+        Returns:
+            The link's 4x4 pose in the root's frame, with the position in m.
+
+        Raises:
+            InputError: If there is no such link, `q` is not `nq` finite numbers, or a quaternion on
+                the way to the link is zero.
+
+        Example:
+            >>> body = scarakit.Body.from_dh([(0, 0, 0.3, 0), (0, 0, 0.2, 0)])
+            >>> body.forward([0.0, 0.0], "tool0")[:3, 3].round(3).tolist()
+            [0.5, 0.0, 0.0]
+        """
         segment, pose = self._mount(link)
         frames = self._frames(as_vector(q, "q", self.nq), path_to(self._segments, segment))
         return frames[segment] @ pose
 
     def jacobian(self, q: Vector, link: str) -> Array:
-        """(6, nv): the velocity of `link`'s origin, then its angular one, in the root's axes."""
+        """Compute a link's geometric Jacobian, which maps joint rates to its velocity.
+
+        Let p be the link's origin. A joint between the root and the link, at the point o and with
+        the unit axis z, has the column::
+
+            (z x (p - o), z)    if it turns
+            (z, 0)              if it slides
+
+        A ball joint has a turning column for each axis of its child, and a floating joint has three
+        sliding columns before those. A mimic joint's column, times its multiplier, is added to that
+        of the joint it follows. See Spong, Hutchinson and Vidyasagar, *Robot Modeling and Control*.
+
+        Args:
+            q: The `nq` joint values, in rad and m.
+            link: The link's name.
+
+        Returns:
+            An array of shape (6, nv). Times the joint rates, it gives the velocity of the link's
+                origin (m/s) and then its angular velocity (rad/s), both in the root's axes.
+
+        Raises:
+            InputError: As for `forward`.
+
+        Example:
+            >>> body = scarakit.Body.from_dh([(0, 0, 0.3, 0), (0, 0, 0.2, 0)])
+            >>> body.jacobian([0.0, 0.0], "tool0")[1].round(3).tolist()  # the speed along y
+            [0.5, 0.2]
+        """
         last, pose = self._mount(link)
         path = path_to(self._segments, last)
         frames = self._frames(as_vector(q, "q", self.nq), path)
@@ -156,7 +259,9 @@ def _order(links: dict[str, Link], joints: list[Joint]) -> tuple[str, list[Joint
         below[joint.parent].append(joint)
     roots = [name for name in links if name not in above]
     if len(roots) > 1:
-        raise ModelError(f"no joint connects the links {', '.join(map(repr, roots[:30]))}")
+        raise ModelError(
+            f"no joint connects the links {', '.join(map(repr, roots[:_MOST_LISTED]))}"
+        )
     ordered = []
     pending = below[roots[0]][::-1] if roots else []
     while pending:

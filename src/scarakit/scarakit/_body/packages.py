@@ -21,6 +21,8 @@ _LEVELS_DOWN = 4  # from there to a package
 _MOST_FOLDERS = 5000  # that one search looks into, in case it begins in a very large one
 _NAME = re.compile(r"<name>\s*([^<\s]+)\s*</name>")
 _ADDRESS = re.compile(r"(?:package|model)://([^/]+)/+(.+)")
+_LEVELS_ABOVE_FILE = 3  # folders, the file's and those above it, that may be its package
+_LEVELS_FOR_PATHS = 2  # folders, the file's and its parent, where a relative path may begin
 
 
 class Packages:
@@ -38,7 +40,7 @@ class Packages:
         self._indexes: dict[Path, dict[str, Path]] = {}
 
     def find(self, name: str) -> Path | None:
-        """The package's folder."""
+        """The folder of the package with this name, or None if it is not found."""
         if name not in self._found:
             self._found[name] = next(self._candidates(name), None)
         return self._found[name]
@@ -62,18 +64,23 @@ class Packages:
         raise InputError(f"{address[:200]!r} was not found{why}")
 
     def _files(self, address: str) -> Iterator[Path]:
+        """The paths that an address may mean, the likeliest first. They need not exist."""
         near = [self._folder, *self._folder.parents]
         if match := _ADDRESS.fullmatch(address):
             package, rest = match.groups()
             yield from (folder / rest for folder in self._candidates(package))
-            yield from (folder / package / rest for folder in near[: _LEVELS_UP + 3])
-            yield from (folder / rest for folder in near[:3])  # a package under another name
+            yield from (
+                folder / package / rest for folder in near[: _LEVELS_UP + _LEVELS_ABOVE_FILE]
+            )
+            # A package under another name.
+            yield from (folder / rest for folder in near[:_LEVELS_ABOVE_FILE])
         elif "://" not in (address := address.removeprefix("file://")):
-            yield from (folder / address for folder in near[:2])
+            yield from (folder / address for folder in near[:_LEVELS_FOR_PATHS])
 
     def _candidates(self, name: str) -> Iterator[Path]:
-        if self._own and name in (_stated_name(self._own), self._own.name):
-            yield self._own
+        """The folders that may be this package, in the order that the class describes."""
+        if self._enclosing and name in (_stated_name(self._enclosing), self._enclosing.name):
+            yield self._enclosing
         for top in self._neighbourhoods:
             if name in self._index(top):
                 yield self._index(top)[name]
@@ -86,7 +93,8 @@ class Packages:
                 yield self._index(top)[name]
 
     @cached_property
-    def _own(self) -> Path | None:
+    def _enclosing(self) -> Path | None:
+        """The folder of the package that holds the robot's file, if there is one."""
         above = (self._folder, *self._folder.parents)
         usual = (folder.parent for folder in above[:2] if folder.name in _DESCRIPTION_FOLDERS)
         return next(filter(_stated_name, above), None) or next(usual, None)
@@ -96,7 +104,7 @@ class Packages:
         """The folders in which sibling packages are sought, the nearest first."""
         if not self._given:
             return [self._folder]
-        tops = [self._own.parent if self._own else self._folder]
+        tops = [self._enclosing.parent if self._enclosing else self._folder]
         for folder in [tops[0], *tops[0].parents][:_LEVELS_UP]:
             if folder.name == "src":
                 tops.append(folder)
@@ -150,5 +158,6 @@ def _subfolders(folder: Path) -> Iterator[Path]:
 
 
 def _listed(variable: str) -> list[Path]:
+    """The folders in an environment variable that is written like PATH."""
     entries = os.environ.get(variable, "").split(os.pathsep)
     return [Path(os.path.abspath(entry)) for entry in entries if entry]

@@ -33,7 +33,13 @@ JOINT_SIZES = {
 
 @dataclass(frozen=True, eq=False)
 class Inertial:
-    """A link's mass, centre of mass, and 3x3 inertia about that centre, in the link's axes."""
+    """The mass of a link, and how it is distributed.
+
+    Attributes:
+        mass: The mass, in kg.
+        center: The centre of mass (x, y, z) in the link's frame, in m.
+        inertia: The 3x3 inertia tensor about the centre of mass, in the link's axes, in kg m^2.
+    """
 
     mass: float
     center: Array
@@ -42,17 +48,37 @@ class Inertial:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A solid. `size` is a box's edges, (radius, length), (radius,), or a mesh's scale."""
+    """A solid that is part of a link, for showing it or for checking collisions.
 
-    kind: str  # box, cylinder, sphere or mesh
+    A box, a cylinder or a sphere is centred on `origin`, and a cylinder lies along its z axis.
+
+    Attributes:
+        kind: "box", "cylinder", "sphere" or "mesh".
+        size: A box's three edges, a cylinder's (radius, length) or a sphere's (radius,), in m; or a
+            mesh's three scale factors.
+        origin: The solid's 4x4 pose in the link's frame.
+        color: Red, green, blue and alpha, each from 0 to 1; or None.
+        mesh: A mesh's file name, as the URDF gives it.
+    """
+
+    kind: str
     size: tuple[float, ...]
     origin: Array = field(default_factory=transform)
-    color: tuple[float, ...] | None = None  # red, green, blue, alpha, from 0 to 1
-    mesh: str = ""  # the file name as the URDF gives it
+    color: tuple[float, ...] | None = None
+    mesh: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Link:
+    """A rigid part of a robot. Its frame is the child frame of the joint that carries it.
+
+    Attributes:
+        name: The name by which joints and goals refer to it.
+        inertial: Its mass and inertia, or None if it has none.
+        visuals: The shapes that show it.
+        collisions: The shapes that stand for it in collision checks.
+    """
+
     name: str
     inertial: Inertial | None = None
     visuals: tuple[Shape, ...] = ()
@@ -61,7 +87,17 @@ class Link:
 
 @dataclass(frozen=True)
 class Mimic:
-    """A joint's value follows another's: multiplier * other + offset."""
+    """The rule by which one joint follows another, as the fingers of a gripper do.
+
+    The follower's value is::
+
+        multiplier * (the other joint's value) + offset
+
+    Attributes:
+        joint: The name of the joint that is followed.
+        multiplier: The follower's travel for each rad or m of the other joint's.
+        offset: The follower's value with the other joint at zero, in rad or m.
+    """
 
     joint: str
     multiplier: float = 1.0
@@ -70,10 +106,41 @@ class Mimic:
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """A joint. `origin` is the child's frame in the parent's at zero; `axis` is in the child's.
+    """A joint, which carries a child link on a parent link.
 
-    A ball joint's values are a quaternion, and a floating joint's a position and a quaternion.
-    Their velocities are in the child's frame, the linear part first.
+    A revolute or continuous joint's value is an angle in rad, and a prismatic joint's a distance in
+    m. A ball joint's values are a quaternion (x, y, z, w), and a floating joint's a position and a
+    quaternion. The velocities of these two are in the child's frame, the linear part first. Where
+    two units are given below, the second is for a prismatic joint. An infinite limit is no limit.
+
+    Attributes:
+        name: The joint's name.
+        kind: "fixed", "revolute", "continuous", "prismatic", "ball" or "floating".
+        parent: The name of the link that carries the joint.
+        child: The name of the link that the joint moves.
+        origin: The 4x4 pose of the child's frame in the parent's, with the joint at zero.
+        axis: The direction to turn about or slide along, in the child's frame. It is scaled to unit
+            length.
+        lower: The least value, in rad or m.
+        upper: The greatest value, in rad or m.
+        max_speed: The speed limit, in rad/s or m/s.
+        max_effort: The torque or force limit, in N m or N.
+        max_tilt: How far a ball joint's `axis` may swing from where it rests, in rad.
+        damping: The viscous friction, in N m s/rad or N s/m.
+        friction: The dry friction, in N m or N.
+        mimic: The rule by which it follows another joint, or None if it follows none.
+        max_acceleration: The acceleration limit, in rad/s^2 or m/s^2.
+        max_jerk: The jerk limit, in rad/s^3 or m/s^3.
+
+    Raises:
+        ModelError: If `kind` is unknown, `origin` is no finite 4x4 matrix, or a joint that needs an
+            axis has one of no length.
+        InputError: If `origin` is not numbers, or `axis` is not three finite numbers.
+
+    Example:
+        >>> slide = scarakit.Joint("slide", "prismatic", "arm", "quill", axis=(0, 0, 1))
+        >>> slide.placement([0.05])[:3, 3].tolist()
+        [0.0, 0.0, 0.05]
     """
 
     name: str
@@ -86,7 +153,7 @@ class Joint:
     upper: float = math.inf
     max_speed: float = math.inf
     max_effort: float = math.inf
-    max_tilt: float = math.inf  # of a ball joint: how far `axis` may swing from where it rests
+    max_tilt: float = math.inf
     damping: float = 0.0
     friction: float = 0.0
     mimic: Mimic | None = None
@@ -108,11 +175,19 @@ class Joint:
 
     @property
     def turns(self) -> bool:
-        """Whether it turns about one axis."""
+        """Whether the joint turns about one axis: whether it is revolute or continuous."""
         return self.kind in ("revolute", "continuous")
 
     def placement(self, values: Vector) -> Array:
-        """The child's frame in the parent's, at these values of the joint."""
+        """Return the 4x4 pose of the child's frame in the parent's.
+
+        Args:
+            values: The joint's entries of q, in rad and m: one for a joint with an axis, four for a
+                ball joint and seven for a floating one. A fixed joint ignores them.
+
+        Raises:
+            InputError: If a quaternion is zero or not finite.
+        """
         return self.origin if self.kind == "fixed" else self.origin @ self._displacement(values)
 
     def _displacement(self, values: Vector) -> Array:
@@ -125,7 +200,7 @@ class Joint:
         return transform(rotation_from_quaternion(values[-4:]), position)
 
     def _displacements(self, values: Array) -> Array:
-        """The same for each row of values: (n, 4, 4)."""
+        """`_displacement` for each row of values, as an array (n, 4, 4)."""
         moves = np.tile(np.eye(4), (len(values), 1, 1))
         if self.kind == "prismatic":
             moves[:, :3, 3] = values * self.axis

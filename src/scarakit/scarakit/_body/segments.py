@@ -36,7 +36,10 @@ class Mount(NamedTuple):
 
 
 def walk(root: str, joints: Iterable[Joint]) -> tuple[list[Segment], dict[str, Mount]]:
-    """The segments, parents first, and each link's mount. `joints` also lists parents first."""
+    """Gather the links into segments. `joints` must list parents first.
+
+    Returns the segments, also parents first, and each link's mount.
+    """
     ground = Joint("", "fixed", root, root)
     segments = [Segment(ground, GROUND, np.eye(4), Mimic(""), 0, [])]
     mounts = {root: Mount(GROUND, np.eye(4))}

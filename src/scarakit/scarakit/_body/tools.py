@@ -1,4 +1,9 @@
-"""The one rule for choosing a robot's tool link."""
+"""The one rule for choosing a robot's tool link.
+
+A URDF does not say which link is the tool, so this goes by the links' names and by the shape of
+their tree. A leaf is a link that carries no joint. The main chain is the way down from the base
+that takes the branch with the most joints at each fork.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +18,8 @@ _TOOL_NAMES = ("tool0", "tcp", "tool", "ee_link", "end_effector", "endpoint", "t
 _HINT = re.compile(r"(?<![a-z])(tool|tcp|eef?|end_?effector|grasp|gripper_frame|tip)(?![a-z])")
 _FINGER = re.compile("finger|jaw|knuckle|claw")
 _SENSOR = re.compile("camera|sensor|lidar|optical")
-_LEAST_JOINTS = 2  # of an arm
-_MOST_LISTED = 30
+_LEAST_JOINTS = 2  # of an arm; a branch with one joint is more likely a finger or a wheel
+_MOST_LISTED = 30  # names in one error message, so that it stays readable
 _PARALLEL = 0.999  # the cosine of 2.5 degrees, within which two axes count as parallel
 
 
@@ -46,7 +51,7 @@ def choose_tool(model: Model, base: str | None) -> tuple[str, list[str]]:
 
 
 def _doubts(model: Model, tool: str, links: dict[str, None]) -> list[str]:
-    """A note, unless the link is plainly the tool."""
+    """A note that the choice was a guess, unless the link is plainly the tool."""
     depth = model._segments[model._mounts[tool].segment].depth
     rivals = [
         link
@@ -66,23 +71,24 @@ def extremities(model: Model) -> list[str]:
     segments, mounts = model._segments, model._mounts
 
     def rank(link: str) -> tuple[int, float]:
+        """How far out a link is: by the joints above it, then by its distance from the last."""
         segment, pose = mounts[link]
         return segments[segment].depth, float(pose[:3, 3] @ pose[:3, 3])
 
     ends: list[str] = []
     taken = {GROUND}
     for link in sorted(_leaves(model, dict.fromkeys(model.links)), key=rank, reverse=True):
-        own = [mounts[link].segment]
-        while own[-1] not in taken:
-            own.append(segments[own[-1]].parent)
-        if segments[own[0]].depth - segments[own[-1]].depth >= (_LEAST_JOINTS if ends else 1):
+        branch = [mounts[link].segment]
+        while branch[-1] not in taken:
+            branch.append(segments[branch[-1]].parent)
+        if segments[branch[0]].depth - segments[branch[-1]].depth >= (_LEAST_JOINTS if ends else 1):
             ends.append(link)
-            taken.update(own)
+            taken.update(branch)
     return ends
 
 
 def is_called(link: str, usual: str) -> bool:
-    """Whether this is the link's name, perhaps after a prefix such as "left_"."""
+    """Whether `usual` is the link's name, perhaps after a prefix such as "left_"."""
     name = link.lower()
     return name.endswith(usual) and not name.removesuffix(usual)[-1:].isalpha()
 
@@ -104,7 +110,10 @@ def _leaves(model: Model, links: dict[str, None]) -> list[str]:
 
 
 def _main_ends(model: Model, first: int) -> list[str]:
-    """Follow the longest branch at each fork, until fingers or the end. Nothing, if in doubt."""
+    """The links at the end of the main chain; none, if that chain is in doubt.
+
+    It follows the longest branch at each fork, until it comes to fingers or to the end.
+    """
     segments, height, here = model._segments, heights(model._segments), first
     hand: list[str] = []
     while not hand and (branches := sorted(segments[here].children, key=lambda b: -height[b])):

@@ -16,9 +16,14 @@ from scarakit._errors import InputError, ModelError
 from scarakit._files.text import clean_text, parse_number
 from scarakit._files.xml import robot_xml
 
+_MOST_LISTED = 20  # names in one note, so that it stays readable
+
 
 def parse_urdf(text: str, source: str = "the robot description") -> Model:
-    """Limits are kept as the file gives them, even where they are impossible."""
+    """Build the model that a URDF describes, or raise ModelError, which names `source`.
+
+    Limits are kept as the file gives them, even where they are impossible.
+    """
     robot = robot_element(text, source)
     if robot.tag != "robot":
         raise ModelError(f"{source} is no URDF: it holds <{robot.tag}>, not <robot>")
@@ -48,7 +53,7 @@ def initial_positions(text: str) -> dict[str, float]:
 
 
 def robot_element(text: str, source: str) -> Element:
-    """The document, with the root's own namespace taken off the tags."""
+    """Parse the XML and return its root, with the root's namespace taken off the tags."""
     robot = robot_xml(clean_text(text, source), source)[1]
     if namespace := robot.tag[: robot.tag.find("}") + 1]:
         for element in robot.iter():
@@ -96,7 +101,8 @@ def _without_loops(
     kept = set(above.values())
     if dropped := [joint.name for joint in joints if joint not in kept]:
         notes.append(
-            f"left out, as a robot must be a tree and they form a loop: {', '.join(dropped[:20])}. "
+            "left out, as a robot must be a tree and they form a loop: "
+            f"{', '.join(dropped[:_MOST_LISTED])}. "
             "The joints that such a loop couples are taken to be independent"
         )
     reached = [link for link in links if link.name in above or link.name == roots[0]]

@@ -20,7 +20,7 @@ _AXISLESS = ("fixed", "floating")  # urdfdom does not even read their <axis>
 def read_joint(
     element: Element, links: Container[str], notes: list[str], unusable: dict[str, str]
 ) -> list[Joint]:
-    """One joint, or three for a planar one.
+    """Read a <joint> as one joint, or as three if it is planar.
 
     What was assumed is added to `notes`. A joint that cannot move as it says is made fixed, and is
     entered in `unusable` with the reason.
@@ -58,11 +58,14 @@ def _with_limits(joint: Joint, element: Element, notes: list[str]) -> Joint:
     limit, dynamics, mimic = (element.find(tag) for tag in ("limit", "dynamics", "mimic"))
 
     def bound(attribute: str) -> float:
-        """Exporters write 0 where they do not know a limit. MoveIt drops the sign."""
+        """The size of a limit; infinite if it is 0 or absent.
+
+        Exporters write 0 where they do not know a limit. MoveIt drops the sign.
+        """
         return abs(number_in(limit, attribute)) or math.inf
 
     def newer(attribute: str) -> float:
-        """Before version 1.2, any text may stand here."""
+        """Read a limit that came with URDF 1.2. Before that, any text may stand here."""
         try:
             return bound(attribute)
         except ModelError:

@@ -24,7 +24,10 @@ _SHAPE_SIZES = {
 
 
 def read_link(element: Element, colors: dict[str | None, Element], notes: list[str]) -> Link:
-    """`colors` are the robot's materials by name. What cannot be read is added to `notes`."""
+    """Read a <link>. Only a missing name raises ModelError.
+
+    `colors` are the robot's materials by name. What cannot be read is added to `notes`.
+    """
     name = name_in(element, "name", "a <link>")
     try:
         inertial = _inertial(element.find("inertial"))
@@ -42,6 +45,7 @@ def read_link(element: Element, colors: dict[str | None, Element], notes: list[s
 
 
 def _collision(element: Element) -> list[Shape]:
+    """The shapes of a <collision>; for a faulty one, an UNREADABLE shape with the reason."""
     solid = element.find("geometry/*")
     try:
         if solid is not None and solid.tag not in ("mesh", *_SHAPE_SIZES):
@@ -52,6 +56,7 @@ def _collision(element: Element) -> list[Shape]:
 
 
 def _inertial(element: Element | None) -> Inertial | None:
+    """Read an <inertial>, and turn its tensor I into the link's axes: R I R^T."""
     if element is None:
         return None
     xx, xy, xz, yy, yz, zz = moments = [
@@ -77,6 +82,7 @@ def _color(visual: Element, colors: dict[str | None, Element]) -> tuple[float, .
 
 
 def _shapes(visual: Element, color: tuple[float, ...] | None) -> list[Shape]:
+    """The shapes of a <visual> or <collision>. A capsule is a cylinder and two spheres."""
     solid = visual.find("geometry/*")
     if solid is None or solid.tag not in ("mesh", *_SHAPE_SIZES):
         return []

@@ -13,7 +13,7 @@ _SAME_TURN = 1e-3  # rad; what rounding leaves between two spellings of one rota
 
 
 def name_in(element: Element | None, attribute: str, what: str) -> str:
-    """An attribute that must be there. `what` names the element in the error."""
+    """Read an attribute that must be there. `what` names the element in the ModelError."""
     name = None if element is None else element.get(attribute)
     if not name:
         raise ModelError(f"{what} has no {attribute}")
@@ -21,7 +21,7 @@ def name_in(element: Element | None, attribute: str, what: str) -> str:
 
 
 def numbers_in(element: Element | None, attribute: str, *default: float) -> tuple[float, ...]:
-    """An attribute of as many numbers as `default` has. A huge one is infinite."""
+    """Read an attribute of as many numbers as `default` has. A huge one is infinite."""
     if element is None or not (text := element.get(attribute, "").strip()):
         return default
     numbers = [parse_limit(word) for word in text.split()]
@@ -35,7 +35,7 @@ def numbers_in(element: Element | None, attribute: str, *default: float) -> tupl
 
 
 def number_in(element: Element | None, attribute: str, default: float = 0.0) -> float:
-    """An attribute of one number."""
+    """Read an attribute of one number; `default` if it is absent."""
     return numbers_in(element, attribute, default)[0]
 
 

@@ -13,18 +13,18 @@ MOCK_HARDWARE = "mock_components/GenericSystem"
 
 
 def text_of(robot: Element) -> str:
-    """Indented."""
+    """The XML text of an element, which is first indented in place."""
     ElementTree.indent(robot)
     return ElementTree.tostring(robot, encoding="unicode") + "\n"
 
 
 def words(numbers: Iterable[float]) -> str:
-    """In full, as an attribute."""
+    """Write numbers as an attribute's text, with all their digits."""
     return " ".join(repr(float(number) + 0.0) for number in numbers)
 
 
 def add_joint(robot: Element, joint: Joint) -> Element:
-    """Without its limits."""
+    """Add a <joint> to the robot, without its limits, and return it."""
     element = SubElement(robot, "joint", name=joint.name, type=joint.kind)
     SubElement(element, "parent", link=joint.parent)
     SubElement(element, "child", link=joint.child)
@@ -35,7 +35,7 @@ def add_joint(robot: Element, joint: Joint) -> Element:
 
 
 def add_link(robot: Element, link: Link) -> Element:
-    """With its mass and its visuals."""
+    """Add a <link> to the robot, with its mass and its visuals, and return it."""
     element = SubElement(robot, "link", name=link.name)
     if link.inertial:
         add_inertial(element, link.inertial)
@@ -45,7 +45,7 @@ def add_link(robot: Element, link: Link) -> Element:
 
 
 def add_inertial(link: Element, inertial: Inertial) -> None:
-    """To a <link>."""
+    """Add an <inertial> to a <link>."""
     element = SubElement(link, "inertial")
     add_origin(element, transform(None, inertial.center))
     SubElement(element, "mass", value=words([inertial.mass]))
@@ -58,7 +58,7 @@ def add_inertial(link: Element, inertial: Inertial) -> None:
 
 
 def add_shape(link: Element, shape: Shape, tag: str = "visual") -> None:
-    """A box, a cylinder or a sphere."""
+    """Add a box, a cylinder or a sphere to a <link>, as a <visual> or a <collision>."""
     element = SubElement(link, tag)
     add_origin(element, shape.origin)
     size = {key: words([n]) for key, n in zip(("radius", "length"), shape.size, strict=False)}
@@ -70,7 +70,10 @@ def add_shape(link: Element, shape: Shape, tag: str = "visual") -> None:
 
 
 def hardware_block(starts: Mapping[str, float], plugin: str) -> Element:
-    """For ros2_control: these joints, with both kinds of command, at these values to begin with."""
+    """A <ros2_control> element whose joints take both position and velocity commands.
+
+    `starts` gives the joints' names, and the values at which they begin.
+    """
     block = Element("ros2_control", name="scarakit", type="system")
     hardware = SubElement(block, "hardware")
     SubElement(hardware, "plugin").text = plugin
@@ -87,5 +90,5 @@ def hardware_block(starts: Mapping[str, float], plugin: str) -> Element:
 
 
 def add_origin(parent: Element, pose: Array) -> None:
-    """From a 4x4 pose."""
+    """Add the <origin> that stands for a 4x4 pose."""
     SubElement(parent, "origin", xyz=words(pose[:3, 3]), rpy=words(rpy_from_rotation(pose[:3, :3])))
