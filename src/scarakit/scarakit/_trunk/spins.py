@@ -1,7 +1,12 @@
 """A spherical actuator's motion: spins, one after another, about the axes of its tube.
 
-The attitude is the ball's orientation as the tube sees it. A spin multiplies it from the left,
-whichever link the tube is on.
+The actuator is a tube that grips a ball. The attitude is the ball's orientation as the tube sees
+it. A spin is a turn about the tube's x, y or z axis, and multiplies the attitude from the left,
+whichever link the tube is on. The tilt is the angle between the z axes of the two links; the
+actuator is straight where the attitude is the identity.
+
+A spin's profile says how its angle grows with time. It has one or three phases, in each of which
+the angle is a polynomial. A corner is a time at which one phase gives way to the next.
 """
 
 from __future__ import annotations
@@ -18,7 +23,8 @@ AXES = ("x", "y", "z")
 PROFILES = ("triangle", "trapezoid", "smooth")
 
 _IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
-# A time this close before a corner is at the corner: 0.3 s is where 0.1 s and 0.2 s end.
+# A time that is before a corner by this share of itself is at the corner, in spite of rounding:
+# 0.3 s is where 0.1 s and 0.2 s end.
 _EARLY = 1e-12
 
 
@@ -27,18 +33,24 @@ class Spin:
     """A turn from rest to rest about one axis of the tube. A wait is a spin by no angle."""
 
     axis: str
-    angle: float
-    duration: float = 0.0
+    angle: float  # rad
+    duration: float = 0.0  # s
     profile: str = "triangle"
     ramp: float = 0.25  # the share of its duration for which a trapezoid's speed rises
 
 
 class Schedule:
-    """Spins in time. It stands at `start` before 0, and where the last spin leaves it after."""
+    """One actuator's attitude as a function of time.
+
+    It stands at the quaternion `start` before 0, and where the last spin leaves it after
+    `duration`.
+    """
 
     def __init__(self, start: Array, spins: Sequence[Spin]):
         self._axes = np.eye(3)[[AXES.index(spin.axis) for spin in spins] + [0]]
         self._attitudes = attitudes_along(start, spins)
+        # A row for each phase: its spin's index, its start, its spin's duration, and the six
+        # coefficients of a quintic. The last row is the rest after the motion.
         phases, elapsed = [], 0.0
         for index, spin in enumerate(spins):
             for begin, shape in _phases(spin):
@@ -52,9 +64,10 @@ class Schedule:
         self.corners = self._phases[:, 1]  # where the acceleration may jump
 
     def at(self, times: Array) -> tuple[Array, Array, Array]:
-        """Attitudes as quaternions, and angular velocities and accelerations in the tube's axes.
+        """The attitudes (n, 4), angular velocities and accelerations (n, 3) at n times.
 
-        At a corner, the acceleration is that of the phase which starts there.
+        The attitudes are quaternions. The rates are in the tube's axes, in rad/s and rad/s^2. At a
+        corner, the acceleration is that of the phase which starts there.
         """
         started = times >= 0
         times = np.clip(times, 0.0, self.duration)
@@ -98,6 +111,12 @@ def greatest_tilt(start: Array, spins: Sequence[Spin]) -> float:
 
 
 def _spun(attitude: Array, axis: Array, angle: Array) -> Array:
+    """The attitude after a spin: a product of quaternions, for one attitude or rows of them.
+
+    With the spin (s, c) = (axis sin(angle / 2), cos(angle / 2)) and the attitude (v, w):
+
+        (s, c) (v, w) = (c v + w s + s x v, c w - s . v)
+    """
     vector, scalar = attitude[..., :3], attitude[..., 3:]
     sine, cosine = axis * np.sin(angle / 2), np.cos(angle / 2)
     inner = (sine * vector).sum(axis=-1, keepdims=True)
@@ -107,7 +126,13 @@ def _spun(attitude: Array, axis: Array, angle: Array) -> Array:
 
 
 def _phases(spin: Spin) -> list[tuple[float, tuple[float, ...]]]:
-    """Each phase's start, and the angle as a polynomial in the time since: all as shares of 1."""
+    """Each phase's start, and the coefficients of its angle in the time u since then.
+
+    Times and angles are shares of the whole spin's, and the constant term comes first. The smooth
+    profile is 10 u^3 - 15 u^4 + 6 u^5. A trapezoid's speed rises for the time `ramp`, holds and
+    falls again; the area under it must be 1, so its top is 1 / (1 - ramp). A triangle is the
+    trapezoid whose ramps meet.
+    """
     if spin.profile == "smooth":  # the quintic of least jerk
         return [(0.0, (0, 0, 0, 10, -15, 6))]
     ramp = 0.5 if spin.profile == "triangle" else spin.ramp

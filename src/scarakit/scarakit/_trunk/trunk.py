@@ -33,14 +33,42 @@ from scarakit._trunk.trunk_file import LONGEST, SHORTEST, TrunkLink, read_trunk
 from scarakit._trunk.trunk_urdf import write_urdf
 
 _TILT_TOLERANCE = 1e-6  # rad; spins to the very limit may be written down with rounded angles
-_AIMED_AT, _CLOSE_ENOUGH = 1e-9, 1e-6  # m and rad, at the tip
+# The tip's error, in m and rad, that the solver is asked for, and the one that is accepted. The gap
+# keeps a solution that stops just short from being refused.
+_AIMED_AT, _CLOSE_ENOUGH = 1e-9, 1e-6
 
 
 class Trunk:
-    """Its `body` has the links base_link, link1... and tip, and the ball joints actuator1...
+    """A trunk robot: a chain of links on spherical actuators, together with a motion.
+
+    In each actuator, a tube grips a ball and spins it about the tube's x, y or z axis, one at a
+    time. A direct actuator has its tube on the parent link, and an inverse one on the child. Get a
+    trunk from `Trunk.load`.
 
     A method that takes a time also takes a list of times, and then gives a row for each. Before 0
     and after `duration`, the trunk stands still.
+
+    Args:
+        links: The links from the base to the tip, as `load` reads them from a file.
+        gravity: The acceleration of gravity in the base's axes, in m/s^2; None for (0, 0, -9.81).
+        name: The name of its body.
+
+    Attributes:
+        body: The `Body`, with the links base_link, link1, link2, ... and tip, and the ball joints
+            actuator1, actuator2, ...
+        tip: The name of the link at the far end.
+        spins: For each actuator, its spins in order. Each has an `axis`, an `angle` (rad), a
+            `duration` (s) and a `profile`.
+        max_torque: For each actuator, its limit about each axis, in N m.
+        duration: The time at which the last spin ends, in s.
+
+    Raises:
+        Unreachable: If the motion would tilt an actuator beyond its limit.
+
+    Example:
+        >>> trunk = scarakit.Trunk.load("five_links")
+        >>> trunk.torques([0.0, trunk.duration / 2]).total.shape  # times, actuators, axes
+        (2, 5, 3)
     """
 
     tip = "tip"
@@ -64,18 +92,38 @@ class Trunk:
 
     @classmethod
     def load(cls, path: PathLike = "published") -> Trunk:
-        """Read a trunk file, or a shipped trunk by its name: "published" or "five_links"."""
+        """Read a trunk file, or a shipped trunk.
+
+        Args:
+            path: A YAML file, or the name of a shipped trunk: "published" or "five_links".
+
+        Raises:
+            InputError: If there is no such file or trunk, or the file is malformed.
+            Unreachable: If its motion would tilt an actuator beyond its limit.
+        """
         file = find_trunk(path)
         return cls(*read_trunk(read_yaml(file)), Path(file).stem)
 
     def state(self, time: float | Vector) -> tuple[Array, Array, Array]:
-        """The body's q, velocity and acceleration."""
+        """Return the joint values, velocity and acceleration of `body` at a time.
+
+        Args:
+            time: A time in s, or a list of them.
+
+        Returns:
+            Three arrays. The first is q, with a quaternion (x, y, z, w) for each actuator. The
+                others have three entries for each: the angular velocity (rad/s) and acceleration
+                (rad/s^2) of its link relative to the parent, in the link's frame.
+
+        Raises:
+            InputError: If `time` is not a finite number or a list of them.
+        """
         times = as_array(time, "the time")
         if times.ndim > 1 or not np.isfinite(times).all():
             raise InputError("the time must be a finite number, or a list of them")
         motions = [schedule.at(times.reshape(-1)) for schedule in self._schedules]
         q, velocity, acceleration = (np.stack(part, axis=1) for part in zip(*motions, strict=True))
-        q[:, self._inverse, :3] *= -1
+        q[:, self._inverse, :3] *= -1  # the conjugate: here the child holds the tube, not the ball
         tube_axes = self._tube_axes(q)
         velocity, acceleration = (
             np.einsum("nlij,nlj->nli", tube_axes, rates).reshape(*times.shape, self.body.nv)
@@ -84,9 +132,23 @@ class Trunk:
         return q.reshape(*times.shape, self.body.nq), velocity, acceleration
 
     def torques(self, time: float | Vector, *, method: str = EULER_LAGRANGE) -> Torques:
-        """Each (actuators, 3): about the x, y and z of each tube, in the sense of its own angles.
+        """Compute the torques that the actuators must give at a time (inverse dynamics).
 
-        The method "analytic-potential" takes the weight alone, so its kinetic part is zero.
+        Each is about the x, y or z axis of the actuator's tube, and is positive in the sense of
+        that actuator's spins.
+
+        Args:
+            time: A time in s, or a list of them.
+            method: "euler-lagrange" for the full dynamics, or "analytic-potential", which takes the
+                weight alone, so that its kinetic part is zero.
+
+        Returns:
+            A named tuple of `potential` (what holds the weight), `kinetic` (what the motion adds,
+                with any friction) and `total`. Each is in N m, and has the shape (actuators, 3), or
+                (times, actuators, 3).
+
+        Raises:
+            InputError: If a time is not finite, or the method is unknown.
         """
         q, velocity, acceleration = self.state(time)
         potential, kinetic, _ = split_torques(self.body, q, velocity, acceleration, method)
@@ -101,9 +163,20 @@ class Trunk:
     def reach(
         self, target: Vector | Array, duration: float = 2.0, profile: str = "smooth"
     ) -> Trunk:
-        """A copy whose spins take the tip from its start to a point or 4x4 pose in base_link.
+        """Return a copy whose motion takes the tip from its start to a target.
 
         All actuators move at once, each about one axis at a time, and never beyond its tilt limit.
+        The links are not checked for collisions.
+
+        Args:
+            target: A point (x, y, z) in m, or a 4x4 pose, in the frame of base_link.
+            duration: The time that the motion takes, in s.
+            profile: How each spin's speed rises and falls: "triangle", "trapezoid" or "smooth".
+
+        Raises:
+            InputError: If the target is malformed, the duration is not from 1e-6 to 1e6 s, or the
+                profile is unknown.
+            Unreachable: If no way is found to put the tip within 1e-6 m and rad of the target.
         """
         if not SHORTEST <= as_vector([duration], "the duration", 1)[0] <= LONGEST:
             raise InputError(f"the duration must be {SHORTEST:g} to {LONGEST:g} s, got {duration}")
@@ -118,7 +191,16 @@ class Trunk:
         return self._with(links)
 
     def with_payload(self, mass: float, center: Vector = (0.0, 0.0, 0.0)) -> Trunk:
-        """A copy that also carries a point mass, at `center` in the tip's frame."""
+        """Return a copy that also carries a point mass.
+
+        Args:
+            mass: The payload's mass, in kg.
+            center: Its position in the tip's frame, in m.
+
+        Raises:
+            InputError: If the mass is negative or not finite, or `center` is not three finite
+                numbers.
+        """
         *inner, last = self._links
         link = self.body.chain(self.tip)[-1].parent
         center = np.add(as_vector(center, "the payload's centre", 3), (0, 0, last.length))
@@ -127,10 +209,15 @@ class Trunk:
         return self._with([*inner, replace(last, inertial=inertial)])
 
     def to_urdf(self) -> str:
-        """With the joints actuator1_x, _y and _z for each ball, in a `world` whose z is up."""
+        """Return the trunk as the text of a URDF, for display.
+
+        URDF has no ball joint, so three joints stand for each: actuator1_x, actuator1_y,
+        actuator1_z, and so on. The base is mounted in a link `world` whose z axis points up.
+        """
         return write_urdf(self.body, self.body.gravity)
 
     def _solve(self, target: Array) -> Array:
+        """The body's q with the tip at the target, by inverse kinematics from the start pose."""
         is_pose = target.ndim == 2
         goal = (PoseGoal if is_pose else PositionGoal)(self.tip, target)
         result = self.body.solve(goal, seed=self.state(0.0)[0], tolerance=_AIMED_AT)
@@ -147,7 +234,10 @@ class Trunk:
         return Trunk(links, self.body.gravity, self.body.name)
 
     def _demand(self) -> Demand:
+        """The motion in the form that reports and plots of torques take: three axes an actuator."""
+
         def torques(times: Array, method: str) -> Torques:
+            """The torques, with a row for each time and a column for each axis."""
             parts = self.torques(times, method=method)
             return Torques(*(part.reshape(len(times), -1) for part in parts))
 
@@ -160,7 +250,12 @@ class Trunk:
         return Demand(axes, corners, torques)
 
     def _tube_axes(self, q: Array) -> Array:
-        """As columns: each link's angular velocity, in its own frame, for a unit rate of a spin."""
+        """For each actuator, the 3x3 matrix from its spin rates to its link's angular velocity.
+
+        That velocity is in the link's frame. With R the link's orientation in its parent, the
+        matrix is R^T for a direct actuator. For an inverse one it is -I: the tube is on the link,
+        which turns against the spin. The transpose takes a joint's torque to the tube's axes.
+        """
         axes = rotations_from_quaternions(q).swapaxes(-1, -2)
         axes[..., self._inverse, :, :] = -np.eye(3)
         return axes

@@ -1,4 +1,4 @@
-"""Reading a trunk file."""
+"""Reads and checks a trunk file, whose keys are described in docs/dynamics.md."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from scarakit._files.yaml import Entry
 from scarakit._geometry import Array, rotation_about, transform
 from scarakit._trunk.spins import AXES, PROFILES, Spin, attitudes_along
 
-MAX_LINKS = 1000
+MAX_LINKS = 1000  # this and the next bound the time and memory that a file can ask for
 MAX_SPINS = 10_000  # in a whole trunk
 SHORTEST, LONGEST = 1e-6, 1e6  # bounds on a length in metres and a duration in seconds
-LARGEST = 1e9  # of any other number
+LARGEST = 1e9  # of any other number, in SI units; it keeps their products finite
 
 DENSITIES = {"pzt-4": 7600.0, "steel": 7800.0, "aluminium": 2700.0, "titanium": 4500.0}  # kg/m^3
 
@@ -26,6 +26,11 @@ _LINK_KEYS = (
 )
 _SOLID_KEYS = ("outer_diameter", "inner_diameter", "at", "material", "density")
 _TUBE_COLOR, _BALL_COLOR = (0.85, 0.62, 0.25, 1.0), (0.68, 0.70, 0.73, 1.0)
+_SAME_INERTIA = 1e-12  # the share within which two moments are equal but for rounding
+_THINNEST_WALL = 1e-9  # as a share of the outer radius; a thinner wall is only rounding
+# Shares of a spin's duration. With no ramp the acceleration would be infinite, and at a half the
+# two ramps meet.
+_LEAST_RAMP, _MOST_RAMP = 1e-3, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +38,13 @@ class TrunkLink:
     """A link along its own z axis, and the actuator at its root."""
 
     inverse: bool  # whether the tube is on this link, and not on its parent
-    length: float
+    length: float  # m
     inertial: Inertial
     visuals: tuple[Shape, ...]
-    max_torque: float
-    max_tilt: float
-    damping: float
-    friction: float
+    max_torque: float  # N m, about each axis
+    max_tilt: float  # rad
+    damping: float  # N m s/rad
+    friction: float  # N m
     start: Array  # the attitude at time 0, a quaternion
     motion: tuple[Spin, ...]
 
@@ -50,7 +55,7 @@ def is_trunk(document: Entry) -> bool:
 
 
 def read_trunk(document: Entry) -> tuple[list[TrunkLink], tuple[float, ...] | None]:
-    """The links, and gravity if it is given."""
+    """Read the links, and gravity (m/s^2) if it is given. An InputError names any fault."""
     keys = document.mapping(("gravity", "links"), required=("links",))
     entries = keys["links"].items()
     if not 1 <= len(entries) <= MAX_LINKS:
@@ -100,6 +105,11 @@ def _link(entry: Entry, number: int) -> TrunkLink:
 
 
 def _given_inertial(entry: Entry, number: int, length: float) -> Inertial:
+    """The mass and inertia of a link that states them.
+
+    An inertia about the joint is moved to the centre of mass c by the parallel-axis theorem:
+    I_centre = I_joint - m (|c|^2 E - c c^T), where E is the 3x3 identity.
+    """
     keys = entry.mapping()
     stated = [key for key in ("inertia", "inertia_about_joint") if key in keys]
     if "mass" not in keys or len(stated) != 1:
@@ -112,7 +122,7 @@ def _given_inertial(entry: Entry, number: int, length: float) -> Inertial:
     matrix = np.diag(_vector(keys[stated[0]]))
     if stated == ["inertia_about_joint"]:
         offset = inertia.point_inertia(mass, center)
-        matrix = np.where(np.isclose(matrix, offset, 1e-12, 0), 0.0, matrix - offset)
+        matrix = np.where(np.isclose(matrix, offset, _SAME_INERTIA, 0), 0.0, matrix - offset)
         # The file gives no products of inertia: they are zero about the centre, as for `inertia`.
         matrix = np.diag(np.diag(matrix))
     inertial = Inertial(mass, center, matrix)
@@ -138,12 +148,13 @@ def _from_parts(keys: dict[str, Entry], length: float) -> tuple[Inertial, tuple[
 
 
 def _part(entry: Entry, link_length: float) -> tuple[Inertial, Shape]:
+    """The inertia and the shape of a tube or a ball, in the link's frame."""
     kinds = entry.mapping(("tube", "ball"))
     if len(kinds) != 1:
         raise entry.error("a part is one 'tube' or one 'ball'")
     ((kind, solid),) = kinds.items()
-    own, needed = ("length", "length") if kind == "tube" else ("hole_diameter", "at")
-    keys = solid.mapping((*_SOLID_KEYS, own), required=("outer_diameter", needed))
+    extra, needed = ("length", "length") if kind == "tube" else ("hole_diameter", "at")
+    keys = solid.mapping((*_SOLID_KEYS, extra), required=("outer_diameter", needed))
     outer = _size(keys["outer_diameter"]) / 2
     inner, hole = (_bore(keys, key, outer) for key in ("inner_diameter", "hole_diameter"))
     at = keys["at"].number(-LONGEST, LONGEST) if "at" in keys else link_length / 2
@@ -158,8 +169,9 @@ def _part(entry: Entry, link_length: float) -> tuple[Inertial, Shape]:
 
 
 def _bore(keys: dict[str, Entry], key: str, outer_radius: float) -> float:
+    """The radius (m) of a hollow or a hole whose diameter is under `key`; 0 if there is none."""
     radius = keys[key].number(0) / 2 if key in keys else 0.0
-    if radius >= outer_radius * (1 - 1e-9):
+    if radius >= outer_radius * (1 - _THINNEST_WALL):
         raise keys[key].error(f"{key} must be less than outer_diameter, {2 * outer_radius:g}")
     return radius
 
@@ -174,6 +186,7 @@ def _density(solid: Entry) -> float:
 
 
 def _first_spin(entry: Entry) -> Spin:
+    """Read one of the untimed spins under `start`, such as {x: 0.1}."""
     keys = entry.mapping(AXES)
     if len(keys) != 1:
         raise entry.error("the order of spins matters, so each has one axis: [{x: 0.1}, {y: 0.2}]")
@@ -192,4 +205,4 @@ def _spin(entry: Entry) -> Spin:
         return Spin(axis, angle, duration, profile)
     if profile != "trapezoid":
         raise keys["ramp"].error("only the profile 'trapezoid' takes a ramp")
-    return Spin(axis, angle, duration, profile, keys["ramp"].number(1e-3, 0.5))
+    return Spin(axis, angle, duration, profile, keys["ramp"].number(_LEAST_RAMP, _MOST_RAMP))

@@ -24,18 +24,21 @@ WORLD = "world"
 
 
 def display_names(body: Model) -> list[str]:
-    """The display joints, which turn about x, then the turned y, then the turned z."""
+    """The display joints' names. A ball's three turn about x, the turned y and the turned z."""
     return [f"{ball}_{axis}" for ball in body.joint_names for axis in AXES]
 
 
 def display_angles(q: Array) -> list[float]:
-    """Their values. Rx(a) Ry(b) Rz(c) is the inverse of roll -a, pitch -b and yaw -c."""
+    """The display joints' angles (rad) for the body's q, in the order of `display_names`.
+
+    Rx(a) Ry(b) Rz(c) is the inverse of roll -a, pitch -b and yaw -c.
+    """
     rotations = map(rotation_from_quaternion, q.reshape(-1, 4))
     return [-angle for rotation in rotations for angle in rpy_from_rotation(rotation.T)]
 
 
 def write_urdf(body: Model, gravity: Vector) -> str:
-    """The base is mounted in a link `world` so that gravity points down."""
+    """The trunk's URDF text, with its base mounted in a link `world` so that gravity is down."""
     robot = Element("robot", name="".join(c if c.isprintable() else "_" for c in body.name))
     SubElement(robot, "link", name=WORLD)
     add_joint(robot, Joint(f"{WORLD}-{body.root}", "fixed", WORLD, body.root, _mounting(gravity)))
@@ -57,6 +60,7 @@ def write_urdf(body: Model, gravity: Vector) -> str:
 
 
 def _mounting(gravity: Vector) -> Array:
+    """The base's 4x4 pose in the world: the shortest turn that takes gravity onto -z."""
     x, y, z = gravity
     if not (across := math.hypot(x, y)):
         return transform(np.diag([1.0, -1.0, -1.0]) if z > 0 else None)
