@@ -1,1 +1,1 @@
-"""G-code, SVG and CSV drawings: read, placed within reach, and turned into moves."""
+"""G-code, SVG, DXF, CSV and text drawings: read, placed within reach, and turned into moves."""

@@ -1,4 +1,10 @@
-"""The text of a drawing, in any format, as a program for an arm."""
+"""Turns the text of a drawing, in any format, into a program for an arm.
+
+1. The format's reader makes a `Sketch`: rows of lines and curves in the file's frame.
+2. Where a file only switches its tool off between strokes, `lifted` may raise it there.
+3. `choose_spot` decides where the sketch goes, at what scale, and with which elbow.
+4. Each row becomes a move in the base frame.
+"""
 
 from __future__ import annotations
 
@@ -68,7 +74,7 @@ _CODE = re.compile(
     r"|^[-+.0-9]{1,20}[,;\t ] ?[-+.0-9]{1,20}(?:[,;\t]|$)"
 )
 # The options that only some formats have. Leaving one out in silence would draw another picture.
-_OWN_OPTIONS = {
+_FORMAT_OPTIONS = {
     "dialect": ("gcode",),
     **dict.fromkeys(("layers", "colors", "hatch"), ("svg", "dxf")),
     **dict.fromkeys(("join", "reorder", "text"), _FLAT),
@@ -79,7 +85,12 @@ _OWN_OPTIONS = {
 def drawing_program(
     text: str, format: str, source: str, arm: Arm, placement: Placement, speed: float | None
 ) -> Program:
-    """`speed` is the ceiling for the moves whose file sets none; `source` names it in messages."""
+    """Read a drawing, place it within the arm's reach, and return its moves.
+
+    Raises InputError for a faulty file or option, and Unreachable if no place is found for it.
+
+    `speed` is the ceiling for the moves whose file sets none; `source` names it in messages.
+    """
     if speed is not None and not speed > 0:
         raise InputError(f"the speed must be above 0, not {speed}")
     reach = Reach(arm)
@@ -102,9 +113,10 @@ def drawing_program(
 
 
 def _read(text: str, format: str, source: str, placement: Placement, reach: Reach) -> Sketch:
+    """Check that the options suit the format, and run that format's reader."""
     if format not in SUFFIXES.values():
         raise InputError(unknown_name("format", format, sorted(set(SUFFIXES.values()))))
-    for name, formats in _OWN_OPTIONS.items():
+    for name, formats in _FORMAT_OPTIONS.items():
         if format not in formats and getattr(placement, name) != getattr(Placement, name):
             option = name.removesuffix("s").replace("_", "-")
             raise InputError(f"--{option} is for {', '.join(formats)}, and {source} is {format}")
@@ -136,6 +148,7 @@ def _read(text: str, format: str, source: str, placement: Placement, reach: Reac
 
 
 def _lift(sketch: Sketch, format: str, placement: Placement, can_lift: bool) -> float:
+    """How far (m) the tool is raised between strokes. Adds to the sketch's notes."""
     if format not in _FLAT and (sketch.has_heights or placement.lift is None):
         if placement.lift is not None and format == "csv":
             sketch.notes.append("--lift is not used, as the file has heights of its own")
@@ -158,8 +171,11 @@ def _lift(sketch: Sketch, format: str, placement: Placement, can_lift: bool) -> 
 
 
 def _moves(sketch: Sketch, spot: Spot, plane: Array, lift: float) -> Iterator[Move]:
-    def placed(own: Array) -> Array:
-        points: Array = (spot.zero + spot.scale * own) @ plane.T
+    """The moves for a placed sketch. Rows that neither move, turn nor wait are left out."""
+
+    def placed(in_file: Array) -> Array:
+        """Take points from the file's frame to the base's."""
+        points: Array = (spot.zero + spot.scale * in_file) @ plane.T
         return points
 
     ends = placed(sketch.to) + np.outer(lift * (sketch.kind == RAISED), plane[:, 2])

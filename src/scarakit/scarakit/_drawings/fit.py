@@ -1,7 +1,15 @@
-"""Finding a drawing's size and place within an arm's reach.
+"""Finds a drawing's size and place within an arm's reach.
 
-A map of the reach suggests places for the drawing's middle. Each is improved by a pattern search on
-a thinned trace, and the winner is checked with the whole one.
+1. The map is a grid of cells, each marked by whether the tool can be there. Laying the drawing's
+   outline on it suggests places for its middle, and a bisection finds the largest scale that leaves
+   any.
+2. A pattern search improves each place. It tries a slightly larger drawing there, and one step away
+   in each direction. It moves to the first that fits, or else halves the step.
+3. So far only a thinned trace, of few points, was checked. The scale is then lowered until the
+   whole trace fits.
+
+An arm without inverse kinematics in batches (`Reach.has_batches`) is slow to check. It gets no map,
+and a coarser search that starts from its home.
 """
 
 from __future__ import annotations
@@ -15,19 +23,31 @@ import numpy as np
 from scarakit._drawings.reach import Reach, Spot, Trace
 from scarakit._geometry import TURN, Array, norms
 
-_SPARE = 0.998  # for what lies between the samples
-_SCAN = 0.96  # from one trial scale to the next; about a fixed zero, few scales may fit
-_SMALLEST = 1e-3  # of the arm's reach
-_LARGEST = 3.0
+_SPARE = 0.998  # a factor on the scale that is found, for what lies between the samples
+_SCAN = 0.96  # the factor from one trial scale to the next; about a fixed zero, few scales may fit
+_SMALLEST = 1e-3  # the smallest drawing that is tried, as a share of the arm's reach
+_LARGEST = 3.0  # the largest, likewise; more than the workspace, which is two reaches across
 _WORTH_MOVING = 1.01  # the gain in size for which a place far from home, or the other elbow, wins
-_MAP_CELLS = 40  # across the arm's reach
+_MAP_CELLS = 40  # across the arm's reach; more would suggest better places, but take longer
 _MAP_ERROR = 1.1  # the most by which a drawing is taken to outgrow what the map shows
 _DIRECTIONS = np.array([[math.cos(TURN * k / 16), math.sin(TURN * k / 16)] for k in range(16)])
+_SCALE_RATIO = 1.0005  # of a bisection's two ends, at which it stops: well within _SPARE
+# Cells across a thinned trace. Here and below, FINE is for an arm with batches, and COARSE trades
+# accuracy for time on one without.
+_FINE_CELLS, _COARSE_CELLS = 60, 12
+# The pattern search's first and last step, in cells of the map.
+_FINE_STEPS, _COARSE_STEPS = (2.0, 1 / 16), (4.0, 1.0)
+# The least growth of the drawing that is worth a step, as a share of that step's length.
+_FINE_GAIN, _COARSE_GAIN = 0.07, 0.3
+_MAP_BISECTIONS = 9  # to 1/512 of the range of scales, which is finer than the map's cells
+_NEARLY_BEST = 0.94  # the share of the map's best scale at which a place nearer home is tried
+_ROOM = 1.05  # a factor on a given scale, so that the map suggests places with room to spare
+_MOST_PLACES = 20  # of the map's suggestions that are tried, as each takes a full check
 
 
 def fit_about(reach: Reach, trace: Trace, zero: Array) -> Spot | None:
-    """The largest scale with the file's zero at this place."""
-    thin, best = trace.thinned(60 if reach.has_batches else 12), None
+    """The spot of the largest scale with the file's zero at `zero`; None if none fits."""
+    thin, best = trace.thinned(_FINE_CELLS if reach.has_batches else _COARSE_CELLS), None
     most = _LARGEST * reach.arm.reach / trace.size.max()
     for elbow in reach.elbows:
         found = _settled(reach, [thin, trace], partial(Spot, zero, elbow=elbow), most)
@@ -37,7 +57,7 @@ def fit_about(reach: Reach, trace: Trace, zero: Array) -> Spot | None:
 
 
 def fit_anywhere(reach: Reach, trace: Trace) -> Spot | None:
-    """The largest scale at any place; of equal places, the nearest to the arm's home."""
+    """The spot of the largest scale at any place, or None. A tie goes to the nearest to home."""
     best = None
     for elbow in reach.elbows:
         search = _Search(reach, trace, elbow)
@@ -67,6 +87,7 @@ def _settled(
     """The largest scale up to `most` that suits each trace, of which the last is the whole."""
 
     def fits(points: Trace, scale: float) -> bool:
+        """Whether the arm can follow these points at this scale, with the margins."""
         return reach.fault(points, spot(scale), margins=True) is None
 
     trace, scale = traces[-1], most
@@ -79,13 +100,16 @@ def _settled(
 
 
 def _largest(fits: Callable[[float], bool], most: float, least: float) -> float:
-    """The largest value in this range that fits, to 0.05%; 0 if none does."""
+    """The largest value in this range that fits, to 0.05%; 0 if none does.
+
+    It scans down from `most` to the first value that fits, and then bisects the last step.
+    """
     low = high = most
     while low >= least and not fits(low):
         low, high = low * _SCAN, low
     if low < least:
         return 0.0
-    while high > low * 1.0005:
+    while high > low * _SCALE_RATIO:
         middle = (low + high) / 2
         low, high = (middle, high) if fits(middle) else (low, middle)
     return low
@@ -96,7 +120,7 @@ class _Search:
 
     def __init__(self, reach: Reach, trace: Trace, elbow: str | None):
         self._reach, self._trace, self._elbow = reach, trace, elbow
-        self._thin = trace.thinned(60 if reach.has_batches else 12)
+        self._thin = trace.thinned(_FINE_CELLS if reach.has_batches else _COARSE_CELLS)
         self._middle, self._size, self._lift = trace.middle, trace.size, trace.lift.max()
         self._heights = reach.heights()
         self._cell = reach.arm.reach / _MAP_CELLS
@@ -107,16 +131,20 @@ class _Search:
                 self._home = np.clip(self._home, *corners) * 0.5 + corners.mean(axis=0) * 0.5
 
     def spot(self, middle: Array, scale: float) -> Spot:
-        """The file's zero is at the home height, or as near as leaves room for its own heights."""
+        """The spot that puts the drawing's middle at this (x, y).
+
+        The file's zero is at the home height, or as near as leaves room for its own heights.
+        """
         (low, high), half = self._heights, scale * self._size[2] / 2
         wanted = self._reach.home[2] + np.clip(scale * self._middle[2], -half, half)
         height = max(min(wanted, high - half - self._lift), low + half)
         return Spot(np.append(middle, height) - scale * self._middle, scale, self._elbow)
 
     def nearest(self, scale: float) -> Iterator[Array]:
+        """Yield places for the drawing's middle at this scale, the nearest to home first."""
         yield self._home
         if self._reach.has_batches:
-            yield from self._map()(scale * 1.05)[:20]
+            yield from self._map()(scale * _ROOM)[:_MOST_PLACES]
 
     def roomiest(self) -> list[tuple[Array, float]]:
         """The place nearest home that is nearly the best on the map, and the best, with scales."""
@@ -126,23 +154,25 @@ class _Search:
         places, low = self._map(), 0.0
         if self._size[2] > 0:
             high = min(high, (self._heights[1] - self._heights[0]) / self._size[2])
-        for _ in range(9):
+        for _ in range(_MAP_BISECTIONS):
             scale = (low + high) / 2
             low, high = (scale, high) if len(places(scale)) else (low, scale)
-        found = [*places(0.94 * low)[:1], *places(low)[:1]] or [self._home]
+        found = [*places(_NEARLY_BEST * low)[:1], *places(low)[:1]] or [self._home]
         distinct = found[:1] if np.array_equal(found[0], found[-1]) else found
         return [(place, high + self._cell / self._size.max()) for place in distinct]
 
     def climb(self, middle: Array, most: float) -> Spot | None:
+        """Improve a place by the pattern search, from a scale of at most `most`."""
         reach, thin = self._reach, self._thin
 
         def fits(place: Array, scale: float) -> bool:
+            """Whether the arm can follow the thinned trace with its middle at this place."""
             return reach.fault(thin, self.spot(place, scale), margins=True) is None
 
         least = _SMALLEST * reach.arm.reach / self._size.max()
         scale = _largest(partial(fits, middle), most, least)
-        step, finest = (2.0, 1 / 16) if reach.has_batches else (4.0, 1.0)
-        gain = 0.07 if reach.has_batches else 0.3  # the least growth that is worth a step
+        step, finest = _FINE_STEPS if reach.has_batches else _COARSE_STEPS
+        gain = _FINE_GAIN if reach.has_batches else _COARSE_GAIN
         directions = _DIRECTIONS if reach.has_batches else _DIRECTIONS[::2]
         while scale and step >= finest:
             larger = scale + gain * step * self._cell / self._size.max()
@@ -166,6 +196,7 @@ class _Search:
         outline = (self._thin.points - self._middle)[:, :2] / self._cell
 
         def places(scale: float) -> Array:
+            """The middles (n, 2) for which each point of the outline is on a reachable cell."""
             if np.abs(outline).max() * scale > half:
                 return np.empty((0, 2))
             left = cells

@@ -11,12 +11,13 @@ from scarakit._drawings.gcode.dialects import DIALECTS
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import as_vector
 
+# Metres in each unit. An inch has 72 points, and 96 pixels as CSS counts them.
 UNITS = {"mm": 1e-3, "cm": 1e-2, "m": 1.0, "in": 0.0254, "pt": 0.0254 / 72, "px": 0.0254 / 96}
-DEFAULT_LIFT = 0.005
-DEFAULT_TOLERANCE = 2e-5
+DEFAULT_LIFT = 0.005  # m; a higher lift clears a more uneven surface, and takes longer
+DEFAULT_TOLERANCE = 2e-5  # m; too little to see, yet the tool need not stop at every corner
 DEFAULT_JOIN = 5e-5  # m; less than any pen is wide
-DEFAULT_TEXT_HEIGHT = 0.01
-DEFAULT_HATCH_ANGLE = math.pi / 4
+DEFAULT_TEXT_HEIGHT = 0.01  # m, of a capital: about the size of large handwriting
+DEFAULT_HATCH_ANGLE = math.pi / 4  # rad from x; diagonal, as is usual in technical drawings
 
 _SPELLINGS = {"inch": "in", "inches": "in"} | {
     prefix + word: symbol
@@ -26,24 +27,46 @@ _SPELLINGS = {"inch": "in", "inches": "in"} | {
 
 
 def unit_named(word: str) -> str | None:
-    """The key in UNITS of a unit as people write it."""
+    """The key in UNITS of a unit as people write it, or None if it is no unit of length."""
     word = word.strip().lower()
     return word if word in UNITS else _SPELLINGS.get(word)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Placement:
-    """How a G-code, SVG, DXF, CSV or text file becomes moves. Lengths are in metres.
+    """The options by which a G-code, SVG, DXF, CSV or text file becomes moves.
 
-    `origin` is where the file's zero lies, in the base frame. `units` ("mm", "cm", "m", "in", "pt"
-    or "px") is for a file that states none. `scale` resizes the drawing about its zero; `fit` makes
-    it as large as the arm can reach. The tool rises by `lift` between strokes, and may cut corners
-    by `tolerance`. `dialect` is that of G-code, which is otherwise detected.
+    Give one to `load_program` or `parse_program`. All arguments are keywords. Those from `layers`
+    on are for SVG, DXF and text, and their lengths are on the paper, whatever the scale.
 
-    The rest is for SVG, DXF and text. Only the `layers` and `colors` that are given are drawn.
-    `hatch` fills shapes with lines that far apart, at `hatch_angle` (rad) from x. `join` makes one
-    of strokes whose ends are that close, and `reorder` shortens the travel between strokes. With
-    `text`, a drawing's text is written. `text_height` is that of a text file's capitals.
+    Attributes:
+        origin: Where the file's zero lies, as (x, y, z) in the base frame, in m. With None, a place
+            is chosen, and the program's notes say which.
+        units: "mm", "cm", "m", "in", "pt" or "px", for a file that states none.
+        scale: The factor by which the drawing is resized, about its zero.
+        fit: Whether to make the drawing as large as the arm can reach, in place of a `scale`.
+        lift: How far the tool rises between strokes, in m. By default it is 0.005, but flat G-code
+            and CSV stay level.
+        tolerance: How far the tool may cut a corner, in m; 0.00002 by default. With 0, it stops at
+            every corner.
+        dialect: The dialect of G-code, such as "grbl", which is otherwise detected.
+        layers: The only layers of an SVG or DXF file to draw; all, if it is empty.
+        colors: The only colours of an SVG or DXF file to draw; all, if it is empty.
+        hatch: The spacing of the lines that fill the shapes of an SVG or DXF file, in m. With None,
+            they are not filled.
+        hatch_angle: The direction of those lines, in rad from x.
+        join: Strokes whose ends are within this distance, in m, are made one.
+        reorder: Whether to order and reverse the strokes, to shorten the travel between them.
+        text: Whether to write a drawing's text, or a text file that looks like a program.
+        text_height: The height of a text file's capitals, in m; 0.01 by default.
+
+    Raises:
+        InputError: If a unit or a dialect is unknown, a number is out of range, or both `fit` and
+            `scale` are given.
+
+    Example:
+        >>> scarakit.Placement(origin=(0.22, 0.03, 0.10), units="inches", scale=0.5).units
+        'in'
     """
 
     origin: Sequence[float] | None = None

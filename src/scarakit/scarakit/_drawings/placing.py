@@ -11,13 +11,18 @@ from scarakit._drawings.sketch import SAME_POINT, Sketch
 from scarakit._errors import InputError, Unreachable
 from scarakit._geometry import Array, norms
 
-_NEAR_BASE = 0.15  # of the reach
+# The share of the reach within which G-code that passes the base is taken to be written for a
+# workpiece's zero, and not the base's.
+_NEAR_BASE = 0.15
 
 
 def choose_spot(
     sketch: Sketch, format: str, source: str, reach: Reach, placement: Placement, lift: float
 ) -> Spot:
-    """The spot's elbow is None unless the drawing needs that side. Adds to the sketch's notes."""
+    """Decide where a sketch goes, at what scale, and with which elbow.
+
+    The spot's elbow is None unless the drawing needs that side. Adds to the sketch's notes.
+    """
     trace = Trace.of(sketch, lift)
     zero = None if placement.origin is None else np.array(placement.origin) @ reach.arm.plane
     if placement.fit:
@@ -41,6 +46,7 @@ def choose_spot(
 
 
 def _fitted(sketch: Sketch, source: str, reach: Reach, trace: Trace, zero: Array | None) -> Spot:
+    """The spot for --fit, about `zero` if that is given. Raises Unreachable if there is none."""
     if trace.size.max() < SAME_POINT:
         raise InputError(f"{source} is a single point, so it has no size to fit")
     spot = fit_anywhere(reach, trace) if zero is None else fit_about(reach, trace, zero)
@@ -70,6 +76,7 @@ def _lies_in_reach(reach: Reach, trace: Trace, scale: float) -> bool:
 
 
 def _as_written(sketch: Sketch, source: str, reach: Reach, trace: Trace, scale: float) -> Spot:
+    """The spot that takes the file's coordinates as the base's, or else Unreachable."""
     height = 0.0 if sketch.has_heights else float(np.clip(reach.home[2], *reach.heights()))
     spot = Spot(np.array([0.0, 0.0, height]), scale)
     faults = [reach.fault(trace, spot._replace(elbow=side), False) for side in reach.elbows]
@@ -87,6 +94,7 @@ def _as_written(sketch: Sketch, source: str, reach: Reach, trace: Trace, scale: 
 
 
 def _near_home(sketch: Sketch, source: str, reach: Reach, trace: Trace, scale: float) -> Spot:
+    """A spot near the tool's home, or else where a larger drawing would fit; or Unreachable."""
     spot = place_near_home(reach, trace, scale)
     if spot is None:
         largest = fit_anywhere(reach, trace) if trace.size.max() >= SAME_POINT else None

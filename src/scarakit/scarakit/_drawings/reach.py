@@ -17,8 +17,15 @@ SINGULARITY_MARGIN = 0.2  # of Arm.singularity_distance
 ANGLE_MARGIN = 0.01  # rad from a joint's limit
 HEIGHT_MARGIN = 0.001  # m from the ends of the slide
 
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # m or rad by which a point may pass a limit or the box, through rounding
+# The evenly spaced poses of a trace that are checked for singularity; all would be slow.
 _SPOT_CHECKS = 12
+_TINY = 1e-300  # m; keeps a drawing of one point from dividing by zero
+# The arm can lift if some joint raises the tool by more than this share of the most that it could
+# move it. A joint about a vertical axis gives 0, and a vertical slide 1.
+_LEAST_RISE = 0.1
+_MOST_HEIGHT = 10  # reaches above and below home: in effect no bound, for an arm with no slide
+_MOST_MARGIN_DIVISOR = 4  # no margin takes more than a quarter of the room that there is
 
 
 class Spot(NamedTuple):
@@ -30,13 +37,15 @@ class Spot(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """Where a drawing cannot be followed, and why."""
+
     row: int  # of the sketch
     reason: str
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """Points along a sketch, in order."""
+    """Points (n, 3) along a sketch, in order, with the yaw and the sketch's row for each."""
 
     points: Array
     lift: Array  # m above each point, at any scale
@@ -45,22 +54,25 @@ class Trace:
 
     @classmethod
     def of(cls, sketch: Sketch, lift: float) -> Trace:
+        """Sample a sketch whose raised steps are `lift` metres up."""
         samples, rows = sketch.samples()
         return cls(samples[:, :3], samples[:, 3] * lift, samples[:, 4], rows)
 
     @property
     def size(self) -> Array:
+        """The edges (x, y, z) of the bounding box, in m before scaling."""
         extent: Array = np.ptp(self.points, axis=0)
         return extent
 
     @property
     def middle(self) -> Array:
+        """The centre of the bounding box, in the file's frame."""
         middle: Array = self.points.min(axis=0) + self.size / 2
         return middle
 
     def thinned(self, cells: int) -> Trace:
         """The first point in each square of a grid with this many across, and the extremes."""
-        corner, side = self.points[:, :2].min(axis=0), max(self.size[:2].max(), 1e-300)
+        corner, side = self.points[:, :2].min(axis=0), max(self.size[:2].max(), _TINY)
         column, row = ((self.points[:, :2] - corner) / side * cells).astype(np.intp).T
         first = np.unique(column * (cells + 1) + row, return_index=True)[1]
         extremes = [*self.points.argmin(axis=0), *self.points.argmax(axis=0), self.lift.argmax()]
@@ -69,6 +81,13 @@ class Trace:
 
 
 class Reach:
+    """An arm's workspace, as a drawing needs to know it. Points are along `arm.plane`'s columns.
+
+    `home` is the tool's position in the home pose. `elbows` are the sides to try, that of the home
+    pose first. `has_batches` says whether the arm solves its inverse kinematics for many points at
+    once.
+    """
+
     def __init__(self, arm: Arm):
         self.arm = arm
         pose = np.array(arm.forward(arm.home))
@@ -77,17 +96,19 @@ class Reach:
         side = arm.elbow(arm.home)
         self.elbows = sorted(("right", "left"), key=side.__ne__) if side else [None]
         rising = arm.plane[:, 2] @ arm.jacobian(arm.home)[:3] / arm._levers
-        self.can_lift = bool(np.abs(rising).max() > 0.1)
+        self.can_lift = bool(np.abs(rising).max() > _LEAST_RISE)
         self._yaw = pose[3]
         self._margins = ANGLE_MARGIN * (np.array(arm._units) == "rad")
-        self._clearance = min(SINGULARITY_MARGIN, arm.singularity_distance(arm.home) / 4)
+        self._clearance = min(
+            SINGULARITY_MARGIN, arm.singularity_distance(arm.home) / _MOST_MARGIN_DIVISOR
+        )
 
     def heights(self) -> tuple[float, float]:
-        """The lowest and highest that a drawing is put."""
+        """The lowest and highest that a drawing is put, in m."""
         arm, up = self.arm, self.arm.plane[:, 2]
         if not self.can_lift:
             return self.home[2], self.home[2]
-        low, high = self.home[2] - 10 * arm.reach, self.home[2] + 10 * arm.reach
+        low, high = self.home[2] - _MOST_HEIGHT * arm.reach, self.home[2] + _MOST_HEIGHT * arm.reach
         if (slide := arm._slide) is not None:
             travel = np.array([arm.lower[slide], arm.upper[slide]]) - arm.home[slide]
             low, high = np.sort(self.home[2] + travel * (up @ arm.jacobian(arm.home)[:3, slide]))
@@ -96,11 +117,14 @@ class Reach:
                 max(low, (arm.box * up).min(0).sum()),
                 min(high, (arm.box * up).max(0).sum()),
             )
-        margin = min(HEIGHT_MARGIN, (high - low) / 4)
+        margin = min(HEIGHT_MARGIN, (high - low) / _MOST_MARGIN_DIVISOR)
         return low + margin, high - margin
 
     def fault(self, trace: Trace, spot: Spot, margins: bool) -> Fault | None:
-        """What keeps the arm from following the whole trace without changing its elbow, if any."""
+        """What keeps the arm from following the whole trace on one elbow side; None if nothing.
+
+        With `margins`, it must also keep clear of its joints' limits and of singularities.
+        """
         arm = self.arm
         points = spot.zero + spot.scale * trace.points
         points[:, 2] += trace.lift

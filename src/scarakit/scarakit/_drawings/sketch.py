@@ -19,14 +19,17 @@ from scarakit._motion.moves import MAX_MOVES
 # by a lift that does not grow with the drawing. A CIRCLE is level, and an ARC is not.
 LINE, RAPID, RAISED, CIRCLE, BEZIER, WAIT, ARC = range(7)
 
-MAX_NUMBER = 1e9  # the largest that a file may hold
-MAX_LINE = 10_000  # characters
-SAME_POINT = 1e-9  # m
+MAX_NUMBER = 1e9  # the largest that a file may hold, in its units; a larger one is surely a fault
+MAX_LINE = 10_000  # characters; it bounds the work on a file that is no drawing
+SAME_POINT = 1e-9  # m; points that are closer differ only by rounding
 
-_SAMPLES_ACROSS = 200
+_SAMPLES_ACROSS = 200  # the drawing's size; more would follow it more closely, but slow each check
+# rad between a circle's samples, whose chords then stray by 0.03% of its radius
 _SAMPLE_ANGLE = 0.05
-_MOST_SAMPLES = 200_000  # besides one for each step
+_MOST_SAMPLES = 200_000  # besides one for each step; it bounds the time and memory of a check
 NO_SHAPE = (0.0,) * 6
+_TINY = 1e-300  # m; keeps a drawing of one point from dividing by zero
+_ROW = 14  # numbers in a row: kind, to (3), yaw, shape (6), speed, tolerance, tool
 
 
 class Step(NamedTuple):
@@ -39,7 +42,7 @@ class Step(NamedTuple):
 
 @dataclass(eq=False)
 class Sketch:
-    """A row for each step; the first is the start. Lengths are metres.
+    """A drawing as a table with a row for each step; the first is the start. Units are SI.
 
     One that is not `sized` has no known unit, and is read as if it were in millimetres.
     `shape` holds a circle's centre (x, y) and its angle, anticlockwise from above; a Bezier curve's
@@ -75,7 +78,15 @@ class Sketch:
         return np.diff(self.to, axis=0, prepend=self.to[:1])
 
     def samples(self) -> tuple[Array, Indices]:
-        """Close points along all of it as (x, y, z, share of the lift, yaw), and their rows."""
+        """Close points along all of it as (x, y, z, share of the lift, yaw), and their rows.
+
+        In each step, t runs up to 1. A line is (1 - t) P0 + t P1. A circle is its start, turned
+        about its centre by t times its angle. A Bezier curve with the control points C1 and C2 is
+
+            (1 - t)^3 P0 + 3 (1 - t)^2 t C1 + 3 (1 - t) t^2 C2 + t^3 P1
+
+        and an arc is its chord, moved out from the centre to the radius.
+        """
         counts = self._sample_counts()
         row = np.repeat(np.arange(len(counts)), counts)
         before = np.maximum(row - 1, 0)
@@ -101,6 +112,7 @@ class Sketch:
         return points, row
 
     def _sample_counts(self) -> Indices:
+        """How many samples each step gets, by its rough length and the angle of a circle."""
         start = self.to - self.steps()
         circle, curve = self.kind == CIRCLE, np.isin(self.kind, (BEZIER, ARC))
         radius = circle * norms(start[:, :2] - self.shape[:, :2])
@@ -108,7 +120,7 @@ class Sketch:
         handles = norms(self.shape[:, :3] - start) + norms(self.shape[:, 3:] - self.to)
         length = norms(self.steps()) + radius * angle + curve * 2 * handles
         bulge = radius * np.minimum(angle, 2.0) + curve * handles
-        size = max(np.ptp(self.to, axis=0).max(), bulge.max(), 1e-300)
+        size = max(np.ptp(self.to, axis=0).max(), bulge.max(), _TINY)
         wanted = np.maximum(length / size * _SAMPLES_ACROSS, angle / _SAMPLE_ANGLE)
         wanted *= _MOST_SAMPLES / max(wanted.sum(), _MOST_SAMPLES)
         counts: Indices = wanted.astype(np.intp) + 1
@@ -137,20 +149,24 @@ class Steps:
         shape: Sequence[float] = NO_SHAPE,
         yaw: float = math.nan,
     ) -> None:
+        """Append a row, as `Sketch` describes it. `place` says where in the file it comes from."""
         if len(self._places) >= MAX_MOVES:
             raise too_many(self._source, "moves")
         self._numbers.extend((kind, *to, yaw, *shape, speed, tolerance, tool))
         self._places.append(place)
 
     def replace_height(self, old: float, new: float) -> None:
-        heights = np.frombuffer(self._numbers)[3::14]
+        """Move every step that ends at the height `old` to `new`."""
+        heights = np.frombuffer(self._numbers)[3::_ROW]
         heights[heights == old] = new
 
     def clear(self) -> None:
+        """Forget all rows."""
         del self._numbers[:], self._places[:]
 
     def sketch(self) -> Sketch:
-        rows = np.frombuffer(self._numbers).reshape(-1, 14)
+        """The rows as a sketch. It shares their memory, so no more can be added while it lives."""
+        rows = np.frombuffer(self._numbers).reshape(-1, _ROW)
         return Sketch(
             kind=rows[:, 0],
             to=rows[:, 1:4],
@@ -164,7 +180,7 @@ class Steps:
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """Like splitting at line ends, without holding all the lines at once."""
+    """Yield a text's lines, without holding them all at once."""
     start = 0
     while (end := text.find("\n", start)) >= 0:
         yield text[start:end]
@@ -173,6 +189,7 @@ def lines_of(text: str) -> Iterator[str]:
 
 
 def too_many(source: str, what: str, limit: int = MAX_MOVES) -> InputError:
+    """The error for a file that has more moves, lines or the like than the limit."""
     return InputError(f"{source} has more than the limit of {limit:,} {what}")
 
 
@@ -197,5 +214,6 @@ def unused_units(placement: Placement, stated: set[float]) -> list[str]:
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:
+    """Join names for a message, and only count those after the first `most`."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

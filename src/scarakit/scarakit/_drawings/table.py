@@ -55,6 +55,7 @@ def rows_of(text: str, source: str, separator: str) -> Iterator[tuple[int, list[
 
 
 def _within_limit(source: str, line: str) -> str:
+    """Return the line, or raise InputError if it is too long."""
     if len(line) > MAX_LINE:
         raise InputError(f"{source} has a line longer than the limit of {MAX_LINE:,} characters")
     return line
@@ -75,7 +76,12 @@ def number_in(cell: str, mark: str) -> float | None:
 def decimal_mark(
     cells: Iterable[tuple[int, str]], source: str, separator: str, notes: list[str]
 ) -> str:
-    """The mark of the first cell that can be read in one way only, if there is such a cell."""
+    """The file's decimal mark, "." or ",", judged from (line number, cell) pairs.
+
+    It is the mark of the first cell that can be read in one way only. Failing that, a cell such as
+    1,234 is in doubt: its mark is taken as decimal, but a comma raises InputError unless semicolons
+    separate the cells.
+    """
     doubt: tuple[int, str] | None = None
     for line, cell in cells:
         point, comma = number_in(cell, "."), number_in(cell, ",")

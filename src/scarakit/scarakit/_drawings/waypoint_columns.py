@@ -13,7 +13,7 @@ from scarakit._drawings.sketch import listed
 from scarakit._drawings.table import SEPARATORS, OpenQuote, number_in, rows_of
 from scarakit._errors import InputError
 
-MAX_TITLE_ROWS = 100
+MAX_TITLE_ROWS = 100  # above the header; it bounds the search, which is made for each separator
 
 _NAMES = {
     **{name: name for name in ("x", "y", "z", "yaw", "speed", "tool", "wait")},
@@ -35,14 +35,20 @@ _OTHER_UNITS = {
 _EXAMPLES = {"yaw": "rad, deg", "wait": "s, ms", "speed": "mm/s, m/s, mm/min, in/min, ..."}
 _WORD = re.compile(r"[^\W_]+|\xb0")
 _BRACKETED = re.compile(r"[(\[][^()\[\]]*[)\]]$")
+_LONGEST_NAME = 100  # characters of a header's cell that are read, which bounds the work
+_UNIT_LENGTH = 0.01  # how far from 1 a direction's length may be, when saved with few digits
 
 
 class Column(NamedTuple):
+    """A column's position in a row, from 0, and its unit if the file states one."""
+
     position: int
     unit: float | None = None  # in SI
 
 
 class Layout(NamedTuple):
+    """How a CSV file is laid out: its separator, its columns by name, and where its data begin."""
+
     separator: str
     columns: dict[str, Column]
     header: list[str]  # empty cells where the file has none
@@ -51,6 +57,10 @@ class Layout(NamedTuple):
 
 
 def find_layout(text: str, source: str) -> Layout:
+    """Try each separator for a header with x and y, and then for rows of bare numbers.
+
+    Raises InputError if there is neither, or if the columns are in doubt.
+    """
     tops = {each: top_rows(text, source, each) for each in SEPARATORS}
     for separator, rows in tops.items():
         for index, (line, cells) in enumerate(rows):
@@ -72,6 +82,7 @@ def find_layout(text: str, source: str) -> Layout:
 
 
 def top_rows(text: str, source: str, separator: str) -> list[tuple[int, list[str]]]:
+    """The first rows with their line numbers, as far as this separator can read them."""
     rows: list[tuple[int, list[str]]] = []
     with suppress(OpenQuote):  # it may be the wrong separator
         for row in islice(rows_of(text, source, separator), MAX_TITLE_ROWS + 1):
@@ -94,27 +105,32 @@ def _numbers_follow(rows: list[tuple[int, list[str]]]) -> bool:
 
 def meaning_of(cell: str) -> tuple[str, str]:
     """The column that a header's cell names, if any, and its unit's words."""
-    *words, last = _WORD.findall(cell[:100].lower()) or [""]
+    *words, last = _WORD.findall(cell[:_LONGEST_NAME].lower()) or [""]
     words = [word for word in words if word not in _FILLERS]
     words += [last] if last == "in" or last not in _FILLERS else []
     if len(words) > 1 and words[0] == "tool" and words[1] in ("x", "y", "z"):
         del words[0]
     name, unit = _NAMES.get(words[0] if words else "", ""), " ".join(words[1:])
-    if "in" in _WORD.findall(cell[:100].lower())[-2:-1] and name == "speed" and " " not in unit:
+    if (
+        "in" in _WORD.findall(cell[:_LONGEST_NAME].lower())[-2:-1]
+        and name == "speed"
+        and " " not in unit
+    ):
         unit = f"in {unit}"
     if (
         unit
         and name != "tool"
         and unit_of(name, unit) is None
-        and not _BRACKETED.search(cell[:100])
+        and not _BRACKETED.search(cell[:_LONGEST_NAME])
     ):
         return "", ""  # such as x_error
-    if name == "tool" and unit and not _BRACKETED.search(cell[:100]):
+    if name == "tool" and unit and not _BRACKETED.search(cell[:_LONGEST_NAME]):
         return (name, "") if unit in ("on", "down") else ("", "")
     return name, "" if name == "tool" else unit
 
 
 def unit_of(name: str, words: str) -> float | None:
+    """The factor that takes the column `name` to SI; None if `words` are no unit of it."""
     if name in _OTHER_UNITS:
         return _OTHER_UNITS[name].get(words)
     return UNITS.get(unit_named(words) or "")
@@ -123,6 +139,7 @@ def unit_of(name: str, words: str) -> float | None:
 def _named(
     separator: str, header: tuple[int, list[str]], below: tuple[int, list[str]], source: str
 ) -> Layout:
+    """The layout of a file with a header. The row `below` that may hold the units."""
     line, cells = header
     if cells[0] == "#" and separator == " ":
         cells = cells[1:]
@@ -145,12 +162,17 @@ def _named(
 
 
 def _unnamed(separator: str, rows: list[tuple[int, list[str]]], source: str) -> Layout:
-    """Without a header, only the layouts that leave no doubt are read."""
+    """The layout of a file of bare numbers.
+
+    Without a header, only the layouts that leave no doubt are read.
+    """
     line, width = rows[0][0], len(rows[0][1])
     table = [[_value(c) or 0.0 for c in cells] for _, cells in rows if len(cells) == width]
     counted = width > 2 and len(table) > 1 and table[0][0] in (0, 1)
     counted = counted and all(row[0] == table[0][0] + index for index, row in enumerate(table))
-    directed = width - counted == 6 and all(abs(math.hypot(*row[-3:]) - 1) < 0.01 for row in table)
+    directed = width - counted == 6 and all(
+        abs(math.hypot(*row[-3:]) - 1) < _UNIT_LENGTH for row in table
+    )
     if not directed and (counted or width > 3):
         first = ", of which the first may count the rows" if counted else ""
         raise InputError(

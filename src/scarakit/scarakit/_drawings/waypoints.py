@@ -29,9 +29,14 @@ _STATES = {
     **dict.fromkeys(("true", "on", "yes", "down"), 1.0),
     **dict.fromkeys(("false", "off", "no", "up"), 0.0),
 }
+_YAW_ROUNDING = 0.01  # rad by which a full turn may be rounded up, and still pass for radians
 
 
 def read_waypoints(text: str, source: str, placement: Placement, tolerance: float) -> Sketch:
+    """Read a CSV file as a sketch whose corners may be cut by `tolerance` (m).
+
+    An InputError gives the line of a faulty cell.
+    """
     if text.count("\n") > MAX_MOVES:
         raise too_many(source, "lines")
     layout = find_layout(text, source)
@@ -135,7 +140,8 @@ def _units(
 
 
 def _check_radians(sketch: Sketch, source: str) -> None:
-    if (large := np.abs(sketch.yaw) > TURN + 0.01).any():
+    """Refuse yaws without a unit if one is beyond a full turn, as they may be in degrees."""
+    if (large := np.abs(sketch.yaw) > TURN + _YAW_ROUNDING).any():
         raise InputError(
             f"{source}, {sketch.places[large.argmax()]}: a yaw of {sketch.yaw[large.argmax()]:g} "
             "may be in degrees; name the column 'yaw (deg)' or 'yaw (rad)'"

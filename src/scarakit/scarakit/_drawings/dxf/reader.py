@@ -22,8 +22,8 @@ from scarakit._errors import InputError, ScarakitError, require
 from scarakit._files.text import MAX_NESTING, parse_number
 
 BINARY_MARK = b"AutoCAD Binary DXF"
-MAX_ENTITIES = 200_000  # with every insertion of a block counted
-MAX_SEGMENTS = 500_000
+MAX_ENTITIES = 200_000  # with every insertion of a block counted; it bounds time and memory
+MAX_SEGMENTS = 500_000  # lines and curves, likewise
 
 # Metres in a unit, by the number in the header's $INSUNITS.
 _UNITS = {1: 0.0254, 2: 0.3048, 4: 1e-3, 5: 1e-2, 6: 1.0, 8: 2.54e-8, 9: 2.54e-5, 10: 0.9144}
@@ -33,6 +33,7 @@ _COORDINATES = range(10, 60)  # the group codes of points, lengths and angles
 _BY_BLOCK, _FOREGROUND, _BY_LAYER = 0, 7, 256  # colour numbers
 _TEXTS = ("TEXT", "MTEXT", "ATTRIB")
 _ROUNDING = 1e-6  # m, by which the ends of two entities may miss each other
+_LONGEST_CODE = 5  # characters: a group code has at most four digits and a sign
 
 
 class _Context(NamedTuple):
@@ -56,7 +57,7 @@ def text_of_binary(data: bytes, source: str) -> str:
 
 
 def read_dxf(text: str, source: str, placement: Placement) -> Drawing:
-    """The zero is the file's own."""
+    """Read the model space as figures in metres, about the file's zero. Raises InputError."""
     ezdxf = require("ezdxf", f"reading {source}", "drawings")
     stated = _STATED_UNIT.search(text)  # ezdxf fills in a unit where the file has none
     unit = _UNITS.get(int(stated[1])) if stated else None
@@ -73,11 +74,14 @@ def read_dxf(text: str, source: str, placement: Placement) -> Drawing:
 
 
 def _check_numbers(text: str, source: str) -> None:
-    """A file is pairs of lines: a group code, and a value. ezdxf names a bad one only roughly."""
+    """Raise InputError, with the line, for a group code or a coordinate that is no number.
+
+    A file is pairs of lines: a group code, and a value. ezdxf names a bad one only roughly.
+    """
     first = text.count("\n", 0, len(text) - len(text.lstrip())) + 1
     lines = enumerate(lines_of(text.strip()), first)
     for (number, code), (_, value) in zip(lines, lines, strict=False):
-        if not (code := code.strip()).removeprefix("-").isdecimal() or len(code) > 5:
+        if not (code := code.strip()).removeprefix("-").isdecimal() or len(code) > _LONGEST_CODE:
             raise InputError(f"{source}, line {number}: {code[:40]!r} is no group code of DXF")
         if int(code) in _COORDINATES and parse_number(value.strip()) is None:
             raise InputError(f"{source}, line {number + 1}: {value.strip()[:40]!r} is no number")
@@ -86,6 +90,8 @@ def _check_numbers(text: str, source: str) -> None:
 
 
 class _Walk:
+    """Gathers the `figures` of a document's entities, and of the blocks that they insert."""
+
     def __init__(self, document: Any, source: str, unit: float, with_text: bool):
         self.figures: list[Figure] = []
         self._document, self._source, self._unit = document, source, unit
@@ -97,6 +103,7 @@ class _Walk:
         self._count(document.modelspace(), 0)
 
     def notes(self) -> list[str]:
+        """The notes for the user: what was skipped or changed, and whether heights were lost."""
         notes = self._lettering.notes() if self._lettering else []
         if self._skipped:
             hint = "; --text writes text" * any(kind in self._skipped for kind in _TEXTS)
@@ -108,6 +115,7 @@ class _Walk:
         return notes
 
     def visit(self, entity: Any, outer: _Context) -> None:
+        """Add an entity's figures, unless it is hidden or of a kind that is not drawn."""
         kind, name = entity.dxftype(), entity.dxf.get("layer", "0") if _is_graphic(entity) else ""
         if not name:
             self._skipped[kind[:30]] += 1
@@ -132,6 +140,7 @@ class _Walk:
                 self._add(entity, kind, here)
 
     def _insert(self, entity: Any, here: _Context) -> None:
+        """Add each copy of an INSERT's block, cut to its clip, and then its attributes."""
         block = entity.block()
         if block is None or block.block_record.is_xref:
             name = f"{entity.dxf.name!r:.60}"
@@ -200,6 +209,7 @@ def _is_graphic(entity: Any) -> bool:
 
 
 def _color(entity: Any, layer: Any, outer: _Context) -> str:
+    """An entity's colour as "#rrggbb", which it may take from its block or its layer."""
     number, rgb = entity.dxf.color, entity.rgb
     if rgb is None and number == _BY_BLOCK:
         return outer.color
@@ -212,7 +222,10 @@ def _color(entity: Any, layer: Any, outer: _Context) -> str:
 
 @contextmanager
 def _reading(what: str) -> Iterator[None]:
-    """ezdxf raises whatever its arithmetic does on malformed values, and logs its doubts."""
+    """Silence ezdxf's log, and turn its errors into an InputError that names `what`.
+
+    ezdxf raises whatever its arithmetic does on malformed values, and logs its doubts.
+    """
     log = logging.getLogger("ezdxf")
     was, log.disabled = log.disabled, True
     try:

@@ -16,9 +16,12 @@ from scarakit._geometry import TURN
 
 # Cubics for each span of a spline that is no cubic itself. They keep within 1e-6 of its size.
 _PIECES_OF_A_SPAN = 12
-_MOST_DEGREE = 11  # AutoCAD's own
-_STRAIGHT = 1e-9  # a bulge below this
+_MOST_DEGREE = 11  # of a spline; AutoCAD has the same limit
+# no unit; a smaller bulge is taken for a line, as its centre would be too far away
+_STRAIGHT = 1e-9
 _FRAME_POINT = 16  # the flag of a polyline's vertex that only shapes a spline
+_SAME_ANGLE = 1e-9  # rad; ends that are closer differ only by rounding
+_SAME_KNOT = 1e-12  # the share of the knots' range below which a span is empty but for rounding
 
 
 class Projection(NamedTuple):
@@ -29,22 +32,24 @@ class Projection(NamedTuple):
     heights: set[float]
 
     def point(self, point: Any) -> complex:
+        """A point on the paper, as x + iy in metres. Its z is added to `heights`."""
         x, y, z = self.matrix.transform(point)
         self.heights.add(z)
         return complex(x, y) * self.unit
 
     def vector(self, vector: Any) -> complex:
+        """A direction on the paper, as x + iy in metres: turned and scaled, but not shifted."""
         x, y, _ = self.matrix.transform_direction(vector)
         return complex(x, y) * self.unit
 
     def of_plane(self, entity: Any) -> Projection:
-        """For the coordinates of the entity's own plane, which mirrored entities have."""
+        """The projection for coordinates in the entity's plane, which mirrored entities have."""
         plane = entity.ocs()
         return self._replace(matrix=plane.matrix * self.matrix) if plane.transform else self
 
 
 def strokes_of(entity: Any, view: Projection) -> list[Stroke] | None:
-    """None for a kind of entity that is not drawn."""
+    """An entity's strokes on the paper; None for a kind of entity that is not drawn."""
     kind, dxf = entity.dxftype(), entity.dxf
     if kind == "LINE":
         return [polyline([view.point(dxf.start), view.point(dxf.end)])]
@@ -77,7 +82,7 @@ def strokes_of(entity: Any, view: Projection) -> list[Stroke] | None:
 
 
 def text_strokes(entity: Any, view: Projection, lettering: Lettering) -> list[Stroke]:
-    """TEXT, ATTRIB and MTEXT, at their own height, angle and alignment."""
+    """The strokes of a TEXT, ATTRIB or MTEXT, at its height, angle and alignment."""
     dxf = entity.dxf
     if entity.dxftype() == "MTEXT":
         lines, height = entity.plain_text(split=True), dxf.char_height
@@ -105,8 +110,8 @@ def text_strokes(entity: Any, view: Projection, lettering: Lettering) -> list[St
 
 
 def _sweep(angle: float) -> float:
-    """Anticlockwise, and a full turn where the ends coincide."""
-    return TURN if min(angle % TURN, -angle % TURN) < 1e-9 else angle % TURN
+    """An angle as an anticlockwise sweep, which is a full turn where the ends coincide."""
+    return TURN if min(angle % TURN, -angle % TURN) < _SAME_ANGLE else angle % TURN
 
 
 def _arc(
@@ -120,7 +125,11 @@ def _arc(
 def _bulged(
     view: Projection, corners: list[tuple[complex, float]], z: float, closed: bool
 ) -> Iterator[Segment]:
-    """A bulge is the tangent of a quarter of the angle of the arc to the next corner."""
+    """The lines and arcs of a polyline, from its corners and their bulges.
+
+    A bulge is tan(angle / 4), for the angle of the arc from the corner a to the next, b. That arc's
+    centre is (a + b) / 2 + i (b - a) (1 / bulge - bulge) / 4.
+    """
     for (a, bulge), (b, _) in pairwise(corners + corners[:1] * closed):
         if abs(bulge) < _STRAIGHT or a == b:
             yield Segment(LINE, view.point((a.real, a.imag, z)), view.point((b.real, b.imag, z)))
@@ -131,13 +140,17 @@ def _bulged(
 
 
 def _spline(curve: Any, view: Projection) -> Iterator[Segment]:
-    """The cubic through four points of each piece, which is exact for a plain cubic spline."""
+    """The cubic through four points of each piece, which is exact for a plain cubic spline.
+
+    The Bezier curve that passes p, q, r and s at t = 0, 1/3, 2/3 and 1 has the control points (-5 p
+    + 18 q - 9 r + 2 s) / 6 and (2 p - 9 q + 18 r - 5 s) / 6.
+    """
     if curve.degree > _MOST_DEGREE:
         raise ValueError(f"its degree is above the limit of {_MOST_DEGREE}")
     knots = curve.knots()
     count = _PIECES_OF_A_SPAN if curve.degree > 3 or len(set(curve.weights())) > 1 else 1
     for low, high in pairwise(knots[curve.degree : len(knots) - curve.degree]):
-        if high - low > 1e-12 * (knots[-1] - knots[0]):
+        if high - low > _SAME_KNOT * (knots[-1] - knots[0]):
             shares = (low + (high - low) * i / (3 * count) for i in range(3 * count + 1))
             points = [view.point(curve.point(min(t, high))) for t in shares]
             for p, q, r, s in (points[3 * i : 3 * i + 4] for i in range(count)):
@@ -146,6 +159,7 @@ def _spline(curve: Any, view: Projection) -> Iterator[Segment]:
 
 
 def _path(path: Any, view: Projection) -> Iterator[Segment]:
+    """The segments of one of ezdxf's paths. A quadratic curve is written as the same cubic."""
     at = view.point(path.start)
     for command in path:
         end, *controls = (view.point(point) for point in command)

@@ -21,16 +21,21 @@ from scarakit._geometry import Array
 
 # A stroke that runs along a clip's edge is shown. This share of the clip's size covers the chords.
 _ON_EDGE = 2e-4
-_SAME_PARAMETER = 1e-9
+_SAME_PARAMETER = 1e-9  # the share of a segment within which two cuts are one, but for rounding
 
 
 def shapely() -> Any:
-    """The library."""
+    """Import shapely, or raise MissingDependency, which says how to install it."""
     return require("shapely", "clipping, masking or hatching a drawing", "drawings")
 
 
 def area_of(figure: Figure) -> Area:
-    """What a figure fills, under its rule. An open stroke counts as closed by a straight line."""
+    """What a figure fills, under its rule. An open stroke counts as closed by a straight line.
+
+    The strokes cut the plane into faces. A face's winding number is how often they go round a point
+    in it: the sum of the angles that their chords span from there, over 2 pi. The even-odd rule
+    fills the faces where that is odd, and the other rule those where it is not 0.
+    """
     if figure.area is not None:
         return figure.area
     lib = shapely()
@@ -59,7 +64,7 @@ def band_along(strokes: list[Stroke], width: float) -> Area:
 
 
 def polygons_of(area: Area) -> Area:
-    """Without the lines and points that an intersection may leave."""
+    """An area without the lines and points that an intersection may leave."""
     lib = shapely()
     parts = lib.get_parts(lib.get_parts(area))
     return lib.MultiPolygon([part for part in parts if part.geom_type == "Polygon" and part.area])
@@ -96,6 +101,7 @@ class Clip:
         return bool(strokes) or bool(figure.area)
 
     def _parts(self, stroke: Stroke) -> Iterator[Stroke]:
+        """Cut a stroke where it crosses the area's edge, and yield the runs that lie inside."""
         points, parameters = flattened(stroke)
         if self._area.covers(self._lib.LineString(_pairs(points))):
             yield stroke
@@ -116,7 +122,11 @@ class Clip:
             yield part_of(stroke, low, high)
 
     def _crossings(self, points: Points, parameters: Array) -> Array:
-        """The parameters at which the chords meet the area's edges."""
+        """The parameters at which the chords meet the area's edges.
+
+        A chord from s to e meets an edge from f to l at the share ((f - s) x (l - f)) / ((e - s) x
+        (l - f)) of its length, where x is the plane's cross product.
+        """
         chords = _chords(points)
         chord, edge = self._tree.query(self._lib.linestrings(_pairs(chords)), "intersects")
         (start, end), (first, last) = chords[chord].T, self._edges[edge].T

@@ -9,9 +9,10 @@ from scarakit._errors import require
 
 BLACK, WHITE = "#000000", "#ffffff"
 _WRITTEN_OUT = re.compile(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})|(?:rgb|hsl)a?\(.*\)")
+_CACHED = 1024  # colours that are remembered; most files repeat a few of them very often
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def parse_color(text: str) -> tuple[str, float] | None:
     """The colour as "#rrggbb", and its opacity; None for text that is no colour."""
     text = text.strip().lower()
@@ -36,6 +37,6 @@ def parse_color(text: str) -> tuple[str, float] | None:
 
 
 def luminance(color: str) -> float:
-    """From 0 for black to 1 for white, by the weights of the CSS masking standard."""
+    """A colour's lightness, from 0 for black to 1 for white, weighted as for a CSS mask."""
     red, green, blue = bytes.fromhex(color[1:])
     return (0.2125 * red + 0.7154 * green + 0.0721 * blue) / 255

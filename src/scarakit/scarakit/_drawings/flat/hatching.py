@@ -12,7 +12,7 @@ from scarakit._drawings.flat.colors import WHITE
 from scarakit._drawings.flat.strokes import Area, Figure, Segment, Stroke
 from scarakit._drawings.sketch import LINE, SAME_POINT, too_many
 
-MAX_HATCH_LINES = 200_000
+MAX_HATCH_LINES = 200_000  # in one drawing; it bounds the time and memory that a fine spacing takes
 
 
 def hatches(
@@ -39,7 +39,12 @@ def hatches(
 def _lines(
     polygon: Area, spacing: float, direction: complex, room: int, source: str
 ) -> Iterator[Stroke]:
-    """By scan lines, to and fro. All fills share one grid, so that neighbours line up."""
+    """Hatch one polygon by scan lines, to and fro, with at most `room` lines.
+
+    The polygon is turned so that the lines are level, at y = (row + 1/2) spacing. All fills share
+    this grid, so that neighbours line up. Each edge gives a point on every row that it crosses.
+    Sorted along their row, the points enter and leave the polygon in turn, so each pair is a line.
+    """
     lib = shapely()
     rings = [lib.get_coordinates(ring) @ [1, 1j] / direction for ring in lib.get_rings(polygon)]
     start, end = (np.concatenate([ring[part] for ring in rings]) for part in np.s_[:-1, 1:])

@@ -10,10 +10,11 @@ from scarakit._drawings.flat.strokes import Drawing, Figure, Stroke, polyline
 from scarakit._drawings.sketch import SAME_POINT, listed, too_many
 from scarakit._errors import InputError, require
 
-MAX_CHARACTERS = 50_000
+MAX_CHARACTERS = 50_000  # in one file; it bounds time and memory, as each takes many moves
 LINE_PITCH = 1.6  # from one line's base to the next, in heights of a capital
 _BASE_LINE, _CAPITAL = 9, 21  # in the font's own units, whose y points down
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212\xd7", "''\"\"---x")
+_TAB = 4  # characters from one tab stop to the next, as in many editors
 
 
 @cache
@@ -31,11 +32,14 @@ class Lettering:
         self._changed: dict[str, None] = {}
 
     def width(self, text: str) -> float:
-        """In heights of a capital."""
+        """The width of a line of text, in heights of a capital."""
         return float(sum(_glyphs()[letter].char_width for letter in self._plain(text)) / _CAPITAL)
 
     def write(self, text: str, start: complex, along: complex, up: complex) -> list[Stroke]:
-        """One line, on the base line from `start`. `along` and `up` are a capital's height long."""
+        """The strokes of one line of text, on the base line from `start`.
+
+        `along` and `up` are the text's directions, and are each a capital's height long.
+        """
         self._count += len(text)
         if self._count > MAX_CHARACTERS:
             raise too_many(self._source, "characters of text", MAX_CHARACTERS)
@@ -48,13 +52,14 @@ class Lettering:
         return [stroke for stroke in strokes if stroke]
 
     def notes(self) -> list[str]:
-        """On the characters that the font lacks."""
+        """A note for the user on the characters that the font lacks, if there were any."""
         if not self._changed:
             return []
         letters = listed([repr(letter) for letter in self._changed])
         return [f"the font has only ASCII, so these lose their accent or become '?': {letters}"]
 
     def _plain(self, text: str) -> str:
+        """The text in ASCII: accents are dropped, and what has no plain form becomes "?"."""
         letters = []
         for letter in text.translate(_PLAIN):
             if not " " <= letter <= "~" and not letter.isspace():
@@ -69,7 +74,7 @@ class Lettering:
 def read_plain_text(text: str, source: str, height: float) -> Drawing:
     """The lines of a text file. The zero is at the top left of the first capital."""
     lettering, figures = Lettering(source), []
-    for row, line in enumerate(text.expandtabs(4).split("\n")):
+    for row, line in enumerate(text.expandtabs(_TAB).split("\n")):
         start = -1j * height * (1 + row * LINE_PITCH)
         if strokes := lettering.write(line, start, height, 1j * height):
             figures.append(Figure(strokes, f"line {row + 1}"))

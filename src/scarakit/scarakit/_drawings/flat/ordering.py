@@ -2,7 +2,16 @@
 
 Stroke i has the ends 2i and 2i + 1, so `end ^ 1` is its other end. A route lists all the ends as
 the pen visits them: each stroke lies between an even place and the next, and travel between an odd
-place and the next.
+place and the next. An end's mate is the end at the other side of its travel.
+
+The order is a travelling salesman's problem, and is found by the usual heuristics:
+
+1. Nearest neighbour: from each stroke, go to the nearest end of one that is not yet drawn.
+2. 2-opt (Croes, 1958): reverse a part of the route, where that shortens the travel at its ends.
+3. Or-opt (Or, 1976): move a few strokes in a row to another place, either way round.
+
+The last two are only tried where they link an end to a nearer one than its mate, which a k-d tree
+finds. The result is short, but need not be the shortest.
 """
 
 from __future__ import annotations
@@ -21,7 +30,10 @@ _MOST_NEIGHBOURS = 200  # where its present partner is further than all of those
 _LONGEST_REVERSAL = 10_000  # ends; a bound keeps the whole search linear
 _LONGEST_SHIFT = 3  # strokes that are moved elsewhere as one
 _SWEEPS = 3  # more gain under a hundredth
-_LEAST_GAIN = 1e-9  # m
+_LEAST_GAIN = 1e-9  # m; less may be rounding, on which the search could go round for ever
+# The nearest points that are fetched in a search for a free end, and the factor on that number
+# while all are taken. More would mean fewer queries, but slower ones.
+_FIRST_QUERY, _QUERY_GROWTH = 8, 4
 
 
 def ends_of(strokes: list[Stroke]) -> Points:
@@ -39,6 +51,7 @@ def chains(ends: Points, gap: float) -> list[list[int]]:
     free, points = _FreeEnds(ends), ends.tolist()
 
     def grow(end: int) -> list[int]:
+        """Take the strokes that continue from this end, for as long as one is within the gap."""
         route: list[int] = []
         while (near := free.nearest(points[end], gap)) is not None:
             free.take(near)
@@ -56,7 +69,10 @@ def chains(ends: Points, gap: float) -> list[list[int]]:
 
 
 def short_route(ends: Points) -> list[int]:
-    """Always to the nearest free end, and then improved by 2-opt and Or-opt moves."""
+    """A route with little travel: by nearest neighbours, and then 2-opt and Or-opt moves.
+
+    The moves start from the file's order instead, if that is no longer.
+    """
     free, points, route = _FreeEnds(ends), ends.tolist(), [0, 1]
     free.take(0)
     while (near := free.nearest(points[route[-1]])) is not None:
@@ -84,15 +100,17 @@ class _FreeEnds:
         self._build()
 
     def take(self, end: int) -> None:
+        """Mark both ends of this end's stroke as taken."""
         self.taken[end] = self.taken[end ^ 1] = True
         self._left -= 2
 
     def nearest(self, point: complex, within: float = np.inf) -> int | None:
+        """The free end nearest to a point, or None if none is `within` that distance."""
         if not self._left:
             return None
         if self._wasted > self._left:
             self._build()
-        count = 8
+        count = _FIRST_QUERY
         while True:
             bound = np.nextafter(within, np.inf)
             _, found = self._tree.query((point.real, point.imag), count, distance_upper_bound=bound)
@@ -105,7 +123,7 @@ class _FreeEnds:
                 if here:
                     return here[-1]
             self._wasted += count
-            count *= 4
+            count *= _QUERY_GROWTH
 
     def _build(self) -> None:
         free = np.flatnonzero(np.logical_not(self.taken))[::-1]
@@ -137,7 +155,10 @@ class _Tour:
         return ends
 
     def improved(self) -> list[int]:
-        """A reversal opens moves far from it, so each sweep looks at every end again."""
+        """Make every move that shortens the route, for a few sweeps, and return the route.
+
+        A reversal opens moves far from it, so each sweep looks at every end again.
+        """
         for _ in range(_SWEEPS):
             pending, waiting = deque(self._route.tolist()), [True] * len(self._route)
             while pending:
@@ -153,6 +174,7 @@ class _Tour:
         return self._route.item(place) if 0 <= place < len(self._route) else None
 
     def _way(self, a: int | None, b: int | None) -> float:
+        """The travel between two ends."""
         return 0.0 if a is None or b is None else abs(self._points[a] - self._points[b])
 
     def _improve(self, end: int) -> tuple[int | None, ...]:
@@ -172,9 +194,11 @@ class _Tour:
                 continue
             their_mate = self._end(there + (1 if there % 2 else -1))
             gain += self._way(other, their_mate)
+            # 2-opt: the two ends are linked, and so are their mates.
             if (there - here) % 2 == 0 and gain - self._way(mate, their_mate) > _LEAST_GAIN:
                 self._reverse(*sorted((here + (side > 0), there + (side > 0))))
                 return end, mate, other, their_mate
+            # Or-opt: the strokes from `end` to `far` go between `other` and its mate.
             for length in range(2, 2 * _LONGEST_SHIFT + 1, 2):
                 low = here - length + 1 if side > 0 else here
                 if low < 0 or low + length > len(self._route) or low - 1 <= there <= low + length:
@@ -190,6 +214,7 @@ class _Tour:
         self._put(low, self._route[low:high][::-1].copy())
 
     def _shift(self, low: int, high: int, to: int, flipped: bool) -> None:
+        """Move route[low:high] to before the place `to`, backwards if it is `flipped`."""
         route, moved = self._route, self._route[low:high][:: -1 if flipped else 1]
         if to < low:
             self._put(to, np.concatenate([moved, route[to:low]]))

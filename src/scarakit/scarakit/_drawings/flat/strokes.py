@@ -1,4 +1,9 @@
-"""Curves in the plane. A point is a complex number x + iy, with y up."""
+"""Curves in the plane. A point is a complex number x + iy, with y up.
+
+Multiplying by exp(i angle) turns a point about zero, and (conj(a) b).imag is the cross product of a
+and b. A segment is one line, circular arc or cubic Bezier curve, whose parameter runs from 0 to 1.
+A stroke is a list of segments that the pen draws without lifting.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +27,8 @@ Area: TypeAlias = Any  # a geometry of shapely's
 _BEZIER_ANGLE = math.pi / 6
 # Chords stand in for curves only in areas. These keep within 1e-4 of a curve's size.
 _CHORD_ANGLE, _CHORDS_OF_A_BEZIER = 0.025, 48
+_ROUNDING = 1e-9  # the share of a shape's size within which it counts as round, or as straight
+_SPARE_PIECE = 1e-6  # of a piece; keeps rounding from adding one to a whole number of them
 
 
 class Segment(NamedTuple):
@@ -51,11 +58,16 @@ class Segment(NamedTuple):
         return Segment(self.kind, start, end, self.a, self.b * (high - low))
 
     def backwards(self) -> Segment:
+        """The same segment, from its end to its start."""
         a, b = (self.b, self.a) if self.kind == BEZIER else (self.a, -self.b)
         return Segment(self.kind, self.end, self.start, a, b)
 
     def _blossom(self, t: Any, u: Any, v: Any) -> Any:
-        """De Casteljau's construction, with its own share for each of its three rounds."""
+        """De Casteljau's construction, with a separate share for each of its three rounds.
+
+        (t, t, t) gives the point at t. The piece from t to u has the control points (t, t, u) and
+        (t, u, u).
+        """
         points = [self.start, self.a, self.b, self.end]
         for share in (t, u, v):
             points = [p + (q - p) * share for p, q in itertools.pairwise(points)]
@@ -103,19 +115,25 @@ def backwards(stroke: Stroke) -> Stroke:
 def elliptic(
     center: complex, u: complex, v: complex, first: float, sweep: float
 ) -> Iterator[Segment]:
-    """center + u cos(t) + v sin(t), from t = first. An affine map keeps this form."""
+    """The segments of the ellipse P(t) = center + u cos(t) + v sin(t), from t = first.
+
+    An affine map keeps this form. Where u and v are perpendicular and equally long, it is one exact
+    circular arc. Otherwise it is cut into Bezier curves, each over an angle h, whose control points
+    lie (4/3) tan(h / 4) P'(t) from their ends.
+    """
 
     def point(t: float) -> complex:
+        """The point P(t)."""
         return center + u * math.cos(t) + v * math.sin(t)
 
-    if min(abs(v - 1j * u), abs(v + 1j * u)) < 1e-9 * abs(u):
+    if min(abs(v - 1j * u), abs(v + 1j * u)) < _ROUNDING * abs(u):
         angle = sweep if (u.conjugate() * v).imag > 0 else -sweep
         start = point(first)
         yield Segment(
             CIRCLE, start, center + (start - center) * cmath.rect(1, angle), center, angle
         )
         return
-    count = math.ceil(abs(sweep) / _BEZIER_ANGLE - 1e-6) or 1
+    count = math.ceil(abs(sweep) / _BEZIER_ANGLE - _SPARE_PIECE) or 1
     handle = 4 / 3 * math.tan(sweep / count / 4)
     for piece in range(count):
         t0, t1 = (first + sweep * (piece + i) / count for i in (0, 1))
@@ -147,7 +165,7 @@ def part_of(stroke: Stroke, low: float, high: float) -> Stroke:
 
 
 def bounds(strokes: list[Stroke]) -> tuple[float, float, float, float]:
-    """The least x and y, and the greatest."""
+    """The strokes' bounding box: the least x and y, and then the greatest."""
     points = np.concatenate([flattened(stroke)[0] for stroke in strokes])
     return points.real.min(), points.imag.min(), points.real.max(), points.imag.max()
 
@@ -158,7 +176,7 @@ def has_area(strokes: list[Stroke]) -> bool:
         points = flattened(stroke)[0]
         spokes = points - points[0]
         longest = spokes[np.abs(spokes).argmax()]
-        if np.abs((spokes * longest.conjugate()).imag).max() > 1e-9 * abs(longest) ** 2:
+        if np.abs((spokes * longest.conjugate()).imag).max() > _ROUNDING * abs(longest) ** 2:
             return True
     return False
 

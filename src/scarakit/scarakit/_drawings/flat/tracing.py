@@ -20,7 +20,10 @@ _Placed = list[tuple[Stroke, str]]  # each stroke with its place in the file
 def trace(
     drawing: Drawing, source: str, placement: Placement, tolerance: float, scale: float
 ) -> Sketch:
-    """`scale` is the one that it will be drawn at, which the hatch's spacing does not follow."""
+    """Choose, hatch, join and order a drawing's strokes, and return them as a sketch.
+
+    `scale` is the one that it will be drawn at, which the hatch's spacing does not follow.
+    """
     notes, gap = list(drawing.notes), drawing.gap
     figures = _chosen(drawing, source, placement)
     fills = {}
@@ -59,6 +62,7 @@ def trace(
 
 
 def _chosen(drawing: Drawing, source: str, placement: Placement) -> list[Figure]:
+    """The figures on the layers, and of the colours, that the user asks for."""
     figures = drawing.figures
     if placement.layers:
         names = {name for figure in figures for name in figure.layers}
@@ -79,7 +83,7 @@ def _chosen(drawing: Drawing, source: str, placement: Placement) -> list[Figure]
 
 
 def _layers_called(given: str, names: set[str], layers: list[str]) -> set[str]:
-    """By name, in any case; else a number is the first one in a layer's name, as in "2 red"."""
+    """The layers that `given` names: in any case, or by their first number, as in "2 red"."""
     numbered = {name for name in layers if re.findall(r"\d+", name)[:1] == [given]}
     return (names & {given}) or {n for n in names if n.lower() == given.lower()} or numbered
 
@@ -90,6 +94,7 @@ def _joined(strokes: _Placed, gap: float) -> list[_Placed]:
 
 
 def _reordered(groups: list[_Placed]) -> list[_Placed]:
+    """The groups of strokes in an order with little travel. Each stays whole."""
     spans = [[Segment(LINE, group[0][0][0].start, group[-1][0][-1].end)] for group in groups]
     return [
         [_from(end, *each) for each in groups[end // 2][:: -1 if end % 2 else 1]]
@@ -98,20 +103,23 @@ def _reordered(groups: list[_Placed]) -> list[_Placed]:
 
 
 def _from(end: int, stroke: Stroke, place: str) -> tuple[Stroke, str]:
+    """The stroke as it is drawn from this end: backwards, if the end is odd."""
     return backwards(stroke) if end % 2 else stroke, place
 
 
 def _sketch(strokes: _Placed, source: str, tolerance: float, gap: float) -> Sketch:
-    """The pen lifts between strokes that lie further apart than `gap`."""
+    """The strokes as steps. The pen lifts between those that lie further apart than `gap`."""
     steps, at, drew, last = Steps(source), None, False, ""
 
     def draw(kind: int, to: complex, *shape: float) -> None:
+        """Add a step with the pen down."""
         nonlocal at, drew
         padded = (*shape, *[0.0] * (6 - len(shape)))
         steps.add(kind, (to.real, to.imag, 0.0), last, True, math.nan, tolerance, padded)
         at, drew = to, True
 
     def lift() -> None:
+        """End the stroke, if one was begun, and raise the pen."""
         if at is not None:
             if not drew:
                 steps.add(WAIT, (at.real, at.imag, 0.0), last, True)  # a dot

@@ -11,8 +11,12 @@ from scarakit._drawings.gcode.words import BadLine
 from scarakit._drawings.sketch import ARC, BEZIER, CIRCLE, LINE, NO_SHAPE, SAME_POINT, Step
 from scarakit._geometry import TURN
 
-_RELATIVE_SLACK = 1e-3  # by which the radii at an arc's two ends may differ
+_RELATIVE_SLACK = 1e-3  # the share by which the radii at an arc's two ends may differ, by rounding
 _EXACT = 2e-7  # m; how near a line or a Bezier curve must be, to stand for an arc
+# rad; from here on, an arc's chord is too short to fix its centre well
+_NEARLY_CLOSED = 0.75 * TURN
+_SAME_RADIUS = 1e-12  # m; radii that are closer differ only by the rounding of floats
+_SPARE_PIECE = 1e-9  # of a piece; keeps rounding from adding one to a whole number of them
 
 
 class Bend(NamedTuple):
@@ -26,7 +30,11 @@ class Bend(NamedTuple):
 def center_by_radius(
     start: complex, end: complex, radius: float, clockwise: bool, slack: float
 ) -> complex:
-    """A negative radius takes the longer way round. `slack` is what rounding may have cost."""
+    """The centre of an arc that is given by its ends and its radius R.
+
+    It lies sqrt(R^2 - (chord / 2)^2) to one side of the chord's middle. A negative radius takes the
+    longer way round. `slack` (m) is what rounding may have cost.
+    """
     half = abs(end - start) / 2
     if half < SAME_POINT:
         raise BadLine("an arc by R cannot end where it starts; give a full circle by I and J")
@@ -56,9 +64,9 @@ def bends(
     if angle * radius < SAME_POINT:
         angle += TURN
     angle += TURN * (turns - 1)
-    if angle < 0.75 * TURN:
+    if angle < _NEARLY_CLOSED:
         return [_through(start, end, sense * angle)]
-    if abs(end_radius - radius) < 1e-12:
+    if abs(end_radius - radius) < _SAME_RADIUS:
         return [Bend(end, center, sense * angle)]
     angle -= math.pi
     middle = center + (start - center) * cmath.rect(1.0, sense * angle)
@@ -73,6 +81,7 @@ def arc_steps(
     order = [axes.index(axis) for axis in range(3)]
 
     def point(flat: complex, height: float) -> list[float]:
+        """A point in the plane, at a height along its normal, as (x, y, z)."""
         return [(flat.real, flat.imag, height)[index] for index in order]
 
     here, height = complex(start[first], start[second]), start[normal]
@@ -88,7 +97,7 @@ def arc_steps(
         else:
             # A cubic with the ends and slopes of a helix misses it by under radius * angle^4 / 384.
             widest = (384 * _EXACT / abs(spoke)) ** 0.25 if abs(rise) > SAME_POINT else math.pi
-            count = math.ceil(abs(bend.angle) / min(widest, math.pi / 2) - 1e-9) or 1
+            count = math.ceil(abs(bend.angle) / min(widest, math.pi / 2) - _SPARE_PIECE) or 1
             angle, step = bend.angle / count, rise / count
             for index in range(count):
                 a, b = (spoke * cmath.rect(1, angle * (index + i)) for i in (0, 1))
@@ -105,6 +114,10 @@ def arc_steps(
 
 
 def _through(start: complex, end: complex, angle: float) -> Bend:
+    """The arc of this angle between two points.
+
+    Its centre is (chord / 2) / tan(angle / 2) to the left of the chord's middle.
+    """
     chord = end - start
     if abs(chord * angle) / 8 < SAME_POINT:  # its distance from the chord
         return Bend(end, start, 0.0)

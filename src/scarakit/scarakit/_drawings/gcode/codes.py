@@ -8,7 +8,7 @@ CYCLES = (73, 81, 82, 83, 85, 86, 89)
 MOTIONS = (0, 1, 2, 3, *CYCLES)
 PLANES = {17.0: (0, 1, 2), 18.0: (2, 0, 1), 19.0: (1, 2, 0)}  # its two axes, then its normal
 WORK_SYSTEMS = (54, 55, 56, 57, 58, 59, 59.1, 59.2, 59.3)
-OWN_THE_AXES = (10, 28, 30, 52, 92)  # the X, Y and Z on their line are no plain move
+TAKE_THE_AXES = (10, 28, 30, 52, 92)  # the X, Y and Z on their line are no plain move
 # These cancel what is never switched on here, or concern only the machine's own set-up.
 HARMLESS = (8, 11, 15, 40, 43, 49, 50, 69, 97)
 
@@ -16,7 +16,7 @@ SET_UP = (206, 218, 290, 428, 579)  # a printer's own offsets, which only matter
 
 _GROUPS = (
     MOTIONS,
-    (4, 28.1, 30.1, 53, 92.1, 92.2, 92.3, *OWN_THE_AXES),
+    (4, 28.1, 30.1, 53, 92.1, 92.2, 92.3, *TAKE_THE_AXES),
     tuple(PLANES),
     (20, 21),
     (90, 91),
@@ -46,6 +46,7 @@ _REFUSED_M: dict[float, str] = {
     **dict.fromkeys((70, 72, 73), "a saved modal state"),
     **dict.fromkeys(SET_UP, "a change of the coordinate system"),
 }
+_PRINTERS_DIFFER_BELOW = 80  # M70 to M73 mean other things on a printer; its M73 is progress
 
 
 def is_routine(block: Block) -> bool:
@@ -66,5 +67,5 @@ def check_codes(block: Block) -> None:
         if code in _GROUP and (other := taken.setdefault(_GROUP[code], code)) != code:
             raise BadLine(f"G{other:g} and G{code:g} contradict each other")
     for code in block.m:
-        if code in _REFUSED_M and not (block.owned and code < 80):  # a printer's M73 is progress
+        if code in _REFUSED_M and not (block.printer_m and code < _PRINTERS_DIFFER_BELOW):
             raise BadLine(f"M{code:g} ({_REFUSED_M[code]}) is not supported")

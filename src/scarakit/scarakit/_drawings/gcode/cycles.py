@@ -11,6 +11,7 @@ from scarakit._drawings.gcode.words import BadLine
 RAPID, FEED, DWELL, RAPID_STOPPED = range(4)  # the last is a rapid with the spindle off
 _PECK_GAP = 0.000254  # above the last peck's depth, where a rapid ends: a hundredth of an inch
 _NEEDS = {73: "Q", 82: "P", 83: "Q", 86: "P", 89: "P"}
+_SAME_DEPTH = 1e-12  # m; keeps rounding from adding a peck at the very bottom
 
 
 class Stage(NamedTuple):
@@ -37,7 +38,10 @@ class Cycle:
         zero: float | None,
         to_level: bool,
     ) -> Iterator[Stage]:
-        """`zero` is the height that R and Z count from; None after G91. `to_level` is G98."""
+        """Yield the motions that drill these holes, starting from the position `at`.
+
+        `zero` is the height that R and Z count from; None after G91. `to_level` is G98.
+        """
         if missing := [
             word for word in ("R", "Z", *_NEEDS.get(int(code), "")) if word not in self.values
         ]:
@@ -62,9 +66,13 @@ class Cycle:
     def _hole(
         self, code: float, top: float, bottom: float, clear: float
     ) -> Iterator[tuple[int, float]]:
+        """The kind and the end height of each motion in one hole.
+
+        G73 and G83 drill in pecks of depth Q, and G83 backs out of the hole after each.
+        """
         if code in (73, 83):
             depth = top - self.values["Q"]
-            while depth > bottom + 1e-12:
+            while depth > bottom + _SAME_DEPTH:
                 yield FEED, depth
                 if code == 83:
                     yield RAPID, top

@@ -18,7 +18,7 @@ from scarakit._errors import InputError
 
 # A dwell's P up to this is a usual number of seconds, for a spindle to come up to speed.
 MOST_USUAL_SECONDS = 10
-_LEAST_USUAL_MILLISECONDS = 100
+_LEAST_USUAL_MILLISECONDS = 100  # a dwell's P from here on would be very long in seconds
 _USUAL_SERVO = {30.0: True, 50.0: False}  # M300's angles for a pen that is down, and up
 # In the order of their weight: a sign, the dialect that it shows, and whether it is proof.
 _SIGNS = (
@@ -33,7 +33,8 @@ _SIGNS = (
     ("printer", "marlin", False),
     ("M4", "grbl", False),
 )
-_LARGEST_ANGLE = 180  # of a servo
+_LARGEST_ANGLE = 180  # degrees, which is as far as a common servo turns
+_LEAST_SERVO_SPELLS = 4  # each of two values twice; fewer may be a laser's two powers
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,11 @@ class Reading:
 
 
 def reading_of(survey: Survey, given: str | None, source: str) -> Reading:
-    """The dialect that is `given`, else the one that the file shows."""
+    """Decide how to read a file: in the dialect that is `given`, else the one that it shows.
+
+    Raises InputError if the given dialect lacks the file's switch, or if nothing shows when its pen
+    is down.
+    """
     signs, used = dict(survey.signs), _used_switches(survey)
     if SERVO in used:
         signs["servo"] = f"the servo on line {used[SERVO].line}"
@@ -90,6 +95,7 @@ def reading_of(survey: Survey, given: str | None, source: str) -> Reading:
 
 
 def _detected(signs: dict[str, str]) -> tuple[Dialect, bool, str]:
+    """The dialect of the weightiest sign, whether that is proof, and the reason in words."""
     sign, name, certain = next((row for row in _SIGNS if row[0] in signs), ("", "linuxcnc", False))
     if name == "grbl" and "no laser" not in signs and ("laser" in signs or "M4" in signs):
         name, sign = "grbl-laser", "laser" if "laser" in signs else sign
@@ -100,14 +106,19 @@ def _detected(signs: dict[str, str]) -> tuple[Dialect, bool, str]:
 
 
 def _likely_unit(dwells: set[float]) -> float:
+    """The seconds in a unit of P: a millisecond if all dwells are whole and long, else 1."""
     unusual = all(value.is_integer() and value > MOST_USUAL_SECONDS for value in dwells)
     return 0.001 if unusual and max(dwells, default=0) >= _LEAST_USUAL_MILLISECONDS else 1.0
 
 
 def _used_switches(survey: Survey) -> dict[str, Switch]:
-    """A fan that is only switched on is a fan, and a servo that never changes holds no pen."""
+    """The switches that may work the tool.
+
+    A fan that is only switched on is a fan, and a servo that never changes holds no pen.
+    """
 
     def switches(family: str, switch: Switch) -> bool:
+        """Whether the file uses this command as it would use its tool's switch."""
         if family == SPINDLE:
             return bool(switch.settings.keys() - {OFF})
         settings = switch.settings.values()
@@ -135,7 +146,9 @@ def _pen_down(switch: Switch, family: str, source: str) -> frozenset[float] | No
         down = {value for value, is_down in _USUAL_SERVO.items() if is_down}
     # Two small powers in turn, with never a break, are the angles of a servo.
     angles = len(moved) == 2 and all(0 < value <= _LARGEST_ANGLE for value in moved)
-    if family == SPINDLE and (down or not angles or sum(s.spells for s in moved.values()) < 4):
+    if family == SPINDLE and (
+        down or not angles or sum(s.spells for s in moved.values()) < _LEAST_SERVO_SPELLS
+    ):
         plain = {value for value in moved if value > 0}
         return frozenset(down) if down and down & moved.keys() != plain else None
     if not down and len(rest := moved.keys() - {switch.last}) == 1:  # a file ends with it up

@@ -11,7 +11,7 @@ OUTPUT = "an output or a macro"  # such as M42, M62 and M63, M67, SET_PIN, or PE
 
 @dataclass(frozen=True)
 class Dialect:
-    """The defaults are those of RS274, the standard that LinuxCNC follows."""
+    """How one kind of machine reads G-code. The defaults are RS274's, which LinuxCNC follows."""
 
     name: str
     switches: tuple[str, ...] = (SPINDLE, OUTPUT)  # the first that a file uses is its tool's

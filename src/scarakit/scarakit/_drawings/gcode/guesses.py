@@ -10,6 +10,8 @@ from scarakit._drawings.sketch import RAPID, SAME_POINT, WAIT, Sketch
 from scarakit._errors import Unreachable
 from scarakit._geometry import Mask
 
+_HEIGHT_DIGITS = 9  # decimals of a metre; heights that differ in later ones are the same
+
 
 def settle_tool(sketch: Sketch, source: str, reading: Reading, can_lift: bool) -> None:
     """Correct the sketch's tool, and its heights where the arm or the file calls for that."""
@@ -17,7 +19,7 @@ def settle_tool(sketch: Sketch, source: str, reading: Reading, can_lift: bool) -
     cuts, z = sketch.sideways() & ~rapid, sketch.to[:, 2]
     if not reading.switch and level[cuts].all() and not (reading.given and reading.surely_spindle):
         _turn_upright(sketch, cuts)
-    heights = np.unique(z[cuts].round(9))
+    heights = np.unique(z[cuts].round(_HEIGHT_DIGITS))
     # A plotter draws at one height, and may travel by G1 at its greatest.
     travels = len(heights) == 2 and heights[0] <= 0 < heights[1] > z.max() - SAME_POINT
     plotter = bool(level[cuts].all()) and (len(heights) == 1 or travels)
@@ -51,7 +53,10 @@ def settle_tool(sketch: Sketch, source: str, reading: Reading, can_lift: bool) -
 
 
 def _turn_upright(sketch: Sketch, cuts: Mask) -> None:
-    """Some plotters count Z downwards. Taken as written, their travel would be below the paper."""
+    """Turn Z over, if all the travel lies below the one height at which the file draws.
+
+    Some plotters count Z downwards. Taken as written, their travel would be below the paper.
+    """
     z, rows = sketch.to[:, 2], np.flatnonzero(cuts)
     travel = sketch.sideways() & ~cuts
     travel[: rows[0] if len(rows) else None] = False
@@ -66,5 +71,5 @@ def _turn_upright(sketch: Sketch, cuts: Mask) -> None:
 
 
 def _through_waits(tool: Mask, wait: Mask) -> Mask:
-    """A wait keeps the state of the move before it."""
+    """The tool's states, with each wait given that of the move before it."""
     return tool[np.maximum.accumulate(np.where(wait, 0, np.arange(len(tool))))]

@@ -24,7 +24,10 @@ _DISPLACING = re.compile(
 
 
 class Machine:
-    """`sized` says whether the file's unit is known. `ignored` has each word's first place."""
+    """Obeys blocks, by passing their words to the modes, the tool and the motions.
+
+    `sized` says whether the file's unit is known. `ignored` has each ignored word's first place.
+    """
 
     def __init__(self, reading: Reading, modes: Modes, tool: ToolState, track: Track, sized: bool):
         self.ended = ""  # by what
@@ -35,14 +38,14 @@ class Machine:
         self._saved: dict[str, tuple[Modes, bool]] = {}
 
     def run(self, block: Block) -> None:
-        """One block, in the order of RS274: modes, feed, tool, dwell, motion, end."""
-        g, m, words, _, command, owned = block
+        """Run one block, in the order of RS274: modes, feed, tool, dwell, motion, end."""
+        g, m, words, _, command, printer_m = block
         if command:
             if not self._tool.take(block, self._modes.relative):
                 self._command(command)
         elif g and self._dialect.reprap and codes.is_routine(block):
             self._routine(block)
-        elif owned:
+        elif printer_m:
             if self._track.has_cut or m[0] not in codes.SET_UP:
                 codes.check_codes(block)
             if not self._tool.take(block, self._modes.relative):
@@ -87,6 +90,7 @@ class Machine:
         return block.words.pop(letter, 0.0), letter
 
     def _dwell(self, value: float, letter: str = "P") -> None:
+        """Wait, or refuse a long wait with the tool on whose unit is in doubt."""
         if value < 0:
             raise BadLine("a dwell must be 0 or more")
         seconds = value * (self._dialect.dwell_unit if letter == "P" else 1.0)
@@ -125,6 +129,7 @@ class Machine:
             motions.move(words, self._dwell)
 
     def _finish(self, m: list[float], words: Words) -> None:
+        """Obey an end of the program, and note or refuse the words that are left over."""
         for code in m:
             if code in (2, 30):
                 self.ended = f"M{code:g}"
@@ -139,6 +144,7 @@ class Machine:
             self._track.note("power", "S changes, but the tool is only on (S above 0) or off (S0)")
 
     def _routine(self, block: Block) -> None:
+        """Pass over a printer's routine, such as G29, which takes the tool to an unknown place."""
         name = f"G{block.g[0]:g}"
         if self._track.has_cut and block.words.keys() & "XYZ":
             codes.check_codes(block._replace(g=[code for code in block.g if code != 30]))
@@ -146,6 +152,7 @@ class Machine:
         self._motions.leave(name)
 
     def _command(self, command: str) -> None:
+        """Obey, refuse or ignore a line that has no words: "%", a command of GRBL's, or a macro."""
         name, _, values = command.partition(" ")
         if command == "%":
             self.ended = "%" if self._dialect.ends_at_percent and self._track.begun else ""

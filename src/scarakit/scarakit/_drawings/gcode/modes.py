@@ -13,7 +13,7 @@ _SECONDS_IN_A_MINUTE = 60
 
 @dataclass
 class Modes:
-    """Lengths are metres."""
+    """The modal state of a machine. Lengths are in metres."""
 
     unit: float
     usual_tolerance: float  # of corners, which holds until the file sets its own
@@ -52,7 +52,7 @@ class Modes:
             self.motion = self.straight
 
     def speed(self, length: float = math.nan) -> float:
-        """In m/s, for a move of this length; NaN where the file does not say."""
+        """The feed in m/s, for a move of this length (m); NaN where the file does not say."""
         if self.inverse_time:
             return length * self.feed / _SECONDS_IN_A_MINUTE if length > 0 else math.nan
         return self.feed / _SECONDS_IN_A_MINUTE

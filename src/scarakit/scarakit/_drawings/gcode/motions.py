@@ -15,8 +15,9 @@ from scarakit._drawings.gcode.track import Track
 from scarakit._drawings.gcode.words import BadLine
 from scarakit._drawings.placement import UNITS
 
-MAX_TURNS = 10_000  # of one arc; also the repeats of one cycle
-# By how much rounding may make an arc's two radii differ.
+MAX_TURNS = 10_000  # of one arc, and the repeats of one cycle; it bounds the work for one line
+# By how much rounding may make an arc's two radii differ: in m for a file in inches, and in the
+# file's unit for any other.
 _SLACK_IN_INCH_FILES, _SLACK_IN_UNITS = 1e-4, 0.03
 
 Words = dict[str, float]
@@ -31,7 +32,7 @@ class Motions:
         self._cycle: cycles.Cycle | None = None
 
     def move(self, words: Words, dwell: Callable[[float], None]) -> None:
-        """In the motion mode. `dwell` waits for a cycle's P."""
+        """Make a block's move, in the motion mode in force. `dwell` waits for a cycle's P."""
         modes, motion = self._modes, self._modes.motion
         if motion is None:
             raise BadLine("it has coordinates, but no G0, G1, G2 or G3 is in force")
@@ -51,11 +52,11 @@ class Motions:
             self._straight(motion, self._target(words))
 
     def end_cycle(self) -> None:
-        """The next hole begins a new series."""
+        """End a drilling cycle, so that the next hole begins a new series."""
         self._cycle = None
 
     def on_machine(self, words: Words) -> None:
-        """G53."""
+        """Move to a point in the machine's coordinates (G53)."""
         modes = self._modes
         if modes.relative or modes.motion not in (0, 1, None):
             raise BadLine("G53 (machine coordinates) needs G90, and G0 or G1")
@@ -71,7 +72,7 @@ class Motions:
         self._go_or_leave(53, to, modes.motion or 0)
 
     def home(self, code: float, words: Words, flags: str) -> None:
-        """G28 and G30. In RS274 the axes' words give a point on the way."""
+        """Go to a home position (G28 and G30). In RS274 the axes' words give a point on the way."""
         axes = [axis for axis, letter in enumerate("XYZ") if letter in words or letter in flags]
         if self._dialect.reprap:
             if words.get("Z", 0.0) > 0 and self._track.has_cut:  # should it be a mill's after all
@@ -83,22 +84,22 @@ class Motions:
         self._go_or_leave(code, [home[i] if i in axes or not axes else None for i in range(3)], 0)
 
     def store_home(self, code: float) -> None:
-        """G28.1 and G30.1."""
+        """Keep the tool's position as the home of G28 or G30 (G28.1 and G30.1)."""
         at = self._track.at
         self._offsets.homes[code] = [each if math.isfinite(each) else math.nan for each in at]
 
     def leave(self, what: str, axes: tuple[int, ...] = (2, 0, 1)) -> None:
-        """The machine moves these axes to places of its own."""
+        """Let the command `what` take these axes to places that only the machine knows."""
         self._track.note("home", f"{what} goes to a place on its machine; the tool only rises")
         self._track.leave(axes, self._tool.in_rapid() and 0 not in axes and 1 not in axes)
 
     def choose_system(self, code: float) -> None:
-        """G54 to G59.3."""
+        """Put a work system in force (G54 to G59.3)."""
         self._offsets.system = code
         self._check_system()
 
     def set_system(self, words: Words) -> None:
-        """G10 L2, which places a work system on the machine, and L20, which does so by the tool."""
+        """Place a work system: on the machine (G10 L2), or by the tool's position (G10 L20)."""
         offsets, how, number = self._offsets, words.pop("L"), words.pop("P", 0.0)
         if not (number.is_integer() and 0 <= number <= len(codes.WORK_SYSTEMS)):
             raise BadLine("G10's P names a work system: 1 to 9, or 0 for the one in force")
@@ -115,7 +116,7 @@ class Motions:
         self._check_system()
 
     def shift(self, code: float, words: Words) -> None:
-        """G92 and its kin, and G52."""
+        """Shift the coordinates (G92 and G52), or undo or restore that (G92.1 to G92.3)."""
         offsets = self._offsets
         if code == 92.3 and math.isnan(sum(offsets.stored_shift)):
             raise BadLine("G92.3 restores a shift that only its machine knows")
@@ -133,6 +134,7 @@ class Motions:
         return self._track.declare(axis, self._zero(axis) + value)
 
     def _check_system(self) -> None:
+        """Start afresh in a work system whose place is unknown, if nothing is cut yet."""
         if not self._offsets.is_known() and not self._track.has_cut:
             self._offsets.forget()
             self._track.restart()
@@ -151,6 +153,11 @@ class Motions:
         return [(i, words.pop(letter) * unit) for i, letter in enumerate("XYZ") if letter in words]
 
     def _target(self, words: Words, *, zero_is_free: bool = False) -> list[float | None]:
+        """Take X, Y and Z from the words, as a point; None for an axis that is left out.
+
+        With `zero_is_free`, a relative step of 0 counts as left out, and so needs no known
+        position.
+        """
         to: list[float | None] = [None, None, None]
         for axis, value in self._lengths(words):
             if not self._modes.relative:

@@ -16,7 +16,7 @@ def _unknown() -> list[float]:
 
 
 class Offsets:
-    """An `axis` is 0, 1 or 2, for X, Y and Z."""
+    """Where the zeros of the work systems and of the machine lie. An `axis` is 0, 1 or 2."""
 
     def __init__(self) -> None:
         self.system: float = WORK_SYSTEMS[0]
@@ -29,7 +29,7 @@ class Offsets:
         self._anchored = [False] * 3
 
     def zero(self, axis: int) -> float:
-        """Where a coordinate of 0 now lies."""
+        """Where a coordinate of 0 lies. The first use of an axis makes this system its origin."""
         if not self._anchored[axis]:
             self._anchored[axis] = True
             self._machine[axis] = -self._stated[self.system][axis]
@@ -39,7 +39,7 @@ class Offsets:
         return self._zeros[self.system][axis] + self.shift[axis]
 
     def machine_zero(self, axis: int) -> float:
-        """The same for G53."""
+        """Where the machine's coordinate of 0 lies, from which G53 counts; NaN if unknown."""
         if not math.isnan(self._stated[self.system][axis]):
             self.zero(axis)
         return self._machine[axis]
@@ -50,12 +50,12 @@ class Offsets:
         return not any(u and math.isnan(z) for u, z in zip(self._anchored, zeros, strict=True))
 
     def place_on_machine(self, system: float, axis: int, value: float) -> None:
-        """G10 L2."""
+        """Put a work system's zero at this coordinate of the machine's (G10 L2)."""
         self._stated[system][axis] = value
         self._zeros[system][axis] = self._machine[axis] + value
 
     def place(self, system: float, axis: int, zero: float) -> None:
-        """G10 L20."""
+        """Place a work system so that its coordinate of 0, with the shift, is `zero` (G10 L20)."""
         self._stated[system][axis] = zero - self.shift[axis] - self._machine[axis]
         self._zeros[system][axis] = zero - self.shift[axis]
 

@@ -17,14 +17,20 @@ from scarakit._drawings.sketch import Sketch, given_unit, lines_of, listed, too_
 from scarakit._errors import InputError
 from scarakit._motion.moves import MAX_MOVES
 
+_TITLE_WITHIN = 4  # lengths of its title, within which a file that we exported has that title
+
 
 def read_gcode(
     text: str, source: str, placement: Placement, tolerance: float, can_lift: bool
 ) -> Sketch:
-    """`tolerance` holds until the file sets its own."""
+    """Read G-code as a sketch. `tolerance` (m), of corners, holds until the file sets another.
+
+    An InputError gives the line of a fault. Unreachable is for a file that cuts at several heights,
+    on an arm that cannot lift.
+    """
     if text.count("\n") > MAX_MOVES:
         raise too_many(source, "lines")
-    if TITLE in text[: 4 * len(TITLE)]:
+    if TITLE in text[: _TITLE_WITHIN * len(TITLE)]:
         raise InputError(
             f"{source} holds the positions of a board's motors, and is for a G-code sender; give "
             "the program or the drawing that it was made from"
@@ -73,7 +79,7 @@ def read_gcode(
 
 
 def _has_early_length(block: Block) -> bool:
-    lengths = not block.owned and bool(block.words.keys() & "XYZF")
+    lengths = not block.printer_m and bool(block.words.keys() & "XYZF")
     return lengths and UNIT_OF.keys().isdisjoint(block.g)
 
 

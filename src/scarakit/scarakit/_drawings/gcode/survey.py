@@ -39,7 +39,7 @@ class Setting:
 
 @dataclass
 class Switch:
-    """The uses of such a command."""
+    """The uses of one command that may switch the tool, and its settings by their value."""
 
     line: int  # of the first
     settings: dict[float, Setting] = field(default_factory=dict)
@@ -50,7 +50,10 @@ class Switch:
 
 
 class Survey:
-    """`signs` has, for each kind of sign of a dialect, the first that was seen, in words."""
+    """What a whole file shows of its dialect, its unit and its tool's switch.
+
+    `signs` has, for each kind of sign of a dialect, the first that was seen, in words.
+    """
 
     def __init__(self, text: str):
         self.unit: float | None = None  # the first G20 or G21
@@ -75,18 +78,18 @@ class Survey:
             self.signs[kind] = f"{what} on line {self._number}"
 
     def _take(self, block: Block, line: str) -> None:
-        g, m, words, flags, command, owned = block
+        g, m, words, flags, command, printer_m = block
         if command or m or flags or (g and g != [1]):
             for kind, what in _signs(block):
                 self._sign(kind, what)
         for code in g:
             self.unit = self.unit or UNIT_OF.get(code)
             self._motion = code if code in MOTIONS else self._motion
-        if words.get("P") and not owned and (4 in g or self._motion in CYCLES):
+        if words.get("P") and not printer_m and (4 in g or self._motion in CYCLES):
             self.dwells.add(words["P"])
         if (m or command or "S" in words) and (found := _setting(block, SPINDLE in self.switches)):
             self._set(*found, line, block)
-        if owned:
+        if printer_m:
             return
         self.has_power |= "S" in words and bool(block.power())
         if ("X" in words or "Y" in words) and all(code not in (28, 92) for code in g):
@@ -100,6 +103,7 @@ class Survey:
             setting.said_down = bool(said[1])
 
     def _move(self, words: dict[str, float]) -> None:
+        """Count a move in X or Y for the setting that each switch has during it."""
         if words.get("E"):
             self._sign("extrudes", "E")
             self.switches.setdefault(EXTRUDER, Switch(self._number))
@@ -124,7 +128,8 @@ def _setting(block: Block, has_spindle: bool) -> tuple[str, float] | None:
 
 
 def _signs(block: Block) -> Iterator[tuple[str, str]]:
-    g, m, words, flags, command, owned = block
+    """The signs of a dialect in a block: each one's kind, and its words for a message."""
+    g, m, words, flags, command, printer_m = block
     if command.startswith("$32="):
         yield "laser" if command.rstrip(".0") != "$32=" else "no laser", command
     if command and command[0] in "$?~!":
@@ -133,7 +138,7 @@ def _signs(block: Block) -> Iterator[tuple[str, str]]:
         yield "klipper", command.split()[0][:40]
     if 4 in m:
         yield "M4", "M4"
-    if m and (flags or (owned and (m[0] in _PRINTER_M or {"X", "Y", "Z"} & words.keys()))):
+    if m and (flags or (printer_m and (m[0] in _PRINTER_M or {"X", "Y", "Z"} & words.keys()))):
         yield "printer", f"M{m[0]:g}"
     for code in g:
         if flags or code in (11, 29) or (code == 10 and "L" not in words):

@@ -25,7 +25,10 @@ class ToolState:
         self._extruded, self._dimmed = 0.0, False
 
     def take(self, block: Block, relative: bool) -> bool:
-        """Before a block's move. Returns whether its M code was one of the tool's."""
+        """Obey what a block says of the tool, before its move is made.
+
+        Returns whether its M code was one of the tool's.
+        """
         m, words = block.m, block.words
         if self._switch == EXTRUDER:
             return self._extrude(block, relative)
@@ -35,7 +38,7 @@ class ToolState:
             return True
         if self._switch == SPINDLE and (67 in m or 68 in m):  # LinuxCNC's lasers take power so
             self._dimmed = not value
-        if block.owned:
+        if block.printer_m:
             return False
         for code in m:
             if code in (3, 4, 5):
@@ -48,7 +51,7 @@ class ToolState:
         return False
 
     def in_feed(self) -> bool:
-        """During G1, G2 and G3."""
+        """Whether the tool is on during G1, G2 and G3."""
         if self._switch == SPINDLE and self._pen_down is not None:
             power = 1.0 if math.isnan(self._power) else self._power
             return (OFF if self._spindle == 5 else power) in self._pen_down
@@ -57,11 +60,14 @@ class ToolState:
         return self._on if self._switch else not (self._has_power and self._power == 0)
 
     def in_rapid(self) -> bool:
-        """During G0."""
+        """Whether the tool is on during G0."""
         return bool(self._switch) and not self.laser and self.in_feed()
 
     def at_rest(self, after_rapid: bool) -> bool:
-        """During a dwell. GRBL's laser is dark in G0's mode, and under M4 unless it moves."""
+        """Whether the tool is on during a dwell.
+
+        GRBL's laser is dark in G0's mode, and under M4 unless it moves.
+        """
         dark = self.laser and (self._spindle == 4 or (after_rapid and not self._reprap))
         return self._switch != EXTRUDER and self.in_feed() and not (dark and not self._pen_down)
 
@@ -73,11 +79,12 @@ class ToolState:
         self._power = power
 
     def _extrude(self, block: Block, relative: bool) -> bool:
+        """`take` for a printer, whose tool is on during a block in which E grows."""
         self._on = False
         if 82 in block.m or 83 in block.m:
             self.relative_extrusion = 83 in block.m
             return True
-        if not block.owned and (value := block.words.pop("E", None)) is not None:
+        if not block.printer_m and (value := block.words.pop("E", None)) is not None:
             if 92 not in block.g:
                 value += self._extruded if relative or self.relative_extrusion else 0.0
                 self._on = value > self._extruded

@@ -30,7 +30,10 @@ ALOFT = math.inf
 
 
 class Track:
-    """Where `any_feed_cuts` is false, as on a printer, only a move with the tool on does."""
+    """The steps that the tool has made so far, and its position `at`, in metres.
+
+    Where `any_feed_cuts` is false, as on a printer, only a move with the tool on counts as a cut.
+    """
 
     def __init__(self, source: str, any_feed_cuts: bool):
         self.at = [math.nan, math.nan, ALOFT]
@@ -46,14 +49,18 @@ class Track:
 
     @property
     def begun(self) -> bool:
+        """Whether there is a first step yet."""
         return len(self._steps) > 0
 
     def note(self, topic: str, text: str) -> None:
-        """Only the first on each topic is kept."""
+        """Add a note for the user, with its line. Only the first on each topic is kept."""
         self.notes.setdefault(topic, f"{self.place}: {text}")
 
     def known(self, axis: int) -> float:
-        """A coordinate that something counts from. One that was never given is the file's zero."""
+        """The tool's coordinate on an axis, for something that counts from it.
+
+        One that was never given is the file's zero. One that only the machine knows raises BadLine.
+        """
         if axis in self._lost:
             self._refuse_lost()
         if not math.isfinite(self.at[axis]):
@@ -65,7 +72,7 @@ class Track:
         return self.at[axis]
 
     def declare(self, axis: int, value: float) -> bool:
-        """Take the tool to stand here, if the file has not yet said where it is."""
+        """Take the tool to stand here, if the file has not yet placed it. Returns whether so."""
         unsaid = not math.isfinite(self.at[axis]) and axis not in self._lost
         if unsaid and not self.has_cut and (axis < 2 or not self.begun):
             self.at[axis] = value
@@ -73,11 +80,11 @@ class Track:
         return False
 
     def rapid(self, to: Sequence[float | None], tool: bool, speed: float, tolerance: float) -> None:
-        """A straight move that cuts nothing. None leaves an axis where it is."""
+        """Add a straight move that cuts nothing. None leaves an axis where it is."""
         self._straight(RAPID, to, tool, speed, tolerance)
 
     def feed(self, to: Sequence[float | None], tool: bool, speed: float, tolerance: float) -> None:
-        """A straight move that may cut."""
+        """Add a straight move that may cut. None leaves an axis where it is."""
         cuts, sideways = tool or self._any_feed_cuts, to[0] is not None or to[1] is not None
         if cuts and sideways:
             if self._lost:
@@ -95,7 +102,7 @@ class Track:
         self.has_cut |= cuts and placed
 
     def curve(self, steps: Iterable[Step], tool: bool, speed: float, tolerance: float) -> None:
-        """Steps from a position that is `known` on every axis."""
+        """Add the steps of an arc, from a position that is `known` on every axis."""
         self._begin()
         for kind, to, shape in steps:
             self._steps.add(kind, to, self.place, tool, speed, tolerance, shape)
@@ -105,7 +112,7 @@ class Track:
         self.has_cut |= tool or self._any_feed_cuts
 
     def wait(self, seconds: float, tool: bool) -> None:
-        """Before the first position, the time is kept for it, with the tool off."""
+        """Add a dwell. Before the first position, the time is kept for it, with the tool off."""
         if math.isnan(self.at[0] + self.at[1]):
             self._first_wait += seconds
             return
@@ -115,7 +122,7 @@ class Track:
         self.has_cut |= tool and not self._any_feed_cuts
 
     def leave(self, axes: Iterable[int], tool: bool) -> None:
-        """These axes go to a place that only the machine knows. The tool rises, or waits."""
+        """Send these axes to a place that only the machine knows. The tool rises, or waits."""
         for axis in axes:
             if axis == 2 and self._top == -math.inf:  # a file without heights
                 continue
@@ -135,7 +142,10 @@ class Track:
         self._steps.clear()
 
     def finish(self, lift: float | None) -> Sketch:
-        """`lift` is how far above the file's greatest height the user says that it is clear."""
+        """Choose the height for ALOFT, and return the sketch.
+
+        `lift` (m) is how far above the file's greatest height the user says that it is clear.
+        """
         if not self.begun:
             raise InputError(f"{self._source} has no move in X or Y")
         sketch = self._steps.sketch()
@@ -182,6 +192,7 @@ class Track:
             self._begin()
 
     def _begin(self) -> None:
+        """Add the first steps, which come down from above, unless they are there already."""
         if not self.begun:
             self._steps.add(RAPID, [*self.at[:2], ALOFT], self.place)
             self._steps.add(RAPID, self.at, self.place)

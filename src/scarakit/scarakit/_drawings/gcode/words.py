@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scarakit._drawings.sketch import MAX_LINE, MAX_NUMBER
 from scarakit._errors import InputError
 
-# The M codes of RS274, which share their line with other words. A printer's own the rest of it.
+# The M codes of RS274, which share their line with other words. A printer's take all the rest.
 PLAIN_M = frozenset((*range(10), 30, 48, 49, *range(62, 69)))
 
 _COMMENT = re.compile(r"\((?:[^()]|\([^()]*\))*\)|\([^)]*\)|;.*")
@@ -31,12 +31,14 @@ class Block(NamedTuple):
     words: dict[str, float]
     flags: str = ""  # letters without a number, as in a printer's "G28 X Y"
     command: str = ""  # instead of words: "%", a command of GRBL's, or a macro
-    owned: bool = False  # whether the words are only the values of a printer's M code
+    printer_m: bool = False  # whether the words are only the values of a printer's M code
 
     def power(self) -> float | None:
-        """Its S, unless that belongs to a dwell or to a printer's M code."""
+        """The tool's power S; None if there is none, or it is a dwell's or a printer's M code's."""
         theirs = (
-            self.owned or (4 in self.g and "P" not in self.words) or not PLAIN_M.issuperset(self.m)
+            self.printer_m
+            or (4 in self.g and "P" not in self.words)
+            or not PLAIN_M.issuperset(self.m)
         )
         return None if theirs and {3, 4}.isdisjoint(self.m) else self.words.get("S")
 
@@ -46,7 +48,10 @@ class BadLine(InputError):
 
 
 def parse_block(line: str, *, reprap: bool) -> Block | None:
-    """None for a line that holds no code. `reprap` allows what printers' firmware allows."""
+    """Parse a line, or raise BadLine. The result is None for a line that holds no code.
+
+    `reprap` allows what printers' firmware allows.
+    """
     code = _without_comments(line).removeprefix("/").lstrip()
     if not code or (code[0] == "%" and code != "%"):
         return None
@@ -54,14 +59,14 @@ def parse_block(line: str, *, reprap: bool) -> Block | None:
         if code in ("%", "?", "~", "!") or (code[0] == "$" and not code.startswith("$J")):
             return Block([], [], {}, command=code.replace(" ", ""))
         if message := _MESSAGE.match(code):
-            return Block([], [float(message[1])], {}, owned=True)
+            return Block([], [float(message[1])], {}, printer_m=True)
         if reprap and _MACRO.fullmatch(code):
             return Block([], [], {}, command=code)
         m = _LEADING_M.match(code) if reprap else None
         if m and float(m[1]) not in PLAIN_M and not _MOTION.search(rest := code[m.end() :]):
             values = {letter: float(digits) for letter, digits in _WORD.findall(rest)}
             flags = "".join(re.findall(r"\b[A-Z]\b", rest))
-            return Block([], [float(m[1])], values, flags, owned=True)
+            return Block([], [float(m[1])], values, flags, printer_m=True)
     return _words(code, reprap)
 
 
@@ -105,6 +110,7 @@ def _words(code: str, reprap: bool) -> Block:
 
 
 def _unreadable(code: str, rest: str) -> str:
+    """The message for a line in which `rest` is part of no word, with the likely reason."""
     if "#" in rest or "[" in rest or code.startswith("O"):
         why = "parameters, expressions and subroutines are not supported"
     elif "(" in rest:

@@ -24,12 +24,16 @@ Box = tuple[float, float, float, float]  # x, y, width and height
 _Measure = Callable[[], Box | None]  # an element's bounding box, which is seldom needed
 
 _FAINTEST = 0.05  # the share that a mask must let through, for a line to count as seen
-_ROUNDING = 1e-6  # of a window's size
+_ROUNDING = 1e-6  # the share of a window's size by which its contents may pass it unclipped
 _PROPERTIES = {"clip-path": "clipPath", "mask": "mask"}
+_MOST_CACHED = 100  # clips; few will do, as a clip is mostly shared by neighbours
 
 
 class Clipper:
-    """`visit` walks an element. What cannot be applied is named in `not_applied`."""
+    """Cuts painted figures to their clips, masks and windows.
+
+    `visit` walks an element. What cannot be applied is named in `not_applied`.
+    """
 
     class Unknown(Exception):
         """A clip or mask is made of text or an image, whose shape we do not know."""
@@ -78,16 +82,17 @@ class Clipper:
         points = [flattened(stroke)[0] for each in found for stroke in each.figure.strokes]
         if not points or not frame.zoom:
             return None
-        own = frame.own(np.concatenate(points))
-        return own.real.min(), own.imag.min(), np.ptp(own.real), np.ptp(own.imag)
+        local = frame.to_element(np.concatenate(points))
+        return local.real.min(), local.imag.min(), np.ptp(local.real), np.ptp(local.imag)
 
     def boxed(self, found: list[Painted], here: Context) -> list[Painted]:
-        """Only the bounding box, which is what a browser takes into that of the parent."""
+        """Reduce the figures to their bounding box, which a browser takes into the parent's."""
         if box := self.box(found, here):
             found[0].figure.strokes = [polyline(self._corners(box, here))]
         return found[:1]
 
     def _clip(self, element: Element, here: Context, measure: _Measure) -> Clip | None:
+        """The clip for a <clipPath> or a <mask> as it is used here; None if it is unknown."""
         role = tag_of(element)
         units = element.get("clipPathUnits" if role == "clipPath" else "maskContentUnits")
         has_region = role == "mask" and element.get("maskUnits") != "userSpaceOnUse"
@@ -96,7 +101,7 @@ class Clipper:
         m = here.to_page
         key = element, box, here.size, m.a, m.b, m.c, m.d, m.e, m.f
         if key not in self._clips:
-            if len(self._clips) > 100:  # a clip is mostly shared by neighbours
+            if len(self._clips) > _MOST_CACHED:
                 self._clips.clear()
             try:
                 self._clips[key] = Clip(self._area(element, here, box, by_box))
@@ -106,6 +111,7 @@ class Clipper:
         return self._clips[key]
 
     def _area(self, element: Element, here: Context, box: Box | None, by_box: bool) -> Area:
+        """The area of the paper that a <clipPath> or a <mask> lets through."""
         role, style, matrix = tag_of(element), self._style(element), shapes.library().Matrix
         to_page = here.to_page
         if by_box and box:
@@ -130,7 +136,7 @@ class Clipper:
         if "width" not in mask.attrib or not (in_user_units or box):
             return None
         whole = here.size if in_user_units else (1.0, 1.0)
-        defaults = {"x": -0.1, "y": -0.1, "width": 1.2, "height": 1.2}
+        defaults = {"x": -0.1, "y": -0.1, "width": 1.2, "height": 1.2}  # the SVG standard's
         x, y, width, height = (
             shapes.length(mask, name, whole[i % 2], share * whole[i % 2])
             for i, (name, share) in enumerate(defaults.items())
@@ -149,14 +155,14 @@ class Clipper:
         return shapely().Polygon(corners).buffer(0)
 
     def _style(self, element: Element) -> Style:
-        """A clip inherits from where it stands, not from where it is used."""
+        """A clip's style, which it inherits from where it stands, not from where it is used."""
         parent = self._document.parents.get(element)
         outer = {} if parent is None else self._style(parent)
         return with_font_size(self._styles.of(element, tag_of(element), outer), outer)
 
 
 def _let_through(parts: list[Painted], by_alpha: bool) -> Area:
-    """Light paint adds to a mask, and dark paint over it takes away."""
+    """The area that a mask shows: light paint adds to it, and dark paint over that takes away."""
     lib = shapely()
     runs: list[tuple[bool, list[Area]]] = []
     for figure, stroke_opacity, fill_opacity, width, _ in parts:

@@ -11,7 +11,7 @@ from scarakit._drawings.svg.shapes import SHAPES, TOKEN, tag_of
 from scarakit._errors import InputError
 from scarakit._files.text import MAX_FILE_BYTES, MAX_NESTING
 
-# Each counts every use of an element, a clip or a mask.
+# These bound time and memory, so each counts every use of an element, a clip or a mask.
 MAX_ELEMENTS = 200_000
 MAX_TOKENS = 1_000_000  # commands and numbers in outlines
 CONTAINERS = ("svg", "g", "a", "switch", "use")
@@ -21,7 +21,7 @@ _INKSCAPE = "{http://www.inkscape.org/namespaces/inkscape}"
 
 
 class Document:
-    """`source` names the file in messages."""
+    """A parsed SVG file, with its elements by id and their parents. `source` is its name."""
 
     def __init__(self, root: Element, source: str):
         self.root, self.source = root, source
@@ -47,7 +47,7 @@ class Document:
         return [name for name in names if name], is_layer
 
     def children(self, element: Element) -> list[Element]:
-        """Those that are drawn with it."""
+        """The elements that are drawn with this one: its children, or the target of a <use>."""
         tag = tag_of(element)
         if tag == "use":
             link = element.get("href", element.get(_LINK, "")).strip()
@@ -95,7 +95,7 @@ class Document:
 
 
 def _applies(element: Element) -> bool:
-    """As for a browser in English, with no extensions."""
+    """Whether an element's conditions hold, for a browser in English with no extensions."""
     languages = element.get("systemLanguage", "en").replace(",", " ").split()
     english = any(language.partition("-")[0].lower() == "en" for language in languages)
     return english and not element.get("requiredExtensions")

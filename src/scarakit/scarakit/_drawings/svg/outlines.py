@@ -14,7 +14,11 @@ from scarakit._drawings.svg.shapes import BadElement, Matrix
 
 
 class Frame:
-    """From an element's own coordinates to the paper, where y points up. A px is `unit` long."""
+    """The affine map from an element's coordinates to the paper, where y points up.
+
+    A px is `unit` metres long. The point (u, v) goes to zero + u x + v y, all complex numbers.
+    `zoom` is the mean scale: the square root of the factor on areas.
+    """
 
     def __init__(self, to_page: Matrix, unit: float):
         m, self._most = to_page, MAX_NUMBER * unit
@@ -24,13 +28,13 @@ class Frame:
         self.zoom = math.sqrt(abs((self.x.conjugate() * self.y).imag))
 
     def at(self, x: float, y: float) -> complex:
-        """A point on the paper."""
+        """An element's point on the paper. Raises BadElement if it is absurdly far away."""
         point = self.zero + self.x * x + self.y * y
         if not (abs(point.real) < self._most and abs(point.imag) < self._most):
             raise BadElement(f"it reaches beyond the limit of {MAX_NUMBER:g} px")
         return point
 
-    def own(self, points: Any) -> Any:
+    def to_element(self, points: Any) -> Any:
         """Points of the paper, back in the element's coordinates, as x + iy."""
         offsets, area = points - self.zero, (self.x.conjugate() * self.y).imag
         return (
@@ -38,7 +42,7 @@ class Frame:
         ) / area
 
     def strokes(self, data: str) -> list[Stroke]:
-        """One for each subpath."""
+        """The strokes of SVG path data, one for each subpath."""
         library, strokes = shapes.library(), []
         stroke: Stroke = []
         for segment in shapes.segments(data):
@@ -66,16 +70,17 @@ class Frame:
         return self.at(point.x, point.y)
 
     def _arc(self, arc: Any, start: complex, end: complex) -> Iterator[Segment]:
-        own_u, own_v, own_start = (
+        """An elliptical arc's segments. Its first angle is found before the map skews its axes."""
+        local_u, local_v, local_start = (
             complex(point.x - arc.center.x, point.y - arc.center.y)
             for point in (arc.prx, arc.pry, arc.start)
         )
         sweep, center = float(arc.sweep), self._point(arc.center)
-        if not (own_u and own_v and math.isfinite(sweep)):
+        if not (local_u and local_v and math.isfinite(sweep)):
             yield Segment(LINE, start, end)
             return
         u, v = self._point(arc.prx) - center, self._point(arc.pry) - center
-        first = math.atan2((own_start / own_v).real, (own_start / own_u).real)
+        first = math.atan2((local_start / local_v).real, (local_start / local_u).real)
         *pieces, last = elliptic(center, u, v, first, sweep)
         if last.kind == CIRCLE:
             # svgelements takes the angle from its cosine, which loses half the digits.

@@ -21,7 +21,7 @@ def linked(value: str, by_id: Mapping[str | None, Element]) -> Element | None:
 
 
 def opacity(style: Style, name: str) -> float:
-    """From 0 to 1. What cannot be read counts as 1, as in a browser."""
+    """The opacity called `name`, from 0 to 1. What cannot be read is 1, as in a browser."""
     text = style.get(name, "1")
     number = parse_number(text.removesuffix("%"))
     return 1.0 if number is None else min(max(number / (100 if "%" in text else 1), 0.0), 1.0)

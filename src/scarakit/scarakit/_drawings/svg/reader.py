@@ -21,10 +21,11 @@ from scarakit._files.xml import parse_xml
 _MEETING = 1e-5  # of the page; ends this close are apart only by the file's rounding
 _MOST_COMPARED = 200  # of the first fills and of the latest, as the ground of a white shape
 _MARGIN = 0.01  # of the page, by which a shape may pass its edge without a note
+_LEAST_PAGE = 1e-9  # px; a smaller width or height is as good as 0, and is divided by
 
 
 def read_svg(text: str, source: str, placement: Placement) -> Drawing:
-    """What a browser would show of the file."""
+    """Read what a browser would show of the file, as figures in metres. Raises InputError."""
     if text.count("<") - text.count("</") > MAX_ELEMENTS:
         raise too_many(source, "elements", MAX_ELEMENTS)
     root = parse_xml(text, source)
@@ -136,7 +137,7 @@ def _page(root: Element) -> tuple[Size, set[float]]:
         given = shapes.split_length(root.get(name, ""), name)
         if given and given[1] not in ("%", "em"):
             size[index] = shapes.length(root, name, math.nan)
-            if not 1e-9 < size[index] < MAX_NUMBER:
+            if not _LEAST_PAGE < size[index] < MAX_NUMBER:
                 raise BadElement(f"its {name} must be above 0, and below {MAX_NUMBER:g} px")
             stated |= {shapes.PHYSICAL[given[1]]} if given[1] in shapes.PHYSICAL else set()
     width, height = size

@@ -44,6 +44,7 @@ _ARGUMENT_COUNTS = {
     "rotate": (1, 3),
     **dict.fromkeys(("skewx", "skewy", "translatex", "translatey", "scalex", "scaley"), (1,)),
 }
+_LEAST_BOX = 1e-9  # user units; a smaller width or height is as good as 0, and is divided by
 
 
 class BadElement(InputError):
@@ -51,10 +52,12 @@ class BadElement(InputError):
 
 
 def library() -> Any:
+    """Import svgelements, or raise MissingDependency, which says how to install it."""
     return require("svgelements", "reading SVG")
 
 
 def tag_of(element: Element) -> str:
+    """An element's tag, without SVG's namespace."""
     return element.tag.removeprefix(_NAMESPACE)
 
 
@@ -84,7 +87,7 @@ def measure(
 
 
 def length(element: Element, name: str, whole: float, default: float = 0.0) -> float:
-    """The same for an attribute."""
+    """The length in an attribute, in user units, as `measure` reads it."""
     return measure(element.get(name, ""), name, whole, default=default)
 
 
@@ -101,12 +104,15 @@ def origin(text: str, box: Sequence[float]) -> Size:
 
 
 def view_box(element: Element) -> list[float] | None:
+    """An element's viewBox as (x, y, width, height), or None if it has none."""
     text = element.get("viewBox", "")
     if not text.strip():
         return None
     box = [parse_number(word) for word in text.replace(",", " ").split()]
     numbers = [number for number in box if number is not None]
-    if not len(box) == len(numbers) == 4 or not all(1e-9 < n < MAX_NUMBER for n in numbers[2:]):
+    if not len(box) == len(numbers) == 4 or not all(
+        _LEAST_BOX < n < MAX_NUMBER for n in numbers[2:]
+    ):
         raise BadElement(f"its viewBox, {text[:60]!r}, is not x, y and a usable width and height")
     return numbers
 
@@ -124,6 +130,7 @@ def viewport(element: Element, size: Size) -> tuple[Matrix, Size]:
 
 
 def transform(text: str) -> Matrix:
+    """The matrix of a transform such as "rotate(30) scale(2)". Raises BadElement."""
     text = _BARE_POINT.sub(".0", text.strip().lower())
     end = len(text) if text == "none" else 0
     while match := _FUNCTION.match(text, end):
@@ -146,6 +153,7 @@ def path_data(element: Element, tag: str, size: Size) -> str:
         return points and f"M{points}{'z' if tag == 'polygon' else ''}"
 
     def pair(x: str, y: str, default: float = 0.0) -> Size:
+        """Two attributes as lengths along x and y."""
         return length(element, x, size[0], default), length(element, y, size[1], default)
 
     if tag == "line":
@@ -195,7 +203,7 @@ def segments(data: str) -> list[Any]:
 
 @contextmanager
 def _reading(what: str) -> Iterator[None]:
-    """svgelements raises whatever its arithmetic does on malformed values."""
+    """Turn whatever svgelements' arithmetic raises on malformed values into BadElement."""
     try:
         yield
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

@@ -12,7 +12,7 @@ from scarakit._drawings.sketch import too_many
 from scarakit._errors import require
 
 Style: TypeAlias = dict[str, str]
-MAX_MATCHES = 5_000_000  # complex selectors times elements
+MAX_MATCHES = 5_000_000  # complex selectors times elements; it bounds the time to match them
 
 _INHERITED = frozenset[str]().union(
     ("fill", "fill-opacity", "fill-rule", "clip-rule", "color", "visibility"),
@@ -32,6 +32,7 @@ _ON_SCREEN = re.compile(r"@media\s+(?:only\s+)?(?:screen|all)\s*")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*(?:\([^()]*\))?))?\)")
 _Weight: TypeAlias = tuple[bool, tuple[int, int, int], int]  # !important, specificity, order
 _INLINE = (1_000_000, 0, 0)  # the specificity of a style attribute
+_LONGEST_VARIABLE = 200  # characters; variables that hold each other could grow without end
 
 
 class Styles:
@@ -52,8 +53,14 @@ class Styles:
             self._match(root, complex_rules, source)
 
     def of(self, element: Element, tag: str, parent: Style) -> Style:
-        """An element's properties, given its parent's."""
-        own = {name: _plain(text) for name, text in element.attrib.items() if name in _PROPERTIES}
+        """An element's properties, given its parent's.
+
+        This is CSS's cascade. What is inherited yields to an attribute, and that to a rule. Among
+        rules, !important counts first, then the selector's specificity, and then the order.
+        """
+        declared = {
+            name: _plain(text) for name, text in element.attrib.items() if name in _PROPERTIES
+        }
         found = [
             ((must, _INLINE, 0), n, v) for n, v, must in _declarations(element.get("style", ""))
         ]
@@ -63,13 +70,13 @@ class Styles:
             keys: list[str | Element] = ["*", tag, *names, *(tag + name for name in names), element]
             for key in keys:
                 found += [(w, n, v) for n, (w, v) in self._rules.get(key, {}).items()]
-        own |= {name: value for _, name, value in sorted(found, key=lambda each: each[0])}
+        declared |= {name: value for _, name, value in sorted(found, key=lambda each: each[0])}
         style = {n: v for n, v in parent.items() if n in _INHERITED or n.startswith("--")}
-        style |= {name: value for name, value in own.items() if value not in ("inherit", "")}
-        for name, value in own.items():
+        style |= {name: value for name, value in declared.items() if value not in ("inherit", "")}
+        for name, value in declared.items():
             if "var(" in value:
                 style[name] = _VARIABLE.sub(
-                    lambda m: style.get(m[1], m[2] or "")[:200], value
+                    lambda m: style.get(m[1], m[2] or "")[:_LONGEST_VARIABLE], value
                 ).strip()
         return style
 
@@ -129,5 +136,5 @@ def _declarations(text: str) -> Iterator[tuple[str, str, bool]]:
 
 
 def _plain(value: str) -> str:
-    """In lower case, unless it names an element."""
+    """A value in lower case, unless it names an element."""
     return value.strip() if "url(" in value else value.strip().lower()

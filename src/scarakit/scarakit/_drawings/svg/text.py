@@ -13,7 +13,7 @@ from scarakit._drawings.svg.outlines import Frame
 from scarakit._drawings.svg.shapes import Size, measure, tag_of
 from scarakit._drawings.svg.style import Style, Styles
 
-USUAL_SIZE = 16.0  # px, a browser's own
+USUAL_SIZE = 16.0  # px, a browser's default
 _CAPITAL = 0.7  # of the font's size, as in most fonts
 _SIZE = re.compile(r"(?<![\w.])[0-9.]+(?:px|pt|pc|mm|cm|in|em|%)")
 _ANCHORS = {"middle": 0.5, "end": 1.0}
@@ -59,15 +59,19 @@ class Typesetter:
         for chunk in (chunk for chunk in self._chunks if chunk.pieces):
             last, at, height, _ = chunk.pieces[-1]
             width = (at - chunk.pieces[0][1]).real + height * self._lettering.width(last.rstrip())
-            for words, at, height, own in chunk.pieces:
+            for words, at, height, piece_style in chunk.pieces:
                 start = frame.at(at.real - chunk.anchor * width, at.imag)
                 frame.at(at.real + height * len(words), at.imag - height)  # within the limits
-                yield self._lettering.write(words, start, height * frame.x, -height * frame.y), own
+                yield (
+                    self._lettering.write(words, start, height * frame.x, -height * frame.y),
+                    piece_style,
+                )
 
     def _enter(self, element: Element, style: Style) -> None:
         size = float(style.get("font-size", USUAL_SIZE))
 
         def first(name: str, axis: int, default: float) -> float:
+            """The first length in an attribute, which may list one for each letter."""
             words = element.get(name, "").replace(",", " ").split()
             return measure(words[0], name, self._size[axis], size) if words else default
 
@@ -78,9 +82,9 @@ class Typesetter:
         self._add(element.text, size, style)
         for child in element:
             if tag_of(child) in ("tspan", "a"):
-                own = with_font_size(self._styles.of(child, tag_of(child), style), style)
-                if own.get("display") != "none":
-                    self._enter(child, own)
+                child_style = with_font_size(self._styles.of(child, tag_of(child), style), style)
+                if child_style.get("display") != "none":
+                    self._enter(child, child_style)
             self._add(child.tail, size, style)
 
     def _add(self, text: str | None, size: float, style: Style) -> None:

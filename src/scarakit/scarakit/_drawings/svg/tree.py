@@ -30,7 +30,10 @@ _BARE = ("clipPath", BOX)  # the roles in which only geometry counts
 
 
 class Walk:
-    """`unit` is the length of a px. Without `lettering`, text is skipped."""
+    """Visits a document's elements, and counts those that it skips.
+
+    `unit` is the length of a px, in m. Without `lettering`, text is skipped.
+    """
 
     def __init__(self, document: Document, unit: float, lettering: Lettering | None):
         self.skipped: Counter[str] = Counter()
@@ -44,7 +47,10 @@ class Walk:
         self._dashes_left = MAX_ELEMENTS
 
     def visit(self, element: Element, outer: Context, window: Size | None = None) -> list[Painted]:
-        """`window` is the size that the page or a <use> gives to an <svg> or a <symbol>."""
+        """What an element and its children paint, after their transforms, clips and masks.
+
+        `window` is the size that the page or a <use> gives to an <svg> or a <symbol>.
+        """
         tag = tag_of(element)
         written = tag == "text" and self._lettering is not None and outer.role in ("", BOX)
         if tag in _SKIPPED and not written:
@@ -79,13 +85,13 @@ class Walk:
     def _transformed(self, element: Element, here: Context, window: Size | None) -> Context:
         style, matrix = here.style, shapes.library().Matrix
         if "transform" in style:
-            own = shapes.transform(style["transform"])
+            local = shapes.transform(style["transform"])
             box = (0.0, 0.0, *here.size)
             if style.get("transform-box") in ("fill-box", "stroke-box"):
                 box = self._box(element, here, window) or box
             x, y = shapes.origin(style.get("transform-origin", "0 0"), box)
-            own = matrix.translate(-x, -y) * own * matrix.translate(x, y) if x or y else own
-            here = here._replace(to_page=own * here.to_page)
+            local = matrix.translate(-x, -y) * local * matrix.translate(x, y) if x or y else local
+            here = here._replace(to_page=local * here.to_page)
         if tag_of(element) in ("svg", "symbol", "use") and here.depth > 1:
             x, y = (shapes.length(element, name, here.size[i]) for i, name in enumerate("xy"))
             here = here._replace(to_page=matrix.translate(x, y) * here.to_page)
@@ -107,8 +113,10 @@ class Walk:
         self.skipped["linked"] += tag == "use" and not (children or here.role)
         for child in children:
             framed = tag == "use" and tag_of(child) in ("svg", "symbol")
-            own = _window(child, inner.size, inner.size) if framed else None
-            found += self.visit(child, inner, own and _window(element, inner.size, own))
+            child_size = _window(child, inner.size, inner.size) if framed else None
+            found += self.visit(
+                child, inner, child_size and _window(element, inner.size, child_size)
+            )
         if tag == "g" and found and is_layer and not here.role:
             self.layers |= dict.fromkeys(names[:1])
         overflows = here.role == BOX or here.style.get("overflow") in ("visible", "auto")
@@ -136,6 +144,7 @@ class Walk:
                 yield made
 
     def _painted(self, strokes: list[Stroke], element: Element, here: Context) -> Painted | None:
+        """The strokes with their style's colours; None if they would not be seen."""
         style, by_id = here.style, self._document.by_id
         (color, line), (fill, area) = (paint(style, part, by_id) for part in ("stroke", "fill"))
         rule = style.get("clip-rule" if here.role == "clipPath" else "fill-rule")
@@ -155,7 +164,10 @@ class Walk:
         return Painted(figure, *shares, zoom * sum(width), "stroke" in style)
 
     def _dash(self, figure: Figure, element: Element, here: Context, zoom: float) -> None:
-        """The edge of a coloured fill shows between the dashes, so that outline stays whole."""
+        """Cut a figure's strokes into the dashes of its style.
+
+        The edge of a coloured fill shows between the dashes, so that outline stays whole.
+        """
         if figure.fill in ("", WHITE) or not has_area(figure.strokes):
             if "pathLength" in element.attrib:
                 self.not_applied.add("pathLength")
