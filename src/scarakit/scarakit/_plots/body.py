@@ -19,9 +19,9 @@ from scarakit._ik.results import Animation
 from scarakit._plots.body_solids import Solid, solids_of
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".gif")
-_GIF_RATE = 25.0
-_MOST_GIF_FRAMES = 250
-_GHOSTS = 5
+_GIF_RATE = 25.0  # frames a second: 40 ms each, and a GIF counts in hundredths of a second
+_MOST_GIF_FRAMES = 250  # it bounds the time and the file's size; a longer motion gets a lower rate
+_GHOSTS = 5  # poses in a still picture, the earlier ones fainter; more would hide each other
 _LIGHT = np.array([0.55, -0.35, 0.76])  # towards the viewer, right, up
 _MARKS: dict[type, tuple[str, str, str]] = {
     PositionGoal: ("position", "o", "tab:green"),
@@ -35,9 +35,12 @@ _VIEWS = (
     (rotation_from_rpy(0.0, 0.0, -math.pi / 2), "x (m)"),
     (np.eye(3), "y (m)"),
 )
+_NEAR = 1.5  # sizes of the motion; a target farther from its middle would shrink it too much
+_TINY = 1e-300  # m^2; keeps a face without area from dividing by zero
 
 
 def check_format(path: PathLike) -> None:
+    """Raise InputError unless the file's suffix is that of a picture that can be drawn."""
     if Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"cannot draw {path}: its name must end in {', '.join(_FORMATS)}")
 
@@ -45,7 +48,7 @@ def check_format(path: PathLike) -> None:
 def save_picture(
     path: PathLike, model: Model, keyframes: Sequence[Keyframe], frames: Animation
 ) -> None:
-    """Three views. A GIF plays the frames; any other format shows a few of them at once."""
+    """Save three views of a body. A GIF plays the frames; other formats show a few at once."""
     check_format(path)
     figure = require("matplotlib.figure", "a picture").Figure((11, 4.8), 100, layout="constrained")
     playing = Path(path).suffix.lower() == ".gif"
@@ -72,6 +75,7 @@ def _placed(solids: list[Solid], poses: dict[str, Array]) -> list[Solid]:
 
 
 def _marks(keyframes: Sequence[Keyframe]) -> dict[tuple[str, str, str], Array]:
+    """The goals' target points (n, 3), by their (label, marker, colour)."""
     points: dict[tuple[str, str, str], list[Any]] = {}
     for goal in (goal for keyframe in keyframes for goal in keyframe.goals):
         if point := target_point(goal):
@@ -85,7 +89,7 @@ def _panels(
     """Axes that fit the whole motion, and the targets that are near it, at one scale."""
     points = np.concatenate([solid.faces[:, 0] for scene in scenes for solid in scene])
     size = float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
-    near = [found[norms(found - points.mean(axis=0)) < 1.5 * size] for found in marks.values()]
+    near = [found[norms(found - points.mean(axis=0)) < _NEAR * size] for found in marks.values()]
     points = np.concatenate([points, *near])
     boxes = [(points @ rotation)[:, 1:] for rotation, _ in _VIEWS]
     spans = np.array([np.ptp(box, axis=0) for box in boxes]) + 0.12 * size
@@ -107,7 +111,10 @@ def _panels(
 
 
 def _draw(panels: list[Any], scene: list[Solid], fade: float = 0.0) -> list[Any]:
-    """The faces that look at the viewer, solid by solid from the back."""
+    """Draw the faces that look at the viewer, solid by solid from the back.
+
+    This is the painter's algorithm. `fade`, from 0 to 1, mixes the colours with white.
+    """
     from matplotlib.collections import PolyCollection
 
     counts = [len(solid.faces) for solid in scene]
@@ -118,7 +125,7 @@ def _draw(panels: list[Any], scene: list[Solid], fade: float = 0.0) -> list[Any]
     for axes, (rotation, _) in zip(panels, _VIEWS, strict=True):
         faces = world @ rotation
         normals = np.cross(faces[:, 2] - faces[:, 0], faces[:, 3] - faces[:, 1])
-        light = np.clip(normals @ _LIGHT / (norms(normals) + 1e-300), 0, 1)
+        light = np.clip(normals @ _LIGHT / (norms(normals) + _TINY), 0, 1)
         shades = fade + (1 - fade) * colors * (0.6 + 0.4 * light[:, None])
         order = np.argsort(centers @ rotation[:, 0], kind="stable")
         order = order[normals[order, 0] > 0]
@@ -130,7 +137,10 @@ def _draw(panels: list[Any], scene: list[Solid], fade: float = 0.0) -> list[Any]
 def _play(
     figure: Any, panels: list[Any], scenes: list[list[Solid]], period: float, path: Path
 ) -> None:
-    """The axes are drawn once; only the body and the targets are drawn for each frame."""
+    """Save the scenes as a GIF, `period` seconds apart.
+
+    The axes are drawn once; only the body and the targets are drawn for each frame.
+    """
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 

@@ -16,15 +16,15 @@ _BONE = (0.16, 0.47, 0.76)
 
 
 class Solid(NamedTuple):
-    """Faces (n, 4, 3), anticlockwise from outside, in the frame of a link."""
+    """A convex solid on a link. Its faces (n, 4, 3) run anticlockwise, seen from outside."""
 
     link: str
-    faces: Array
+    faces: Array  # in the link's frame
     color: tuple[float, ...]
 
 
 def solids_of(model: Model) -> list[Solid]:
-    """Its boxes, cylinders and spheres; a stick figure if it has none, or mostly meshes."""
+    """A model's boxes, cylinders and spheres; a stick figure if it has none, or mostly meshes."""
     shapes = [(link.name, shape) for link in model.links.values() for shape in link.visuals]
     plain = [(link, shape) for link, shape in shapes if shape.kind != "mesh"]
     if 2 * len(plain) <= len(shapes):
@@ -36,6 +36,7 @@ def solids_of(model: Model) -> list[Solid]:
 
 
 def _sticks(model: Model) -> list[Solid]:
+    """A stick figure: a rod from each link to its joints, and a ball at each moving joint."""
     origins = np.array([pose[:3, 3] for pose in model.forward_all(model.neutral).values()])
     radius = 0.016 * (float(np.linalg.norm(np.ptp(origins, axis=0))) or 1.0)
     solids = [Solid(model.root, _faces(Shape("sphere", (radius,))), _GREY)]
@@ -62,7 +63,7 @@ def _faces(shape: Shape) -> Array:
 
 
 def _lathe(radii: Array, heights: Array, sides: int) -> Array:
-    """A profile, from bottom to top, turned about z."""
+    """The faces (n, 4, 3) of a profile, given from bottom to top, when it is turned about z."""
     angles = (np.arange(sides + 1) + 0.5) * 2 * math.pi / sides
     x, y = np.outer(radii, np.cos(angles)), np.outer(radii, np.sin(angles))
     grid = np.dstack([x, y, np.outer(heights, np.ones(sides + 1))])

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-_MOST_SAMPLES = 200_000
+_MOST_SAMPLES = 200_000  # in one curve; it bounds the time and memory for a long motion
 _TITLE_WIDTH = 150  # characters
-_INSTANT = 1e-6  # s
+_INSTANT = 1e-6  # s: the step of the finite difference that gives the tool's speed
 _BLUE, _ORANGE, _GREY, _RED = "#1a59a6", "#e8710a", "#8a9099", "#c5221f"
 _STYLE = {
     "text.parse_math": False,  # users' names are text
@@ -38,9 +38,16 @@ _STYLE = {
     "legend.frameon": False,
     "agg.path.chunksize": 20000,
 }
+_SAMPLE_RATE = 500  # Hz; a higher rate shows shorter ramps, but takes longer to draw
+_LEAST_SAMPLES = 1000  # so that the curves of a brief motion are smooth too
+_LEAST_DURATION = 1e-3  # s; it gives a motion of no duration a time axis
+_LONG_MOTION = 30  # s, from which the path is likely so dense that wide lines would merge
+_FLAT = 1e-3  # in a curve's unit; one that varies by less is drawn as level
 
 
 class Measured(NamedTuple):
+    """What an arm really did: times (s), joint positions and velocities, and errors (m)."""
+
     times: Array
     positions: Array
     velocities: Array
@@ -49,6 +56,7 @@ class Measured(NamedTuple):
 
 
 def check_picture(path: PathLike) -> None:
+    """Raise InputError for a suffix that cannot be drawn, or MissingDependency for matplotlib."""
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise InputError(f"cannot draw {path}: its suffix must be one of {', '.join(_SUFFIXES)}")
     require("matplotlib", "a plot")
@@ -57,13 +65,14 @@ def check_picture(path: PathLike) -> None:
 def plot_motion(
     path: PathLike, title: str, trajectory: Trajectory, measured: Measured | None = None
 ) -> None:
+    """Save a picture of a planned motion, with the measured one over it if that is given."""
     check_picture(path)
     import matplotlib
     from matplotlib.figure import Figure
 
     arm = trajectory.arm
-    count = int(np.clip(trajectory.duration * 500, 1000, _MOST_SAMPLES))
-    planned = trajectory.sample(np.linspace(0, max(trajectory.duration, 1e-3), count))
+    count = int(np.clip(trajectory.duration * _SAMPLE_RATE, _LEAST_SAMPLES, _MOST_SAMPLES))
+    planned = trajectory.sample(np.linspace(0, max(trajectory.duration, _LEAST_DURATION), count))
     points = _in_plane(trajectory, planned.times, planned.positions)
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(13, 8), layout="constrained")
@@ -94,7 +103,10 @@ def plot_motion(
 def plot_refusal(
     path: PathLike, message: str, collision: Collision, wanted: Trajectory | None
 ) -> None:
-    """From above and from the side. `wanted` is the motion with nothing in its way."""
+    """Save a picture of the collision that refused a move, from above and from the side.
+
+    `wanted` is the motion with nothing in its way.
+    """
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -118,7 +130,9 @@ def plot_refusal(
             draw_collision(axes, collision, view)
             if wanted:
                 times = np.linspace(
-                    0, wanted.duration, int(np.clip(wanted.duration * 500, 1000, _MOST_SAMPLES))
+                    0,
+                    wanted.duration,
+                    int(np.clip(wanted.duration * _SAMPLE_RATE, _LEAST_SAMPLES, _MOST_SAMPLES)),
                 )
                 points = _in_plane(wanted, times, wanted.sample(times).positions) @ view
                 axes.plot(
@@ -141,12 +155,12 @@ def _working(planned: Samples) -> Mask:
 
 
 def _only(points: Array, shown: Mask) -> Array:
-    """x and y, with gaps."""
+    """The points' x and y where they are `shown`; elsewhere NaN, which leaves a gap in a line."""
     return np.where(shown[:, None], points[:, :2], np.nan)
 
 
 def _in_plane(trajectory: Trajectory, times: Array, positions: Array) -> Array:
-    """In millimetres."""
+    """The tool's positions (n, 3) along the columns of the arm's plane, in millimetres."""
     return 1000 * trajectory._poses(times, positions)[:, :3] @ trajectory.arm.plane
 
 
@@ -175,7 +189,7 @@ def _draw_path(
 ) -> None:
     working = _working(planned)
     draw_obstacles(axes, trajectory.arm)
-    width = 3.5 if measured and planned.times[-1] < 30 else 1.4
+    width = 3.5 if measured and planned.times[-1] < _LONG_MOTION else 1.4
     if not working.all():
         idle = ~(working & np.roll(working, 1) & np.roll(working, -1))
         travel = _only(points, idle)
@@ -236,5 +250,5 @@ def _draw_curve(axes: Axes, times: Array, values: Array, title: str, unit: str, 
     axes.plot(times, values, color=color, linewidth=1.1)
     axes.set(title=title, xlabel="time (s)", ylabel=unit)
     axes.ticklabel_format(axis="y", useOffset=False)
-    if np.ptp(values) < 1e-3:  # rounding errors are not worth a whole axis
+    if np.ptp(values) < _FLAT:  # rounding errors are not worth a whole axis
         axes.set_ylim(values.min() - 1e-4, values.min() + 1.1e-3)

@@ -16,13 +16,17 @@ if TYPE_CHECKING:
     from scarakit._collision.robot import Piece
 
 _OBSTACLE, _ARM, _RED = "#5f6368", "#1a59a6", "#c5221f"
-_DIRECTIONS = 72  # in which an outline is taken
-_MOST_LABELS = 20
+_DIRECTIONS = 72  # in which an outline is taken: every 5 degrees, which looks round
+_MOST_LABELS = 20  # with more obstacles, their names would cover each other
 FROM_ABOVE = np.eye(3)[:, :2]  # a view's two axes, as columns, in the frame of the arm's plane
+_ASKEW = 1e-3  # rad; it turns the directions off a box's normals, where two corners would tie
 
 
 def draw_obstacles(axes: Axes, arm: Arm, view: Array = FROM_ABOVE, culprit: str = "") -> None:
-    """In millimetres. The `culprit` is red. None of them widens the picture."""
+    """Draw the cell's obstacles, in millimetres.
+
+    The one named `culprit` is red, and it alone may widen the picture.
+    """
     checker, labelled = checker_in(arm), set[str]()
     pieces = checker.pieces[checker.robot_count :] if checker else []
     for piece in pieces:
@@ -48,7 +52,7 @@ def draw_obstacles(axes: Axes, arm: Arm, view: Array = FROM_ABOVE, culprit: str 
 
 
 def draw_collision(axes: Axes, collision: Collision, view: Array) -> None:
-    """The arm where it first comes too near, with the two that do in red."""
+    """Draw the arm where it first comes too near something, with the two parts in red."""
     arm, hit = collision.arm, collision.hit
     checker = checker_in(arm)
     assert checker
@@ -61,8 +65,8 @@ def draw_collision(axes: Axes, collision: Collision, view: Array) -> None:
 
 
 def _outline(piece: Piece, frame: Array, view: Array) -> Array:
-    """(n, 2): its farthest point in each direction, in millimetres."""
-    angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False) + 1e-3
+    """A convex piece's outline (n, 2): its farthest point in each direction, in millimetres."""
+    angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False) + _ASKEW
     directions, solid = np.array([np.cos(angles), np.sin(angles)]), piece.solid
     points = solid.points if solid.kind == "sphere" else solid.outline_points()
     flat = (points @ frame[:, :3].T + frame[:, 3]) @ view

@@ -17,13 +17,19 @@ from scarakit._plots.motion import _BLUE, _ORANGE, _RED, _STYLE, check_picture
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_ACTUATORS = 8
-_MOST_POINTS = 200_000
+_MOST_ACTUATORS = 8  # rows in one picture; more would make it too tall to read
+_MOST_POINTS = 200_000  # in one curve; it bounds the time and memory for a long motion
 _COLORS = {"x": _RED, "y": "#188038", "z": _BLUE, "total": _BLUE}
+# The share of the greatest peak below which a torque is drawn as 0, or an empty panel would magnify
+# rounding.
+_ROUNDING = 1e-13
+# The share of a limit that a torque must pass for that limit to be drawn. A far limit would leave
+# the curves no room.
+_NEAR_LIMIT = 0.4
 
 
 def plot_torques(path: PathLike, title: str, demand: Demand, duty: Duty, method: str) -> None:
-    """A row for each actuator, or for the most loaded ones where there are many."""
+    """Save a plot of torques: a row for each actuator, or for the most loaded of many."""
     check_picture(path)
     import matplotlib
     from matplotlib.figure import Figure
@@ -34,13 +40,13 @@ def plot_torques(path: PathLike, title: str, demand: Demand, duty: Duty, method:
         title += f"; the {_MOST_ACTUATORS} most loaded of {len(groups)} actuators"
         groups = sorted(sorted(groups, key=lambda group: -duty.peak[group].max())[:_MOST_ACTUATORS])
     times, curves = _curves(demand, method, [index for group in groups for index in group])
-    curves[np.abs(curves) < 1e-13 * duty.peak.max()] = 0.0  # or an empty panel magnifies rounding
+    curves[np.abs(curves) < _ROUNDING * duty.peak.max()] = 0.0
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(12, 1.2 + 1.8 * len(groups)), layout="constrained")
         figure.suptitle(title, fontsize=13)
         panels = figure.subplots(len(groups), 2, sharex=True, squeeze=False)
-        for row, group, own in zip(panels, groups, np.split(curves, len(groups), 2), strict=True):
-            _draw_actuator(row, [demand.axes[index] for index in group], times, Torques(*own))
+        for row, group, parts in zip(panels, groups, np.split(curves, len(groups), 2), strict=True):
+            _draw_actuator(row, [demand.axes[index] for index in group], times, Torques(*parts))
         panels[0, 0].set_title("Total")
         panels[0, 1].set_title("Kinetic part")
         for panel in panels[-1]:
@@ -52,6 +58,7 @@ def plot_torques(path: PathLike, title: str, demand: Demand, duty: Duty, method:
 
 
 def _curves(demand: Demand, method: str, shown: list[int]) -> tuple[Array, Array]:
+    """The times, and the potential, kinetic and total torques (3, times, shown axes)."""
     times = demand.instants()
     times = times[:: math.ceil(len(times) / _MOST_POINTS)]
     batches = (np.stack(demand.torques(times[rows], method)) for rows in demand.batches(times))
@@ -70,6 +77,5 @@ def _draw_actuator(row: Sequence[Axes], axes: list[Axis], times: Array, torques:
     name = f"actuator {first.actuator}" if len(axes) > 1 else first.name
     whole.set_ylabel(f"{name} ({first.unit})")
     for limit in (-first.limit, first.limit):
-        # A far limit would leave the curves no room.
-        if (torques.total / limit).max() > 0.4:
+        if (torques.total / limit).max() > _NEAR_LIMIT:
             whole.axhline(limit, color=_ORANGE, linestyle=":", label="limit")
