@@ -118,7 +118,7 @@ robot:
         (
             ["frames.tray.origin", "[1,2,3]"],
             ("\n" + 12 * " " + "- {}").join([""] * 4).format(0.2, 0.1, 0.05),
-            " [1, 2, 3]",
+            ("\n" + 12 * " " + "- {}").join([""] * 4).format(1, 2, 3),
         ),
         (["resonance.damping", "0.1"], "12\n", "{frequency: 12, damping: 0.1}\n"),
         (["efforts.theta1", "20"], "false", "{theta1: 20}"),

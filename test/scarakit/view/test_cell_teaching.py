@@ -85,7 +85,7 @@ def test_a_pallet_is_taught_from_its_corners_and_visited(tmp_path):
         assert "whole number" in panel.enter("rows, columns, layers", 2.5).refusal()
         for x, y, button in [(0.2, 0.1, "first"), (0.3, 0.1, "row's"), (0.2, 0.16, "column's")]:
             panel.enter(POINT, x, y, 0.1).press(f"Take {button}")
-        assert "6 slots" in panel.press("Set pallet").messages()
+        assert "6 slots, in the frame base" in panel.press("Set pallet").messages()
         panel.enter("rows, columns, layers", None, None, 2).enter("layer height", 0.03)
         assert not panel.press("Visit it").press("Save program").problems()
         assert "tray" in panel.press("Remove pallet").refusal()
@@ -100,7 +100,7 @@ def test_teaching_one_corner_again_changes_that_corner_alone(tmp_path):
     with opened(original, "--folder", tmp_path) as (stage, _):
         panel = Panel(stage).pick(0, "pallets").enter(POINT, 0.31, 0.11, 0.1).press("Take row's")
         panel.press("Set pallet").press("Save program")
-    wanted = original.read_text().replace("[0.30, 0.10, 0.10]", "[0.31, 0.11, 0.1]")
+    wanted = original.read_text().replace("[0.30, 0.10, 0.10]", "[0.31, 0.11, 0.10]")
     assert (tmp_path / "pallet.yaml").read_text() == wanted
 
 

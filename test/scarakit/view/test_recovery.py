@@ -98,3 +98,31 @@ def test_a_pose_comes_back(tmp_path, file):
         assert BACK in panel.messages()
         assert panel.pick(3 if file != "five_links" else 0).values("x, y, z") == point
         assert np.allclose(view.q, q, atol=1e-2)
+
+
+def test_a_file_that_was_saved_before_the_crash_is_not_replaced_unasked_after_an_undo(tmp_path):
+    with opened("--folder", tmp_path) as (stage, _):
+        Panel(stage).press("Record point").press("Save program").press("Record point")
+    with opened("--folder", tmp_path) as (stage, _):
+        panel = Panel(stage).press("Undo").press("Record point").press("Save program")
+        assert panel.problems() == ["already there: program.yaml"]
+
+
+@pytest.mark.parametrize("with_the_cell", [False, True])
+def test_a_program_comes_back_with_the_cell_that_was_saved_for_it(tmp_path, with_the_cell):
+    with opened("--folder", tmp_path) as (stage, _):
+        panel = Panel(stage).enter("origin", 0.2, 0, 0.1).enter("x point", 0.3, 0, 0.1)
+        panel.enter("y point", 0.2, 0.1, 0.1).press("Set frame").press("Work in it")
+        panel.press("Record point").press("Save cell")
+    with opened(*[tmp_path / "cell.yaml"] * with_the_cell, "--folder", tmp_path) as (_, view):
+        assert [step.kind for step in view.work.draft.steps] == ["frame", "go"]
+
+
+def test_a_cell_comes_back_without_a_frame_that_only_the_saved_program_needs(tmp_path, job):
+    job.write_text("moves:\n- frame: tray\n- wait: 1\n")
+    words = job, "--cell", ROOT / "config/cells/bench.yaml", "--folder", tmp_path
+    with opened(*words) as (stage, _):
+        Panel(stage).pick(0).press("Delete").enter("frame name", "tray").press("Remove frame")
+    with opened(*words) as (stage, view):
+        assert "tray" not in view.work.cell.cell.frames
+        assert "unsaved" not in " ".join(Panel(stage).press("Undo").messages())

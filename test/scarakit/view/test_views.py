@@ -26,7 +26,7 @@ from scarakit._cell.draft import CellDraft
 from scarakit._geometry import transform
 from scarakit._programs.draft import Draft
 from scarakit._view.chart import _envelope
-from scarakit._view.goals import LINK_KINDS, ground_under
+from scarakit._view.goals import HANDLED_KINDS, ground_under
 from scarakit._view.live import LiveView
 from scarakit._view.meshes import Meshes
 from scarakit._view.saving import file_in
@@ -210,7 +210,7 @@ def test_a_file_of_another_kind_or_a_link_is_never_replaced(tmp_path, linked):
 
 def test_goals_of_every_kind_follow_a_slider_and_save_that_pose(tmp_path, capsys):
     with opened(POSES / "reach.yaml") as (_, view):
-        for kind in LINK_KINDS:
+        for kind in HANDLED_KINDS:
             view._add(kind, "left_forearm")
         for joint, value in (("waist_yaw", 0.4), ("left_shoulder_roll", 0.7)):
             view._sliders.set(joint, 0, value)

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeAlias
 
 import yaml
 
 from scarakit._errors import InputError
+from scarakit._files.comments import with_lost_comments
+from scarakit._files.text import parse_number
 from scarakit._files.yaml import LOADER, Entry, parse_yaml
 
 Keys: TypeAlias = "tuple[str | int, ...]"  # that lead to a value; a number is an index in a list
@@ -19,10 +23,59 @@ _WORD = re.compile(r"-?\w[\w.+-]*", re.ASCII)  # needs no quotes anywhere
 
 
 def with_value(text: str, source: str, keys: Sequence[str | int], value: str | None) -> str:
-    """`value` is YAML; None removes the key. Keys that lead to it are made where they are missing.
+    """The text with the value at these keys set to `value`, which is YAML; None removes the key.
 
+    Keys that lead to it are made where they are missing. Of a list or a mapping, only the parts
+    that differ are written, so the rest keeps its layout. No comment is lost, but a removed key's.
     Raises InputError where an alias would carry the change to another key.
     """
+    if value is None or not value.lstrip().startswith(("[", "{")):
+        changed = _with_whole_value(text, source, keys, value)
+    else:
+        new = plain(value, "the value")
+        try:
+            changed, old = text, reduce(getitem, keys, plain(text, source))
+            for where, part in _differences(old, new, yaml.compose(value, yaml.BaseLoader), keys):
+                changed = _with_whole_value(changed, source, where, part)
+        except (InputError, LookupError, TypeError):  # it is not there yet, or is an alias
+            changed = _with_whole_value(text, source, keys, value)
+    if value is None:
+        return changed
+    kept = with_lost_comments(text, changed)
+    return kept if kept == changed else checked(kept, source, keys, plain(changed, source))
+
+
+def with_wrapper(text: str, source: str, keys: Sequence[str | int], name: str) -> str:
+    """The text with the value V at these keys replaced by `{name: V}`, and V as it is written."""
+    wanted = plain(text, source)
+    holder = reduce(getitem, keys[:-1], wanted)
+    holder[keys[-1]] = {name: holder[keys[-1]]}
+    return checked(Editor(text).wrapped(keys, name), source, keys, wanted)
+
+
+def _differences(
+    old: Any, new: Any, node: Any, keys: Sequence[str | int]
+) -> Iterator[tuple[Keys, str | None]]:
+    """The changes that turn one plain value into another. `node` is the new one, as written."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, parts in enumerate(zip(old, new, node.value, strict=True)):
+            yield from _differences(*parts, (*keys, index))
+    elif isinstance(old, dict) and isinstance(new, dict) and old.keys() & new.keys():
+        for key, child in node.value:
+            yield from _differences(
+                old.get(key.value, ()), new[key.value], child, (*keys, key.value)
+            )
+        yield from (((*keys, key), None) for key in old if key not in new)
+    elif old != new and not _same_number(old, new):
+        yield (*keys,), _in_one_line(node)
+
+
+def _same_number(old: Any, new: Any) -> bool:
+    numbers = [parse_number(each) if isinstance(each, str) else None for each in (old, new)]
+    return numbers[0] is not None and numbers[0] == numbers[1]
+
+
+def _with_whole_value(text: str, source: str, keys: Sequence[str | int], value: str | None) -> str:
     wanted = here = plain(text, source) or {}
     for depth, key in enumerate(keys):
         if isinstance(key, str) and not isinstance(here, dict):
@@ -118,6 +171,18 @@ class Editor:
             end = self._line_end(end)
             return self._spliced(end, end, self._block(rest, value, self._deeper(key)))
         return self._spliced(start, end, f": {_braced(rest, value)}")
+
+    def wrapped(self, keys: Sequence[str | int], name: str) -> str:
+        """The text with the value at these keys put under a new key of this name."""
+        key, node, text = self.key_at(keys), self.node_at(keys), self._text
+        start, end = node.start_mark.index, self._end(key, node)
+        if start < key.end_mark.index:  # an alias
+            start = text.index("*", key.end_mark.index)
+        elif not (isinstance(node, yaml.ScalarNode) or node.flow_style):
+            start, deeper = self._line_end(key.end_mark.index), "\n" + " " * self._indent()
+            lines = f"\n{' ' * key.start_mark.column}{name}:{text[start:end]}"
+            return self._spliced(start, end, lines.replace("\n", deeper))
+        return self._spliced(start, end, f"{{{name}: {text[start:end]}}}")
 
     def _added(self, node: Any, keys: Sequence[str], value: str) -> str:
         end = self._end(*node.value[-1]) if node.value else node.end_mark.index - 1

@@ -13,8 +13,8 @@ from typing import Any
 from scarakit._errors import InputError
 from scarakit._files.editing import Editor, Keys, checked, plain, with_value
 
-_DASH = re.compile(r"^ *-(?=\s)", re.MULTILINE)
-_COMMENT_LINES = re.compile(r"(?:^ *#.*\n)*\Z", re.MULTILINE)
+_DASH = re.compile(r"^[ \xa0]*-(?=\s)", re.MULTILINE)
+_COMMENT_LINES = re.compile(r"(?:^[ \xa0]*#.*\n)*\Z", re.MULTILINE)
 
 
 def with_item(text: str, source: str, keys: Keys, index: int, item: str) -> str:

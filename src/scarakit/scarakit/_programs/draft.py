@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -9,15 +10,15 @@ from typing import NamedTuple
 
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, ScarakitError
-from scarakit._files.editing import Keys, one_line, with_value
+from scarakit._files.editing import Keys, with_value, with_wrapper
 from scarakit._files.editing_lists import with_item, with_items_swapped, without_item
 from scarakit._files.yaml import Entry, parse_yaml
 from scarakit._motion.memory import PlanMemory
-from scarakit._motion.moves import Program, UseTool, lines_of
+from scarakit._motion.moves import Program, UseTool
 from scarakit._motion.planner import plan
 from scarakit._motion.trajectory import Trajectory
 from scarakit._programs.places import Frame, Pallet, Places
-from scarakit._programs.script import KINDS, read_script
+from scarakit._programs.script import KINDS, TOP_KEYS, kind_and_body, read_script
 from scarakit._programs.signals import lists_in
 
 EMPTY = "moves: []\n"
@@ -66,11 +67,15 @@ class Draft:
         self.arm, self.text, self._speed = arm, text, speed
         self._memory = memory or PlanMemory()
         self._document = parse_yaml(text, _SOURCE)
-        self.program, self._frames = read_script(self._document, arm, speed)
-        keys = self._document.mapping()
+        keys = self._document.mapping(TOP_KEYS, required=("moves",))
         self.steps = [*_steps(keys["moves"], ("moves",), 0)]
         for name, routine in keys["routines"].mapping().items() if "routines" in keys else ():
             self.steps += _steps(routine, ("routines", name), 0)
+        names = _names_of(self.steps)
+        self._indices = {names[step.body]: index for index, step in enumerate(self.steps)}
+        self.program, self._frames, self._last_moves = read_script(
+            self._document, arm, speed, names
+        )
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -80,8 +85,7 @@ class Draft:
         except ScarakitError as error:
             problem = str(error)
         place = problem.partition(" (")[0]
-        line = next(iter(lines_of(place)), None)
-        failed = next((i for i, step in enumerate(self.steps) if step.body.line == line), None)
+        failed = self.index_at(place)
         count = next((i for i, move in enumerate(self.program.moves) if move.place == place), 0)
         try:
             before = self.planned(self._first(count)) if count else None
@@ -96,10 +100,20 @@ class Draft:
 
     def up_to(self, step: Step) -> Program | None:
         """The moves until this step has first run; None for a step that depends on an input."""
-        for count, move in enumerate(self.program.moves, 1):
-            if lines_of(move.place)[:1] == [step.body.line]:
-                return self._first(count)
-        return None
+        if step.body not in self._last_moves:
+            return None
+        last = self._last_moves[step.body]
+        counts = (count for count, move in enumerate(self.program.moves, 1) if move is last)
+        count = next(counts, None) if last else 0
+        return None if count is None else self._first(count)
+
+    def index_at(self, place: str) -> int | None:
+        """The index of the step that a move's place names."""
+        return self._indices.get(place.partition(",")[0].partition(" (")[0])
+
+    def step_at(self, keys: Keys) -> Step:
+        """The step at these keys, which must be there."""
+        return next(step for step in self.steps if step.keys == keys)
 
     def frame_of(self, step: Step) -> Frame:
         """The work frame in which this step's points are written."""
@@ -123,20 +137,28 @@ class Draft:
         )
         return {name: (entry, places.pallets[name]) for name, entry in written.items()}
 
-    def frame_of_pallet(self, name: str, chosen: Step | None) -> Frame:
-        """That of the first move to it; until there is one, that of the `chosen` or last step."""
+    def frame_of_pallet(self, name: str) -> Frame | None:
+        """The work frame of the first move to this pallet, if there is one."""
         for step in self.steps:
             for entry in step.settings.values():
                 target = entry.value.get("pallet") if isinstance(entry.value, dict) else entry
                 if target and target.value == name and step.body in self._frames:
                     return self._frames[step.body]
-        last = [step for step in self.steps if step.keys[0] == "moves" and not step.depth][-1:]
-        for step in [chosen] if chosen else last:
+        return None
+
+    def frame_after(self, chosen: Step | None) -> Frame:
+        """The work frame of a new step behind this one, or at the program's end."""
+        for step in [chosen] if chosen else self.top_steps[-1:]:
             if step.kind == "frame":
                 return Frame(self.arm, step.body)
             if step.body in self._frames:
                 return self._frames[step.body]
         return Frame(self.arm, self._document.mapping().get("frame"))
+
+    @property
+    def top_steps(self) -> list[Step]:
+        """Those of the program's own list, without the nested ones and the routines'."""
+        return [step for step in self.steps if step.keys[0] == "moves" and not step.depth]
 
     def point_of(self, step: Step) -> tuple[Keys, Entry] | None:
         """Where the numbers of a move's point are written: in the move, or under `points`."""
@@ -177,7 +199,7 @@ class Draft:
         if value is None and name not in step.settings:
             return self
         if not isinstance(step.body.value, dict):
-            text = with_value(text, _SOURCE, keys, f"{{to: {one_line(step.body)}}}")
+            text = with_wrapper(text, _SOURCE, keys, "to")
         return self.with_text(with_value(text, _SOURCE, (*keys, name), value))
 
     def with_step(self, keys: Keys, line: str) -> Draft:
@@ -196,17 +218,27 @@ class Draft:
         """Another program, for the same arm."""
         return Draft(self.arm, text, self._speed, self._memory)
 
-    def for_arm(self, arm: Arm) -> Draft:
-        """The same program, in another cell."""
-        return Draft(arm, self.text, self._speed)
+    def for_arm(self, arm: Arm, text: str | None = None) -> Draft:
+        """The same program, or another `text`, in another cell."""
+        return Draft(arm, self.text if text is None else text, self._speed)
 
     def _first(self, count: int) -> Program:
         return replace(self.program, moves=self.program.moves[:count])
 
 
+def _names_of(steps: list[Step]) -> dict[Entry, str]:
+    """How messages name each step: by its line, and by its rank where that line has several."""
+    names: dict[Entry, str] = {}
+    counts: Counter[int] = Counter()
+    for step in steps:
+        counts[line := step.body.line] += 1
+        names.setdefault(step.body, f"line {line}" + f" step {counts[line]}" * (counts[line] > 1))
+    return names
+
+
 def _steps(moves: Entry, keys: Keys, depth: int) -> Iterator[Step]:
     for index, item in enumerate(moves.items()):
-        ((kind, body),) = item.mapping().items()
+        kind, body = kind_and_body(item)
         yield Step((*keys, index), kind, body, depth)
         for inner in lists_in(kind, body):
             name = next(name for name, entry in body.mapping().items() if entry is inner)

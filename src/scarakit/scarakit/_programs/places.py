@@ -10,6 +10,7 @@ import numpy as np
 from scarakit._arm.arm import Arm
 from scarakit._cell.frames import FRAME_KEYS, level_frame
 from scarakit._errors import unknown_name
+from scarakit._files.editing import one_line
 from scarakit._files.yaml import Entry
 from scarakit._geometry import Array, rotation_from_rpy, rpy_from_rotation, wrap
 from scarakit._motion.moves import MAX_MOVES, POSE_LENGTHS
@@ -21,6 +22,7 @@ class Frame:
     """A work frame: one of the cell's by its name, or moved to `origin` and turned by `yaw`."""
 
     def __init__(self, arm: Arm, entry: Entry | None = None):
+        self.written = one_line(entry) if entry else "base"  # as the value of a `frame` step
         frames, pose = arm._setup.equipment.frames, np.eye(4)
         self._plane = self._own_plane = arm.plane  # in the base's axes, and in the frame's own
         if entry and isinstance(entry.value, str) and entry.value != "base":

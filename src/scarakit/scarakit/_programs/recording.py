@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._errors import InputError, Unreachable
 from scarakit._files.editing import Keys
 from scarakit._geometry import Array, Vector, rpy_from_rotation, show
-from scarakit._motion.moves import Travel, lines_of
+from scarakit._motion.moves import Travel
 from scarakit._programs.draft import Draft, Step
 
 TAUGHT_KINDS = ("go", "line", "jump", "joints")
 
 _SAME_POSE = 5e-3  # rad or m; near full stretch, rounding a point moves the joints this much
+_LEAST_SPEED = 1e-9  # m/s; less would be written as 0
 _POINT_PLACES, _JOINT_PLACES = 6, 9  # decimals: 1 µm, and enough to stay within a joint's limit
 
 
 def written(value: float, places: int = _JOINT_PLACES) -> str:
-    """A number as a person would write it in a program."""
+    """A number as a person would write it in a program. Only a speed can be infinite."""
+    if value == math.inf:
+        return "max"
     return f"{round(value, places) + 0.0:.{places}f}".rstrip("0").rstrip(".")
 
 
@@ -27,21 +32,21 @@ def recorded(draft: Draft, keys: Keys, q: Array, kind: str, speed: float, height
 
     A program's first move is in joint space, which works from wherever the arm stands.
     """
-    if not speed > 0:
+    if not speed >= _LEAST_SPEED:
         raise InputError("the speed must be above 0")
     marked = draft.with_step(keys, "wait: 0")
-    mark = _step_at(marked, keys)
+    mark = marked.step_at(keys)
     before = marked.up_to(mark)
     is_first = before is not None and not any(isinstance(move, Travel) for move in before.moves)
     kind = "go" if is_first and kind != "joints" else kind
 
     def with_move(kind: str) -> Draft:
-        settings = [f"to: {target_text(marked, mark, q, kind)}", f"speed: {speed:.6g}"]
+        settings = [f"to: {target_text(marked, mark, q, kind)}", f"speed: {written(speed)}"]
         settings += [f"height: {height:.6g}"] if kind == "jump" else []
         side = draft.arm.elbow(q)
         settings += [f"elbow: {side}"] if kind in ("go", "jump") and side else []
         new = draft.with_step(keys, f"{kind}: {{{', '.join(settings)}}}")
-        _check_arrival(new, _step_at(new, keys), q)
+        _check_arrival(new, new.step_at(keys), q)
         return new
 
     try:
@@ -52,6 +57,24 @@ def recorded(draft: Draft, keys: Keys, q: Array, kind: str, speed: float, height
         # A point alone does not say which of a joint's turns is meant, nor survive rounding at
         # the very edge of the reach.
         return with_move("joints")
+
+
+def retaught(draft: Draft, step: Step, q: Array) -> Draft:
+    """With this move's point at `q`. Raises Unreachable if the move would not end there."""
+    found = draft.point_of(step)
+    assert found
+    new, side = (
+        draft.with_value(found[0], target_text(draft, step, q, step.kind)),
+        draft.arm.elbow(q),
+    )
+    try:
+        _check_arrival(new, new.step_at(step.keys), q)
+    except Unreachable:
+        if not (side and step.kind in ("go", "jump")):
+            raise
+        new = new.with_setting(new.step_at(step.keys), "elbow", side)
+        _check_arrival(new, new.step_at(step.keys), q)
+    return new
 
 
 def target_text(draft: Draft, step: Step, q: Array, kind: str) -> str:
@@ -69,10 +92,6 @@ def target_at(arm: Arm, q: Array) -> tuple[float, ...]:
     return pose
 
 
-def _step_at(draft: Draft, keys: Keys) -> Step:
-    return next(step for step in draft.steps if step.keys == keys)
-
-
 def _check_arrival(draft: Draft, step: Step, q: Array) -> None:
     if (program := draft.up_to(step)) is None:
         return
@@ -80,14 +99,14 @@ def _check_arrival(draft: Draft, step: Step, q: Array) -> None:
         trajectory = draft.planned(program)
     except Unreachable as error:
         place, _, reason = str(error).partition(": ")
-        if lines_of(place)[:1] != [step.body.line]:
+        if draft.index_at(place) != draft.index_of(step.keys):
             return  # an earlier move fails, and is marked
         raise Unreachable(reason) from error
     end = trajectory.sample([trajectory.duration]).positions[0]
     if np.abs(end - q).max() > _SAME_POSE:
         raise Unreachable(
             f"that move would end with the joints at {show(end, 3)}, as it cannot change the "
-            "elbow's side or add a turn; choose go"
+            "elbow's side, add a turn, or leave a yaw that it holds; choose go"
         )
 
 

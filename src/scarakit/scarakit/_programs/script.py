@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from scarakit._arm.arm import Arm
 from scarakit._arm.equipment import BARE, NO_TOOL
@@ -63,18 +63,26 @@ TOP_KEYS = (
 
 def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Program:
     """`speed` overrides the program's own default."""
-    return read_script(parse_yaml(text, source), arm, speed)[0]
+    return read_script(parse_yaml(text, source), arm, speed).program
+
+
+class Script(NamedTuple):
+    """A program, and what held when each step was first read. A step is known by its value."""
+
+    program: Program
+    frames: dict[Entry, Frame]  # the work frame of its points
+    last_moves: dict[Entry, Move | None]  # the last move that was made up to its end
 
 
 def read_script(
-    document: Entry, arm: Arm, speed: float | None
-) -> tuple[Program, dict[Entry, Frame]]:
-    """The program, and for each step's value the work frame in which it is first read."""
+    document: Entry, arm: Arm, speed: float | None, names: Mapping[Entry, str] | None = None
+) -> Script:
+    """Read a parsed program. `names` replace "line N" in the places of those steps' moves."""
     keys = document.mapping(TOP_KEYS, required=("moves",))
     if "version" in keys and keys["version"].integer(1) > FORMAT_VERSION:
         raise keys["version"].error("this program needs a newer scarakit")
     routines = keys["routines"].mapping() if "routines" in keys else {}
-    reader = _Reader(arm, places := Places(arm, keys), routines)
+    reader = _Reader(arm, places := Places(arm, keys), routines, names or {})
     size = reader.size(keys["moves"])
     unused = {name: routine for name, routine in routines.items() if name not in reader.sizes}
     if size + sum(reader.size(routine, (name,)) for name, routine in unused.items()) > MAX_MOVES:
@@ -94,7 +102,7 @@ def read_script(
         yaw_speed=_speed(keys["yaw_speed"]) if "yaw_speed" in keys else None,
         notes=reader.notes,
     )
-    return program, reader.frames
+    return Script(program, reader.frames, reader.last_moves)
 
 
 def _speed(entry: Entry) -> float:
@@ -102,7 +110,8 @@ def _speed(entry: Entry) -> float:
     return math.inf if is_max else entry.positive()
 
 
-def _step(entry: Entry) -> tuple[str, Entry]:
+def kind_and_body(entry: Entry) -> tuple[str, Entry]:
+    """The one key of an item of a list of moves, and its value."""
     keys = entry.mapping(STEPS)
     if len(keys) != 1:
         raise entry.error(f"each move needs a dash of its own; this one has {len(keys)} keys")
@@ -112,19 +121,23 @@ def _step(entry: Entry) -> tuple[str, Entry]:
 class _Reader:
     """Repeats and calls are written out, so that each step knows its slot and its caller."""
 
-    def __init__(self, arm: Arm, places: Places, routines: dict[str, Entry]):
-        self._arm, self._places, self._routines = arm, places, routines
+    def __init__(
+        self, arm: Arm, places: Places, routines: dict[str, Entry], names: Mapping[Entry, str]
+    ):
+        self._arm, self._places, self._routines, self._names = arm, places, routines, names
         self.sizes: dict[str, int] = {}  # of the routines
         self._calls = ""  # that lead to the step that is being read
         self._depth = 0
         self.notes: list[str] = []
         self.frames: dict[Entry, Frame] = {}
+        self.last_moves: dict[Entry, Move | None] = {}
+        self._last: Move | None = None
 
     def size(self, steps: Entry, calling: tuple[str, ...] = ()) -> int:
         """How many moves a list makes, without making them. An empty round counts as one."""
         total = 0
         with self._deeper(steps):
-            for kind, body in map(_step, steps.items()):
+            for kind, body in map(kind_and_body, steps.items()):
                 inner = sum(self.size(each, calling) for each in lists_in(kind, body))
                 if kind == "call":
                     inner = self._routine_size(body, calling)
@@ -135,9 +148,11 @@ class _Reader:
         """The moves of a list."""
         found: list[Move] = []
         with self._deeper(steps):
-            for kind, body in map(_step, steps.items()):
+            for kind, body in map(kind_and_body, steps.items()):
                 self.frames.setdefault(body, self._places.frame)
                 found += self._steps(kind, body)
+                self._last = found[-1] if found else self._last
+                self.last_moves.setdefault(body, self._last)
         return found
 
     @contextmanager
@@ -160,7 +175,7 @@ class _Reader:
 
     def _steps(self, kind: str, body: Entry) -> list[Move]:
         rounds, wiring = self._places.rounds, self._arm._wiring
-        place = f"line {body.line}{self._calls}"
+        place = self._names.get(body, f"line {body.line}") + self._calls
         place += "".join(f", {'slot' if over else 'round'} {index + 1}" for over, index in rounds)
         if kind in KINDS:
             return [self._move(kind, body, place)]

@@ -81,7 +81,7 @@ class ArmView:
             self.player = player()
         self.show(self.q)
         if not motion:
-            self.pendant.recover()
+            self.pendant.keeper.recover()
         self.work.listeners.append(self._edited)
         self._take_cell()
         motion = motion or self._planned()

@@ -32,6 +32,7 @@ from scarakit._view.goals import (
 )
 from scarakit._view.handles import GoalHandle
 from scarakit._view.history import History
+from scarakit._view.keeping import Keeper
 from scarakit._view.meshes import Meshes
 from scarakit._view.player import Player
 from scarakit._view.saving import Document, Saver
@@ -89,7 +90,7 @@ class BodyView:
             self.saver = Saver(stage, folder, self._document(origin))
         with stage.gui.add_folder("Joints", expand_by_default=self._body.nv <= 12):
             self._sliders = JointSliders(stage, self._body, lambda: self.q, self._slid)
-        self.saver.recover()
+        Keeper(stage, folder, [self.saver], self._recover).recover()
 
     @property
     def goals(self) -> list[Goal]:
@@ -261,7 +262,6 @@ class BodyView:
             self._contents,
             lambda: self._edited_goals,
             lambda: poses_text(self._body, self.goals, self.q),
-            self._recover,
             origin,
         )
 

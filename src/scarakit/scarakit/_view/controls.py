@@ -8,6 +8,7 @@ message moves a field.
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any, ClassVar
@@ -93,7 +94,8 @@ class Numbers(Control):
         values = self._read()
         if values is None or index >= len(values) or not text.strip():
             return
-        if (number := parse_number(text)) is None:
+        unlimited = self._unit == "m/s" and text.strip().lower() == "max"
+        if (number := math.inf if unlimited else parse_number(text)) is None:
             hint = "; write a decimal point, not a comma" if "," in text else ""
             raise InputError(f"{self._label}: {text[:40]!r} is not a number{hint}")
         self._write(index, number / self._stage.unit(self._unit).factor)

@@ -68,7 +68,7 @@ class LiveView:
         pendant = Pendant(
             stage, self.work, self.scene, meshes, folder, lambda _: None, expand=False
         )
-        pendant.recover()
+        pendant.keeper.recover()
         self._taught = Lines(stage, self.scene.base, TAUGHT, 1.0)
         self.work.listeners.append(self._show_taught)
         self._show_taught()

@@ -10,7 +10,7 @@ from scarakit._errors import InputError
 from scarakit._files.editing import one_line
 from scarakit._files.text import parse_number
 from scarakit._programs.draft import Draft, Step
-from scarakit._programs.recording import target_text, written
+from scarakit._programs.recording import retaught, written
 from scarakit._programs.script import KINDS
 from scarakit._programs.signals import lists_in
 from scarakit._view.controls import Buttons, Numbers, Text
@@ -111,8 +111,6 @@ class MoveFields:
         return step is not None and "to" in step.settings and bool(self._draft().point_of(step))
 
     def _reteach(self) -> None:
-        draft = self._draft()
-        if (step := self._step()) and (found := draft.point_of(step)):
-            self._edit(
-                draft.with_value(found[0], target_text(draft, step, self._work.pose(), step.kind))
-            )
+        if (step := self._step()) and self._has_target():
+            self._work.check_tool(self._draft().arm_at(step))
+            self._edit(retaught(self._draft(), step, self._work.pose()))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 
 import numpy as np
 
 from scarakit._errors import InputError
 from scarakit._files.editing import Keys
+from scarakit._files.yaml import parse_yaml
 from scarakit._geometry import Array, Vector
 from scarakit._programs.places import Frame, Pallet
 from scarakit._programs.recording import listed, target_at, written
@@ -34,6 +36,7 @@ class PalletPanel:
 
     def __init__(self, stage: Stage, work: Work, base: str):
         self._work, self._new_counts = work, [2.0, 2.0, 1.0]
+        self._taught_in: dict[str, str] = {}  # each pallet's frame, as a program writes it
         self._names = Names(
             stage,
             "pallet",
@@ -54,10 +57,21 @@ class PalletPanel:
         return self._work.draft.pallets[self._names.name][1] if self._names.exists else None
 
     def _frame(self) -> Frame:
-        return self._work.draft.frame_of_pallet(self._names.name, self._work.step)
+        """That of the first move to it; else the one it was taught in; else the present one."""
+        work, name = self._work, self._names.name
+        if used_in := work.draft.frame_of_pallet(name):
+            return used_in
+        if name in self._taught_in and (self._names.exists or self._points.pending):
+            with contextlib.suppress(InputError):  # that frame may have been removed
+                return Frame(work.draft.arm, parse_yaml(self._taught_in[name], "the frame"))
+        return work.draft.frame_after(work.step)
+
+    def _keep_frame(self) -> Frame:
+        self._taught_in[self._names.name] = (frame := self._frame()).written
+        return frame
 
     def _here(self) -> Vector:
-        return self._frame().from_base(target_at(self._work.arm(), self._work.pose()))
+        return self._keep_frame().from_base(target_at(self._work.arm(), self._work.pose()))
 
     def _stored(self) -> list[Array]:
         pallet = self._pallet()
@@ -88,6 +102,7 @@ class PalletPanel:
     def _set(self) -> None:
         stored, pending = self._stored(), self._points.pending
         corners = self._points.whole(max(len(stored), 3 + (3 in pending)))
+        self._taught_in.setdefault(self._names.name, self._frame().written)
         given = int((~np.isnan(corners)).sum(axis=1).min())  # a typed corner has no angles
         texts = [
             listed(each[: min(given, len(stored[0])) if stored else given]) for each in corners
@@ -108,7 +123,9 @@ class PalletPanel:
     def _use(self) -> None:
         name = self._names.quoted
         jump = f"jump: {{to: {name}, height: {JUMP_HEIGHT}}}"
-        self._work.insert(f"repeat: {{over: {name}, moves: [{{{jump}}}]}}")
+        visit = f"repeat: {{over: {name}, moves: [{{{jump}}}]}}"
+        its, here = self._frame().written, self._work.draft.frame_after(self._work.step).written
+        self._work.insert(*([visit] if its == here else [f"frame: {its}", visit, f"frame: {here}"]))
 
     def _remove(self) -> None:
         if len(self._work.draft.pallets) > 1:
@@ -124,7 +141,7 @@ class PalletPanel:
         if self._points.pending:
             return "the new corners count once you press Set pallet", False
         if pallet := self._pallet():
-            return f"{pallet.count} slots", False
+            return f"{pallet.count} slots, in the frame {self._frame().written}", False
         return "touch its first slot, and the last of that one's row and column", False
 
     def _mark(self, events: int) -> None:

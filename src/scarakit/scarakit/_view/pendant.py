@@ -9,6 +9,7 @@ from scarakit._cell.schema import is_cell
 from scarakit._errors import InputError
 from scarakit._view.arm_scene import ArmScene
 from scarakit._view.frame_panel import FramePanel
+from scarakit._view.keeping import Keeper
 from scarakit._view.meshes import Meshes
 from scarakit._view.move_fields import MoveFields
 from scarakit._view.obstacle_panel import ObstaclePanel
@@ -40,7 +41,6 @@ class Pendant:
         cell: bool = True,
     ):
         self._work, self._scene, self._seek, gui = work, scene, seek, stage.gui
-        self._cell_saver: Saver | None = None
         with gui.add_folder("Teach", expand_by_default=expand):
             self.teacher = Teacher(stage, work, self._go_to_step)
             work.history.add_buttons(stage)
@@ -49,24 +49,20 @@ class Pendant:
                 self.fields = MoveFields(stage, work, self._go_to_step)
             with gui.add_folder("Pallets", expand_by_default=False):
                 PalletPanel(stage, work, scene.base)
-        if cell:
-            with gui.add_folder("Cell", expand_by_default=False):
+        with gui.add_folder("Cell", expand_by_default=False, visible=cell):
+            if cell:
                 with gui.add_folder("Frames", expand_by_default=False):
                     FramePanel(stage, work, scene.base)
                 with gui.add_folder("Tools", expand_by_default=False):
                     ToolPanel(stage, work)
                 with gui.add_folder("Obstacles", expand_by_default=False):
                     self.obstacles = ObstaclePanel(stage, work, scene.base, meshes)
-                work.history.add_buttons(stage)
-                self._cell_saver = Saver(stage, folder, self._cell_document())
+            work.history.add_buttons(stage)
+            self._cell_saver = Saver(stage, folder, self._cell_document())
+        self.keeper = Keeper(stage, folder, [self._cell_saver, self._program_saver], work.restore)
         self._marks = ProgramMarks(stage, scene.base, self.teacher.choose)
         work.listeners.append(self._show)
         self._show()
-
-    def recover(self) -> None:
-        """Bring back unsaved work: the cell's first, as the program may need its frames."""
-        for saver in filter(None, (self._cell_saver, self._program_saver)):
-            saver.recover()
 
     def _show(self) -> None:
         self._marks.show(self._work.draft)
@@ -77,15 +73,14 @@ class Pendant:
             self._seek(self._marks.end_times[index])
 
     def _program_document(self) -> Document:
-        work, cell_file = self._work, self._work.opened.cell_file
+        work = self._work
         return Document(
             "program",
             lambda keys: "moves" in keys,
             self._program_contents,
             lambda: work.draft.text,
             lambda: work.draft.text,
-            lambda text: work.edit(work.draft.with_text(text), None),
-            str(cell_file.resolve()) if cell_file else work.cell.robot,
+            "",
             work.opened.program_file,
         )
 
@@ -93,7 +88,7 @@ class Pendant:
         draft, cell = self._work.draft, self._work.cell
         if not (draft.steps or draft.pallets or self._work.opened.program_file):
             raise InputError("record a point first")
-        if self._cell_saver and (saved := str(self._cell_saver.saved_work)) != cell.text:
+        if (saved := str(self._cell_saver.saved_work)) != cell.text:
             try:
                 draft.for_arm(cell.with_text(saved).cell.arm)
             except InputError as error:
@@ -108,7 +103,6 @@ class Pendant:
             lambda path: {path: work.cell.text_in(path.parent)},
             lambda: work.cell.text,
             lambda: work.cell.text,
-            lambda text: work.take_cell(work.cell.with_text(text)),
             work.cell.robot,
             work.opened.cell_file,
         )

@@ -10,7 +10,7 @@ import trimesh
 import viser
 
 from scarakit._geometry import Array
-from scarakit._motion.moves import Joints, Travel, lines_of
+from scarakit._motion.moves import Joints, Travel
 from scarakit._programs.draft import Draft
 from scarakit._view.lines import INK, MISS, Lines, segments
 from scarakit._view.stage import Stage
@@ -37,15 +37,14 @@ class ProgramMarks:
             self._mark_failure(draft, failed, problem, 2 * radius)
         if trajectory is None:
             return
-        by_line = {step.body.line: index for index, step in enumerate(draft.steps)}
         ends = [*trajectory.start_times[1:].tolist(), trajectory.duration]
         travelling = {}
         for move, end in zip(trajectory.program.moves, ends, strict=False):
-            for line in lines_of(move.place)[:1]:
-                if line in by_line and by_line[line] not in self.end_times:
-                    self.end_times[by_line[line]] = end
-                    if isinstance(move, Travel):
-                        travelling[by_line[line]] = end
+            index = draft.index_at(move.place)
+            if index is not None and index not in self.end_times:
+                self.end_times[index] = end
+                if isinstance(move, Travel):
+                    travelling[index] = end
         if travelling:
             times = np.array([*travelling.values()])
             points = trajectory._poses(times, trajectory._positions(times))[:, :3]

@@ -15,13 +15,20 @@ from scarakit._files.text import MAX_FILE_BYTES
 _SUFFIX = ".unsaved"
 
 
-class Copy(NamedTuple):
-    """Unsaved work. In its file, all but the text is a first line of JSON behind a `#`."""
+class Part(NamedTuple):
+    """One document of a copy."""
 
     text: str
-    origins: list[str]  # a view that was opened on any of these takes it up
+    is_saved: bool
     name: str  # under which it would be saved
     known: dict[str, str]  # each file's digest, when it was last read or written
+
+
+class Copy(NamedTuple):
+    """Unsaved work. Its file is JSON."""
+
+    parts: list[Part]
+    origins: list[list[str]]  # a view takes it up if its documents' origins are one of these lists
 
 
 class Recovery:
@@ -31,7 +38,7 @@ class Recovery:
         self._folder, self._prefix = folder, f".{kind}."
         self._held: tuple[Path, BinaryIO] | None = None
 
-    def find(self, origin: str) -> tuple[Path, Copy] | None:
+    def find(self, origin: list[str]) -> tuple[Path, Copy] | None:
         """The newest copy that an ended view has left for this origin. It becomes ours."""
         left = []
         for path in self._folder.glob(f"{self._prefix}*{_SUFFIX}"):
@@ -42,7 +49,7 @@ class Recovery:
             with contextlib.suppress(OSError), contextlib.ExitStack() as unless_taken:
                 _lock(file := unless_taken.enter_context(path.open("rb")))
                 copy = _decoded(file.read(MAX_FILE_BYTES))
-                if copy and origin in copy.origins:
+                if copy and origin in copy.origins and len(copy.parts) == len(origin):
                     unless_taken.pop_all()
                     self._held = path, file
                     return path, copy
@@ -50,14 +57,12 @@ class Recovery:
 
     def keep(self, copy: Copy) -> None:
         """The last copy goes only once this one is whole. Raises OSError."""
-        data = copy.text.encode(errors="replace")
-        header = {**copy._asdict(), "text": len(data)}
         number, name = tempfile.mkstemp(_SUFFIX, self._prefix, self._folder)
         file = os.fdopen(number, "wb", buffering=0)
         older, self._held = self._held, (Path(name), file)
         try:
             _lock(file)
-            file.write(f"# {json.dumps(header)}\n".encode() + data)
+            file.write(json.dumps(copy).encode())
         except OSError:
             self.drop()
             self._held = older
@@ -98,10 +103,9 @@ def _remove(held: tuple[Path, BinaryIO] | None) -> None:
 
 def _decoded(data: bytes) -> Copy | None:
     """None for what is no copy, or was cut short by a crash."""
-    header, _, text = data.partition(b"\n")
     try:
-        keys = json.loads(header.removeprefix(b"#"))
-        copy = Copy(text.decode(), [*keys["origins"]], str(keys["name"]), dict(keys["known"]))
-        return copy if keys["text"] == len(text) else None
+        parts, origins = json.loads(data)
+        read = [Part(str(a), bool(b), str(c), dict(d)) for a, b, c, d in parts]
+        return Copy(read, [*origins])
     except (ValueError, TypeError, KeyError, RecursionError):
         return None

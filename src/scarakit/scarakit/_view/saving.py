@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import re
@@ -9,16 +10,16 @@ from collections.abc import Callable, Set
 from pathlib import Path
 from typing import NamedTuple
 
-from scarakit._errors import InputError, ScarakitError
+from scarakit._errors import InputError
 from scarakit._files.text import encoded_like, read_bytes, whole_file
 from scarakit._files.yaml import read_yaml
 from scarakit._view.controls import Buttons, Message, Row, Text
-from scarakit._view.recovery import Copy, Recovery
+from scarakit._view.recovery import Part
 from scarakit._view.stage import Stage
 
 _NAME = re.compile(r"\w[\w .+-]{0,59}")
 _REPLACE = "Replace it"
-_UNSAVED = "there are unsaved changes"
+UNSAVED = "there are unsaved changes"
 
 
 def file_in(folder: Path, name: str) -> Path:
@@ -40,7 +41,6 @@ class Document(NamedTuple):
     contents: Callable[[Path], dict[Path, str]]  # the text for a path, and for any file beside it
     work: Callable[[], object]  # something cheap that is equal as long as the work is unchanged
     text: Callable[[], str]  # all of the work, even where it is not fit to be saved
-    restore: Callable[[str], None]  # brings such a text back, as a change that can be undone
     origin: str  # tells this work from other work of its kind that was not read from a file
     opened: Path | None = None  # the file that it was read from
 
@@ -57,12 +57,13 @@ class Saver:
         self._name = opened.with_suffix(".yaml").name if opened else f"{kind}.yaml"
         self._name = opened.name if opened and opened.suffix == ".yml" else self._name
         self._original = read_bytes(opened) if opened else b""
-        self._origins = [str(opened.resolve()) if opened else document.origin]
+        self.kind = kind
+        # What it was opened from, and then the file that it was last saved as.
+        self.origins = [str(opened.resolve()) if opened else document.origin]
         # Each file's digest when it was last read or written here.
-        self._known = {self._origins[0]: _digest(self._original)} if opened else {}
+        self._known = {self.origins[0]: _digest(self._original)} if opened else {}
         self.saved_work, self._saved_name = document.work(), ""
         self._question: tuple[int, str] = (-1, "")  # it stands until the count of events moves on
-        self._recovery, self._kept_work = Recovery(folder, kind), self.saved_work
         self._remark: tuple[object, str] = (None, "")  # it stands while the work is that one
         Text(stage, f"{kind} file", lambda: self._name, self._rename)
         Buttons(
@@ -71,29 +72,47 @@ class Saver:
             lambda label: label != _REPLACE or self._is_asking(),
         )
         Message(stage, self._status)
-        stage.after_events.append(self._keep)
-        stage.on_close.callback(self._recovery.release)
 
-    def recover(self) -> None:
-        """Bring back what an earlier view has left unsaved of this work."""
-        if (found := self._recovery.find(self._origins[0])) is None:
+    @property
+    def is_saved(self) -> bool:
+        """Whether the work is as it was last read or written."""
+        return self._document.work() == self.saved_work
+
+    def state(self) -> object:
+        """Something cheap that is equal for as long as `part` would be."""
+        return self._document.work(), self.saved_work, self._saved_name
+
+    def part(self) -> Part:
+        """All that a later view needs to go on with the work."""
+        return Part(self._document.text(), self.is_saved, self._name, self._known)
+
+    def text_from(self, part: Part) -> str:
+        """The text to go on with. A file that had no unsaved changes counts as it is now."""
+        is_in_its_file = part.is_saved and self._document.opened and part.name == self._name
+        return self._document.text() if is_in_its_file else part.text
+
+    def took_up(self, part: Part) -> None:
+        """The work has been brought back from this part.
+
+        Other files that the earlier view wrote stay unknown, so replacing them takes a question:
+        after an Undo, the work would no longer be what they hold.
+        """
+        if self.is_saved:
             return
-        path, copy = found
-        try:
-            self._rename(copy.name)
-            self._document.restore(copy.text)
-        except ScarakitError as error:
-            self._recovery.release()
-            remark = f"cannot bring back the unsaved {path.name}: {error}"
-        else:
-            remark = "unsaved changes are back from last time; Undo drops them"
-            if any(copy.known.get(file) != digest for file, digest in self._known.items()):
-                remark += ". The file has changed since"
-            self._origins, self._known = copy.origins, copy.known
-            if self._document.work() == self.saved_work:
-                return self._recovery.drop()
-        self._kept_work = self._document.work()
-        self._remark = self._kept_work, remark
+        with contextlib.suppress(InputError):
+            self._rename(part.name)
+        remark = "unsaved changes are back from last time; Undo drops them"
+        if changed := [
+            file for file, digest in self._known.items() if part.known.get(file) != digest
+        ]:
+            remark += ". The file has changed since"
+            self._known = {file: part.known.get(file, "") for file in changed}
+        self.origins[1:] = [file for file in part.known if Path(file).name == self._name]
+        self.remark(remark)
+
+    def remark(self, text: str) -> None:
+        """Show this for as long as the work stays as it is."""
+        self._remark = self._document.work(), text
 
     def save(self, *, replace: bool = False) -> None:
         """Write the files. Without `replace`, it first asks about any that would be lost."""
@@ -114,20 +133,7 @@ class Saver:
                 draft.write_bytes(data)
             self._known[str(file)] = _digest(data)
         self.saved_work, self._saved_name = self._document.work(), path.name
-        self._origins, self._remark = [self._origins[0], str(path)], (None, "")
-        self._kept_work = self.saved_work
-        self._recovery.drop()
-
-    def _keep(self) -> None:
-        if (work := self._document.work()) == self._kept_work:
-            return
-        self._kept_work, self._remark = work, (None, "")
-        if work == self.saved_work:
-            return self._recovery.drop()
-        try:
-            self._recovery.keep(Copy(self._document.text(), self._origins, self._name, self._known))
-        except OSError as error:
-            self._remark = work, f"{_UNSAVED}, and no copy can be kept: {error.strerror}"
+        self.origins[1:], self._remark = [str(path)], (None, "")
 
     def _rename(self, name: str) -> None:
         if name.strip() and name != self._name:
@@ -141,8 +147,9 @@ class Saver:
             return self._question[1], True
         if (work := self._document.work()) == self._remark[0]:
             return self._remark[1], True
+        self._remark = None, ""
         if work != self.saved_work:
-            return _UNSAVED, True
+            return UNSAVED, True
         return self._saved_name and f"saved {self._saved_name}", False
 
     def _is_known(self, path: Path) -> bool:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from scarakit._arm.equipment import NO_TOOL
 from scarakit._files.editing import Keys, one_line
+from scarakit._files.yaml import Entry
 from scarakit._motion.moves import DEFAULT_SPEED, Tool
 from scarakit._programs.draft import Draft, Step
 from scarakit._programs.recording import TAUGHT_KINDS, recorded
@@ -24,7 +26,7 @@ class Teacher:
     """
 
     def __init__(self, stage: Stage, work: Work, chose: Callable[[int], None]):
-        self._work, self._chose = work, chose
+        self._stage, self._work, self._chose = stage, work, chose
         self._listed: tuple[Draft | None, list[Row]] = None, []
         self._kind = stage.choice("move", TAUGHT_KINDS, hint="how the tool comes to the point")
         self._speed = Setting(stage, "speed", "m/s", DEFAULT_SPEED)
@@ -32,6 +34,9 @@ class Teacher:
             stage, "height", "m", JUMP_HEIGHT, lambda: self._kind.value == "jump"
         )
         self._tool = stage.gui.add_checkbox("tool on", False, hint="from this point onward")
+        self._tool_shown: tuple[int | None, bool] = None, False
+        work.listeners.append(self._show_tool)
+        self._show_tool()
         Buttons(stage, {"Record point": self.record})
         Listing(stage, "steps", self._rows, lambda: work.chosen, self.choose)
         Message(stage, self._summary, lines=3)
@@ -41,23 +46,46 @@ class Teacher:
     def choose(self, index: int) -> None:
         """Choose a step, and put the model where it ends."""
         self._work.chosen = index
+        self._show_tool()
         self._chose(index)
 
     def record(self) -> None:
-        """Add a move to the arm's pose, and a switch of the tool if that changes there."""
+        """Add a move to the arm's pose, and a switch of the tool if the box has been changed.
+
+        At the program's end, a `use_tool` comes first if the arm has another tool than the program.
+        """
         if self._kind.value not in TAUGHT_KINDS:
             return
         work = self._work
-        keys = work.draft.after(work.step)
+        draft, keys = work.draft, work.draft.after(work.step)
+        in_program = draft.arm_at(step) if (step := self._step_before()) else draft.arm
+        tool = work.arm()._setup.load.tool
+        if keys == draft.after(None) and tool != in_program._setup.load.tool:
+            draft = draft.with_step(keys, f"use_tool: {one_line(Entry(tool or NO_TOOL, 0, ''))}")
+            keys = draft.after(None)
+        else:
+            work.check_tool(in_program)
         settings = self._kind.value, self._speed.value, self._height.value
-        draft = recorded(work.draft, keys, work.pose(), *settings)
-        move = draft.steps[draft.index_of(keys) or 0]
-        so_far = draft.up_to(move)
-        switches = [each.on for each in (so_far.moves if so_far else ()) if isinstance(each, Tool)]
-        if self._tool.value != any(switches[-1:]):
-            keys = draft.after(move)
+        draft = recorded(draft, keys, work.pose(), *settings)
+        if self._tool.value != self._tool_is_on():
+            keys = draft.after(draft.step_at(keys))
             draft = draft.with_step(keys, f"tool: {str(self._tool.value).lower()}")
         work.edit(draft, draft.index_of(keys))
+
+    def _step_before(self) -> Step | None:
+        """The one behind which a new step goes."""
+        return self._work.step or next(reversed(self._work.draft.top_steps), None)
+
+    def _tool_is_on(self) -> bool:
+        so_far = self._work.draft.up_to(step) if (step := self._step_before()) else None
+        switches = [each.on for each in (so_far.moves if so_far else ()) if isinstance(each, Tool)]
+        return any(switches[-1:])
+
+    def _show_tool(self) -> None:
+        """The box shows the tool's state behind the chosen step, until the user changes it."""
+        if (shown := (self._work.chosen, self._tool_is_on())) != self._tool_shown:
+            self._tool_shown = shown
+            self._stage.update(self._tool, value=shown[1])
 
     def shift(self, by: int) -> None:
         """Move the chosen step one place up (-1) or down (1) in its list."""

@@ -53,22 +53,33 @@ class Work:
         """Go on with this program, and this step of it."""
         self._change(_State(self.cell, draft, chosen))
 
-    def insert(self, line: str) -> None:
-        """A step, as YAML, behind the chosen one or else at the end. It is then the chosen one."""
-        draft = self.draft.with_step(keys := self.draft.after(self.step), line)
+    def insert(self, *lines: str) -> None:
+        """Steps, as YAML, behind the chosen one or else at the end. The last is then chosen."""
+        draft, step = self.draft, self.step
+        for line in lines:
+            draft = draft.with_step(keys := draft.after(step), line)
+            step = draft.step_at(keys)
         self.edit(draft, draft.index_of(keys))
 
-    def edit_cell(self, changes: Mapping[Keys, str | None]) -> None:
-        """Each value is YAML, and None removes its key."""
-        self.take_cell(self.cell.with_values(changes))
+    def check_tool(self, in_program: Arm) -> None:
+        """Raises InputError unless the arm that is taught from has the same tool as this one."""
+        ours, theirs = (arm._setup.load.tool or "no tool" for arm in (self.arm(), in_program))
+        if ours != theirs:
+            raise InputError(f"the arm has {ours}, but the program has {theirs} at this step")
 
-    def take_cell(self, cell: CellDraft) -> None:
-        """Raises InputError if the program could not be read in it."""
+    def edit_cell(self, changes: Mapping[Keys, str | None]) -> None:
+        """Each value is YAML, and None removes its key. The program must stay readable."""
+        cell = self.cell.with_values(changes)
         try:
             draft = self.draft.for_arm(cell.cell.arm)
         except InputError as error:
             raise InputError(f"the program needs it: {error}") from error
         self._change(_State(cell, draft, self.chosen))
+
+    def restore(self, cell_text: str, program_text: str) -> None:
+        """Go on with both of these texts, as one change."""
+        cell = self.cell if cell_text == self.cell.text else self.cell.with_text(cell_text)
+        self._change(_State(cell, self.draft.for_arm(cell.cell.arm, program_text), None))
 
     def _change(self, state: _State) -> None:
         if (state.cell.text, state.draft.text) != (self.cell.text, self.draft.text):
