@@ -1,8 +1,8 @@
 SHELL := bash
 RUN := source scripts/activate --quiet &&
-EXTRAS := view physics drawings board collision
+EXTRAS := view physics drawings board collision notebook
 
-.PHONY: demo sim test-setup test lint bench setup clean
+.PHONY: demo sim test-setup test lint docs bench setup clean
 
 demo:
 	@scripts/setup
@@ -13,7 +13,7 @@ sim:
 	@$(RUN) exec python scripts/sim.py $(ARGS)
 
 test-setup:
-	@scripts/setup $(EXTRAS) test
+	@scripts/setup $(EXTRAS) docs test
 
 test: test-setup
 ifdef ARGS
@@ -25,6 +25,11 @@ endif
 
 lint: test-setup
 	@$(RUN) ruff check . && ruff format --check . && mypy
+
+docs:
+	@scripts/setup docs
+	@$(RUN) python -m sphinx --quiet --fail-on-warning --keep-going docs out/docs
+	@echo "open out/docs/index.html in a browser"
 
 bench:
 	@scripts/setup $(EXTRAS) test bench

@@ -29,12 +29,11 @@ def run() -> Iterator[Row]:
         "at most 1",
         ratio <= 1,
     )
-    yield Row(
-        "inverse dynamics, UR5, one call",
-        duration(times["calls"] / STATES),
-        peer,
-        f"{times['calls'] / times['rnea']:.1f}",
-    )
+    for way, name, most in (("prepared", "one call, prepared", 3), ("calls", "one call", None)):
+        ratio = times[way] / times["rnea"]
+        verdict = (f"at most {most}", ratio <= most) if most else ()
+        ours = duration(times[way] / STATES)
+        yield Row(f"inverse dynamics, UR5, {name}", ours, peer, f"{ratio:.1f}", *verdict)
 
     times = median_seconds({size: rivals(*trunk(int(size)))["batch"] for size in ("5", "50")}, 21)
     ratio = times["50"] / times["5"]
@@ -59,13 +58,15 @@ def rivals(body, model):
         for position, velocity, acceleration in states:
             pin.rnea(model, data, position, velocity, acceleration)
 
+    prepared = body.prepare_dynamics()
     ways = {
+        "prepared": lambda: [prepared.inverse_dynamics(*state) for state in states],
         "batch": lambda: body.inverse_dynamics(q, v, a),
         "calls": lambda: [body.inverse_dynamics(*state) for state in states],
         "rnea": rnea,
     }
     expected = np.array([pin.rnea(model, data, *state).copy() for state in states])
-    for way in ("batch", "calls"):
+    for way in ("batch", "calls", "prepared"):
         if np.abs(ways[way]() - expected).max() > 1e-10 * np.abs(expected).max():
             raise AssertionError(f"the torques of {body.name} differ from Pinocchio's")
     return ways

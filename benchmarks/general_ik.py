@@ -2,9 +2,11 @@
 
 Targets are the poses of uniformly random joint values, and the seed is mid-range. Pinocchio judges
 every answer: within the limits, 1e-5 m and 1e-5 rad. Each solver starts from 4x4 matrices.
+Each peer's settings are the fastest of a grid that still solve 99.9% of other random poses.
 """
 
 import io
+import itertools
 import logging
 import time
 from collections.abc import Iterator
@@ -15,6 +17,7 @@ import numpy as np
 import pink
 import pinocchio as pin
 import roboticstoolbox
+from eaik.IK_URDF import UrdfRobot
 from roboticstoolbox.models.URDF.URDFRobot import URDF_file
 from trac_ik import TracIK
 
@@ -26,6 +29,11 @@ HUMANOID_POSES = 1000
 TOLERANCE = 1e-5
 TURNS = 20  # the solvers take turns, so that a slow spell hits all of them
 PINK_STEPS = 100
+TRIALS = 1000  # poses on which a peer's settings are chosen
+# ik_LM's method with its gain, and its steps before a restart.
+DAMPINGS = [("chan", k) for k in (1, 0.3, 0.1, 0.03, 0.01)]
+DAMPINGS += [(method, k) for method in ("wampler", "sugihara") for k in (1e-2, 1e-4)]
+STEP_LIMITS = 10, 15, 20, 30
 
 ARMS = {
     "UR5": ("ur5_robot.urdf", "base_link", "tool0"),
@@ -40,7 +48,7 @@ HANDS_AND_FEET = (
 class Robot:
     """A robot of example-robot-data, or a file, with random targets. q is in our order."""
 
-    def __init__(self, file, links, count):
+    def __init__(self, file, links, count, draw=0):
         named = (f.locate() for f in files("example-robot-data") if f.name == file)
         self.urdf = str(next(named, file))
         self.links = links
@@ -51,7 +59,7 @@ class Robot:
         self.lower = self.model.lowerPositionLimit[self.order]
         self.upper = self.model.upperPositionLimit[self.order]
         self.seed = (self.lower + self.upper) / 2
-        qs = np.random.default_rng(0).uniform(self.lower, self.upper, (count, body.nq))
+        qs = np.random.default_rng(draw).uniform(self.lower, self.upper, (count, body.nq))
         self.targets = [[pose.homogeneous for pose in self.poses(q)] for q in qs]
 
     def for_pinocchio(self, q):
@@ -103,22 +111,46 @@ def toolbox(robot, base, tool):
     links, *_ = URDF_file(io.StringIO(ElementTree.tostring(tree, "unicode")))
     chain = roboticstoolbox.Robot(links).ets(start=base, end=tool).compile()
     seed = robot.seed[: chain.n]
-    # Its `tol` bounds half the squared error.
-    return lambda targets: chain.ik_LM(targets[0], q0=seed, tol=TOLERANCE**2 / 2).q
+
+    def solver(method, k, steps):
+        # Its `tol` bounds half the squared error.
+        options = {
+            "tol": TOLERANCE**2 / 2,
+            "method": method,
+            "k": k,
+            "ilimit": steps,
+            "slimit": 300,
+        }
+        return lambda targets: chain.ik_LM(targets[0], q0=seed, **options).q
+
+    grid = [(*damping, steps) for damping, steps in itertools.product(DAMPINGS, STEP_LIMITS)]
+    return fastest_of(robot, {setting: solver(*setting) for setting in grid})
+
+
+def fastest_of(robot, solvers, count=TRIALS):
+    """The quickest that solves 99.9% of other poses; else the one that solves most of them."""
+    trial = Robot(robot.urdf, robot.links, count, draw=1)
+    trial.seed = robot.seed
+    results = trial.race(solvers)
+    return solvers[min(results, key=lambda name: (-min(results[name][0], 0.999), results[name][1]))]
 
 
 def trac_ik(robot, base, tool):
-    # Its `epsilon` bounds each of the six components.
-    solver = TracIK(base, tool, robot.urdf, epsilon=TOLERANCE / np.sqrt(3))
+    # Its `epsilon` bounds each of the six components. Its default timeout of 5 ms loses poses.
+    solver = TracIK(base, tool, robot.urdf, timeout=0.05, epsilon=TOLERANCE / np.sqrt(3))
     # It reads the Panda's soft limits as zero.
     solver.joint_limits = robot.lower[: solver.dof], robot.upper[: solver.dof]
     seed = robot.seed[: solver.dof]
     return lambda targets: solver.ik(targets[0][:3, 3], targets[0][:3, :3], seed)
 
 
-def pink_ik(robot):
+def best_pink(robot):
+    return fastest_of(robot, {k: pink_ik(robot, k) for k in (1, 0.1, 0.01, 0.001)}, 5 * TURNS)
+
+
+def pink_ik(robot, damping):
     """Pink is a differential solver, so it is stepped from the seed until it converges."""
-    tasks = [pink.tasks.FrameTask(link, 1.0, 1.0, lm_damping=0.1) for link in robot.links]
+    tasks = [pink.tasks.FrameTask(link, 1.0, 1.0, lm_damping=damping) for link in robot.links]
     limits = [pink.limits.ConfigurationLimit(robot.model)]
     data = robot.model.createData()
     logging.disable(logging.WARNING)  # it reports each time that its QP passes a limit by 1e-6
@@ -141,35 +173,68 @@ def outcome(share, seconds):
     return f"{share:.2%} in {duration(seconds)}"
 
 
+def eaik(robot):
+    """All branches in closed form, for the last joint's frame without its rotation at zero."""
+    solver, zero = UrdfRobot(robot.urdf), np.zeros(robot.body.nq)
+    to_its_frame = np.linalg.inv(robot.poses(zero)[0].homogeneous) @ solver.fwdKin(zero)
+    poses = {id(targets): targets[0] @ to_its_frame for targets in robot.targets}
+    return lambda targets: solver.IK(poses[id(targets)]).Q
+
+
 def arm_rows(name, file, base, tool):
     robot = Robot(file, [tool], POSES)
-    peers = {"Robotics Toolbox ik_LM": (toolbox, 0.5), "TRAC-IK": (trac_ik, 0.2)}
-    solvers = {peer: make(robot, base, tool) for peer, (make, _) in peers.items()}
-    results = robot.race({"ours": robot.ours, **solvers})
-    share, seconds = results["ours"]
-    for peer, (_, most) in peers.items():
-        ratio = seconds / results[peer][1]
+    prepared, seed = robot.body.prepare_ik(tool), robot.seed
+    ours = {"prepared": lambda targets: prepared.solve(targets[0], seed), "`solve`": robot.ours}
+    peers = {"`ik_LM`": toolbox(robot, base, tool), "TRAC-IK": trac_ik(robot, base, tool)}
+    results = robot.race(ours | peers)
+    for way, peer, most in [
+        ("prepared", "`ik_LM`", 0.2),
+        ("`solve`", "`ik_LM`", None),
+        ("`solve`", "TRAC-IK", 0.2),
+    ]:
+        (share, seconds), ratio = results[way], results[way][1] / results[peer][1]
         yield Row(
-            f"general IK, {name}, {POSES:,} poses",
+            f"{name}, {way}",
             outcome(share, seconds),
             f"{peer} {outcome(*results[peer])}",
             f"{ratio:.2f}",
-            f"99.9%, and at most {most}",
-            bool(share >= 0.999 and ratio <= most),
+            f"100%, and at most {most}" if most else "",
+            bool(share == 1 and ratio <= most) if most else None,
         )
+    if name == "UR5":
+        yield from against_eaik(robot, eaik(robot), ours["prepared"])
     goals = [robot.goals(targets) for targets in robot.targets]
     batch = median_seconds({"all": lambda: robot.body.solve_many(goals, robot.seed)}, 3)["all"]
     share = robot.share(robot.body.solve_many(goals, robot.seed).q)
-    yield Row(f"general IK, {name}, each pose of a batch", outcome(share, batch / POSES))
+    yield Row(f"{name}, each pose of `solve_many`, on all cores", outcome(share, batch / POSES))
+
+
+def against_eaik(robot, analytic, prepared):
+    arm, few = scarakit.SerialArm.load(robot.urdf, tool=robot.links[0]), robot.targets[:100]
+    branches = [sum(robot.solves(q, each) for q in analytic(each)) for each in robot.targets]
+    found = [len(arm.inverse_all(each[0])) for each in few]
+    times = median_seconds(
+        {
+            "EAIK": lambda: [*map(analytic, robot.targets)],
+            "one": lambda: [*map(prepared, robot.targets)],
+            "all": lambda: [arm.inverse_all(each[0]) for each in few],
+        }
+    )
+    theirs, one, every = times["EAIK"] / POSES, times["one"] / POSES, times["all"] / len(few)
+    peer = f"EAIK, all branches: {outcome(np.mean(np.array(branches) > 0), theirs)}"
+    yield Row("UR5, one branch, prepared", duration(one), peer, f"{one / theirs:.2f}")
+    share = sum(found) / sum(branches[: len(few)])
+    ours = f"{share:.0%} of EAIK's branches in {duration(every)}"
+    yield Row("UR5, all branches, by `inverse_all`", ours, peer, f"{every / theirs:.0f}")
 
 
 def run() -> Iterator[Row]:
     for name, arm in ARMS.items():
         yield from arm_rows(name, *arm)
     robot = Robot("g1_29dof_rev_1_0.urdf", HANDS_AND_FEET, HUMANOID_POSES)
-    results = robot.race({"ours": robot.ours, "Pink": pink_ik(robot)})
+    results = robot.race({"ours": robot.ours, "Pink": best_pink(robot)})
     yield Row(
-        f"general IK, Unitree G1, both hands and feet, {HUMANOID_POSES:,} poses",
+        f"Unitree G1, both hands and feet, {HUMANOID_POSES:,} poses",
         outcome(*results["ours"]),
         f"Pink, without restarts, {outcome(*results['Pink'])}",
         f"{results['ours'][1] / results['Pink'][1]:.3f}",

@@ -70,38 +70,31 @@ def inverse(arm, robot):
     for name, (solve, count) in peers.items():
         answers, seconds = timed_each(solve, robot.targets[:count])
         results[name] = np.mean(list(map(robot.solves, answers, robot.targets))), seconds
-    fastest = min(results, key=lambda name: results[name][1])
-    # Ours and the fastest peer again, in turns, as the machine's speed drifts.
-    pairs = []
-    for _ in range(7):
-        answers, ours = timed_each(lambda pose: arm.inverse(pose, robot.seed), poses)
-        pairs.append((ours, timed_each(peers[fastest][0], robot.targets)[1]))
-    ours, peer = np.median(pairs, axis=0)
-    results[fastest] = results[fastest][0], peer
-    listed = "; ".join(
-        f"{name} {share:.1%} in {duration(t)}" for name, (share, t) in results.items()
-    )
-    share = robot.share(answers)
-    yield Row(
-        "one IK call",
-        f"{share:.1%} in {duration(ours)}",
-        listed,
-        f"{peer / ours:.1f} times as fast",
-        "100%, 6 times",
-        share == 1 and peer / ours >= 6,
-    )
-
-    many = np.tile(poses, (BATCH // POSES, 1))
-    share = robot.share(arm.inverse_many(many, robot.seed)[-POSES:])
-    each = median_seconds({"ours": lambda: arm.inverse_many(many, robot.seed)})["ours"] / BATCH
-    yield Row(
-        "batch IK, for each pose",
-        f"{share:.1%} in {each * 1e9:.0f} ns",
-        f"{fastest} {duration(peer)}",
-        f"{peer / each:.0f} times as fast",
-        "150 times",
-        share == 1 and peer / each >= 150,
-    )
+    listed = "; ".join(f"{n} {share:.1%} in {duration(t)}" for n, (share, t) in results.items())
+    prepared, seed, rows = arm.prepare_ik(), robot.seed, list(poses)
+    many = arm.forward_many(np.random.default_rng(1).uniform(arm.lower, arm.upper, (BATCH, 4)))
+    many[:POSES] = poses
+    ways = {
+        "one IK call, prepared": (lambda: [prepared.solve(pose, seed) for pose in rows], 10),
+        "one call of `inverse`": (lambda: [arm.inverse(pose, seed) for pose in rows], None),
+        "each pose of a batch, prepared": (lambda: prepared.solve_many(many, seed), 300),
+        "each pose of `inverse_many`": (lambda: arm.inverse_many(many, seed), None),
+    }
+    rivals = {name: work for name, (work, _) in ways.items()}
+    times = median_seconds(rivals | {"peer": lambda: [*map(peers["ik_LM"][0], robot.targets)]}, 21)
+    peer = times["peer"] / POSES
+    for name, (work, least) in ways.items():
+        answers = work()
+        ours, share = times[name] / len(answers), robot.share(answers[:POSES])
+        yield Row(
+            name,
+            f"{share:.1%} in {duration(ours)}",
+            f"`ik_LM` {duration(peer)}",
+            f"{peer / ours:.1f} times as fast",
+            f"100%, {least} times" if least else "",
+            bool(share == 1 and peer / ours >= least) if least else None,
+        )
+    yield Row("one IK call of each peer, as a median", "", listed)
 
 
 def forward(arm, robot):

@@ -7,7 +7,18 @@ from support import ROOT
 PACKAGE = ROOT / "src/scarakit/scarakit"
 # From the bottom up. A layer may import itself and those before it.
 LAYERS = [
-    *("_errors", "_compile", "_geometry", "_files", "_body", "_arm", "_scara", "_ik", "_dynamics"),
+    *(
+        "_errors",
+        "_compile",
+        "_geometry",
+        "geometry",
+        "_files",
+        "_body",
+        "_arm",
+        "_scara",
+        "_ik",
+        "_dynamics",
+    ),
     *("_articulated", "_trunk", "_arms", "_collision", "_limits", "_cell", "_motion"),
     *("_sources", "_control"),
     *("_execution", "_board", "_simulation", "_drawings", "_programs", "_calibration", "_robot"),

@@ -11,6 +11,10 @@ from scarakit._drawings.placement import Placement
 from scarakit._errors import InputError
 from scarakit._motion import moves
 from scarakit._motion.moves import DEFAULT_SPEED, Move, Program
+from scarakit._motion.shapes.arc import Arc
+from scarakit._motion.shapes.circle import Circle
+from scarakit._motion.shapes.line import Line
+from scarakit._motion.shapes.spline import Spline
 from scarakit._programs.load import parse_program
 
 
@@ -70,19 +74,17 @@ def _move(m: Any) -> Move:
     blend = None if m.joint_blend < 0 else m.joint_blend
     match m.kind:
         case msg.Motion.LINE:
-            return moves.Line(to, **path)
+            return Line(to, **path)
         case msg.Motion.GO:
             return moves.Go(to, elbow=elbow, blend=blend, avoid=m.avoid, **speeds)
         case msg.Motion.JOINTS:
             return moves.Joints(to, blend=blend, avoid=m.avoid, **speeds)
         case msg.Motion.ARC:
-            return moves.Arc(via, to, **path)
+            return Arc(via, to, **path)
         case msg.Motion.CIRCLE:
-            return moves.Circle(
-                list(m.center), turns=m.turns, clockwise=m.clockwise, rise=m.rise, **path
-            )
+            return Circle(list(m.center), turns=m.turns, clockwise=m.clockwise, rise=m.rise, **path)
         case msg.Motion.SPLINE:
-            return moves.Spline([*(via[i : i + 3] for i in range(0, len(via), 3)), to], **path)
+            return Spline([*(via[i : i + 3] for i in range(0, len(via), 3)), to], **path)
         case msg.Motion.JUMP:
             return moves.Jump(
                 to,

@@ -20,7 +20,7 @@ from scarakit._arm.wiring import Wiring
 from scarakit._body.description import read_description, shipped_description
 from scarakit._body.dh import Table, model_from_dh
 from scarakit._body.urdf import initial_positions, parse_urdf
-from scarakit._errors import InputError, Unreachable, unknown_name
+from scarakit._errors import InputError, Unreachable, require, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import PathLike
 from scarakit._geometry import (
@@ -37,6 +37,9 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from typing_extensions import Self, Unpack
+
+    from scarakit._arm.prepared import PreparedIK
+    from scarakit._arm.symbolic import SymbolicArm
 
 # m. A joint that only turns the tool counts like one that swings a part of this radius.
 _LEAST_LEVER = 0.1
@@ -180,6 +183,49 @@ class Arm(ABC):
     def elbow(self, q: Vector) -> str:
         """The side that the elbow is on, or "" where it is straight or the arm has no sides."""
         return ""
+
+    def prepare_ik(self) -> PreparedIK:
+        """A compiled solver, for many calls of the inverse kinematics in a row."""
+        raise NotImplementedError
+
+    def symbolic(self) -> SymbolicArm:
+        """The forward kinematics, the Jacobian and its determinant as SymPy expressions.
+
+        Raises:
+            MissingDependency: SymPy is not installed.
+        """
+        from scarakit._arm.symbolic import chain_formulas
+
+        return chain_formulas(self._chain, self._setup.tip)
+
+    def plot(self, q: Vector | None = None, axes: Any = None) -> Any:
+        """Draw the arm from above with matplotlib, and return the axes.
+
+        The ellipse at the tool is the manipulability ellipse: where the tool would get in a quarter
+        of a second, with joint rates of length 1. At a singularity it is flat.
+
+        Args:
+            q: The joint values, in rad and m; by default `home`.
+            axes: Those to draw on; by default, those of a new figure of pyplot.
+        """
+        from scarakit._arm.display import draw_arm
+
+        q = self.home if q is None else self._joint_values(q)
+        axes = axes or require("matplotlib.pyplot", "a plot").subplots()[1]
+        draw_arm(axes, self, q)
+        return axes
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {', '.join(self.joint_names)}; reach {self.reach:.4g} m>"
+
+    def _repr_html_(self) -> str:
+        from scarakit._arm.display import arm_html
+
+        return arm_html(self)
+
+    def _outlines(self) -> list[Array]:
+        """Closed lines (n, 3) round the workspace, where they are known."""
+        return []
 
     @abstractmethod
     def _solve(

@@ -9,7 +9,14 @@ from scarakit._errors import InputError, unknown_name
 from scarakit._files.shipped import shipped
 from scarakit._files.text import whole_file
 
-_COMMANDS = {"programs": "simulate", "poses": "pose", "trunks": "torques", "cells": "info --cell"}
+# Each folder of examples, and the command that takes them.
+_COMMANDS = {
+    "programs": "scarakit simulate",
+    "poses": "scarakit pose",
+    "trunks": "scarakit torques",
+    "cells": "scarakit info --cell",
+    "notebooks": "jupyter lab",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     }
     if args.name is None:
         for name, (_, command) in examples.items():
-            print(f"{name:<28}for scarakit {command}")
+            print(f"{name:<28}for {command}")
         return
     matches = [name for name in examples if args.name in (name, Path(name).stem)]
     if len(matches) != 1:
@@ -40,4 +47,4 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{target} exists; remove it, or name another place")
     with whole_file(target) as draft:
         draft.write_bytes(source.read_bytes())
-    print(f"wrote {target}, for scarakit {command}")
+    print(f"wrote {target}, for {command}")

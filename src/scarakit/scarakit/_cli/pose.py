@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +29,6 @@ from scarakit._poses.report import label, show_error, worst_miss
 from scarakit._poses.writer import write_frames
 
 _BODY_OPTIONS = {"urdf", "dh", "xacro_args", "limits"}
-_QUIET_SECONDS = 5.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,12 +53,7 @@ def run(args: argparse.Namespace) -> None:
     if args.plot:
         check_format(args.plot)
     warn(poses.body.assumptions)
-    patience = threading.Timer(_QUIET_SECONDS, warn, [["still solving; the first run compiles"]])
-    patience.start()
-    try:
-        frames = poses.solve()
-    finally:
-        patience.cancel()
+    frames = poses.solve()
     if args.out:
         write_frames(args.out, poses.body, frames)
     if args.plot:

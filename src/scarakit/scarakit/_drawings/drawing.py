@@ -45,19 +45,11 @@ from scarakit._drawings.waypoints import read_waypoints
 from scarakit._errors import InputError, Unreachable, unknown_name
 from scarakit._files.text import clean_text
 from scarakit._geometry import TURN, Array, norms
-from scarakit._motion.moves import (
-    DEFAULT_SPEED,
-    MAX_MOVES,
-    Arc,
-    Bezier,
-    Circle,
-    Go,
-    Line,
-    Move,
-    Program,
-    Tool,
-    Wait,
-)
+from scarakit._motion.moves import DEFAULT_SPEED, MAX_MOVES, Go, Move, Program, Tool, Wait
+from scarakit._motion.shapes.arc import Arc
+from scarakit._motion.shapes.bezier import Bezier
+from scarakit._motion.shapes.circle import Circle
+from scarakit._motion.shapes.line import Line
 
 SUFFIXES = {
     **dict.fromkeys((".gcode", ".gco", ".gc", ".g", ".nc", ".ngc", ".tap", ".cnc"), "gcode"),

@@ -20,9 +20,10 @@ from scarakit._execution.parts import Part
 from scarakit._geometry import Array
 from scarakit._motion.branches import end_of
 from scarakit._motion.cues import Cue
-from scarakit._motion.moves import Joints, Line, Move, Program, SetOutput
+from scarakit._motion.moves import Joints, Move, Program, SetOutput
 from scarakit._motion.planner import plan_block
 from scarakit._motion.retiming import retime
+from scarakit._motion.shapes.line import Line
 from scarakit._motion.trajectory import Trajectory
 from scarakit._sources.track import SPACING, Span, Track, point_of
 

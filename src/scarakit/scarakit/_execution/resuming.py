@@ -20,7 +20,6 @@ from scarakit._motion.branches import Standing, Visit
 from scarakit._motion.cues import settings_in
 from scarakit._motion.listing import Branch, Listing
 from scarakit._motion.moves import (
-    Circle,
     JointMove,
     Jump,
     Move,
@@ -31,6 +30,7 @@ from scarakit._motion.moves import (
     place_of,
     slot_of,
 )
+from scarakit._motion.shapes.circle import Circle
 from scarakit._motion.trajectory import Trajectory
 
 _PLACE = ""  # among the names of outputs, stands for the arm's place

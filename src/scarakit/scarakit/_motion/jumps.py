@@ -19,8 +19,10 @@ from scarakit._limits.limits import Limits
 from scarakit._motion.fitting import fit_joint_curve
 from scarakit._motion.legs import Leg, fastest_step, joint_leg, survey, timed_legs
 from scarakit._motion.memory import remembered
-from scarakit._motion.moves import Line, PathMove, Spline
+from scarakit._motion.moves import PathMove
 from scarakit._motion.piecewise import Piecewise
+from scarakit._motion.shapes.line import Line
+from scarakit._motion.shapes.spline import Spline
 from scarakit._motion.speeds import Speeds
 from scarakit._motion.timing import keeps_limits
 

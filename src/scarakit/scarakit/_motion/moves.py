@@ -13,6 +13,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
+
+from scarakit._errors import InputError
+
+if TYPE_CHECKING:
+    from scarakit._motion.shapes.pen import Pen
+    from scarakit._motion.shapes.shape import Shape
 
 DEFAULT_SPEED = 0.1
 MAX_MOVES = 1_000_000
@@ -43,6 +50,10 @@ class PathMove(Travel):
     blend: float = 0.0
     tolerance: float = 0.0
     yaw: str | None = None
+
+    def _shapes(self, pen: Pen) -> Sequence[Shape]:
+        """Its geometry, from `pen.pose` on. Each kind in `shapes/` supplies this."""
+        raise InputError(f"{self!r:.60} is no move")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -92,60 +103,6 @@ class Jump(Travel):
     elbow: str | None = None
     relative: bool = False
     avoid: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Line(PathMove):
-    """Straight to (x, y, z[, yaw])."""
-
-    to: Sequence[float]
-    _: KW_ONLY
-    relative: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Arc(PathMove):
-    """Along the circle through the tool, `via` and `to`. One that ends at its start stays put."""
-
-    via: Sequence[float]
-    to: Sequence[float]
-    _: KW_ONLY
-    relative: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Circle(PathMove):
-    """From where the tool is, about the upright axis through `center`; with `rise`, a helix.
-
-    `center` is a point, or (x, y) in the arm's plane. `turns` may be a fraction. The sense is as
-    seen from above. `axis` stands for "up" where the circle is not level.
-    """
-
-    center: Sequence[float]
-    _: KW_ONLY
-    turns: float = 1.0
-    clockwise: bool = False
-    rise: float = 0.0
-    axis: Sequence[float] | None = None
-    relative: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Spline(PathMove):
-    """A smooth curve from the tool through these points, each (x, y, z[, yaw])."""
-
-    through: Sequence[Sequence[float]]
-    _: KW_ONLY
-    relative: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Bezier(PathMove):
-    """A cubic Bezier curve from the tool, with two control points (x, y, z)."""
-
-    first: Sequence[float]
-    second: Sequence[float]
-    to: Sequence[float]
 
 
 @dataclass(frozen=True, slots=True)

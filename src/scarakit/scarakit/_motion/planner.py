@@ -35,7 +35,6 @@ from scarakit._motion.moves import (
     JointMove,
     Joints,
     Jump,
-    Line,
     Move,
     PathMove,
     Payload,
@@ -47,7 +46,8 @@ from scarakit._motion.moves import (
     place_of,
 )
 from scarakit._motion.postures import Posture, other_postures
-from scarakit._motion.shapes import Pen
+from scarakit._motion.shapes.line import Line
+from scarakit._motion.shapes.pen import Pen
 from scarakit._motion.speeds import Speeds, speeds_of
 from scarakit._motion.targets import goal_of, solve, target_of, within_limits
 from scarakit._motion.timeline import MAX_DURATION, Timeline

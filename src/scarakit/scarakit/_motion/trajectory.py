@@ -5,15 +5,16 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._arm.wiring import TOOL
-from scarakit._errors import InputError
+from scarakit._errors import InputError, require
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Mask, Vector, as_array
+from scarakit._motion import display
 from scarakit._motion.checks import checked_number
 from scarakit._motion.cues import Cue, settings_in, time_of
 from scarakit._motion.fitting import RIPPLE
@@ -101,6 +102,20 @@ class Trajectory:
 
     def write_csv(self, path: PathLike, rate: float = 250.0) -> None:
         write_table(path, self.arm, self._poses, self._rows(rate))
+
+    def plot(self) -> Any:
+        """Plot the tool's path, the joints' values and their speeds, and return pyplot's figure."""
+        pyplot = require("matplotlib.pyplot", "a plot")
+        figure = pyplot.figure(figsize=display.FIGURE_SIZE, layout="constrained")
+        display.draw_trajectory(figure, self)
+        return figure
+
+    def __repr__(self) -> str:
+        moves = len(self.program.moves)
+        return f"<Trajectory: {moves} moves, {self.length:.3f} m in {self.duration:.3f} s>"
+
+    def _repr_html_(self) -> str:
+        return display.trajectory_html(self)
 
     def _tool_at(self, times: Array) -> Mask:
         switched = np.searchsorted(self._switch_times, times, side="right")

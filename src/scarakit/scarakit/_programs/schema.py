@@ -121,7 +121,7 @@ def program_schema() -> s.Schema:
 def _move(kind: str) -> s.Schema:
     _, valid, required = KINDS[kind]
     fields = _FIELDS | (dict.fromkeys(("to", "by"), s.numbers()) if kind == "joints" else {})
-    form = s.keys({key: fields[key] for key in valid}, *required)
+    form = s.keys({key: fields.get(key, s.AT_LEAST_0) for key in valid}, *required)
     form |= _one_of("to", "by") if "to" in valid else {}
     if "to" not in valid or required:
         return form

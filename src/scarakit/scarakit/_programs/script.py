@@ -14,6 +14,8 @@ from scarakit._files.text import MAX_NESTING
 from scarakit._files.yaml import Entry, parse_yaml
 from scarakit._motion import moves
 from scarakit._motion.moves import DEFAULT_SPEED, MAX_MOVES, POSE_LENGTHS, YAW_MODES, Move, Program
+from scarakit._motion.shapes import kinds as shapes
+from scarakit._motion.shapes.circle import Circle
 from scarakit._programs.places import Frame, Places
 from scarakit._programs.signals import LOGIC_KEYS, lists_in, logic_step, probe, settings
 
@@ -21,17 +23,16 @@ FORMAT_VERSION = 1
 
 _TARGET = ("to", "by", "speed", "yaw_speed", "until")
 _PATH = ("speed", "yaw_speed", "blend", "tolerance", "yaw", "until")
-_ROUND = ("center", "turns", "clockwise", *_PATH)
 # For each kind of move that takes keys: its class, its keys, and those that it cannot do without.
 KINDS: dict[str, tuple[Callable[..., Move], tuple[str, ...], tuple[str, ...]]] = {
     "joints": (moves.Joints, (*_TARGET, "blend", "avoid"), ()),
     "go": (moves.Go, (*_TARGET, "elbow", "blend", "avoid"), ()),
     "jump": (moves.Jump, (*_TARGET, "height", "clear", "elbow", "avoid"), ("height",)),
-    "line": (moves.Line, ("to", "by", *_PATH), ()),
-    "arc": (moves.Arc, ("via", "to", "by", *_PATH), ("via",)),
-    "circle": (moves.Circle, _ROUND, ("center",)),
-    "helix": (moves.Circle, ("rise", *_ROUND), ("center", "rise")),
-    "spline": (moves.Spline, ("through", *_PATH), ("through",)),
+    **{
+        name: (kind.move, (*kind.keys, *_PATH), kind.required)
+        for name, kind in shapes.KINDS.items()
+        if kind.keys
+    },
 }
 STEPS = (
     *KINDS,
@@ -263,9 +264,9 @@ class _Reader:
             for key, entry in keys.items()
             if key != "until"
         }
-        if make is moves.Circle and self._places.frame.tilted:
+        if make is Circle and self._places.frame.tilted:
             fields["axis"] = tuple(self._places.frame.up.tolist())
-        move = make(**fields, relative=relative, place=place)
+        move = make(**fields, **{"relative": True} if relative else {}, place=place)
         return probe(move, keys["until"], self._arm._wiring) if "until" in keys else move
 
     def _value(self, kind: str, key: str, entry: Entry, relative: bool) -> Any:

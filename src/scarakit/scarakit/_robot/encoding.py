@@ -19,6 +19,7 @@ from scarakit._geometry import Pose
 from scarakit._motion import logic, moves
 from scarakit._motion.cues import Switch
 from scarakit._motion.listing import Gate
+from scarakit._motion.shapes.kinds import KINDS as SHAPES
 from scarakit._motion.trajectory import Trajectory
 from scarakit._robot.requests import Points, Request, Text
 from scarakit._sources.track import point_of, times_of
@@ -28,6 +29,7 @@ _KINDS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         *(k for k in (*vars(moves).values(), *vars(logic).values()) if dataclasses.is_dataclass(k)),
+        *(kind.move for kind in SHAPES.values()),
         *(Request, Text, Points, Placement, Resumption, Bookmark, Load, Switch, Gate),
         *(Status, Progress, Contact, Pose, Outcome),
     )

@@ -10,19 +10,11 @@ from typing import Any, TypeAlias
 from scarakit._errors import InputError, unknown_name
 from scarakit._geometry import Vector
 from scarakit._motion.logic import Probe
-from scarakit._motion.moves import (
-    Arc,
-    Carry,
-    Circle,
-    Go,
-    Joints,
-    Jump,
-    Line,
-    Move,
-    Payload,
-    Spline,
-    UseTool,
-)
+from scarakit._motion.moves import Carry, Go, Joints, Jump, Move, Payload, UseTool
+from scarakit._motion.shapes.arc import Arc
+from scarakit._motion.shapes.circle import Circle
+from scarakit._motion.shapes.line import Line
+from scarakit._motion.shapes.spline import Spline
 from scarakit._robot.handles import MoveHandle, MoveResult
 
 _Handle: TypeAlias = MoveHandle | MoveResult

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy import ndarray
@@ -19,6 +19,9 @@ from scarakit._scara import batch, formulas, tilted, workspace
 from scarakit._scara.recognition import recognise
 from scarakit._scara.refusals import SIDE_NAMES, why_not
 from scarakit._scara.solver import Solver
+
+if TYPE_CHECKING:
+    from scarakit._arm.symbolic import SymbolicArm
 
 _BOTH = (1.0, -1.0)
 _SIDES = {None: _BOTH, "right": (1.0,), "left": (-1.0,)}
@@ -127,9 +130,35 @@ class Scara(Arm):
 
     def task_jacobian(self, q: Vector) -> Array:
         """The square Jacobian: x, y, then z with a slide and yaw with a wrist, along `plane`."""
-        full = self.jacobian(q)
-        rows = np.vstack([self.plane.T @ full[:3], self.plane[:, 2] @ full[3:]])
-        return rows[[True, True, self._slide is not None, self.has_yaw]]
+        rows: Array = self._task_rows @ self.jacobian(q)
+        return rows
+
+    @cached_property
+    def _task_rows(self) -> Array:
+        """The matrix that takes a twist in the base frame to the task's rates."""
+        rows = np.kron(np.eye(2), self.plane.T).astype(float)
+        return rows[[True, True, self._slide is not None, False, False, self.has_yaw]]
+
+    def symbolic(self) -> SymbolicArm:
+        """The textbook's formulas, with the symbols `a1` and `a2` for the links' lengths.
+
+        An arm whose axes are not exactly parallel gets the plain product of its joints' transforms.
+
+        Raises:
+            MissingDependency: SymPy is not installed.
+        """
+        from scarakit._arm.symbolic import matrix
+        from scarakit._scara.symbolic import scara_formulas
+
+        if not self._last_solver.exact:
+            product = super().symbolic()
+            product._rows = matrix(self._task_rows)
+            return product
+        rotation = self.matrix(np.zeros(self._count))[:3, :3]
+        return scara_formulas(self._layout, self.joint_names, rotation, self._task_rows)
+
+    def _outlines(self) -> list[Array]:
+        return self.workspace()
 
     def singularity_distance(self, q: Vector) -> float:
         """|sin| of the elbow's bend: 0 at full stretch and full fold, 1 at a right angle."""

@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from scarakit._compile.turns import in_turn
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # What a kernel from `only_for` raises for an argument that it cannot take. numba raises the second
@@ -26,9 +28,11 @@ def kernel(function: _Function) -> _Function:
         return function
     options = {"nogil": True, "error_model": "numpy"}
     try:
-        return cast(_Function, numba.njit(cache=True, **options)(function))
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder for the cache can be written
         return cast(_Function, numba.njit(**options)(function))
+    compiled.compile = in_turn(function.__code__.co_filename)(compiled.compile)
+    return cast(_Function, compiled)
 
 
 def part(function: _Function) -> _Function:

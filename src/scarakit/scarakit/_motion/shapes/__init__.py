@@ -1,0 +1,1 @@
+"""The moves along shapes, one file for each kind, and the pen that strings them together."""
