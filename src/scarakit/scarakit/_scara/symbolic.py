@@ -39,7 +39,7 @@ def scara_formulas(
     found = SymbolicArm(q, {a1: arm.a1, a2: arm.a2}, transform, plane[:, 2] * gains, matrix(rows))
     # det J = a1 a2 sin(bend), times the joints' signs and gains. Those are its value at a right
     # angle, for links of length 1.
-    right_angle = dict.fromkeys(q, 0) | {a1: 1, a2: 1}
+    right_angle = dict.fromkeys(q, 0.0) | {a1: 1.0, a2: 1.0}
     right_angle[q[arm.elbow]] = arm.elbow_sign * (math.pi / 2 - arm.bend0)
     factor = np.linalg.det(np.array(found.task_jacobian.subs(right_angle), float))
     found.determinant = number(factor) * a1 * a2 * s.sin(outer - swing)
