@@ -1,4 +1,4 @@
-"""The `board` of a cell file, and what it demands of the motors and the outputs."""
+"""Reads the `board` section of a cell file, and checks that the motors and outputs suit it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _UNITS = ("deg", "mm")
 def read_board(
     keys: dict[str, Entry], motors: Mapping[str, Motor], wiring: Wiring, joints: Sequence[str]
 ) -> BoardSetup | None:
-    """From the file's sections; None if it has no board."""
+    """Read the board's settings from the file's sections, or return None if it has no board."""
     if "board" not in keys:
         return None
     given = keys_of(keys["board"], schema.BOARD)
@@ -44,7 +44,10 @@ def read_board(
 
 
 def _pins(entry: Entry, wiring: Wiring) -> dict[str, str]:
-    """The tool output has the spindle's pin, unless that is given to another."""
+    """Return the pin of each output.
+
+    The tool output has the spindle's pin, unless that is given to another.
+    """
     pins: dict[str, str] = {}
     for name, each in entry.mapping().items():
         if name not in wiring.outputs:
@@ -58,6 +61,7 @@ def _pins(entry: Entry, wiring: Wiring) -> dict[str, str]:
 
 
 def _probe(entry: Entry, wiring: Wiring) -> str:
+    """Return the name of the digital input that is on the probe pin."""
     if (name := entry.text()) not in wiring.inputs:
         raise entry.error(unknown_name("input", name, wiring.inputs))
     if wiring.inputs[name].analog:
@@ -68,6 +72,11 @@ def _probe(entry: Entry, wiring: Wiring) -> str:
 def _check_motors(
     entry: Entry, motors: Mapping[str, Motor], joints: Sequence[str], firmware: str
 ) -> None:
+    """Raise InputError unless the motors are axes of the firmware, and determine the joints.
+
+    The motors stand at M q, where M has a row of factors for each motor. The board reports only the
+    motors' positions, so M must be square and of full rank.
+    """
     if not motors:
         raise entry.error("a board needs 'motors', which say how its axes move the joints")
     for name, each in entry.mapping().items():

@@ -1,7 +1,8 @@
-"""The `calibration` of a cell file: what turns the described arm into the built one.
+"""Reads and applies a cell file's `calibration`, which turns the described arm into the built one.
 
-They move the origins of the model's joints, before anything else is derived from it. So the closed
-forms, the dynamics and the written URDF all have them. Joint values stay what the motors read.
+The corrections move the origins of the model's joints, before anything else is derived from the
+model. So the closed forms, the dynamics and the written URDF all have them. Joint values stay what
+the motors read.
 """
 
 from __future__ import annotations
@@ -26,13 +27,13 @@ from scarakit._scara.recognition import Layout, recognise
 
 CALIBRATED = "scarakit_calibrated"  # the element that marks a URDF which has its corrections
 _LARGEST_SHARE = 0.5  # of a link, by which its length may be corrected; more is a wrong unit
-_LARGEST_SHIFT = 100.0  # m or rad
-_ON_THE_AXIS = 1e-6  # m
+_LARGEST_SHIFT = 100.0  # m or rad; no real correction is this large
+_ON_THE_AXIS = 1e-6  # m; a point this near the elbow's axis gives the outer link no direction
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Each is the true value less the described one, in m or rad."""
+    """The corrections to an arm: each is the true value less the described one, in m or rad."""
 
     a1: float = 0.0
     a2: float = 0.0
@@ -42,7 +43,10 @@ class Calibration:
 
 
 def read_calibration(entry: Entry, setup: Setup, urdf: str) -> Calibration:
-    """`setup` is the arm as it is described."""
+    """Read the `calibration` section, for the arm as `setup` describes it.
+
+    Raises InputError for a faulty value, or if the text `urdf` has been calibrated already.
+    """
     if f"<{CALIBRATED}" in urdf:
         raise entry.error("this URDF has a calibration in it already; give the original one")
     keys, lengths = keys_of(entry, schema.CALIBRATION), {}
@@ -87,14 +91,23 @@ class Corrector:
 
     @cached_property
     def layout(self) -> Layout | None:
-        """None for an arm that is no SCARA, and so has no a1 and a2."""
+        """The SCARA's geometry, or None for another kind of arm, which has no a1 and a2."""
         try:
             return recognise(self._setup)
         except ModelError:
             return None
 
     def model(self, model: Model, calibration: Calibration) -> Model:
-        """The whole robot's model, or the arm's chain, with its joints moved."""
+        """Return the whole robot's model, or the arm's chain, with its joints' origins corrected.
+
+        The shift of the base moves the first joint. a1 moves the elbow along the inner link, and a2
+        moves the next joint along the outer link. Each joint's 4x4 origin becomes
+
+            translation(shift) @ origin @ motion(zero)
+
+        with the shift in the parent link's frame, and motion(zero) the joint's turn or slide by its
+        zero offset.
+        """
         shifts = {joint.name: np.zeros(3) for joint in self._joints}
         shifts[driven(self._joints)[0].name] += calibration.base
         if self.layout and (calibration.a1 or calibration.a2):

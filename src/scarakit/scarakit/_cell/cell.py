@@ -35,10 +35,21 @@ from scarakit._limits.validity import Validity
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """Make one by `load`. Whatever takes an arm takes a cell.
+    """A robot with its tools, payload, work frames, obstacles, outputs and inputs.
 
-    `arm` is calibrated, has the cell's tool and payload, and keeps to its efforts, motors and
-    resonance.
+    Make one with `Cell.load` or `Cell.from_text`. Whatever takes an arm also takes a cell. Methods
+    such as `carrying` and `with_obstacle` return a new cell, and leave this one as it is.
+
+    Attributes:
+        arm: The cell's `Arm`. It is calibrated, has the cell's tool and payload, and keeps to the
+            cell's efforts, motors and resonance.
+
+    Example:
+        >>> cell = scarakit.Cell.from_text("tools: {pen: {offset: [0, 0, 0.04]}}")
+        >>> cell.tools
+        ('pen',)
+        >>> cell.carrying(tool="pen", payload=0.5).payload
+        0.5
     """
 
     arm: Arm
@@ -49,36 +60,58 @@ class Cell:
 
     @classmethod
     def load(cls, file: PathLike | None = None, **options: Any) -> Cell:
-        """Read a cell file; without one, or from an empty one, the shipped arm.
+        """Read a cell file.
 
-        The keywords override the file: the robot options, `use_tool` and `payload`.
-        Raises InputError, with the file's line, for anything malformed.
+        Args:
+            file: The path of a YAML cell file. With None, or an empty file, the cell holds the
+                shipped arm.
+            **options: Values that override the file's. They are the robot options, such as `urdf`,
+                `wrist` or `a1` (m); `use_tool`, the name of the tool to start with; and `payload`
+                (kg).
+
+        Raises:
+            InputError: The file cannot be read, or something in it or in the options is malformed.
+                The message gives the line of a fault in the file.
+            ModelError: The robot is not a SCARA, and the option `general` is not set.
+
+        Example:
+            >>> scarakit.Cell.load(wrist=True).arm.has_yaw
+            True
         """
         return load_cell(file, options)
 
     @classmethod
     def from_text(cls, text: str, folder: PathLike = ".", **options: Any) -> Cell:
-        """The same from a file's text, whose paths count from `folder`."""
+        """Read a cell from the text of a cell file.
+
+        Args:
+            text: The YAML.
+            folder: The folder from which relative paths in the text start.
+            **options: Values that override the text's, as for `load`.
+
+        Raises:
+            InputError: As for `load`.
+        """
         return parse_cell(text, "the cell", Path(folder), options)
 
     @property
     def tools(self) -> tuple[str, ...]:
-        """The names of its tools."""
+        """The names of the cell's tools."""
         return tuple(filter(None, self.arm._setup.equipment.tools))
 
     @property
     def frames(self) -> dict[str, Array]:
-        """Each named frame's 4x4 pose in the base frame."""
+        """The 4x4 pose of each work frame in the base frame, by its name. Lengths are in m."""
         return {name: pose.copy() for name, pose in self.arm._setup.equipment.frames.items()}
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The names of its outputs, of which "tool" is always one."""
+        """The names of the cell's outputs, of which "tool" is always one."""
         return tuple(self.arm._wiring.outputs)
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The names of its inputs."""
+        """The names of the cell's inputs."""
         return tuple(self.arm._wiring.inputs)
 
     @property
@@ -88,37 +121,71 @@ class Cell:
 
     @property
     def payload(self) -> float:
-        """The kg at the tool."""
+        """The mass that the tool carries, in kg."""
         return self.arm._setup.load.payload
 
     @property
     def obstacles(self) -> dict[str, dict[str, Any]]:
-        """Each by its name, with the keys of a cell file, in the base frame."""
+        """The obstacles by name, each with the keys of a cell file, placed in the base frame."""
         return {name: deepcopy(dict(o.keys)) for name, o in self.arm._scene.obstacles.items()}
 
     def carrying(
         self, *, tool: str | None = None, payload: float | None = None, part: str | None = None
     ) -> Cell:
-        """The same cell with another of its tools or parts in use, or another payload."""
+        """Return the same cell with another tool, payload or part. What is left out stays.
+
+        Args:
+            tool: The name of one of the cell's tools, or "none".
+            payload: The mass that the tool carries, in kg.
+            part: The name of one of the cell's parts, or "none". Its shape must then keep clear of
+                the obstacles too.
+
+        Raises:
+            InputError: The tool or the part is unknown, or the payload is negative or not finite.
+        """
         load = _load(self.arm._setup.load, tool, payload)
         load = load if part is None else load._replace(part="" if part == NO_TOOL else str(part))
         return replace(self, arm=self.arm._carrying(load))
 
     def with_obstacle(self, name: str, **keys: Any) -> Cell:
-        """The same cell with one more, by the keys of a cell file: `box=[...], at=[...]`.
+        """Return the same cell with an obstacle added or changed.
 
-        It replaces one of that name. Without a shape, the keys change that one. Raises InputError.
+        Args:
+            name: The obstacle's name. A new obstacle replaces one of the same name.
+            **keys: The keys of an obstacle in a cell file, in m and rad: a shape (`box`,
+                `cylinder`, `sphere` or `mesh`), its centre `at`, and others such as `yaw` and
+                `frame`. Without a shape, the keys change the obstacle that has this name.
+
+        Raises:
+            InputError: A key is unknown, missing or malformed, or there is no obstacle to change.
+
+        Example:
+            >>> cell = scarakit.Cell.load().with_obstacle("crate", box=[0.1] * 3, at=[0.3, 0.2, 0])
+            >>> cell.with_obstacle("crate", at=[0.3, -0.2, 0]).obstacles["crate"]["at"]
+            [0.3, -0.2, 0.0]
         """
         return replace(self, arm=with_obstacles(self.arm, {str(name): text_of(keys)}))
 
     def without_obstacle(self, name: str) -> Cell:
-        """The same cell without it."""
+        """Return the same cell without the obstacle of this name.
+
+        Raises:
+            InputError: The cell has no such obstacle.
+        """
         return replace(self, arm=with_obstacles(self.arm, {str(name): ""}))
 
     def distance(self, q: Vector) -> float:
-        """The least distance in m between all that must keep clear, at these joint values.
+        """Return the least distance between any two things that must keep clear of each other.
 
-        It is negative where two overlap, and infinite in a cell with nothing to check.
+        Args:
+            q: One value for each joint, in rad or m.
+
+        Returns:
+            The distance in m. It is negative where two things overlap, and infinite in a cell with
+            nothing to check.
+
+        Raises:
+            InputError: `q` is not one finite number for each joint.
         """
         q = self.arm._joint_values(q)
         checker = Validity(self.arm, q).checker
@@ -126,7 +193,11 @@ class Cell:
 
 
 def load_cell(file: PathLike | None, options: Mapping[str, Any], urdf: str = "") -> Cell:
-    """`urdf` is the text of a description, which then stands for the file's robot."""
+    """Read a cell file, or make the cell of the shipped arm if `file` is None.
+
+    `options` override the file. `urdf` is the text of a description, which then stands for the
+    file's robot.
+    """
     text, folder = ("", Path()) if file is None else (read_text(file), Path(file).parent)
     return parse_cell(text, str(file), folder, options, urdf)
 
@@ -134,7 +205,12 @@ def load_cell(file: PathLike | None, options: Mapping[str, Any], urdf: str = "")
 def parse_cell(
     text: str, source: str, folder: Path, options: Mapping[str, Any], urdf: str = ""
 ) -> Cell:
-    """The same from a cell file's text."""
+    """Read a cell from its file's text, as `load_cell` does.
+
+    `source` names the text in messages, and its paths start from `folder`. The robot is built
+    first, because the other sections refer to its joints and links. It is built again if it has a
+    named tool in use or a calibration. The obstacles come last.
+    """
     keys = _document(text, source)
     robot = keys_of(keys["robot"], schema.ROBOT) if "robot" in keys else {}
     chosen = _overridden(_stated(robot, folder), options, has_urdf=bool(urdf))
@@ -184,7 +260,7 @@ def parse_cell(
 
 
 def _left_industrial(arm: Arm, robot: dict[str, Entry]) -> Iterator[str]:
-    """What a builder's measured arm still has of the shipped one."""
+    """Yield a note on each thing that a measured arm still takes from the shipped one."""
     if arm._setup.equipment.efforts:
         yield "torques are for the shipped arm's masses, 6 kg in all; state your own in a URDF"
     stated = robot["joints"].mapping() if "joints" in robot else arm.joint_names
@@ -193,7 +269,7 @@ def _left_industrial(arm: Arm, robot: dict[str, Entry]) -> Iterator[str]:
 
 
 def stated_options(file: PathLike) -> dict[str, Any]:
-    """What a cell file says of its robot, for a command that takes any body."""
+    """Return the robot options that a cell file states, for a command that takes any body."""
     keys = _document(read_text(file), str(file))
     return _stated(
         keys_of(keys["robot"], schema.ROBOT) if "robot" in keys else {}, Path(file).parent
@@ -201,6 +277,7 @@ def stated_options(file: PathLike) -> dict[str, Any]:
 
 
 def _document(text: str, source: str) -> dict[str, Entry]:
+    """Return the sections of a cell file. A newer version is refused before its keys are read."""
     document = parse_yaml(clean_text(text, source), source, may_be_empty=True)
     version = document.mapping().get("version") if document.value is not None else None
     if version and version.value is not None and version.integer(1) > schema.VERSION:
@@ -218,6 +295,7 @@ def _stated(robot: dict[str, Entry], folder: Path) -> dict[str, Any]:
 def _overridden(
     stated: dict[str, Any], options: Mapping[str, Any], *, has_urdf: bool
 ) -> dict[str, Any]:
+    """Return the options that the file states, with the caller's `options` laid over them."""
     for name in options.keys() - OPTIONS.keys():
         raise InputError(unknown_name("option", name, OPTIONS))
     given = {name: value for name, value in options.items() if value is not None}
@@ -234,6 +312,7 @@ def _overridden(
 
 
 def _conflict(options: Mapping[str, Any]) -> str:
+    """Return why these options cannot go together, or "" if they can."""
     if "urdf" in options and "dh" in options:
         return "give either urdf or dh"
     if options.keys() & {"urdf", "dh"} and (shaping := [n for n in SHAPING if options.get(n)]):
@@ -245,7 +324,7 @@ def _conflict(options: Mapping[str, Any]) -> str:
 
 
 def described(options: Mapping[str, Any]) -> str:
-    """The URDF that these options name or shape."""
+    """Return the text of the URDF that the options name, or of the shipped arm as they shape it."""
     if problem := _conflict(options):
         raise InputError(problem)
     if "urdf" in options:
@@ -256,18 +335,24 @@ def described(options: Mapping[str, Any]) -> str:
 def _described_robot(
     options: dict[str, Any], robot: dict[str, Entry], urdf: str, overridden: list[str]
 ) -> tuple[Callable[[Model], Setup], Model, str]:
-    """What sets a model up by these options; the robot's model; and its URDF, if it has one."""
+    """Return a function that sets a model up by the options, the model, and its URDF if any.
+
+    The joints in `overridden` keep their range, whatever `robot.joints` states.
+    """
     source, fallback = str(options.get("urdf", "the robot description")), None
     if not (urdf or options.keys() & {"urdf", "dh"}):
         source, fallback = "the shipped arm", shipped("config/joint_limits.yaml")
     urdf = urdf or ("" if "dh" in options else described(options))
     model = parse_urdf(urdf, source) if urdf else model_from_dh(read_dh(options["dh"]))
-    own: Any = {name: options[name] for name in ArmOptions.__annotations__ if name in options}
-    describe = partial(set_up, options=own, start=initial_positions(urdf), fallback_limits=fallback)
+    for_arm: Any = {name: options[name] for name in ArmOptions.__annotations__ if name in options}
+    describe = partial(
+        set_up, options=for_arm, start=initial_positions(urdf), fallback_limits=fallback
+    )
     return describe, with_joint_limits(model, robot, overridden), urdf
 
 
 def _load(load: Load, tool: str | None, payload: float | None) -> Load:
+    """Return `load` with another tool or payload (kg). None keeps the present one."""
     if payload is not None:
         if not 0 <= (payload := float(as_vector([payload], "the payload", 1)[0])) < math.inf:
             raise InputError(f"the payload must be 0 or more kg, got {payload:g}")

@@ -1,4 +1,4 @@
-"""A cell file that is being edited. It is the file's own text, so that nothing in it is lost."""
+"""A cell file that is being edited. It is kept as text, so that no comment or layout is lost."""
 
 from __future__ import annotations
 
@@ -17,13 +17,15 @@ from scarakit._files.yaml import Entry, parse_yaml
 
 _EMPTY = "version: 1\n"
 _SOURCE = "the cell"
-_OWN_KEYS = {"use_tool": ("tool",), "payload": ("payload",)}  # the other options are the robot's
+# The options that stand at the top of a cell file. The others are under `robot`.
+_TOP_KEYS = {"use_tool": ("tool",), "payload": ("payload",)}
 
 
 class CellDraft:
-    """It never changes: an edit gives a new one, or raises InputError if that is no valid cell.
+    """The text of a cell file, together with the `cell` that it describes.
 
-    Its paths count from `folder`. `options` override the text, and a `urdf` stands for its robot.
+    A draft never changes: an edit gives a new one, or raises InputError if that is no valid cell.
+    Its paths start from `folder`. `options` override the text, and a `urdf` stands for its robot.
     """
 
     def __init__(self, text: str, folder: Path, options: Mapping[str, Any], urdf: str = ""):
@@ -34,20 +36,20 @@ class CellDraft:
 
     @classmethod
     def open(cls, file: PathLike | None, options: Mapping[str, Any], urdf: str = "") -> CellDraft:
-        """Without a file, a new cell that states these options."""
+        """Open a cell file or, without one, start a new cell that states these options."""
         if file is not None:
             return cls(read_text(file), Path(file).resolve().parent, options, urdf)
         text = _EMPTY
         for name, value in options.items():
             if value is not None and value is not False:
                 stated = os.path.realpath(value) if OPTIONS[name].kind == PATH else value
-                keys = _OWN_KEYS.get(name, ("robot", name))
+                keys = _TOP_KEYS.get(name, ("robot", name))
                 text = with_value(text, _SOURCE, keys, json.dumps(stated, ensure_ascii=False))
         return cls(text, Path(), {}, urdf)
 
     @property
     def robot(self) -> str:
-        """Equal for two drafts only if they describe the same robot."""
+        """A text that is equal for two drafts only if they describe the same robot."""
         stated = {name: one_line(entry) for name, entry in self.section("robot").items()}
         return repr((self.cell.arm.joint_names, stated))
 
@@ -61,7 +63,7 @@ class CellDraft:
         return key in self._sections and self._sections[key].value == text
 
     def with_values(self, changes: Mapping[Keys, str | None]) -> CellDraft:
-        """Each value is YAML, and None removes its key."""
+        """Return a draft with the values at these keys set. Each is YAML; None removes its key."""
         text, options = self.text, dict(self._options)
         for keys, value in changes.items():
             text = with_value(text, _SOURCE, keys, value)
@@ -70,7 +72,7 @@ class CellDraft:
         return CellDraft(text, self._folder, options, self._urdf)
 
     def with_text(self, text: str) -> CellDraft:
-        """Another text, for the same robot."""
+        """Return a draft of another text. Raises InputError if that is for another robot."""
         other = CellDraft(text, self._folder, self._options, self._urdf)
         if other.robot != self.robot:
             raise InputError("it is for another robot")
@@ -86,6 +88,7 @@ class CellDraft:
         return text
 
     def _paths(self) -> Iterator[tuple[Keys, Entry]]:
+        """Yield the keys and the entry of each file path in the text."""
         for name, entry in self.section("robot").items():
             if name in OPTIONS and OPTIONS[name].kind == PATH and entry.value is not None:
                 yield ("robot", name), entry

@@ -12,7 +12,10 @@ from scarakit._files.yaml import parse_yaml
 
 
 def set_value(file: PathLike, keys: list[str], value: str | None) -> None:
-    """`value` is YAML; None removes the key. Only a valid cell is written."""
+    """Set the value at these keys in a cell file. `value` is YAML; None removes the key.
+
+    Raises InputError, and leaves the file as it is, if the result would be no valid cell.
+    """
     text = read_text(file)
     if len(keys) > 1 and value is not None:
         text = _in_long_form(text, str(file), keys[0])
@@ -32,7 +35,10 @@ def write_like(file: PathLike, text: str, original: PathLike | None) -> None:
 
 
 def _in_long_form(text: str, source: str, section: str) -> str:
-    """`efforts: false` and `resonance: 12` are short for mappings."""
+    """Return the text with a section written as a mapping, so that a key can be set in it.
+
+    `efforts: false` and `resonance: 12` are short for mappings.
+    """
     sections = parse_yaml(text, source, may_be_empty=True).value
     short = sections[section].value if isinstance(sections, dict) and section in sections else None
     long = {"efforts": "{}", "resonance": f"{{frequency: {short}}}"}.get(section)

@@ -8,7 +8,9 @@ from scarakit._files.yaml import Entry
 from scarakit._geometry import Array, rotation_about, transform
 
 FRAME_KEYS = ("origin", "yaw")
-_LEAST_SPAN = 1e-3  # m from the origin to a taught point, and from the y point to the x axis
+# m from the origin to the x point, and from the y point to the x axis. With less, a small error in
+# teaching a point would turn the frame a long way.
+_LEAST_SPAN = 1e-3
 
 
 def level_frame(keys: dict[str, Entry], plane: Array) -> Array:
@@ -19,9 +21,13 @@ def level_frame(keys: dict[str, Entry], plane: Array) -> Array:
 
 
 def cell_frame(entry: Entry, plane: Array) -> Array:
-    """By an origin and a yaw, with z up; or by three taught points.
+    """Read a frame of a cell file, and return its 4x4 pose in the base frame.
 
-    Its x axis then points at `x_point`, and `y_point` lies in its plane, on the side of +y.
+    It is given by an origin and a yaw, with z up; or by three taught points. Its x axis then points
+    at `x_point`, and `y_point` lies in its plane, on the side of +y. With u and v the vectors from
+    the origin to those two, Gram-Schmidt gives the axes:
+
+        x = unit(u),    y = unit(v - (v . x) x),    z = cross(x, y)
     """
     keys = entry.mapping()
     if "x_point" not in keys and "y_point" not in keys:

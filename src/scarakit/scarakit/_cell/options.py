@@ -20,7 +20,10 @@ PATH, TEXT, FLAG, NUMBER, NUMBERS, NAMED_TEXTS, NAMED_NUMBERS = range(7)
 
 
 class Option(NamedTuple):
-    """`words` name its values in a usage line. `lengths` are those that a list may have."""
+    """The declaration of one option: the kind of its value, and its help text `about`.
+
+    `words` name its values in a usage line. `lengths` are those that a list may have.
+    """
 
     kind: int
     words: str
@@ -59,7 +62,7 @@ SOURCES = ("urdf", "dh", "xacro_args", *SHAPING)  # and all these say which robo
 
 
 def from_entry(option: Option, entry: Entry, folder: Path) -> Any:
-    """An option's value in a file, whose paths count from its folder."""
+    """Read an option's value from a file, whose paths start from `folder`."""
     if option.kind == PATH:
         if not (path := folder / Path(entry.text().replace("\\", "/")).expanduser()).exists():
             raise entry.error(f"there is no file {path}")
@@ -104,7 +107,7 @@ def from_text(option: Option, value: Any) -> Any:
 
 
 def pairs(texts: Iterable[str]) -> dict[str, str]:
-    """From NAME=VALUE or NAME:=VALUE."""
+    """Read texts of the form NAME=VALUE or NAME:=VALUE into a dictionary."""
     found = {}
     for text in texts:
         name, equals, value = str(text).partition("=")
@@ -115,7 +118,7 @@ def pairs(texts: Iterable[str]) -> dict[str, str]:
 
 
 def finite(value: Any) -> float:
-    """A number, from text or from a number."""
+    """Return a finite float from a text or a number, or raise InputError."""
     number = parse_number(str(value))
     if number is None:
         raise InputError(f"expected a finite number, got {value!r}")
@@ -123,7 +126,7 @@ def finite(value: Any) -> float:
 
 
 def items(value: Any, separator: str | None) -> list[Any]:
-    """A list as it is, or the parts of a text; without a separator, commas and spaces both."""
+    """Return the items of a list, or of a text split at `separator` (None: commas and spaces)."""
     if not isinstance(value, str):
         return list(value) if hasattr(value, "__iter__") else [value]
     text = value.strip("[] ")

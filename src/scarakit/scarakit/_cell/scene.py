@@ -29,18 +29,21 @@ from scarakit._geometry import (
     transform,
 )
 
-MOST_OBSTACLES = 2000
+MOST_OBSTACLES = 2000  # bounds the time and the memory that a collision check can take
 _KINDS = ("box", "cylinder", "sphere", "mesh")
 _OBSTACLE_COLOR, _PART_COLOR = (0.55, 0.58, 0.62, 0.85), (0.20, 0.60, 0.35, 1.0)
 _MESH_FILE = options.Option(options.PATH, "FILE", "")
 
 
 def read_scene(keys: dict[str, Entry], arm: Arm, folder: Path, urdf: Path | None) -> Scene:
-    """From the file's sections. `folder` is that file's, and `urdf` the robot's own."""
+    """Read the obstacles, the parts and the rules on clearance from the file's sections.
+
+    `folder` holds the cell file, and `urdf` is the path of the robot's description.
+    """
     setup, scene = arm._setup, Scene(folder=urdf and Path(urdf).parent)
     parts = {}
     for name, entry in (keys["parts"].mapping() if "parts" in keys else {}).items():
-        if name in (*_own_names(setup, ()), NO_TOOL) or not (name.strip() and name.isprintable()):
+        if name in (*_robot_names(setup, ()), NO_TOOL) or not (name.strip() and name.isprintable()):
             raise entry.error(f"the name {name!r} is taken by a link, a tool or a word of ours")
         parts[name] = tuple(map(_part, entry.items() if isinstance(entry.value, list) else [entry]))
     scene = replace(scene, parts=parts)
@@ -49,7 +52,7 @@ def read_scene(keys: dict[str, Entry], arm: Arm, folder: Path, urdf: Path | None
     if "self_collision" in keys:
         scene = replace(scene, self_collision=keys["self_collision"].flag())
     if "may_touch" in keys:
-        pairs = [_names(pair, _own_names(setup, parts), 2) for pair in keys["may_touch"].items()]
+        pairs = [_names(pair, _robot_names(setup, parts), 2) for pair in keys["may_touch"].items()]
         scene = replace(scene, may_touch=tuple((first, second) for first, second in pairs))
     entries = keys["obstacles"].mapping() if "obstacles" in keys else {}
     return _among(scene, {n: _obstacle(n, each, arm, scene, folder) for n, each in entries.items()})
@@ -98,7 +101,7 @@ def text_of(keys: Mapping[str, Any]) -> str:
 
 
 def _in_frame(old: Obstacle, changes: dict[str, Entry], arm: Arm) -> dict[str, Any]:
-    """Its keys, in the frame that the changes are in, and without a turn that they replace."""
+    """Return an obstacle's keys in the frame of the changes, without a turn that they replace."""
     pose = invert(_frame(changes, arm)) @ old.shape.origin
     kept = {**old.keys, "at": pose[:3, 3], "rpy": rpy_from_rotation(pose[:3, :3])}
     return {key: value for key, value in kept.items() if key != "rpy" or "yaw" not in changes}
@@ -116,6 +119,7 @@ def _among(scene: Scene, obstacles: Mapping[str, Obstacle]) -> Scene:
 
 
 def _obstacle(name: str, entry: Entry, arm: Arm, scene: Scene, folder: Path) -> Obstacle:
+    """Read one obstacle. Its keys are restated in the base frame, for `Cell.obstacles`."""
     keys = keys_of(entry, schema.OBSTACLE)
     if not (name.strip() and name.isprintable()):
         raise entry.error(f"{name!r} is no name for an obstacle")
@@ -140,7 +144,7 @@ def _obstacle(name: str, entry: Entry, arm: Arm, scene: Scene, folder: Path) -> 
         stated = {
             kind: [*size] if kind == "box" else dict(zip(("radius", "height"), size, strict=False))
         }
-    names = _own_names(arm._setup, scene.parts)
+    names = _robot_names(arm._setup, scene.parts)
     may_touch = _names(keys["may_touch"], names) if "may_touch" in keys else ()
     stated["at"] = pose[:3, 3].tolist()
     if not np.array_equal(pose[:3, :3], np.eye(3)):
@@ -149,7 +153,7 @@ def _obstacle(name: str, entry: Entry, arm: Arm, scene: Scene, folder: Path) -> 
 
 
 def _pose(keys: dict[str, Entry], arm: Arm) -> Array:
-    """In the base frame."""
+    """Return an obstacle's 4x4 pose in the base frame."""
     if "yaw" in keys and "rpy" in keys:
         raise keys["yaw"].error("give either yaw or rpy")
     rotation = rotation_from_rpy(*lengths(keys["rpy"], 3)) if "rpy" in keys else None
@@ -169,7 +173,10 @@ def _scale(entry: Entry) -> tuple[float, ...]:
 
 
 def _part(entry: Entry) -> Shape:
-    """By default it hangs from the tool's point, along the tool's z."""
+    """Read one shape of a part.
+
+    By default it hangs from the tool's point, along the tool's z.
+    """
     shape = replace(read_shape(entry, np.zeros(3)), color=_PART_COLOR)
     if "at" in keys_of(entry, schema.SHAPE):
         return shape
@@ -177,11 +184,13 @@ def _part(entry: Entry) -> Shape:
     return replace(shape, origin=transform(None, (0.0, 0.0, half)))
 
 
-def _own_names(setup: Setup, parts: Collection[str]) -> list[str]:
+def _robot_names(setup: Setup, parts: Collection[str]) -> list[str]:
+    """Return the names that `may_touch` accepts: the robot's links, tools and parts."""
     return [ANY_TOOL, ANY_PART, *filter(None, setup.equipment.tools), *parts, *setup.robot.links]
 
 
 def _names(entry: Entry, valid: Collection[str], count: int = 0) -> tuple[str, ...]:
+    """Read one name or a list of them, each among `valid`. A `count` fixes the list's length."""
     items = entry.items() if count or isinstance(entry.value, list) else [entry]
     if count and len(items) != count:
         raise entry.error("each entry of may_touch is a pair, such as [gripper, upper_arm]")

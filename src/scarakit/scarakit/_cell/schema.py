@@ -72,7 +72,8 @@ MOTOR = s.keys(
     "joints",
     "unit",
 )
-LOWEST_RESONANCE, MOST_DAMPING = 0.5, 0.7  # Hz, and a ratio beyond which nothing rings
+LOWEST_RESONANCE = 0.5  # Hz; the lower it is, the more time shaping adds to every move
+MOST_DAMPING = 0.7  # a damping ratio beyond which nothing rings
 _FREQUENCY = {"type": "number", "minimum": LOWEST_RESONANCE}
 RESONANCE = s.keys(
     {"frequency": _FREQUENCY, "damping": s.AT_LEAST_0 | {"maximum": MOST_DAMPING}}, "frequency"
@@ -103,10 +104,10 @@ SCRIPT = s.keys(
 )
 INPUT = s.keys({"analog": _ANALOG, "mock": s.about("what the mock reports for it", SCRIPT)})
 _NAMES = {"propertyNames": {"pattern": SIGNAL_NAME}}
-BAUDS = 1200, 4_000_000
+BAUDS = 1200, 4_000_000  # bits a second; the span of usual serial ports
 TOLERANCES = 1e-6, 0.01  # m; a finer one is below the digits that a board reads
 SEGMENT_RATES = 1, 500  # per second; a plan is sampled in each millisecond
-LONGEST_SWITCH_DELAY = 60  # s
+LONGEST_SWITCH_DELAY = 60  # s; a longer one was probably meant in milliseconds
 
 
 def _within(bounds: tuple[float, float]) -> s.Schema:
@@ -139,7 +140,7 @@ CALIBRATION = s.keys(
 )
 LARGEST_CLEARANCE = 0.5  # m; a larger one was meant in millimetres
 LARGEST_YAW = 7  # rad; a larger one was meant in degrees
-_OWN = s.about("a link, a tool or a part; or tool or part, for whichever is in use", s.TEXT)
+_ROBOT_NAME = s.about("a link, a tool or a part; or tool or part, for whichever is in use", s.TEXT)
 OBSTACLE = s.keys(
     {
         **{kind: SHAPE["properties"][kind] for kind in ("box", "cylinder", "sphere")},
@@ -149,7 +150,9 @@ OBSTACLE = s.keys(
         "yaw": s.about("rad about z", _within((-LARGEST_YAW, LARGEST_YAW))),
         "rpy": s.about("roll, pitch and yaw", s.numbers(3)),
         "frame": s.about("the frame of the cell that it is placed in", s.TEXT),
-        "may_touch": s.about("what need not keep clear of it", s.either(_OWN, s.listed(_OWN))),
+        "may_touch": s.about(
+            "what need not keep clear of it", s.either(_ROBOT_NAME, s.listed(_ROBOT_NAME))
+        ),
     }
 )
 CELL = s.keys(
@@ -168,7 +171,7 @@ CELL = s.keys(
         "obstacles": s.about("by name", s.named(OBSTACLE)),
         "clearance": s.about("m that the arm keeps from them", _within((0, LARGEST_CLEARANCE))),
         "self_collision": s.about("whether it keeps clear of itself; so with obstacles", s.FLAG),
-        "may_touch": s.about("pairs of its own that need not", s.listed(s.listed(_OWN, 2))),
+        "may_touch": s.about("pairs of its own that need not", s.listed(s.listed(_ROBOT_NAME, 2))),
         "parts": s.about(
             "the shapes of what it may carry", s.named(s.either(SHAPE, s.listed(SHAPE)))
         ),

@@ -21,12 +21,13 @@ from scarakit._geometry import Array, transform
 
 _RESERVED = (NO_TOOL, "base", "tool", "joints")  # these mean something else in a jog or a program
 _LARGEST = 1e6  # of any mass or length; far beyond any arm, and far below overflow
-_MOST_RADIANS = {"lower": 20.0, "upper": 20.0, "max_speed": 60.0}  # that are taken without doubt
+# rad and rad/s. A larger limit was probably meant in degrees, so the file must say which it is.
+_MOST_RADIANS = {"lower": 20.0, "upper": 20.0, "max_speed": 60.0}
 _TOOL_COLOR = (0.90, 0.49, 0.13, 1.0)
 
 
 def keys_of(entry: Entry, form: Schema) -> dict[str, Entry]:
-    """A mapping with the keys of this part of the schema. A key with no value is left out."""
+    """Read a mapping whose keys this part of the schema allows. Keys with no value are left out."""
     keys = (
         {} if entry.value is None else entry.mapping(form["properties"], form.get("required", ()))
     )
@@ -66,7 +67,10 @@ def with_joint_limits(model: Model, robot: dict[str, Entry], overridden: Collect
 def read_equipment(
     keys: dict[str, Entry], joints: Collection[str], links: Collection[str], plane: Array
 ) -> Equipment:
-    """`joints` are the arm's, and `links` the whole robot's, whose names are taken."""
+    """Read the tools, frames, motors, efforts and resonance from the file's sections.
+
+    `joints` are the arm's. `links` are the whole robot's, whose names no tool or frame may take.
+    """
     tools, frames, motors = (
         keys[section].mapping() if section in keys else {}
         for section in ("tools", "frames", "motors")
@@ -88,7 +92,7 @@ def read_equipment(
 
 
 def by_joint(entry: Entry | None, joints: Collection[str]) -> dict[str, Entry]:
-    """A mapping whose keys must be among these joints."""
+    """Read a mapping whose keys must be among these joints."""
     entries = entry.mapping() if entry else {}
     for name, value in entries.items():
         if name not in joints:
@@ -97,7 +101,7 @@ def by_joint(entry: Entry | None, joints: Collection[str]) -> dict[str, Entry]:
 
 
 def lengths(entry: Entry, *counts: int) -> tuple[float, ...]:
-    """A list of one of these lengths, of numbers that are not absurd."""
+    """Read a list with one of these `counts` of numbers, none of them absurdly large."""
     entry.numbers(*counts)
     return tuple(item.number(-_LARGEST, _LARGEST) for item in entry.items())
 
@@ -117,7 +121,7 @@ def _tool(entry: Entry) -> EndEffector:
 
 
 def read_shape(entry: Entry, default_center: Array) -> Shape:
-    """A box, a cylinder or a sphere of a tool or a part."""
+    """Read a box, a cylinder or a sphere of a tool or a part."""
     keys = keys_of(entry, schema.SHAPE)
     center = lengths(keys.pop("at"), 3) if "at" in keys else default_center
     if len(keys) != 1:
@@ -127,7 +131,7 @@ def read_shape(entry: Entry, default_center: Array) -> Shape:
 
 
 def read_solid(kind: str, body: Entry) -> tuple[float, ...]:
-    """The size of a box, a cylinder or a sphere."""
+    """Read a size in m: a box's edges, a cylinder's radius and height, or a sphere's radius."""
     if kind == "box":
         body.numbers(3)
         sizes = body.items()
@@ -157,6 +161,7 @@ def _motor(entry: Entry, joints: Collection[str]) -> Motor:
 
 
 def _efforts(entry: Entry | None, joints: Collection[str]) -> dict[str, float] | None:
+    """Read the torque or force limits that replace the URDF's. None means no limits at all."""
     if entry and isinstance(entry.value, str):
         return {} if entry.flag() else None
     return {name: each.positive() for name, each in by_joint(entry, joints).items()}

@@ -25,12 +25,12 @@ from scarakit._geometry import invert
 from scarakit._limits.torque import stated_efforts
 
 _DENSITY = 1000.0  # kg/m^3 of a link that has no mass: a hollow part of aluminium, with its motor
-_NO_EFFORT = 1000.0  # a URDF must state one; this limits nothing
+_NO_EFFORT = 1000.0  # N m or N; a URDF must state one; this limits nothing
 _NO_END = 1e3  # rad or m, likewise
 
 
 def cell_urdf(cell: Cell) -> tuple[str, list[str]]:
-    """The robot's own description with all that the cell adds, and what had to be made up."""
+    """Return the robot's URDF with all that the cell adds, and notes on what had to be made up."""
     arm, notes = cell.arm, list[str]()
     model = arm._setup.robot
     if cell._urdf:
@@ -94,7 +94,11 @@ def _set_limits(robot: Element, arm: Arm) -> None:
 
 
 def _add_rods(robot: Element, model: Model, reach: float) -> list[str]:
-    """A moving part without mass becomes a rod to each joint or link that it carries."""
+    """Give each moving part without mass the inertia of rods, and return those links' names.
+
+    A rod runs to each joint or link that the part carries. A robot that has no visuals at all also
+    gets the rods as its shapes.
+    """
     elements, given = {element.get("name"): element for element in robot.findall("link")}, []
     for index, segment in enumerate(model._segments):
         mounts = {name: pose for name, (on, pose) in model._mounts.items() if on == index}
@@ -118,13 +122,13 @@ def _rod_inertia(shape: Shape) -> Inertial:
 
 
 def _add_tools_and_frames(robot: Element, arm: Arm) -> None:
-    """Each is a link of its own name. Only the tool in use has its looks and its mass."""
+    """Add a link for each tool and frame. Only the tool in use gets its shapes and its mass."""
     setup = arm._setup
     for name, tool in setup.equipment.tools.items():
         pose, link = offset_pose(tool.offset), Link(name or "tcp_offset")
         if name == setup.load.tool:
             center = (invert(pose) @ offset_pose(tool.center or tool.offset))[:3, 3]
-            moment = 0.4 * tool.mass * (ROD * arm.reach) ** 2  # a small ball's
+            moment = 0.4 * tool.mass * (ROD * arm.reach) ** 2  # a small solid ball's: 2/5 m r^2
             shapes = (Shape(s.kind, s.size, invert(pose) @ s.origin, s.color) for s in tool.shapes)
             inertial = Inertial(tool.mass, center, moment * np.eye(3)) if tool.mass else None
             link = Link(link.name, inertial, tuple(shapes))
@@ -138,7 +142,10 @@ def _add_tools_and_frames(robot: Element, arm: Arm) -> None:
 
 
 def _find_meshes(robot: Element, packages: Packages) -> list[str]:
-    """RViz finds only what is installed, or has a whole path."""
+    """Give each mesh its whole path, and return the message for the first that is missing.
+
+    RViz finds only what is installed, or has a whole path.
+    """
     missing = []
     for mesh in robot.iter("mesh"):
         try:

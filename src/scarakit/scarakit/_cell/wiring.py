@@ -14,7 +14,7 @@ _KINDS_OF_SCRIPT = ("at", "follows", "below")
 
 
 def read_wiring(keys: dict[str, Entry]) -> Wiring:
-    """From the file's sections."""
+    """Read the outputs and the inputs from the file's sections. The tool output always exists."""
     outputs, inputs = (
         keys[section].mapping() if section in keys else {} for section in ("outputs", "inputs")
     )
@@ -30,7 +30,7 @@ def read_wiring(keys: dict[str, Entry]) -> Wiring:
 
 
 def level(entry: Entry, *, analog: bool) -> float:
-    """A number for an analog signal, where `off` is 0; true or false for a digital one."""
+    """Read a signal's value: any number if it is analog, where `off` is 0, and else 0 or 1."""
     word = entry.value.lower() if isinstance(entry.value, str) else ""
     if analog:
         return 0.0 if word in ("off", "false") else entry.number()
@@ -62,6 +62,7 @@ def _input(entry: Entry, outputs: dict[str, Output]) -> Input:
 
 
 def _script(entry: Entry, outputs: dict[str, Output], *, analog: bool) -> Script:
+    """Read an input's `mock`, which says what it reports in a simulation."""
     keys = keys_of(entry, schema.SCRIPT)
     if len(keys.keys() & _KINDS_OF_SCRIPT) > 1:
         raise entry.error(f"give only one of {', '.join(_KINDS_OF_SCRIPT)}")
@@ -84,6 +85,7 @@ def _script(entry: Entry, outputs: dict[str, Output], *, analog: bool) -> Script
 
 
 def _failures(entry: Entry) -> float | tuple[int, ...]:
+    """Read the chance that an input fails to follow its output, or the attempts that fail."""
     if isinstance(entry.value, list):
         return tuple(attempt.integer(1) for attempt in entry.value)
     return entry.number(0, 1)
