@@ -1,4 +1,9 @@
-"""A YAML program that is being edited. It is the file's own text, so that nothing in it is lost."""
+"""A YAML program that is being edited. It is kept as text, so that no comment or layout is lost.
+
+A *step* is an item of a list in the text. A *move* is what the reader makes of it: a step in a
+repeat gives a move in every round. A step is found by its *keys*, the path to it from the top of
+the document, such as ("moves", 2).
+"""
 
 from __future__ import annotations
 
@@ -37,7 +42,7 @@ class Step(NamedTuple):
 
     @property
     def settings(self) -> dict[str, Entry]:
-        """A travelling move's keys. `line: POINT` is short for `line: {to: POINT}`."""
+        """The keys of a travelling move. `line: POINT` is short for `line: {to: POINT}`."""
         if self.kind not in KINDS:
             return {}
         return self.body.value if isinstance(self.body.value, dict) else {"to": self.body}
@@ -52,9 +57,10 @@ class Outcome(NamedTuple):
 
 
 class Draft:
-    """It never changes: an edit gives a new one, or raises InputError if that cannot be read.
+    """The text of a YAML program, together with its `steps` and the `program` that they make.
 
-    `speed` overrides the program's own default. `memory` is shared by the drafts for one arm.
+    A draft never changes: an edit gives a new one, or raises InputError if that cannot be read.
+    `speed` (m/s) overrides the program's default. `memory` is shared by the drafts for one arm.
     """
 
     def __init__(
@@ -79,7 +85,7 @@ class Draft:
 
     @cached_property
     def outcome(self) -> Outcome:
-        """Where a move fails, the moves before it are planned."""
+        """The plan of the program or, where a move fails, of the moves before that one."""
         try:
             return Outcome(self.planned(self.program) if self.program.moves else None)
         except ScarakitError as error:
@@ -122,14 +128,14 @@ class Draft:
         return self._frames[step.body]
 
     def arm_at(self, step: Step) -> Arm:
-        """With the tool that is in use when this step first runs."""
+        """The arm with the tool that is in use when this step first runs."""
         program, load = self.up_to(step), self.arm._setup.load
         tools = [m.name for m in (program.moves if program else ()) if isinstance(m, UseTool)]
         return self.arm._carrying(load._replace(tool=tools[-1]) if tools else load)
 
     @cached_property
     def pallets(self) -> dict[str, tuple[Entry, Pallet]]:
-        """Each by its name: as it is written, and as it is read."""
+        """The pallets by name, each as it is written and as it is read."""
         keys = self._document.mapping()
         places, written = (
             Places(self.arm, keys),
@@ -157,7 +163,7 @@ class Draft:
 
     @property
     def top_steps(self) -> list[Step]:
-        """Those of the program's own list, without the nested ones and the routines'."""
+        """The steps of the main list, without the nested ones and those of routines."""
         return [step for step in self.steps if step.keys[0] == "moves" and not step.depth]
 
     def point_of(self, step: Step) -> tuple[Keys, Entry] | None:
@@ -173,7 +179,7 @@ class Draft:
         return (keys, entry) if isinstance(entry.value, list) else None
 
     def index_of(self, keys: Keys) -> int | None:
-        """That of the step at these keys."""
+        """The index in `steps` of the step at these keys, or None if there is none."""
         return next((i for i, step in enumerate(self.steps) if step.keys == keys), None)
 
     def after(self, step: Step | None) -> Keys:
@@ -183,18 +189,18 @@ class Draft:
         return *step.keys[:-1], int(step.keys[-1]) + 1
 
     def with_value(self, keys: Keys, value: str) -> Draft:
-        """`value` is YAML."""
+        """Return a draft with the value at these keys set to `value`, which is YAML."""
         return self.with_values({keys: value})
 
     def with_values(self, changes: Mapping[Keys, str | None]) -> Draft:
-        """Several at once. None removes a key."""
+        """Return a draft with several values set at once. None removes a key."""
         text = self.text
         for keys, value in changes.items():
             text = with_value(text, _SOURCE, keys, value)
         return self.with_text(text)
 
     def with_setting(self, step: Step, name: str, value: str | None) -> Draft:
-        """One key of a travelling move. None removes it."""
+        """Return a draft with one key of a travelling move set. None removes the key."""
         text, keys = self.text, (*step.keys, step.kind)
         if value is None and name not in step.settings:
             return self
@@ -203,23 +209,23 @@ class Draft:
         return self.with_text(with_value(text, _SOURCE, (*keys, name), value))
 
     def with_step(self, keys: Keys, line: str) -> Draft:
-        """`line` is a step's YAML, without its dash."""
+        """Return a draft with a new step at these keys. `line` is its YAML, without the dash."""
         return self.with_text(with_item(self.text, _SOURCE, keys[:-1], int(keys[-1]), line))
 
     def without(self, step: Step) -> Draft:
-        """With all that is nested in it."""
+        """Return a draft without this step and all that is nested in it."""
         return self.with_text(without_item(self.text, _SOURCE, step.keys[:-1], int(step.keys[-1])))
 
     def swapped(self, keys: Keys) -> Draft:
-        """The step at these keys, and the next of its list."""
+        """Return a draft in which the step at these keys and the next one have changed places."""
         return self.with_text(with_items_swapped(self.text, _SOURCE, keys[:-1], int(keys[-1])))
 
     def with_text(self, text: str) -> Draft:
-        """Another program, for the same arm."""
+        """Return a draft of another text, for the same arm."""
         return Draft(self.arm, text, self._speed, self._memory)
 
     def for_arm(self, arm: Arm, text: str | None = None) -> Draft:
-        """The same program, or another `text`, in another cell."""
+        """Return a draft of the same program, or of another `text`, in another cell."""
         return Draft(arm, self.text if text is None else text, self._speed)
 
     def _first(self, count: int) -> Program:
@@ -237,6 +243,7 @@ def _names_of(steps: list[Step]) -> dict[Entry, str]:
 
 
 def _steps(moves: Entry, keys: Keys, depth: int) -> Iterator[Step]:
+    """Yield the steps of a list, each followed by those nested in it."""
     for index, item in enumerate(moves.items()):
         kind, body = kind_and_body(item)
         yield Step((*keys, index), kind, body, depth)

@@ -21,6 +21,7 @@ FORMATS = tuple(dict.fromkeys(_FORMATS_BY_SUFFIX.values()))
 
 
 def format_of(path: PathLike) -> str:
+    """Return the format that a file's suffix stands for. Raises InputError for an unknown one."""
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS_BY_SUFFIX:
         raise InputError(
@@ -56,7 +57,30 @@ def load_program(
     placement: Placement | None = None,
     speed: float | None = None,
 ) -> Program:
-    """Read a YAML program, or a drawing (G-code, SVG, DXF, CSV, text); its suffix says which."""
+    """Read a YAML program or a drawing (G-code, SVG, DXF, CSV or text) from a file.
+
+    Args:
+        path: The file.
+        arm: The arm or the cell that the program is for. Names of frames, tools, outputs and inputs
+            are looked up in it, and a drawing is placed within its reach.
+        format: "yaml", "gcode", "svg", "dxf", "csv" or "text". By default the suffix says which.
+        placement: Where a drawing lies and how large it is. A YAML program takes none.
+        speed: The ceiling on the tool's speed for moves that set none, in m/s; `math.inf` for the
+            fastest. It overrides the default that a YAML program states.
+
+    Returns:
+        The `Program`, ready for `plan`. Its `notes` say what was assumed in reading it.
+
+    Raises:
+        InputError: The file cannot be read or is malformed, or an argument is invalid.
+        Unreachable: No place within the arm's reach is found for a drawing.
+
+    Example:
+        >>> arm = scarakit.Scara.load()
+        >>> program = scarakit.load_program("config/programs/line_and_circle.yaml", arm)
+        >>> [type(move).__name__ for move in program.moves[-3:]]
+        ['Tool', 'Circle', 'Tool']
+    """
     text = program_text(path)
     kind = format or format_of(path)
     return parse_program(text, arm, format=kind, placement=placement, speed=speed, source=str(path))
@@ -71,7 +95,30 @@ def parse_program(
     speed: float | None = None,
     source: str = "the program",
 ) -> Program:
-    """`speed` is the ceiling for moves that set none. `source` names the text in messages."""
+    """Read a YAML program or a drawing from text.
+
+    Args:
+        text: What its file would hold.
+        arm: The arm or the cell that the program is for.
+        format: "yaml", "gcode", "svg", "dxf", "csv" or "text".
+        placement: Where a drawing lies and how large it is. A YAML program takes none.
+        speed: The ceiling on the tool's speed for moves that set none, in m/s, as for
+            `load_program`.
+        source: The name by which error messages refer to the text.
+
+    Returns:
+        The `Program`, ready for `plan`.
+
+    Raises:
+        InputError: The text is malformed, or an argument is invalid.
+        Unreachable: No place within the arm's reach is found for a drawing.
+
+    Example:
+        >>> text = "moves: [{go: [0.3, 0.1, 0.1]}, {line: [0.3, -0.1, 0.1]}]"
+        >>> program = scarakit.parse_program(text, scarakit.Scara.load(), speed=0.2)
+        >>> [type(move).__name__ for move in program.moves], program.speed
+        (['Go', 'Line'], 0.2)
+    """
     if format not in FORMATS:
         raise InputError(unknown_name("format", format, FORMATS))
     text, arm = clean_text(text, source), checked_arm(arm)

@@ -17,35 +17,47 @@ from scarakit._motion.moves import MAX_MOVES, POSE_LENGTHS
 
 Point = tuple[float, ...]
 
+_LEVEL = 1e-12  # rad; a frame that is tilted by less than this is level but for rounding
+
 
 class Frame:
-    """A work frame: one of the cell's by its name, or moved to `origin` and turned by `yaw`."""
+    """A work frame, in which a program's points are written.
+
+    It is one of the cell's, by its name; or the base frame, moved to `origin` and turned by `yaw`.
+    `up` is its upward direction in the base frame, and `tilted` says whether that differs from the
+    arm's.
+    """
 
     def __init__(self, arm: Arm, entry: Entry | None = None):
         self.written = one_line(entry) if entry else "base"  # as the value of a `frame` step
         frames, pose = arm._setup.equipment.frames, np.eye(4)
-        self._plane = self._own_plane = arm.plane  # in the base's axes, and in the frame's own
+        self._plane = self._local_plane = arm.plane  # in the base's axes, and in the frame's
         if entry and isinstance(entry.value, str) and entry.value != "base":
             if entry.value not in frames:
                 hint = "" if frames else "; named frames come from a cell file"
                 raise entry.error(unknown_name("frame", entry.value, [*frames, "base"]) + hint)
-            pose, self._own_plane = frames[entry.value], np.eye(3)
+            pose, self._local_plane = frames[entry.value], np.eye(3)
         elif entry and entry.value != "base":
             pose = level_frame(entry.mapping(FRAME_KEYS), arm.plane)
         self._rotation, self._origin = pose[:3, :3], pose[:3, 3]
-        self._moved = not (np.array_equal(pose, np.eye(4)) and self._own_plane is arm.plane)
-        self.up: Array = self._rotation @ self._own_plane[:, 2]
-        self.tilted = not np.allclose(self.up, arm.plane[:, 2], rtol=0, atol=1e-12)
-        (a, b), (c, d) = (arm.plane.T @ self._rotation @ self._own_plane)[:2, :2].tolist()
+        self._moved = not (np.array_equal(pose, np.eye(4)) and self._local_plane is arm.plane)
+        self.up: Array = self._rotation @ self._local_plane[:, 2]
+        self.tilted = not np.allclose(self.up, arm.plane[:, 2], rtol=0, atol=_LEVEL)
+        (a, b), (c, d) = (arm.plane.T @ self._rotation @ self._local_plane)[:2, :2].tolist()
         self._sense = math.copysign(1.0, a * d - b * c)  # of a yaw, where the frame is upside down
         self._yaw = math.atan2(c, a)
 
     def to_base(self, point: Point, *, relative: bool = False) -> Point:
-        """A target; or (x, y) in the frame's plane, which gets a z if that is not level."""
+        """Convert a target from this frame to the base frame: p_base = R p + origin.
+
+        A target is (x, y, z), with a yaw or with roll, pitch and yaw, or with neither. It may also
+        be (x, y) in the frame's plane, which gets a z if that is not level. A `relative` target is
+        a displacement, so it is only rotated.
+        """
         if not self._moved:
             return point
         flat, rotation = len(point) == 2, self._rotation
-        position = rotation @ (self._own_plane[:, :2] @ point if flat else np.array(point[:3]))
+        position = rotation @ (self._local_plane[:, :2] @ point if flat else np.array(point[:3]))
         position = position if relative else position + self._origin
         if flat and not self.tilted:
             return tuple((position @ self._plane[:, :2]).tolist())
@@ -59,7 +71,7 @@ class Frame:
         return (*position.tolist(), *yaws)
 
     def from_base(self, pose: Point) -> Point:
-        """The target of 3, 4 or 6 numbers that `to_base` turns into this one."""
+        """Convert a target of 3, 4 or 6 numbers from the base frame to this one."""
         if not self._moved:
             return pose
         position = (self._rotation.T @ (np.array(pose[:3]) - self._origin)).tolist()
@@ -70,17 +82,19 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Pallet:
-    corners: (
-        Array  # the first slot, the end of its row, the end of its column, and the opposite one
-    )
+    """A grid of slots in rows, columns and layers, in the coordinates of a work frame."""
+
+    # The first slot, the end of its row, the end of its column, and the opposite corner.
+    corners: Array
     rows: int
     columns: int
     layers: int
-    layer_step: Array
-    snake: bool
+    layer_step: Array  # m from one layer to the next
+    snake: bool  # whether every second row runs backwards
 
     @classmethod
     def read(cls, entry: Entry, corners: list[Point], up: Array) -> Pallet:
+        """Read a pallet whose corners are known. Three corners make a parallelogram."""
         keys = entry.mapping(PALLET_KEYS, required=("rows", "columns"))
         if len(corners) not in (3, 4) or len({len(corner) for corner in corners}) > 1:
             raise keys["corners"].error(
@@ -102,9 +116,17 @@ class Pallet:
 
     @property
     def count(self) -> int:
+        """The number of slots in all layers together."""
         return self.rows * self.columns * self.layers
 
     def slot(self, index: int) -> Point:
+        """Return the point of a slot. They count from 0, row by row and then layer by layer.
+
+        It is the bilinear interpolation of the corners c0 to c3, with u the share of the way along
+        a row, and v the share of the way down a column:
+
+            (1 - v) ((1 - u) c0 + u c1) + v ((1 - u) c2 + u c3) + layer * layer_step
+        """
         layer, within = divmod(index, self.rows * self.columns)
         row, column = divmod(within, self.columns)
         if self.snake and row % 2:
@@ -118,6 +140,8 @@ PALLET_KEYS = ("corners", "rows", "columns", "layers", "layer_height", "order")
 
 
 class Places:
+    """A program's named points and pallets, and the work frame that is in force as it is read."""
+
     def __init__(self, arm: Arm, keys: dict[str, Entry]):
         self.frame = Frame(arm, keys.get("frame"))
         self.rounds: list[tuple[Pallet | None, int]] = []  # of the repeats that are being read
@@ -131,18 +155,24 @@ class Places:
             self.pallets[name] = Pallet.read(entry, corners, arm.plane[:, 2])
 
     def point(self, entry: Entry, *counts: int) -> Point:
-        """In the base frame. A named point loses its yaw where `counts` allow none."""
+        """Read a target, and return it in the base frame.
+
+        `counts` are the lengths that it may have. A named point loses its yaw if they allow none.
+        """
         return self.frame.to_base(self._local(entry, *counts)[: max(counts)])
 
     def step(self, entry: Entry, *counts: int) -> Point:
+        """Read the displacement of a relative move, and return it along the base frame's axes."""
         return self.frame.to_base(entry.numbers(*counts), relative=True)
 
     def pallet(self, entry: Entry) -> Pallet:
+        """Return the pallet that this entry names, or raise InputError."""
         if entry.text() not in self.pallets:
             raise entry.error(unknown_name("pallet", entry.text(), self.pallets))
         return self.pallets[entry.text()]
 
     def _local(self, entry: Entry, *counts: int) -> Point:
+        """Read a target in the work frame: numbers, a name, or a point or slot with an offset."""
         if isinstance(entry.value, str):
             if entry.value in self.pallets and entry.value not in self._points:
                 return self._slot(entry, None)

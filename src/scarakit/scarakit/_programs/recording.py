@@ -28,12 +28,15 @@ def written(value: float, places: int = _JOINT_PLACES) -> str:
 
 
 def recorded(draft: Draft, keys: Keys, q: Array, kind: str, speed: float, height: float) -> Draft:
-    """With a move to `q` at these keys. Raises Unreachable if the arm cannot make that move.
+    """Return the draft with a move to the joint values `q` inserted at these keys.
 
-    A program's first move is in joint space, which works from wherever the arm stands.
+    `speed` is in m/s, and `height`, which only a jump uses, in m. A program's first move is in
+    joint space, which works from wherever the arm stands. Raises Unreachable if the arm cannot make
+    the move.
     """
     if not speed >= _LEAST_SPEED:
         raise InputError("the speed must be above 0")
+    # A step that does nothing holds the place, to tell which frame and tool are in force there.
     marked = draft.with_step(keys, "wait: 0")
     mark = marked.step_at(keys)
     before = marked.up_to(mark)
@@ -60,7 +63,10 @@ def recorded(draft: Draft, keys: Keys, q: Array, kind: str, speed: float, height
 
 
 def retaught(draft: Draft, step: Step, q: Array) -> Draft:
-    """With this move's point at `q`. Raises Unreachable if the move would not end there."""
+    """Return the draft with this step's point moved to where the joint values `q` put the tool.
+
+    Raises Unreachable if the move would not end at `q`.
+    """
     found = draft.point_of(step)
     assert found
     new, side = (
@@ -93,6 +99,7 @@ def target_at(arm: Arm, q: Array) -> tuple[float, ...]:
 
 
 def _check_arrival(draft: Draft, step: Step, q: Array) -> None:
+    """Plan up to this step, and raise Unreachable unless it ends at the joint values `q`."""
     if (program := draft.up_to(step)) is None:
         return
     try:
@@ -111,5 +118,5 @@ def _check_arrival(draft: Draft, step: Step, q: Array) -> None:
 
 
 def listed(values: Vector, places: int = _POINT_PLACES) -> str:
-    """Numbers as a list in YAML."""
+    """Write numbers as a YAML list, each to at most `places` decimals."""
     return f"[{', '.join(written(float(value), places) for value in values)}]"

@@ -76,7 +76,7 @@ _PALLET = {
 
 
 def program_schema() -> s.Schema:
-    """The whole document, for an editor."""
+    """Return the JSON Schema of a whole program, for an editor."""
     repeat = {"times": _COUNT | {"minimum": 0}, "over": s.TEXT, "moves": _MOVES}
     steps = {
         **{kind: _move(kind) for kind in KINDS},
@@ -119,6 +119,7 @@ def program_schema() -> s.Schema:
 
 
 def _move(kind: str) -> s.Schema:
+    """Return the schema of one kind of move, with its short form if it has one."""
     _, valid, required = KINDS[kind]
     fields = _FIELDS | (dict.fromkeys(("to", "by"), s.numbers()) if kind == "joints" else {})
     form = s.keys({key: fields.get(key, s.AT_LEAST_0) for key in valid}, *required)

@@ -1,4 +1,10 @@
-"""The YAML program."""
+"""Reads a YAML program into a list of moves.
+
+Repeats and calls are written out, and every point is converted to the base frame, so the planner
+never meets a pallet, a routine or a work frame. Only `if` and `retry` stay nested, as they depend
+on inputs. The moves are counted before any is made, so a huge repeat is refused at once. Each move
+gets a *place*, such as "line 7, slot 3", by which messages name it.
+"""
 
 from __future__ import annotations
 
@@ -63,7 +69,7 @@ TOP_KEYS = (
 
 
 def script_program(text: str, source: str, arm: Arm, speed: float | None) -> Program:
-    """`speed` overrides the program's own default."""
+    """Read a program from its text. `speed` (m/s) overrides the default that it states."""
     return read_script(parse_yaml(text, source), arm, speed).program
 
 
@@ -94,12 +100,12 @@ def read_script(
     for routine in unused.values():  # it must be sound all the same, as if for a first slot
         places.rounds.append((None, 0))
         reader.read(routine)
-    own_speed = _speed(keys["speed"]) if "speed" in keys else DEFAULT_SPEED
+    stated_speed = _speed(keys["speed"]) if "speed" in keys else DEFAULT_SPEED
     start = reader.joint_values(keys["start"]) if "start" in keys else None
     program = Program(
         steps,
         start=start,
-        speed=own_speed if speed is None else speed,
+        speed=stated_speed if speed is None else speed,
         yaw_speed=_speed(keys["yaw_speed"]) if "yaw_speed" in keys else None,
         notes=reader.notes,
     )
@@ -120,7 +126,10 @@ def kind_and_body(entry: Entry) -> tuple[str, Entry]:
 
 
 class _Reader:
-    """Repeats and calls are written out, so that each step knows its slot and its caller."""
+    """Turns the steps of a program into moves.
+
+    Repeats and calls are written out, so that each step knows its slot and its caller.
+    """
 
     def __init__(
         self, arm: Arm, places: Places, routines: dict[str, Entry], names: Mapping[Entry, str]
@@ -158,6 +167,7 @@ class _Reader:
 
     @contextmanager
     def _deeper(self, steps: Entry) -> Iterator[None]:
+        """Count one more level of nesting within the block, and refuse too many."""
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise steps.error(f"over the limit of {MAX_NESTING} levels of calls and lists")
@@ -165,6 +175,7 @@ class _Reader:
         self._depth -= 1
 
     def _routine_size(self, call: Entry, calling: tuple[str, ...]) -> int:
+        """Return the size of a called routine. `calling` are those that lead to the call."""
         if (name := call.text()) not in self._routines:
             raise call.error(unknown_name("routine", name, self._routines))
         if name in calling:
@@ -175,6 +186,7 @@ class _Reader:
         return self.sizes[name]
 
     def _steps(self, kind: str, body: Entry) -> list[Move]:
+        """Return the moves that one step makes, which may be none or many."""
         rounds, wiring = self._places.rounds, self._arm._wiring
         place = self._names.get(body, f"line {body.line}") + self._calls
         place += "".join(f", {'slot' if over else 'round'} {index + 1}" for over, index in rounds)
@@ -202,6 +214,7 @@ class _Reader:
         return found
 
     def _plain(self, kind: str, body: Entry, place: str) -> Move:
+        """Read a step that has a single value: use_tool, carry, payload, wait or tool."""
         tools = self._arm._setup.equipment.tools
         if kind == "use_tool":
             name = BARE if body.value in (None, NO_TOOL) else body.text()
@@ -223,7 +236,10 @@ class _Reader:
         return moves.Tool(body.flag(), place=place)
 
     def joint_values(self, entry: Entry) -> tuple[float, ...]:
-        """A program for the arm without its wrist also runs with one, which then stays at 0."""
+        """Read one value for each joint, in rad or m.
+
+        A program for the arm without its wrist also runs with one, which then stays at 0.
+        """
         names, values = self._arm.joint_names, entry.numbers()
         if len(values) == len(names) - 1 and self._arm._wrist == len(values):
             note = f"{names[-1]} is not given in a list of joint values, and is taken as 0"
@@ -236,6 +252,7 @@ class _Reader:
         return values
 
     def _rounds(self, body: Entry) -> int:
+        """Return how many times a repeat runs."""
         keys = body.mapping(("times", "over", "moves"), required=("moves",))
         if ("times" in keys) == ("over" in keys):
             raise body.error("a repeat needs either 'times', or a pallet's name as 'over'")
@@ -270,6 +287,7 @@ class _Reader:
         return probe(move, keys["until"], self._arm._wiring) if "until" in keys else move
 
     def _value(self, kind: str, key: str, entry: Entry, relative: bool) -> Any:
+        """Read one key of a travelling move, with any point in the base frame."""
         locate = self._places.step if relative else self._places.point
         match key:
             case "to" | "by":

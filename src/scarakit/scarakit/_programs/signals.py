@@ -43,7 +43,7 @@ def lists_in(kind: str, body: Entry) -> list[Entry]:
 
 
 def settings(body: Entry, wiring: Wiring, place: str) -> Iterator[SetOutput]:
-    """Of `set: {NAME: VALUE, ...}`, or of its long form."""
+    """Yield a move for each output of `set: {NAME: VALUE, ...}`, or of that step's long form."""
     keys, timing = body.mapping(), {}
     if "output" in keys and ("value" in keys or "output" not in wiring.outputs):
         keys = dict(body.mapping(SET_KEYS, SET_KEYS[:2]))
@@ -66,7 +66,7 @@ def settings(body: Entry, wiring: Wiring, place: str) -> Iterator[SetOutput]:
 def logic_step(
     kind: str, body: Entry, wiring: Wiring, place: str, read: Callable[[Entry], list[Move]]
 ) -> Move:
-    """A `wait_for`, an `if` or a `retry`. `read` gives the moves of a list."""
+    """Read a `wait_for`, an `if` or a `retry`. `read` gives the moves of a list."""
     keys = _keys(body, *LOGIC_KEYS[kind]) if kind == "wait_for" else body.mapping(*LOGIC_KEYS[kind])
     condition = _condition(_keys(keys["until"]) if kind == "retry" else keys, wiring)
     lists = [read(keys[key]) if key in keys else [] for key in _LISTS.get(kind, ())]
@@ -82,7 +82,7 @@ def logic_step(
 
 
 def probe(move: Move, until: Entry, wiring: Wiring) -> Probe:
-    """A move with the key `until`."""
+    """Wrap a move that has the key `until`, so that it brakes when that condition comes true."""
     keys = _keys(until, (*CONDITION_KEYS, "required"))
     return Probe(move, _condition(keys, wiring), required=_required(keys), place=move.place)
 
@@ -90,7 +90,10 @@ def probe(move: Move, until: Entry, wiring: Wiring) -> Probe:
 def _keys(
     entry: Entry, valid: tuple[str, ...] = CONDITION_KEYS, required: tuple[str, ...] = ("input",)
 ) -> dict[str, Entry]:
-    """An input's name alone is short for {input: NAME}."""
+    """Return the keys of a condition.
+
+    An input's name alone is short for {input: NAME}.
+    """
     return {"input": entry} if isinstance(entry.value, str) else entry.mapping(valid, required)
 
 
@@ -108,6 +111,7 @@ def _condition(keys: dict[str, Entry], wiring: Wiring) -> Condition:
 
 @contextmanager
 def _at(entry: Entry) -> Iterator[None]:
+    """Add this entry's file and line to any InputError that the block raises."""
     try:
         yield
     except InputError as error:

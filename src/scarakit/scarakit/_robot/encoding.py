@@ -1,4 +1,8 @@
-"""Requests and statuses as JSON: for the way from a client to the stack, and to know one again."""
+"""Encodes requests and statuses as JSON, to send them between a client and the stack.
+
+The same text also serves to recognise a request that was made before. An object becomes a mapping
+of its fields, with its class's name under the key "=".
+"""
 
 from __future__ import annotations
 
@@ -39,7 +43,7 @@ _KIND = "="  # the key that names an object's class, and is no name of a field o
 
 
 def encode(value: Any) -> str:
-    """Raises InputError for a value that is no data."""
+    """Return a value as JSON text. Raises InputError for a value that is not plain data."""
     try:
         return json.dumps(_plain(value), separators=(",", ":"))
     except RecursionError:
@@ -47,7 +51,7 @@ def encode(value: Any) -> str:
 
 
 def decode(text: str) -> Any:
-    """Raises InputError for anything that `encode` did not write."""
+    """Return the value that `encode` wrote. Raises InputError for a malformed text."""
     try:
         return json.loads(text, object_hook=_made)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
@@ -55,6 +59,7 @@ def decode(text: str) -> Any:
 
 
 def _plain(value: Any) -> Any:
+    """Turn a value into the dictionaries, lists, text and numbers that JSON can hold."""
     if value is None or isinstance(value, str | float | int):
         return value
     if isinstance(value, np.ndarray | np.generic):
@@ -72,12 +77,14 @@ def _plain(value: Any) -> Any:
 
 
 def _made(fields: dict[str, Any]) -> Any:
+    """Rebuild the object that a decoded mapping names. Any other mapping stays as it is."""
     if (name := fields.pop(_KIND, None)) == Outcome.__name__:
         fields["code"] = Code(fields["code"])
     return _KINDS[name](**fields) if name else fields
 
 
 def _points(plan: Trajectory) -> Points:
+    """Sample a trajectory, which is sent as its joint values, switches and changes of load."""
     times = times_of(0, point_of(plan.duration) + 2)
     loads = zip([0.0, *plan._load_times.tolist()], plan._arms, strict=True)
     return Points(
