@@ -12,7 +12,7 @@ from scarakit._files.yaml import LOADER
 
 
 def with_lost_comments(before: str, after: str) -> str:
-    """`after`, with each comment that only `before` has, at the end of the first changed line."""
+    """Return `after` with the comments that only `before` has, on the first changed line."""
     if before.count("#") <= after.count("#"):
         return after
     lost = Counter(_comments(before)) - Counter(_comments(after))
@@ -22,7 +22,7 @@ def with_lost_comments(before: str, after: str) -> str:
 
 
 def _comments(text: str) -> list[str]:
-    """A `#` begins a comment only between two tokens."""
+    """Return the comments of a YAML text. A `#` begins one only between two tokens."""
     found, end = [], 0
     for token in yaml.scan(text.replace("\xa0", " "), LOADER):
         found += re.findall("#.*", text[end : token.start_mark.index])

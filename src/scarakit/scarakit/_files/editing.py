@@ -1,4 +1,13 @@
-"""Changes one value in the text of a YAML file, and leaves every other character as it is."""
+"""Changes one value in the text of a YAML file, and leaves every other character as it is.
+
+Loading a file and dumping it again would lose its comments and layout. So the parser is asked only
+where a value starts and ends, and the new text is spliced in there. The same change is also made to
+the *plain* document, which is its dictionaries, lists and text. The edit is accepted only if the
+new text reads as exactly that (`checked`).
+
+YAML writes a list or a mapping in *flow* style, between brackets, or in *block* style, by
+indentation. An edit keeps the style that it finds.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +26,8 @@ from scarakit._files.yaml import LOADER, Entry, parse_yaml
 
 Keys: TypeAlias = "tuple[str | int, ...]"  # that lead to a value; a number is an index in a list
 
-_NO_WRAPPING = 1_000_000  # characters in a line
-_USUAL_INDENT = 2
+_NO_WRAPPING = 1_000_000  # characters in a line; so many that the writer never breaks one
+_USUAL_INDENT = 2  # spaces, for a file that has no nested mapping to go by
 _WORD = re.compile(r"-?\w[\w.+-]*", re.ASCII)  # needs no quotes anywhere
 
 
@@ -76,6 +85,7 @@ def _same_number(old: Any, new: Any) -> bool:
 
 
 def _with_whole_value(text: str, source: str, keys: Sequence[str | int], value: str | None) -> str:
+    """Set or remove the value at these keys in one piece, whatever it shares with the old one."""
     wanted = here = plain(text, source) or {}
     for depth, key in enumerate(keys):
         if isinstance(key, str) and not isinstance(here, dict):
@@ -100,7 +110,7 @@ def plain(text: str, source: str) -> Any:
 
 
 def checked(changed: str, source: str, keys: Sequence[str | int], wanted: Any) -> str:
-    """The changed text, if it reads as `wanted`."""
+    """Return the changed text if it reads as `wanted`, and else raise InputError."""
     try:
         if plain(changed, source) == _tidy(wanted):
             return changed
@@ -123,7 +133,7 @@ def one_line(entry: Entry, without: Collection[str] = ()) -> str:
 
 
 class Editor:
-    """Finds where things stand in the text."""
+    """Finds where values stand in a YAML text, and returns copies with one of them changed."""
 
     def __init__(self, text: str):
         self._text = text
@@ -131,7 +141,7 @@ class Editor:
         self._root = next((node for node in nodes if isinstance(node, yaml.MappingNode)), None)
 
     def node_at(self, keys: Sequence[str | int]) -> Any:
-        """The parser's node, which must exist."""
+        """Return the parser's node for the value at these keys, which must exist."""
         node: Any = self._root
         for key in keys:
             node = node.value[key] if isinstance(key, int) else _pair(node, key)[1]
@@ -142,7 +152,7 @@ class Editor:
         return _pair(self.node_at(keys[:-1]), keys[-1])[0]
 
     def end_of(self, node: Any) -> int:
-        """Where a list's item ends."""
+        """Return the index in the text at which a list's item ends."""
         return self._end(None, node)
 
     def changed(self, path: Sequence[str | int], value: str | None) -> str:
@@ -201,6 +211,7 @@ class Editor:
         return before.removesuffix(",") + text[end:]
 
     def _block(self, keys: Sequence[str], value: str | None, column: int) -> str:
+        """Write nested keys and their value in block style, with the first key at `column`."""
         lines = (
             f"\n{' ' * (column + depth * self._indent())}{_key(key)}:"
             for depth, key in enumerate(keys)
@@ -211,7 +222,7 @@ class Editor:
         return int(key.start_mark.column) + self._indent()
 
     def _indent(self) -> int:
-        """The file's own, of its first nested mapping."""
+        """Return the file's indentation in spaces, as its first nested mapping has it."""
         for key, child in self._root.value if self._root else ():
             if isinstance(child, yaml.MappingNode) and not child.flow_style:
                 return max(int(child.value[0][0].start_mark.column - key.start_mark.column), 1)
@@ -237,6 +248,7 @@ class Editor:
 
 
 def _pair(mapping: Any, name: str | int) -> Any:
+    """Return the nodes of this key and of its value."""
     for pair in mapping.value:
         if pair[0].value == name:
             return pair
@@ -244,21 +256,24 @@ def _pair(mapping: Any, name: str | int) -> Any:
 
 
 def _dotted(keys: Sequence[str | int]) -> str:
+    """Write keys for a message, as in `moves.3.line`. A list's items count from 1."""
     return ".".join(key if isinstance(key, str) else str(key + 1) for key in keys)
 
 
 def _braced(keys: Sequence[str], value: str) -> str:
+    """Write nested keys and their value in flow style, as in `{a: {b: value}}`."""
     return f"{{{_key(keys[0])}: {_braced(keys[1:], value)}}}" if keys else value
 
 
 def _key(name: str) -> str:
+    """Write a text as YAML, in quotes only if it needs them."""
     if _WORD.fullmatch(name):
         return name
     return _in_one_line(yaml.ScalarNode(yaml.BaseLoader.DEFAULT_SCALAR_TAG, name))
 
 
 def _in_one_line(node: Any) -> str:
-    """As it must be written between brackets, which is right anywhere."""
+    """Write a node as it must stand between brackets, which is right anywhere."""
     listed = yaml.SequenceNode(
         yaml.BaseLoader.DEFAULT_SEQUENCE_TAG, [node] * bool(node), flow_style=True
     )
@@ -273,5 +288,5 @@ def _plain(entry: Entry) -> Any:
 
 
 def _tidy(value: Any) -> Any:
-    """A mapping that has lost its last key reads as nothing."""
+    """Replace each empty mapping by None, as one that has lost its last key reads as nothing."""
     return {k: _tidy(v) for k, v in value.items()} or None if isinstance(value, dict) else value

@@ -18,7 +18,7 @@ _COMMENT_LINES = re.compile(r"(?:^[ \xa0]*#.*\n)*\Z", re.MULTILINE)
 
 
 def with_item(text: str, source: str, keys: Keys, index: int, item: str) -> str:
-    """`item` is one line of YAML, `key: value`. It becomes the list's item of this index."""
+    """Return the text with `item`, one line of YAML (`key: value`), inserted at this index."""
     listed = _List(text, source, keys)
     text, spans, node = listed.text, listed.spans, listed.node
     if not spans and not listed.editor.node_at(keys[:-1]).flow_style:
@@ -37,7 +37,7 @@ def with_item(text: str, source: str, keys: Keys, index: int, item: str) -> str:
 
 
 def without_item(text: str, source: str, keys: Keys, index: int) -> str:
-    """Comments on the lines above the item stay."""
+    """Return the text without the item at this index. Comments on the lines above it stay."""
     listed = _List(text, source, keys)
     text, spans = listed.text, listed.spans
     start, end = spans[index]
@@ -53,7 +53,7 @@ def without_item(text: str, source: str, keys: Keys, index: int) -> str:
 
 
 def with_items_swapped(text: str, source: str, keys: Keys, index: int) -> str:
-    """The item of this index and the next. Each takes the comments just above it along."""
+    """Return the text with this item and the next swapped, each with the comments just above it."""
     listed = _List(text, source, keys)
     text, (a, b), (c, d) = listed.text, listed.with_comments(index), listed.with_comments(index + 1)
     new = text[:a] + text[c:d] + text[b:c] + text[a:b] + text[d:]
@@ -61,7 +61,10 @@ def with_items_swapped(text: str, source: str, keys: Keys, index: int) -> str:
 
 
 class _List:
-    """`spans` are where its items start and end; those with dashes are whole lines."""
+    """One list in a YAML text.
+
+    `spans` are where its items start and end; those with dashes are whole lines.
+    """
 
     def __init__(self, text: str, source: str, keys: Keys):
         self.text, self._source, self._keys = text.removesuffix("\n") + "\n", source, keys
@@ -81,11 +84,13 @@ class _List:
             after = self.spans[-1][1]
 
     def with_comments(self, index: int) -> tuple[int, int]:
+        """Return where an item starts and ends, with the comment lines just above it."""
         start, end = self.spans[index]
         comments = _COMMENT_LINES.search(self.text, self.spans[index - 1][1] if index else 0, start)
         return comments.start() if comments and not self.node.flow_style else start, end
 
     def checked(self, new: str, change: Callable[[list[Any]], object]) -> str:
+        """Return `new` if it reads as the old text with `change` made to this list."""
         wanted = items = plain(self.text, self._source)
         for key in self._keys:
             items = items[key]

@@ -10,7 +10,7 @@ from typing import Any
 
 from scarakit._errors import MissingDependency, require
 
-_PIXELS_PER_INCH = 90
+_PIXELS_PER_INCH = 90  # more gives a sharper picture, and a larger notebook
 
 
 def table(caption: str, head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:

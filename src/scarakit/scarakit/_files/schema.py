@@ -16,38 +16,38 @@ LEVEL: Schema = {"anyOf": [FLAG, NUMBER]}  # of an output or an input
 
 
 def about(description: str, form: Schema) -> Schema:
-    """With the words that an editor shows."""
+    """Return the schema with a description, which an editor shows."""
     return {"description": description, **form}
 
 
 def keys(properties: dict[str, Schema], *required: str) -> Schema:
-    """A mapping that has only these keys."""
+    """Return the schema of a mapping that has only these keys."""
     form: Schema = {"type": "object", "properties": properties, "additionalProperties": False}
     return form | {"required": list(required)} if required else form
 
 
 def named(value: Schema) -> Schema:
-    """A mapping whose keys are the user's own names."""
+    """Return the schema of a mapping whose keys are names that the user chooses."""
     return {"type": "object", "additionalProperties": value}
 
 
 def listed(item: Schema, *lengths: int) -> Schema:
-    """A list, of one of these lengths if any are given."""
+    """Return the schema of a list, of one of these lengths if any are given."""
     form: Schema = {"type": "array", "items": item}
     sizes = [{"minItems": length, "maxItems": length} for length in lengths]
     return form | (either(*sizes) if len(sizes) > 1 else sizes[0] if sizes else {})
 
 
 def numbers(*lengths: int) -> Schema:
-    """A list of numbers."""
+    """Return the schema of a list of numbers, of one of these lengths if any are given."""
     return listed(NUMBER, *lengths)
 
 
 def either(*forms: Schema) -> Schema:
-    """Any of these."""
+    """Return the schema of a value that has any of these forms."""
     return {"anyOf": list(forms)}
 
 
 def document(title: str, form: Schema) -> Schema:
-    """In draft 7, which is what editors know."""
+    """Return the schema of a whole file, in draft 7, which is what editors know."""
     return {"$schema": "http://json-schema.org/draft-07/schema#", "title": title, **form}

@@ -15,8 +15,9 @@ from scarakit._errors import InputError
 
 PathLike: TypeAlias = "str | os.PathLike[str]"
 
-MAX_FILE_BYTES = 64 * 2**20
-MAX_NESTING = 100
+MAX_FILE_BYTES = 64 * 2**20  # a file is read whole, so this bounds the memory that it takes
+MAX_NESTING = 100  # levels; readers recurse, and must stay within Python's limit on that
+_LARGEST_NUMBER = 1e300  # a little below the largest float, 1.8e308, where arithmetic overflows
 _NO_LIMIT = 1e15  # programs write 1e16, or the largest float, for a limit that does not exist
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
@@ -35,7 +36,7 @@ def read_text(path: PathLike, most: int = MAX_FILE_BYTES) -> str:
 
 
 def read_bytes(path: PathLike, most: int = MAX_FILE_BYTES) -> bytes:
-    """A whole file of at most so many bytes."""
+    """Read a whole file. Raises InputError if that fails, or it has more than `most` bytes."""
     try:
         with open(path, "rb") as file:
             data = file.read(most + 1)
@@ -47,7 +48,11 @@ def read_bytes(path: PathLike, most: int = MAX_FILE_BYTES) -> bytes:
 
 
 def encoded_like(text: str, original: bytes) -> bytes:
-    """The original if it reads as this text; else UTF-8, with the original's line ends."""
+    """Encode a text for saving over the `original` bytes of its file.
+
+    These are returned as they are if they read as this text. Otherwise the result is UTF-8, with
+    the original's line ends.
+    """
     before = _decoded(original)
     if clean_text(before, "the file") == text:
         return original
@@ -58,6 +63,7 @@ def encoded_like(text: str, original: bytes) -> bytes:
 
 
 def _decoded(data: bytes) -> str:
+    """Decode by the byte order mark, or as UTF-8 without one; failing that, as Windows-1252."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
     try:
         return data.decode(encoding)
@@ -81,7 +87,7 @@ def parse_number(text: str) -> float | None:
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text)
-    return number if abs(number) < 1e300 else None
+    return number if abs(number) < _LARGEST_NUMBER else None
 
 
 def parse_limit(text: str) -> float | None:

@@ -46,6 +46,7 @@ def in_si_units(tag: str, value: _Value) -> _Value | str:
 
 
 def _arithmetic(node: ast.expr) -> float:
+    """Evaluate numbers, pi and + - * /. Anything else raises ValueError, so no code can run."""
     if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
         return float(node.value)
     if isinstance(node, ast.Name) and node.id == "pi":

@@ -34,6 +34,7 @@ def robot_xml(text: str, source: str) -> tuple[str, ElementTree.Element]:
 
 
 def _check_limits(text: str, source: str) -> None:
+    """Raise InputError for nesting or entities that could exhaust the memory or read a file."""
     depth = 0
     expanded = 0
 

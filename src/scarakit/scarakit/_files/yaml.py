@@ -16,7 +16,9 @@ from scarakit._errors import InputError, unknown_name
 from scarakit._files.text import MAX_NESTING, PathLike, parse_limit, parse_number, read_text
 from scarakit._files.unit_tags import in_si_units
 
-MAX_VALUES = 10_000_000  # with every alias counted at its full size
+# The most values in a document, with every alias counted at its full size. Aliases of aliases let a
+# few lines stand for billions.
+MAX_VALUES = 10_000_000
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -24,7 +26,11 @@ LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class Entry:
-    """One value of a document: a mapping, a list, text, or nothing."""
+    """One value of a document, with its line: a mapping, a list, text, or nothing.
+
+    Each method that reads it as a type raises InputError, with the file and the line, if it is not
+    of that type.
+    """
 
     __slots__ = ("line", "source", "value")
 
@@ -35,9 +41,11 @@ class Entry:
 
     @property
     def place(self) -> str:
+        """The file and the line, as a message names them."""
         return f"{self.source}, line {self.line}"
 
     def error(self, message: str) -> InputError:
+        """Return an InputError, for the caller to raise, that starts with this entry's place."""
         return InputError(f"{self.place}: {message}")
 
     def mapping(
@@ -56,27 +64,32 @@ class Entry:
         return self.value
 
     def items(self) -> list[Entry]:
+        """Return the entries of a list."""
         if not isinstance(self.value, list):
             raise self._expected("a list")
         return self.value
 
     def text(self) -> str:
+        """Return a scalar as text."""
         if not isinstance(self.value, str):
             raise self._expected("text")
         return self.value
 
     def choice(self, what: str, valid: Collection[str]) -> str:
+        """Return one of the `valid` words, which may be written in capitals. `what` names it."""
         word = self.text().strip()
         if word not in valid and word.lower() not in valid:
             raise self.error(unknown_name(what, word, valid))
         return word if word in valid else word.lower()
 
     def flag(self) -> bool:
+        """Return true, yes or on as True, and false, no or off as False."""
         if not isinstance(self.value, str) or self.value.lower() not in _FLAGS:
             raise self._expected("true or false")
         return _FLAGS[self.value.lower()]
 
     def number(self, lowest: float = -math.inf, highest: float = math.inf) -> float:
+        """Return a finite number from `lowest` to `highest`, both included."""
         number = parse_number(self.value) if isinstance(self.value, str) else None
         if number is None:
             comma = isinstance(self.value, str) and "," in self.value
@@ -96,12 +109,14 @@ class Entry:
         return number if number and math.isinf(number) and number >= lowest else self.number(lowest)
 
     def positive(self) -> float:
+        """Return a finite number above 0."""
         number = self.number()
         if number <= 0:
             raise self._expected("a number above 0")
         return number
 
     def integer(self, lowest: float = -math.inf, highest: float = math.inf) -> int:
+        """Return a whole number from `lowest` to `highest`, both included."""
         number = self.number(lowest, highest)
         if not number.is_integer():
             raise self._expected("a whole number")
@@ -121,6 +136,7 @@ class Entry:
 
 
 def read_yaml(path: PathLike) -> Entry:
+    """Read the one document of a YAML file. Raises InputError if it is empty or malformed."""
     return parse_yaml(read_text(path), str(path))
 
 
@@ -167,6 +183,7 @@ class _Builder:
         self._size = 0
 
     def build(self, event: Any, depth: int) -> Entry:
+        """Return the value that starts with this event, with all that is nested in it."""
         entry = Entry(None, event.start_mark.line + 1, self._source)
         before = self._size
         self._size += 1
@@ -205,8 +222,9 @@ class _Builder:
             yield self.build(event, depth + 1)
 
     def _mapping(self, depth: int) -> dict[str, Entry]:
+        """Read a mapping. The keys that it states override those that `<<` merges in."""
         merged: dict[str, Entry] = {}
-        own: dict[str, Entry] = {}
+        stated: dict[str, Entry] = {}
         children = self._children(depth)
         for key in children:
             name, value = key.text(), next(children)
@@ -214,8 +232,8 @@ class _Builder:
             if name == "<<":
                 for other in value.value if isinstance(value.value, list) else [value]:
                     merged = other.mapping() | merged
-            elif name in own:
-                raise key.error(f"{name!r} is given twice, first on line {own[name].line}")
+            elif name in stated:
+                raise key.error(f"{name!r} is given twice, first on line {stated[name].line}")
             else:
-                own[name] = value
-        return merged | own if merged else own
+                stated[name] = value
+        return merged | stated if merged else stated
