@@ -1,4 +1,4 @@
-"""`scarakit board`."""
+"""`scarakit board`: compares a GRBL board's settings with the cell, or writes them."""
 
 from __future__ import annotations
 
@@ -15,12 +15,14 @@ from scarakit._errors import InputError, Unreachable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit board`."""
     add_port(parser, required=True)
     parser.add_argument("--write", action="store_true", help="store the cell's values in the board")
     add_robot_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print the settings that disagree with the cell, after storing the cell's with --write."""
     motors = Motors(load_arm(args))
     if args.write and motors.board.firmware == "fluidnc":
         raise InputError("FluidNC keeps these settings in its own config.yaml; change them there")

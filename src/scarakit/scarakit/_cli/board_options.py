@@ -17,13 +17,13 @@ from scarakit._robot.robot import Robot
 
 
 def add_port(parser: argparse.ArgumentParser, *, required: bool) -> None:
-    """--port."""
+    """Add --port, the board's serial port."""
     about = "the serial port of the cell's board, such as /dev/ttyUSB0"
     parser.add_argument("--port", metavar="DEVICE", required=required, help=about)
 
 
 def add_pose(parser: argparse.ArgumentParser) -> None:
-    """--at, and the unit of its angles."""
+    """Add --at, which declares where the joints stand, and --degrees for its angles."""
     add = parser.add_argument
     about = "declare that the joints stand at these values, instead of homing by the switches"
     add("--at", metavar="Q", nargs="+", type=number, help=about)
@@ -48,7 +48,7 @@ def connect(arm: Arm, port: str) -> Robot:
 
 
 def home(robot: Robot, pose: Array | None) -> None:
-    """By the switches, unless a pose is declared."""
+    """Home the robot by its switches, unless a pose is declared."""
     if pose is None:
         print("homing", file=sys.stderr)
     robot.home(pose)

@@ -1,4 +1,4 @@
-"""`scarakit calibrate`."""
+"""`scarakit calibrate`: fits a built arm's lengths and zeros to measurements."""
 
 from __future__ import annotations
 
@@ -25,11 +25,12 @@ from scarakit._motion.planner import plan
 from scarakit._programs.load import parse_program
 
 _SHOWN_IN = {"m": (1e3, "mm"), "rad": (180 / math.pi, "deg")}
-_FAR = {"m": 0.02, "rad": 0.15}  # a larger correction is more likely a frame of the user's own
+_FAR = {"m": 0.02, "rad": 0.15}  # a larger correction suggests measurements in another frame
 _POOR = 5e-4  # m of residual, beyond which the model lacks something
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit calibrate`."""
     add = parser.add_argument
     add("file", metavar="MEASURED.csv", help="the joints with x, y and perhaps z; or distances")
     add("--out", metavar="CELL", help="write the calibrated cell; it may be the --cell itself")
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Fit the measurements and print the corrections; or, with --pattern, write what to measure."""
     cell = cell_of(args)
     if args.pattern:
         _write_pattern(args, cell)
@@ -61,6 +63,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _write_pattern(args: argparse.Namespace, cell: Cell) -> None:
+    """Write a program that marks dots on paper, and an empty sheet for their distances."""
     if args.out or os.path.realpath(args.file) == os.path.realpath(args.pattern):
         raise InputError("--pattern takes a new program's name, and no --out")
     for path in filter(os.path.lexists, (args.file, args.pattern)):
@@ -107,6 +110,7 @@ def _print_values(found: Fit) -> None:
 
 
 def _doubts(cell: Cell, measurements: Measurements, found: Fit) -> list[str]:
+    """Return a note on each reason to distrust the fit."""
     notes = []
     elbows = {cell.arm.elbow(q) for q in measurements.joints.reshape(-1, len(cell.arm.home))} - {""}
     if len(elbows) == 1:

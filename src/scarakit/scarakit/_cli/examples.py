@@ -1,4 +1,4 @@
-"""`scarakit examples`."""
+"""`scarakit examples`: lists the shipped examples, or copies one out."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _COMMANDS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit examples`."""
     parser.add_argument(
         "name", metavar="NAME", nargs="?", help="the example to copy; default: list them"
     )
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """List the examples, or copy the named one. No file is replaced."""
     examples = {
         path.name: (path, command)
         for folder, command in _COMMANDS.items()

@@ -1,4 +1,4 @@
-"""`scarakit fk`."""
+"""`scarakit fk`: forward kinematics, from joint values to the tool's pose."""
 
 from __future__ import annotations
 
@@ -18,20 +18,24 @@ from scarakit._cli.options import cell_of, load_arm, number, warn
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, invert
 
+_ROUNDING = 1e-9  # rad or m; a joint that passes its limit by less than this gets no note
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit fk`."""
     parser.add_argument("q", metavar="Q", nargs="+", type=number, help="one value for each joint")
     parser.add_argument("--steps", action="store_true", help="print each DH matrix, T and J")
     add_display_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print the tool's pose in the base frame, with a note on each joint outside its limits."""
     if (args.dh or (args.cell and "dh" in stated_options(args.cell))) and not args.general:
         args.general = not _is_scara(args)
     arm = (cell := cell_of(args)).arm
     display = Display(arm, args.degrees)
     q = arm._joint_values(args.q) / display.scales
-    outside = np.flatnonzero((q < arm.lower - 1e-9) | (q > arm.upper + 1e-9))
+    outside = np.flatnonzero((q < arm.lower - _ROUNDING) | (q > arm.upper + _ROUNDING))
     warn(arm._limit_passed(int(joint), q[joint]) for joint in outside)
     x, y, z, yaw = arm.forward(q)
     steps = _steps(arm, q, cell._options) if args.steps else {}
@@ -46,7 +50,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _is_scara(args: argparse.Namespace) -> bool:
-    """Forward kinematics works on any table, so no flag is asked for."""
+    """Return whether the DH table describes a SCARA.
+
+    Forward kinematics works on any table, so no flag is asked for.
+    """
     try:
         load_arm(args)
     except ModelError:
@@ -55,6 +62,11 @@ def _is_scara(args: argparse.Namespace) -> bool:
 
 
 def _steps(arm: Arm, q: Array, options: Mapping[str, Any]) -> dict[str, Array]:
+    """Return the matrices of the calculation, by their titles.
+
+    They are the 4x4 transform of each link, A1 to An; the tool's pose T = A1 A2 ... An; and the
+    Jacobian J.
+    """
     if options.keys() & {"urdf", "hold", "base", "tool"} or arm._setup.tip != arm.tool:
         steps = _urdf_steps(arm, q)
     else:
@@ -77,6 +89,7 @@ def _steps(arm: Arm, q: Array, options: Mapping[str, Any]) -> dict[str, Array]:
 
 
 def _shipped_table(arm: Arm) -> list[DHRow]:
+    """Return the shipped arm's DH table, with the lengths that its model has."""
     zero = arm._chain.forward_all(np.zeros(len(arm.joint_names)))
     (a1, _, z0), reach = zero["forearm"][:3, 3], zero["tool0"][0, 3]
     rows = [DHRow(d=z0, a=a1), DHRow(a=reach - a1, alpha=math.pi), DHRow(kind="prismatic"), DHRow()]
@@ -84,7 +97,10 @@ def _shipped_table(arm: Arm) -> list[DHRow]:
 
 
 def _urdf_steps(arm: Arm, q: Array) -> dict[str, Array]:
-    """A URDF's frames need not follow the DH rules, so its own transforms stand in."""
+    """Return the 4x4 pose of each link in the frame of the one before it.
+
+    A URDF's frames need not follow the DH rules, so its own transforms stand in.
+    """
     poses = arm._chain.forward_all(q)
     links = [arm.base, *(arm._chain.joints[name].child for name in arm.joint_names), arm._setup.tip]
     links = list(dict.fromkeys(links))

@@ -1,4 +1,4 @@
-"""`scarakit ik`."""
+"""`scarakit ik`: inverse kinematics, from a pose of the tool to joint values."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from scarakit._limits.validity import clear_of_obstacles
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit ik`."""
     for name in "xyz":
         parser.add_argument(name, metavar=name.upper(), type=number, help="m, in the base frame")
     parser.add_argument("yaw", metavar="YAW", nargs="?", type=number, help="default: the seed's")
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print each solution that is clear of the obstacles, the nearest to the seed first."""
     arm = load_arm(args)
     display = Display(arm, args.degrees)
     pose = [args.x, args.y, args.z] + ([] if args.yaw is None else [args.yaw / display.angle])

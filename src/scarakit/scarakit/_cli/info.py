@@ -1,4 +1,4 @@
-"""`scarakit info`."""
+"""`scarakit info`: shows the arm as it was recognised, and every assumption."""
 
 from __future__ import annotations
 
@@ -16,13 +16,16 @@ from scarakit._scara import workspace
 from scarakit._scara.scara import Scara
 
 _LIMITS = ("lower", "upper", "max_speed", "max_acceleration", "max_jerk", "home")
+_ROUNDING = 1e-9  # m, rad or deg; a smaller offset or tilt is only rounding, and is not printed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit info`."""
     add_display_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print the arm's geometry, limits, equipment and assumptions, as text or as JSON."""
     arm = load_arm(args)
     facts = _facts(arm, Display(arm, args.degrees))
     if args.json:
@@ -81,14 +84,14 @@ def _print(facts: dict[str, Any]) -> None:
     lines = {"plane": ", ".join(f"{name} {show(axis)}" for name, axis in facts["plane"].items())}
     if "a1" in facts:
         lines["links"] = f"a1 {facts['a1']:.6g} m, a2 {facts['a2']:.6g} m"
-        if facts["tool_off_wrist_axis"] > 1e-9:
+        if facts["tool_off_wrist_axis"] > _ROUNDING:
             lines["links"] += (
                 f", the tool {facts['tool_off_wrist_axis']:.6g} m off the wrist's axis"
             )
         lines["reach"] = "{:.6g} to {:.6g} m".format(*facts["reach"])
         lines["reach"] += f" from the shoulder's axis at {show(facts['shoulder_axis'])}"
         lines["height"] = "{:.6g} to {:.6g} m".format(*facts["height"])
-        if facts["axis_tilt"] > 1e-9:
+        if facts["axis_tilt"] > _ROUNDING:
             tilt = f"{facts['axis_tilt']:.2g} {facts['angle_unit']}"
             lines["tilt"] = (
                 f"axes are up to {tilt} off parallel; solutions are refined on the exact model"

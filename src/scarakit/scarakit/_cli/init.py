@@ -1,4 +1,4 @@
-"""`scarakit init`."""
+"""`scarakit init`: makes a cell file, from measured lengths or from a URDF."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ _MORE = """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit init`."""
     add = parser.add_argument
     add("file", metavar="FILE", nargs="?", help="the cell file to make; default: cell.yaml")
     add("--out", metavar="FILE", help="the same")
@@ -52,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Write a new cell file, once its text has been read back as a valid cell."""
     path, options = Path(args.file or args.out or "cell.yaml"), robot_options(args)
     if os.path.lexists(path):
         raise InputError(f"{path} exists already; 'scarakit set' changes it")
@@ -109,6 +111,7 @@ def _stated_limits(args: argparse.Namespace) -> dict[str, dict[str, float]]:
 
 
 def _fill_in(limits: dict[str, dict[str, float]], arm: Arm, degrees: bool) -> None:
+    """Add to `limits` a gentle guess for each limit that was not given."""
     for name in limits.keys() - arm.joint_names:
         raise InputError(unknown_name("joint", name, arm.joint_names))
     for name, unit, lower, upper in zip(
@@ -126,7 +129,10 @@ def _fill_in(limits: dict[str, dict[str, float]], arm: Arm, degrees: bool) -> No
 
 
 def _board_lines(args: argparse.Namespace, arm: Arm) -> list[str]:
-    """A motor for each joint, with that joint's limits. A slide's is Z, and counts upwards."""
+    """Return the lines of the `board` and `motors` sections.
+
+    A motor for each joint, with that joint's limits. A slide's is Z, and counts upwards.
+    """
     names, slide = arm.joint_names, arm._slide
     letters = [letter for letter in AXES[args.board] if letter != "Z" or slide is None]
     if slide is not None:
@@ -165,4 +171,5 @@ def _key(name: str) -> str:
 
 
 def _flow(values: dict[str, Any]) -> str:
+    """Write numbers by their names as a YAML mapping on one line."""
     return "{" + ", ".join(f"{key}: {value:.10g}" for key, value in values.items()) + "}"

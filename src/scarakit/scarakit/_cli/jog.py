@@ -1,4 +1,4 @@
-"""`scarakit jog`."""
+"""`scarakit jog`: moves an arm from the keyboard, and records points."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from scarakit._simulation.mock import MockDrive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit jog`."""
     add_port(parser, required=False)
     parser.add_argument("--home", action="store_true", help="home by the switches first")
     add_pose(parser)
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Jog the arm on the board at --port, or else the mock arm, until the user leaves."""
     arm = load_arm(args)
     pose = declared_pose(args, arm)
     if args.home and pose is not None:

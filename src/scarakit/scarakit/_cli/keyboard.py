@@ -27,7 +27,7 @@ _NAMES = {
 }
 # An escape sequence is one key, so that an unknown one is not read as several letters.
 _KEY = re.compile(r"\x1b\[\[?[0-9;]*[@-~]?|\x1bO?.|.", re.DOTALL)
-_READ_AT_ONCE = 4096  # bytes
+_READ_AT_ONCE = 4096  # bytes; far more than are typed between two reads
 
 
 def is_terminal() -> bool:

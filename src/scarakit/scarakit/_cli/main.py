@@ -39,15 +39,19 @@ _COMMANDS = {
 
 
 class Parser(argparse.ArgumentParser):
-    """Takes -1e-3 for a number; argparse alone takes it for an option."""
+    """An argument parser that takes -1e-3 for a number; argparse alone takes it for an option."""
 
     def parse_known_args(self, args=None, namespace=None):  # type: ignore[no-untyped-def]
+        """Parse as argparse does, with a wider pattern for negative numbers."""
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf$|nan$)")
         return super().parse_known_args(args, namespace)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status: 0 done, 1 the robot cannot do it, 2 bad input."""
+    """Run the command, and return its exit status.
+
+    The status is 0 when done, 1 if the robot cannot do it, 2 for bad input, and 130 after Ctrl-C.
+    """
     words = list(sys.argv[1:] if argv is None else argv)
     parser = Parser(prog="scarakit", description="Make a SCARA arm move well. Units are SI.")
     parser.add_argument("--version", action="version", version=f"scarakit {__version__}")
@@ -82,7 +86,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextlib.contextmanager
 def _ending_tidily() -> Iterator[None]:
-    """A request to end unwinds the command, so that it removes its drafts."""
+    """Make SIGTERM and SIGHUP unwind the command, so that it removes its half-written files."""
 
     def end(number: int, _: object) -> None:
         print(f"error: stopped by {signal.Signals(number).name}", file=sys.stderr)

@@ -48,6 +48,7 @@ def non_negative(text: str) -> float:
 
 
 def warn(notes: Iterable[str]) -> None:
+    """Print each note on the standard error, which keeps it out of piped output."""
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
 
@@ -70,7 +71,7 @@ def check_outputs(
 def add_robot_options(
     parser: argparse.ArgumentParser, without: Collection[str] = (), default: str = "the shipped arm"
 ) -> None:
-    """--cell, and the options that override it."""
+    """Add --cell and the options that override it, but for those named in `without`."""
     group = parser.add_argument_group(f"robot (default: {default})")
     for name, option in {"cell": options.CELL, **options.OPTIONS}.items():
         words = option.words.split()
@@ -95,7 +96,7 @@ def flag_of(name: str) -> str:
 
 
 def robot_options(args: argparse.Namespace, without: Collection[str] = ()) -> dict[str, Any]:
-    """Those that were given."""
+    """Return the robot options that the user gave, by their names in `Cell.load`."""
     given = {}
     for name, option in options.OPTIONS.items():
         value = getattr(args, _DESTINATIONS.get(name, name), None)
@@ -119,12 +120,12 @@ def robot_files(args: argparse.Namespace) -> list[str]:
 
 
 def cell_of(args: argparse.Namespace, without: Collection[str] = ()) -> Cell:
-    """The cell that `add_robot_options` describes."""
+    """Load the cell that the arguments of `add_robot_options` describe."""
     return load_cell(args.cell, robot_options(args, without))
 
 
 def load_arm(args: argparse.Namespace) -> Arm:
-    """That cell's arm."""
+    """Load the arm that the arguments of `add_robot_options` describe."""
     return cell_of(args).arm
 
 

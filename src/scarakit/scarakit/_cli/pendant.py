@@ -1,7 +1,8 @@
 """Jogs a `Robot` or a `Client` from the keyboard.
 
 A terminal tells when a key goes down, and repeats that while it is held, but never tells its
-release. So each event buys a moment of motion, and what is bought never adds up.
+release. So each key event moves the arm for a short time. That time starts again with each event
+and never adds up, so the arm stops soon after the key is let go.
 """
 
 from __future__ import annotations
@@ -15,11 +16,11 @@ from scarakit._cli.points import Points
 from scarakit._errors import InputError, ScarakitError
 from scarakit._robot.commands import Commands
 
-BOUGHT = 0.1  # s of motion for one key event, at the most
-_SLICE = 0.02  # s of motion between two looks at the keyboard
-_IDLE_LOOK = 0.1  # s between two updates of the readout
+_TIME_PER_KEY = 0.1  # s of motion for one key event at the most; it bridges a held key's repeats
+_SLICE = 0.02  # s of motion between two looks at the keyboard, so a new key acts soon
+_IDLE_LOOK = 0.1  # s between two updates of the readout at rest; often enough to read
 _SPEEDS = 0.001, 0.005, 0.02, 0.05  # m/s; one tap goes a tenth of that in m
-_FIRST_SPEED = 2
+_FIRST_SPEED = 2  # the index in `_SPEEDS` at the start
 _LEVER = 0.2  # m; a joint turns as fast as gives that speed at this radius
 # Each pair moves one joint, or one of x, y, z and yaw: up and down.
 _PAIRS = ("q", "a"), ("w", "s"), ("e", "d"), ("r", "f"), ("t", "g"), ("y", "h"), ("u", "j")
@@ -29,13 +30,16 @@ _ERASE = "\r\x1b[K"  # to the start of the line, and clear it
 
 
 def check_terminal() -> None:
-    """Raises InputError unless keys can be read."""
+    """Raise InputError unless keys can be read."""
     if not is_terminal():
         raise InputError("jogging by keys needs a terminal")
 
 
 class Pendant:
-    """An arm that is not homed starts by joints, and any other in space."""
+    """A teach pendant in the terminal, which jogs the arm and records points.
+
+    An arm that is not homed starts by joints, and any other along the base frame's axes.
+    """
 
     def __init__(self, robot: Commands, points: Points):
         self._robot, self._points = robot, points
@@ -46,7 +50,7 @@ class Pendant:
         self._until, self._said = -math.inf, ""
 
     def run(self) -> None:
-        """Until Esc."""
+        """Act on keys and show where the arm is, until Esc or the end of the input."""
         with keyboard() as pressed:
             self._explain()
             while True:
@@ -61,7 +65,7 @@ class Pendant:
                 self._show()
 
     def _take(self, key: str) -> None:
-        """Any key but one that moves the arm ends its motion."""
+        """Act on one key. Any key but one that moves the arm ends its motion."""
         self._until, axes = -math.inf, self._joints if self._by_joint else _SPACE
         units = self._units if self._by_joint else ("m", "m", "m", "rad")
         for index, (pair, unit) in enumerate(zip(_PAIRS, units, strict=False)):
@@ -69,7 +73,7 @@ class Pendant:
                 self._velocity = [0.0] * len(axes)
                 speed = _SPEEDS[self._speed] / (_LEVER if unit == "rad" else 1.0)
                 self._velocity[index] = speed if key == pair[0] else -speed
-                self._until = time.monotonic() + BOUGHT
+                self._until = time.monotonic() + _TIME_PER_KEY
         if key == "tab":
             self._by_joint = not self._by_joint
             self._explain()

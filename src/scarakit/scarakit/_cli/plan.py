@@ -1,4 +1,4 @@
-"""`scarakit plan`."""
+"""`scarakit plan`: turns a program or a drawing into a timed trajectory."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ _MOST_LISTED = 24  # moves; a longer program is summed up by limit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit plan`, which `scarakit simulate` shares."""
     parser.add_argument(
         "file", metavar="FILE", help="a YAML program, or a drawing: G-code, SVG, DXF, CSV or text"
     )
@@ -48,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Plan the file, write the outputs that were asked for, and print what limits the motion."""
     for_board = bool(args.out) and SUFFIXES.get(Path(args.out).suffix.lower()) == "gcode"
     trajectory = plan_file(args, reserve=0.0, for_board=for_board)
     export = write_gcode(args.out, trajectory) if for_board else None
@@ -63,6 +65,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def plan_file(args: argparse.Namespace, reserve: float, *, for_board: bool = False) -> Trajectory:
+    """Read and plan the file that the arguments name, and print its notes.
+
+    `reserve` is the share of the joints' limits that the plan leaves unused. If a collision refuses
+    the plan, --plot shows where.
+    """
     check_outputs((args.file, *robot_files(args)), args.out, args.plot, is_table=not for_board)
     if args.plot:
         check_picture(args.plot)
@@ -87,6 +94,7 @@ def plan_file(args: argparse.Namespace, reserve: float, *, for_board: bool = Fal
 
 
 def print_summary(trajectory: Trajectory) -> None:
+    """Print the cycle time, the length of the path and the number of moves."""
     print(f"cycle time  {trajectory.duration:.4f} s")
     print(f"length      {trajectory.length:.6f} m")
     print(f"moves       {len(trajectory.program.moves)}")

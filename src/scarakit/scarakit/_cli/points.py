@@ -16,7 +16,10 @@ _PROGRAM = "# Points that were recorded by jogging.\nmoves:\n"
 
 
 class Points:
-    """Each is in the file at once. An earlier file of points is added to; any other is refused."""
+    """The recorded points, each of which is written to `file` at once, if there is one.
+
+    An earlier file of this arm's points is added to. Any other file raises InputError.
+    """
 
     def __init__(self, file: str | None, joints: Sequence[str], units: Sequence[str]):
         self._file, self.count = file, 0
@@ -34,7 +37,7 @@ class Points:
         self._present()
 
     def add(self, q: Vector, pose: Pose) -> str:
-        """Returns the words for it."""
+        """Record the joint values and the tool's pose, and return a message for the user."""
         self.count += 1
         where = f"joints {show(q, 6)}, tool {show(pose[:3], 6)}"
         if self._file is None:
@@ -50,6 +53,7 @@ class Points:
         return f"point {self.count}, added to {self._file}: {where}"
 
     def _present(self) -> str:
+        """Return the text that the file has so far, or the heading for a new one."""
         assert self._file
         text = read_text(self._file) if os.path.lexists(self._file) else ""
         if text.strip() and not text.startswith(self._head):

@@ -32,6 +32,7 @@ _BODY_OPTIONS = {"urdf", "dh", "xacro_args", "limits"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit pose`."""
     add = parser.add_argument
     add("file", metavar="FILE", help="goals or keyframes, in YAML")
     add("--out", metavar="CSV", help="write the joint values of every frame")
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Solve the pose file and print the result. Raises Unreachable if a goal is missed."""
     poses = _load(args)
     robot = poses.robot
     inputs = [
@@ -65,6 +67,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _load(args: argparse.Namespace) -> PoseFile:
+    """Read the pose file. The options override the cell's robot, and both override the file's."""
     robot = stated_options(args.cell) if args.cell else {}
     given = robot_options(args)
     if given.keys() & {"urdf", "dh"}:
@@ -121,6 +124,7 @@ def _summary(poses: PoseFile, frames: Animation, degrees: bool) -> str:
 
 
 def _too_fast(poses: PoseFile, frames: Animation) -> list[str]:
+    """Return a note on each joint that passes its speed limit between two frames."""
     notes = []
     for name in poses.body.joint_names if poses.moves else ():
         values = frames.q[:, poses.body.q_slice(name)]

@@ -16,9 +16,11 @@ from scarakit._drawings.placement import DEFAULT_HATCH_ANGLE, DEFAULT_JOIN, UNIT
 from scarakit._motion.moves import Program
 from scarakit._programs.load import FORMATS, load_program
 
+_BAR_DELAY = 1.0  # s before a progress bar appears, so that quick work shows none
+
 
 def add_program_options(parser: argparse.ArgumentParser) -> None:
-    """All but the file itself."""
+    """Add the options for reading a program or placing a drawing, but not the file itself."""
     parser.add_argument("--format", choices=FORMATS, help="default: by the file's suffix")
     parser.add_argument(
         "--speed", metavar="M/S", type=_speed, help="or max; for moves that set none"
@@ -50,7 +52,7 @@ def add_program_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_resuming_options(parser: argparse.ArgumentParser) -> None:
-    """For the commands that run a program on an arm."""
+    """Add the options for going on after a stop, to a command that runs a program on an arm."""
     add = parser.add_argument_group("going on after a stop, by a checked approach").add_argument
     add("--progress-file", metavar="FILE", help="keep the run's place in this file")
     add("--resume", action="store_true", default=None, help="go on where that file says")
@@ -67,10 +69,12 @@ def run_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def placement_of(args: argparse.Namespace) -> Placement:
+    """Return the placement of a drawing that the arguments describe."""
     return Placement(**{name: getattr(args, name) for name in Placement.__dataclass_fields__})
 
 
 def read_program(args: argparse.Namespace, arm: Arm) -> Program:
+    """Read the program or the drawing that the arguments name."""
     placement = placement_of(args)
     return load_program(args.file, arm, format=args.format, placement=placement, speed=args.speed)
 
@@ -86,7 +90,7 @@ def progress_bar(what: str) -> Iterator[Callable[[float], None]]:
         yield lambda _: None
         return
     form = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(desc=what, total=1.0, delay=1.0, leave=False, bar_format=form) as bar:
+    with tqdm(desc=what, total=1.0, delay=_BAR_DELAY, leave=False, bar_format=form) as bar:
 
         def show(share: float) -> None:
             bar.update(min(share, 1.0) - bar.n)

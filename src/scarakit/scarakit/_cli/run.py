@@ -1,4 +1,4 @@
-"""`scarakit run`."""
+"""`scarakit run`: runs a program or a drawing on the cell's GRBL board."""
 
 from __future__ import annotations
 
@@ -37,10 +37,11 @@ from scarakit._robot.requests import request_of
 from scarakit._robot.robot import Robot
 from scarakit._robot.runs import Run
 
-_LOOK_EVERY = 0.02  # s, for keys and for progress
+_LOOK_EVERY = 0.02  # s between two looks at the keys and the progress, so a stop acts soon
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit run`."""
     add = parser.add_argument
     add("file", metavar="FILE", help="a YAML program, or a drawing: G-code, SVG, DXF, CSV or text")
     add_port(parser, required=True)
@@ -52,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Check the program, home the arm and run it. After a stop, say how to go on."""
     arm = load_arm(args)
     pose = declared_pose(args, arm)
     Motors(arm)  # refuses a cell without a board
@@ -87,6 +89,7 @@ def _check(args: argparse.Namespace, arm: Arm, start: Array) -> None:
 
 
 def _follow(robot: Robot, move: MoveHandle | MoveResult) -> MoveResult:
+    """Show the progress and act on the keys that pause and stop, until the move ends."""
     with ExitStack() as stack:
         pressed: Callable[[float], list[str] | None] = robot.sleep
         if is_terminal():
@@ -116,7 +119,10 @@ def _say_how_to_go_on(args: argparse.Namespace, robot: Robot) -> None:
 
 
 def _say_where_it_stands(args: argparse.Namespace, robot: Robot) -> None:
-    """The same --at again would put all that follows in the wrong place."""
+    """Print the --at for the next run, if this one was given one.
+
+    The same --at again would put all that follows in the wrong place.
+    """
     if args.at is None:
         return
     again = "put the arm back at a known pose before the next --at"

@@ -1,4 +1,4 @@
-"""`scarakit schema`."""
+"""`scarakit schema`: prints the JSON Schema of cells or of programs, for an editor."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ SCHEMAS = {"cell": cell_schema, "program": program_schema}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit schema`."""
     parser.add_argument("kind", choices=SCHEMAS, help="of file")
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print the schema of the chosen kind of file."""
     print(json.dumps(SCHEMAS[args.kind](), indent=1))

@@ -1,4 +1,4 @@
-"""`scarakit set`."""
+"""`scarakit set`: changes one value of a cell file, and keeps its comments."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from scarakit._errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit set`."""
     add = parser.add_argument
     add("key", metavar="KEY", help="such as payload, or tools.gripper.mass")
     add("value", metavar="VALUE", nargs="?", help="in YAML, such as 0.3 or '[0, 0, 0.04]'")
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Set or remove the key. The file is written only if it stays a valid cell."""
     if args.remove == bool(args.value):
         raise InputError("give either a value or --remove")
     set_value(args.cell, args.key.split("."), args.value)

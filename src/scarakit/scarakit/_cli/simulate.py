@@ -1,4 +1,4 @@
-"""`scarakit simulate`."""
+"""`scarakit simulate`: plans a program, and follows it with the controller on the mock arm."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from scarakit._simulation.lockstep import Simulation, simulate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit plan`, and those of the controller and the mock arm."""
     plan.add_arguments(parser)
     parser.add_argument(
         "--log", metavar="CSV", help="write the log, with outputs, inputs and events"
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Simulate the file and print the tracking errors. Raises Unreachable if the move aborts."""
     trajectory = plan.plan_file(args, reserve=LIVE_RESERVE)
     names = "rate", "gain", "delay", "lag", "noise", "physics", "log"
     settings = {name: getattr(args, name) for name in names}
@@ -68,6 +70,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _typical_lateness(run: Simulation) -> float:
-    """Of the cycles in which the plan moves: an arm that stands has no lateness."""
+    """Return the median lateness in s while the plan moves; an arm that stands has none."""
     moving = run.trajectory.sample(run.times).velocities.any(axis=1)
     return round(float(np.median(run.lateness[moving])), 4) + 0.0 if moving.any() else 0.0

@@ -18,10 +18,17 @@ from scarakit._limits.torque import stated_efforts
 from scarakit._motion.trajectory import Trajectory
 
 _LONGEST_STEP = 1e-3  # s; a small part of the time that an acceleration takes to build up
+# The sine of the angle between the arm's axes and gravity (about 6 degrees) that earns a note. A
+# larger one suggests that the description's "up" is not the one that gravity assumes.
+_MOST_TILT = 0.1
 
 
 def loaded_body(arm: Arm, payload: float, center: Vector) -> DynamicBody:
-    """Refuses a robot without masses."""
+    """Return the whole robot as a body with masses, with what the arm carries and a payload.
+
+    `payload` is in kg, and `center` is its centre in m, in the frame of the tool's point. Raises
+    InputError for a robot without masses.
+    """
     setup = arm._setup
     body = DynamicBody(setup.robot.joints.values(), setup.robot.links.values(), setup.robot.name)
     for _, mass, place in carried(setup):
@@ -43,13 +50,16 @@ def body_notes(arm: Arm, body: DynamicBody) -> list[str]:
     if bare:
         notes.append(f"taken to weigh nothing, for want of an inertial: {', '.join(bare)}")
     up = body.forward(body.neutral, arm.base)[:3, :3] @ arm.plane[:, 2]
-    if math.hypot(*np.cross(up, body.gravity)) > 0.1 * math.hypot(*body.gravity):
+    if math.hypot(*np.cross(up, body.gravity)) > _MOST_TILT * math.hypot(*body.gravity):
         notes.append(f"the arm's axes lie along {show(up, 2)}, across gravity; see --gravity")
     return notes
 
 
 def arm_demand(body_of: Callable[[Arm], DynamicBody], trajectory: Trajectory) -> Demand:
-    """`body_of` is asked for each load. Joints that are not the arm's stand at their neutral."""
+    """Return the torques that a trajectory demands of the arm's joints, as a function of time.
+
+    `body_of` is asked for each load. Joints that are not the arm's stand at their neutral.
+    """
     names, bodies = trajectory.arm.joint_names, {a: body_of(a) for a in set(trajectory._arms)}
     body = bodies[trajectory.arm]
     in_q = [body.q_slice(name).start for name in names]
@@ -61,9 +71,9 @@ def arm_demand(body_of: Callable[[Arm], DynamicBody], trajectory: Trajectory) ->
         v, a = np.zeros((2, len(times), body.nv))
         q[:, in_q], v[:, in_v], a[:, in_v] = samples[1:4]
         parts = np.zeros((len(Torques._fields), len(times), len(names)))
-        for arm, own in trajectory._phases(times):
-            found = split_torques(bodies[arm], q[own], v[own], a[own], method)
-            parts[:, own] = [part[:, in_v] for part in found]
+        for arm, rows in trajectory._phases(times):
+            found = split_torques(bodies[arm], q[rows], v[rows], a[rows], method)
+            parts[:, rows] = [part[:, in_v] for part in found]
         return Torques(*parts)
 
     efforts = stated_efforts(trajectory.arm)

@@ -18,7 +18,7 @@ _COLUMNS = ("t", "actuator", "axis", "potential", "kinetic", "total")
 
 
 def print_spins(trunk: Trunk) -> None:
-    """In the syntax of a trunk file."""
+    """Print each actuator's motion, in the syntax of a trunk file."""
     for number, spins in enumerate(trunk.spins, 1):
         print(f"# actuator {number}\nmotion:{'' if spins else ' []'}")
         for spin in spins:
@@ -30,6 +30,7 @@ def print_spins(trunk: Trunk) -> None:
 
 
 def print_duty(axes: Sequence[Axis], duty: Duty) -> None:
+    """Print each axis's peak and RMS torque, and how much of its limit the peak uses."""
     table = [("actuator", "axis", "unit", "peak", "at (s)", "RMS", "limit", "used", "left out", "")]
     for axis, peak, time, rms, left_out in zip(axes, *duty, strict=True):
         limited = math.isfinite(axis.limit)
@@ -48,6 +49,7 @@ def print_duty(axes: Sequence[Axis], duty: Duty) -> None:
 
 
 def print_rows(demand: Demand, times: Array, method: str) -> None:
+    """Print the torque of each axis at these times (s): potential, kinetic and total."""
     table: list[Sequence[str]] = [_COLUMNS]
     for time, axis, torques in _rows(demand, times, method):
         table.append((f"{time:g}", str(axis.actuator), axis.name, *(f"{t:.4e}" for t in torques)))
@@ -56,6 +58,7 @@ def print_rows(demand: Demand, times: Array, method: str) -> None:
 
 
 def write_rows(path: Path, demand: Demand, times: Array, method: str) -> None:
+    """Write the table of `print_rows` as a CSV file."""
     with open(path, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_COLUMNS)

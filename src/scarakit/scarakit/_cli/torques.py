@@ -36,14 +36,16 @@ from scarakit._trunk.spins import PROFILES
 from scarakit._trunk.trunk import Trunk, find_trunk
 from scarakit._trunk.trunk_file import is_trunk
 
-MAX_ROWS = 5_000_000
+MAX_ROWS = 5_000_000  # of the CSV, so that a mistyped --rate cannot fill the disk
 
 _XYZ = ("X", "Y", "Z")
 
 _PLANNED_PEAK = 1.005  # of a limit: what a plan that keeps to it may reach between its checks
+_ROUNDING = 1e-9  # of a step between rows; keeps rounding from writing the last row twice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit torques`."""
     add = parser.add_argument
     add("file", metavar="FILE", help="a trunk file, 'published', 'five_links', or a program")
     add(
@@ -71,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print, write and plot the torques. Raises Unreachable if one passes its limit."""
     args.file = str(find_trunk(args.file))
     check_outputs((args.file, *robot_files(args)), args.out, args.plot)
     if args.plot:
@@ -109,6 +112,7 @@ def _times(text: str) -> list[float]:
 
 
 def _of_trunk(args: argparse.Namespace) -> tuple[Demand, Vector]:
+    """Return the torques that a trunk's motion demands, and the gravity in m/s^2."""
     _add_arm_options(for_arms := argparse.ArgumentParser())
     for name, default in vars(for_arms.parse_args([])).items():
         if name != "format" and getattr(args, name) != default:
@@ -128,6 +132,7 @@ def _of_trunk(args: argparse.Namespace) -> tuple[Demand, Vector]:
 
 
 def _of_arm(args: argparse.Namespace) -> tuple[Demand, Vector]:
+    """Plan the program, and return the torques that it demands and the gravity in m/s^2."""
     if args.to:
         raise InputError(f"--to is for a trunk; {args.file} is a program")
     arm = cell_of(args, without=("payload",)).arm
@@ -147,12 +152,13 @@ def _of_arm(args: argparse.Namespace) -> tuple[Demand, Vector]:
 
 
 def _row_times(args: argparse.Namespace, demand: Demand) -> Array:
+    """Return the times of the rows in s: those of --times, or for --out a grid at --rate."""
     if args.times or not args.out:
         return np.array(args.times or [])
     steps = demand.duration * args.rate
     if (steps + 1) * len(demand.axes) > MAX_ROWS:
         raise InputError(f"the CSV would pass the limit of {MAX_ROWS:,} rows; lower the --rate")
-    return np.append(np.arange(math.ceil(steps - 1e-9)) / args.rate, demand.duration)
+    return np.append(np.arange(math.ceil(steps - _ROUNDING)) / args.rate, demand.duration)
 
 
 def _check_limits(demand: Demand, duty: Duty) -> None:

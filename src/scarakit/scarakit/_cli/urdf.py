@@ -1,4 +1,4 @@
-"""`scarakit urdf`."""
+"""`scarakit urdf`: writes a cell's URDF, for RViz and ros2_control."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ from scarakit._files.text import whole_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit urdf`."""
     parser.add_argument("--out", metavar="FILE", help="default: print it")
     add_robot_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print or write the URDF, with a note on whatever had to be made up."""
     check_outputs(robot_files(args), None, args.out)
     text, notes = cell_urdf(cell := cell_of(args))
     if cell._options.keys() & {"a1", "a2"}:

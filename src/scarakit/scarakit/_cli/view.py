@@ -49,6 +49,7 @@ class Content(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scarakit view`."""
     add = parser.add_argument
     add(
         "file",
@@ -64,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Serve the view until Ctrl-C or SIGTERM."""
     stage, _ = open_view(args)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.closing(stage):
@@ -108,7 +110,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _given(args: argparse.Namespace, add: Callable[[argparse.ArgumentParser], None]) -> list[str]:
-    """Those of the options that `add` adds which the user has set."""
+    """Return the names of the options that `add` adds and that the user has set."""
     add(parser := argparse.ArgumentParser())
     return [name for name, v in vars(parser.parse_args([])).items() if getattr(args, name) != v]
 
@@ -141,6 +143,7 @@ def _read(args: argparse.Namespace) -> Content:
 
 
 def _kind(args: argparse.Namespace) -> str:
+    """Tell what kind of file was named, by its suffix and then by what it holds."""
     if not args.format and Path(args.file).suffix.lower() in _ROBOT_SUFFIXES:
         return "urdf"
     if is_log(args.file):
@@ -163,7 +166,7 @@ def _kind(args: argparse.Namespace) -> str:
 
 
 def _read_robot(args: argparse.Namespace) -> Content:
-    """A SCARA if it is one, and else a body."""
+    """Read the robot as a SCARA if it is one, and else as a body."""
     from scarakit._view.subject import robot_subject
 
     _refuse(_given(args, add_program_options), (), "a robot; it is for a program or a drawing")
@@ -220,6 +223,7 @@ def _arm(args: argparse.Namespace) -> tuple[Opened, Any]:
 
 
 def _motion_of(trajectory: Trajectory) -> Motion:
+    """Return a trajectory as a motion to play, with its torques if the robot has masses."""
     from scarakit._view.motions import of_trajectory
 
     try:
