@@ -1,4 +1,4 @@
-"""An arm in the scene, with its workspace and its pose in figures. It has no controls."""
+"""An arm in the scene, with its workspace and a readout of its pose. It has no controls."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ _FRAME_AXES = 0.1  # their length, as a share of the reach
 
 
 class ArmScene:
-    """`base` names the scene's node for the arm's base frame."""
+    """Draws an arm with its tool, its workspace, and its cell's frames and obstacles.
+
+    `base` names the scene's node for the arm's base frame.
+    """
 
     def __init__(self, stage: Stage, arm: Arm, meshes: Meshes):
         self._stage, self._arm = stage, arm
@@ -47,7 +50,7 @@ class ArmScene:
         self.show(arm.home)
 
     def show_frames(self, frames: Mapping[str, Array]) -> None:
-        """The axes and the names of a cell's frames, in place of the last ones."""
+        """Draw the axes and the names of a cell's frames, in place of the last ones."""
         stage, size = self._stage, _FRAME_AXES * self._arm.reach
         if root := self._anew("frames", [(n, p.tolist()) for n, p in frames.items()], self.base):
             for name, pose in frames.items():
@@ -57,7 +60,7 @@ class ArmScene:
                 stage.scene.add_label(stage.name(frame.name), name)
 
     def carrying(self, arm: Arm) -> None:
-        """From now on it shows this arm's tool, part and obstacles."""
+        """Show this arm's tool, part and obstacles from here on."""
         self._arm, setup, obstacles = arm, arm._setup, arm._scene.obstacles.values()
         tool, flange = setup.end_effector, self.figure.frames[arm.tool].name
         if root := self._anew("held", (setup.load.tool, tool.offset, setup.load.part), flange):
@@ -71,7 +74,10 @@ class ArmScene:
                 Lines(self._stage, root, REACH, 1.5).draw(segments(outline))
 
     def _anew(self, group: str, what: object, parent: str) -> str | None:
-        """An empty node in place of that group's last; None if that shows the same `what`."""
+        """Replace a group's node by an empty one, and return that one's name.
+
+        If the group shows the same `what` already, it stays, and the result is None.
+        """
         before, root = self._drawn.get(group, (None, None))
         if root and before == what:
             return None
@@ -90,6 +96,7 @@ class ArmScene:
         return values
 
     def show(self, q: Array) -> None:
+        """Put the arm at these joint values, and write the tool's pose into the readout."""
         arm, pose = self._arm, self._arm.forward(q)
         self.figure.show(self.whole(q))
         up = arm.plane[:, 2]
@@ -116,5 +123,6 @@ class ArmScene:
 
 
 def _edges(box: Array) -> Array:
+    """Return the 12 edges (12, 2, 3) of a box that is given by its corners (2, 3)."""
     corners = np.array(list(itertools.product(*box.T)))
     return np.array([corners[[i, i | bit]] for i in range(8) for bit in (1, 2, 4) if not i & bit])

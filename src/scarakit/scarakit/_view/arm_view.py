@@ -41,9 +41,10 @@ _ELBOWS = ("right", "left")
 
 
 class ArmView:
-    """Where the target is out of reach, the arm stays as it was, and `problem` says why.
+    """The page for an arm: its model, a target to drag, joint sliders, a pendant and a player.
 
     The target is x, y, z, and then the yaw, or roll, pitch and yaw if the arm can choose all three.
+    Where it is out of reach, the arm stays as it was, and `problem` says why.
     """
 
     def __init__(
@@ -55,18 +56,22 @@ class ArmView:
         motion: Motion | None = None,
         motion_of: Callable[[Trajectory], Motion] = of_trajectory,
     ):
-        """A `motion` is only played, and then the cell cannot be edited, as that would not change
-        it. Otherwise `motion_of` makes one of each plan of the opened program.
+        """Build the page.
+
+        A `motion` is only played, and then the cell cannot be edited, as that would not change it.
+        Otherwise `motion_of` makes one of each plan of the opened program.
         """
         arm = opened.draft.arm
-        self._stage, self._arm, self._sided = stage, arm, isinstance(arm, Scara)
+        self._stage, self._arm, self._is_scara = stage, arm, isinstance(arm, Scara)
         self._motion_of, self._cell = motion_of, opened.cell
         self.work = Work(opened, self._taught_pose, lambda: self._arm)
         self.q, self.problem = arm.home, ""
         self._target = self._pose_of(self.q)
         self.scene = scene = ArmScene(stage, arm, meshes)
         stage.offer_units()
-        self._ghost = Figure(stage, arm._setup.robot, meshes, ghost=True) if self._sided else None
+        self._ghost = (
+            Figure(stage, arm._setup.robot, meshes, ghost=True) if self._is_scara else None
+        )
         self._add_handle()
         plays = bool(motion or opened.program_file)
         # What is taught here gets its player below the fields, where it moves none by appearing.
@@ -99,7 +104,7 @@ class ArmView:
     def aim(self, position: Vector | None = None, angles: Vector | None = None) -> None:
         """Move the target, and the arm to it with the chosen elbow."""
         arm, target = self._arm, self._target.copy()
-        elbow = self._elbow.value if self._sided else None
+        elbow = self._elbow.value if self._is_scara else None
         self.player.pause()
         self._stage.update(self._elbow, value=elbow or self._elbow.value)
         if position is not None:
@@ -135,14 +140,14 @@ class ArmView:
             )
 
     def _add_handle(self) -> None:
-        """In the frame of the arm's plane, so that its arrows lie along and across the axes."""
+        """Add the target's handle, in the arm's plane, with arrows along and across the axes."""
         stage, arm = self._stage, self._arm
         plane = stage.frame(self.scene.base, transform(arm.plane)).name
         self.handle = handle = stage.scene.add_transform_controls(
             stage.name(plane),
             scale=arm.reach / 4.5,
             line_width=3.5,
-            active_axes=(True, True, not self._sided or arm._slide is not None),
+            active_axes=(True, True, not self._is_scara or arm._slide is not None),
             disable_rotations=not arm._takes_full_poses,
             depth_test=False,
         )
@@ -169,8 +174,8 @@ class ArmView:
                 None if self._arm._takes_full_poses else lambda: (-np.pi, np.pi),
             )
         Message(stage, lambda: (self.problem, True))
-        self._elbow = gui.add_dropdown("elbow", _ELBOWS, visible=self._sided)
-        self._both = gui.add_checkbox("both elbows", both_elbows, visible=self._sided)
+        self._elbow = gui.add_dropdown("elbow", _ELBOWS, visible=self._is_scara)
+        self._both = gui.add_checkbox("both elbows", both_elbows, visible=self._is_scara)
         stage.on_change(self._elbow, lambda _: self.aim())
         stage.on_change(self._both, lambda _: self._show_other_elbow())
 
@@ -180,7 +185,10 @@ class ArmView:
         self.aim(target[:3], target[3:])
 
     def _shift(self, step: Array) -> None:
-        """A step that the arm cannot make leaves it, and the target, where it stood."""
+        """Move the target by this step, in m in the base frame.
+
+        A step that the arm cannot make leaves it, and the target, where it stood.
+        """
         self._slid(before := self.q)
         self.aim(self._target[:3] + step)
         if problem := self.problem:
@@ -214,7 +222,7 @@ class ArmView:
             self._ghost.show(self.scene.whole(other))
 
     def _carrying(self, arm: Arm) -> None:
-        """A program that plays has changed the tool or the part."""
+        """Take over the tool or the part to which a playing program has changed."""
         self._arm = arm
         self.scene.carrying(arm)
 
@@ -237,7 +245,10 @@ class ArmView:
         self.player.load(self._planned())
 
     def _take_cell(self) -> None:
-        """The model keeps a tool that a program has given it, unless the cell now names another."""
+        """Go over to the edited cell, if it has changed.
+
+        The model keeps a tool that a program has given it, unless the cell now names another.
+        """
         if (cell := self.work.cell) is self._cell:
             return
         before, arm, load = self._cell.cell.arm, cell.cell.arm, self._arm._setup.load

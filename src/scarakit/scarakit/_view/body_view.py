@@ -40,12 +40,14 @@ from scarakit._view.sliders import JointSliders
 from scarakit._view.stage import Stage
 from scarakit._view.subject import Subject
 
-MAX_GOALS = 100
+MAX_GOALS = 100  # each has a handle, and is solved for at every event of a drag
 
-_TRACKING_STEPS = 8
+_TRACKING_STEPS = 8  # solves for one event at most; more follow more closely, and answer later
 _AT_REST = 1e-5  # rad or m in a step; a posture may still pull when the goals are met
-_RESTARTS = 50
+_RESTARTS = 50  # other seeds to try when a drag ends with a goal missed; more take longer
 _LISTED = 8  # goals that the list shows at a time
+_LEAST_SIZE = 1e-3  # m; a body that is only a point still gets handles with a size
+_MOST_OPEN_SLIDERS = 12  # with more, their folder starts closed, as they would fill the panel
 
 
 class _State(NamedTuple):
@@ -58,10 +60,16 @@ class _State(NamedTuple):
 
 
 class BodyView:
-    """When a slider or the player moves the body, the goals go with it."""
+    """The page for any body: its model, a handle for each goal, joint sliders and a player.
+
+    When a slider or the player moves the body, the goals go with it.
+    """
 
     def __init__(self, stage: Stage, subject: Subject, meshes: Meshes, folder: Path, origin: str):
-        """`origin` names what was opened, so that unsaved work comes back only to that."""
+        """Build the page.
+
+        `origin` names what was opened, so that unsaved work comes back only to that.
+        """
         self._stage, self._subject, self._body = stage, subject, subject.body
         self.q = subject.q
         self._root = stage.frame("", subject.mounting).name
@@ -69,7 +77,7 @@ class BodyView:
         if subject.stand:
             self.figure.add(self._body.root, subject.stand)
         self._poses = self.figure.show(self.q)
-        self._size = max(math.hypot(*np.ptp(self.figure.extent(self.q), axis=0)), 1e-3)
+        self._size = max(math.hypot(*np.ptp(self.figure.extent(self.q), axis=0)), _LEAST_SIZE)
         self._postures = [goal for goal in subject.goals if isinstance(goal, PostureGoal)]
         self.handles = [
             self._handle(goal) for goal in subject.goals if isinstance(goal, WeightedGoal)
@@ -88,12 +96,13 @@ class BodyView:
         with stage.gui.add_folder("Goals", expand_by_default=subject.motion is None):
             self._add_goal_inputs()
             self.saver = Saver(stage, folder, self._document(origin))
-        with stage.gui.add_folder("Joints", expand_by_default=self._body.nv <= 12):
+        with stage.gui.add_folder("Joints", expand_by_default=self._body.nv <= _MOST_OPEN_SLIDERS):
             self._sliders = JointSliders(stage, self._body, lambda: self.q, self._slid)
         Keeper(stage, folder, [self.saver], self._recover).recover()
 
     @property
     def goals(self) -> list[Goal]:
+        """All goals: first those with a handle, and then the postures."""
         return [*(handle.goal for handle in self.handles), *self._postures]
 
     def show(self, q: Array) -> None:
@@ -211,9 +220,10 @@ class BodyView:
         self._edited_goals = self.goals
 
     def _solve(self, *, settle: bool, held: Collection[int] = ()) -> None:
-        """The body follows without a jump. To `settle`, it may jump, if that meets every goal.
+        """Solve for the goals from the present pose, so that the body follows without a jump.
 
-        If not all can be met, the goals whose indices are `held` give nothing up for the others.
+        To `settle`, it may jump, if that meets every goal. If not all can be met, the goals whose
+        indices are `held` give nothing up for the others.
         """
         result = self._follow(self.goals)
         if settle and not result.reached:
@@ -226,6 +236,7 @@ class BodyView:
         self._stand(result)
 
     def _follow(self, goals: list[Goal]) -> IKResult:
+        """Repeat the solver's tracking step until the body is at rest, or the steps run out."""
         result = IKResult(self.q, True, np.zeros((0, 2)))
         for _ in range(_TRACKING_STEPS if self.handles else 0):
             before = result.q
@@ -241,6 +252,7 @@ class BodyView:
             handle.show(self._body, self._poses, movable=not self.player.playing)
 
     def _frame(self) -> None:
+        """Aim the camera at the body, its goals and its motion."""
         subject, goals = self._subject, [handle.goal for handle in self.handles]
         qs = [self.q]
         if motion := subject.motion:

@@ -16,11 +16,14 @@ from scarakit._view.readout import Readout, digits
 from scarakit._view.stage import Stage
 
 _COLORS = ("#1a59a6", "#e8590c", "#2f9e6e", "#ae3ec9", "#c99700", "#0c8599", "#d6336c", "#5c6670")
-_MOST_CURVES = 60
+_MOST_CURVES = 60  # all are sent again at each redrawing, and more could not be told apart
+# The time is cut into columns about a pixel wide, each drawn by the extremes of its samples.
 _COLUMNS, _SAMPLES_IN_COLUMN = 200, 20
 
 
 class ChartPanel:
+    """The plot and the legend of one chart, in a folder of the panel."""
+
     def __init__(self, stage: Stage, folder: viser.GuiFolderHandle):
         self._stage, self._folder = stage, folder
         self._plot: viser.GuiUplotHandle | None = None
@@ -28,6 +31,7 @@ class ChartPanel:
             self._legend = Readout(stage.gui, order=2e9)
 
     def load(self, chart: Chart, duration: float) -> None:
+        """Plot a chart from 0 to `duration` s, in the chosen units, in place of the last one."""
         units = [*map(self._stage.unit, chart.units)]
         self._chart = chart = Chart(
             chart.names,
@@ -59,6 +63,7 @@ class ChartPanel:
             )
 
     def show(self, time: float) -> None:
+        """Shade the plot up to this time in s, and write the values there into the legend."""
         chart = self._chart
         values = chart.values(np.array([time]))[0, :_MOST_CURVES]
         texts = [
@@ -81,7 +86,7 @@ def _scaled(values: Callable[[Array], Array], factors: list[float], times: Array
 
 
 def _envelope(values: Array) -> Array:
-    """Each column's lowest and highest sample, in the order of time, so that no peak is lost."""
+    """Return each column's lowest and highest sample in order of time, so no peak is lost."""
     columns = values.reshape(_COLUMNS, _SAMPLES_IN_COLUMN, -1)
     picks = np.sort([columns.argmin(axis=1), columns.argmax(axis=1)], axis=0).swapaxes(0, 1)
     return np.take_along_axis(columns, picks, axis=1).reshape(2 * _COLUMNS, -1)

@@ -26,7 +26,10 @@ def _always() -> bool:
 
 
 class Control:
-    """Where its action raises an error, it shows that beside itself until the next event."""
+    """The base of all controls: `state` says what the browser shows, and `act` takes input.
+
+    Where its action raises an error, a control shows that beside itself until the next event.
+    """
 
     kind: ClassVar[str]
 
@@ -46,7 +49,7 @@ class Control:
         raise NotImplementedError
 
     def act(self, index: int, text: str) -> None:
-        """The user has entered `text` in the part of this index, or has clicked it."""
+        """Act on the `text` that the user entered in the part of this index, or on a click."""
 
     def draw(self, refusal: str) -> None:
         """Send the state, if it has changed."""
@@ -83,6 +86,7 @@ class Numbers(Control):
         self._read, self._write = read, write
 
     def state(self) -> dict[str, Any] | None:
+        """Return the label, the values in the chosen units, and the slider's range if any."""
         if (values := self._read()) is None:
             return None
         unit = self._stage.unit(self._unit)
@@ -91,6 +95,7 @@ class Numbers(Control):
         return {"label": self._label, "unit": unit.name, "texts": texts, "span": span}
 
     def act(self, index: int, text: str) -> None:
+        """Write the typed number in SI units. Raises InputError if it is no number."""
         values = self._read()
         if values is None or index >= len(values) or not text.strip():
             return
@@ -131,10 +136,12 @@ class Text(Control):
         self._label, self._read, self._write = label, read, write
 
     def state(self) -> dict[str, Any] | None:
+        """Return the label and the text, or None while the field is hidden."""
         text = self._read()
         return None if text is None else {"label": self._label, "unit": "", "texts": [text]}
 
     def act(self, index: int, text: str) -> None:
+        """Write the typed text, unless the field is hidden."""
         if self._read() is not None:
             self._write(text)
 
@@ -159,6 +166,7 @@ class Buttons(Control):
         self._actions, self._enabled, self._repeats = actions, enabled, repeats
 
     def state(self) -> dict[str, Any]:
+        """Return the labels, and which of the buttons can be pressed."""
         labels = [*self._actions]
         return {
             "labels": labels,
@@ -167,13 +175,14 @@ class Buttons(Control):
         }
 
     def act(self, index: int, text: str) -> None:
+        """Run the pressed button's action, if that button is enabled."""
         for label in [*self._actions][index : index + 1]:
             if self._enabled(label):
                 self._actions[label]()
 
 
 class Message(Control):
-    """Room for so many `lines` of text."""
+    """A text that keeps room for so many `lines`, and is marked if it tells of a problem."""
 
     kind = "message"
 
@@ -182,6 +191,7 @@ class Message(Control):
         self._read, self._lines = read, lines
 
     def state(self) -> dict[str, Any]:
+        """Return the text, and whether it tells of a problem."""
         text, bad = self._read()
         return {"text": text, "bad": bad, "lines": self._lines}
 
@@ -205,9 +215,11 @@ class Listing(Control):
         self._rows, self._chosen, self._choose = rows, chosen, choose
 
     def state(self) -> dict[str, Any]:
+        """Return the rows, and the index of the chosen one."""
         shown = {"rows": self._rows(), "chosen": self._chosen()}
         return {"label": self._label, "lines": self._lines, **shown}
 
     def act(self, index: int, text: str) -> None:
+        """Choose the clicked row, if it still exists."""
         if index < len(self._rows()):
             self._choose(index)

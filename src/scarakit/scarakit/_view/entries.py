@@ -47,7 +47,7 @@ class Names:
 
     @property
     def keys(self) -> dict[str, Entry]:
-        """The chosen entry's, without those that have no value."""
+        """The keys of the chosen entry, without those that have no value."""
         entry = self._entries().get(self.name)
         found = entry.mapping() if entry and entry.value is not None else {}
         return {key: each for key, each in found.items() if each.value is not None}
@@ -107,7 +107,7 @@ class TaughtPoints:
         Buttons(stage, {name: partial(self._take, i) for i, name in enumerate(labels.values())})
 
     def point(self, index: int) -> Array:
-        """x, y, z and three angles, each NaN while it is not given."""
+        """Return one point as x, y, z (m) and three angles (rad), each NaN until it is given."""
         stored = self._stored()
         return _padded(self.pending.get(index, stored[index] if index < len(stored) else ()))
 
@@ -119,7 +119,7 @@ class TaughtPoints:
         return np.array([self.point(index) for index in range(count)])
 
     def positions(self) -> Array:
-        """(n, 3): those that are whole."""
+        """Return the positions (n, 3), in m, of the points whose x, y and z are all given."""
         found = np.array([self._position(index) for index in range(len(self._labels))])
         return np.compress(~np.isnan(found).any(axis=1), found, axis=0)
 

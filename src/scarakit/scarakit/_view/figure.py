@@ -31,7 +31,10 @@ def upright_along(direction: Vector) -> Array:
 
 
 class Figure:
-    """A `ghost` is pale, and has only the links that move."""
+    """A body as it is drawn, with one node of the scene for each link.
+
+    A `ghost` is pale, and has only the links that move.
+    """
 
     def __init__(
         self, stage: Stage, model: Model, meshes: Meshes, parent: str = "", *, ghost: bool = False
@@ -53,7 +56,7 @@ class Figure:
                     self.add(name, shape)
 
     def show(self, q: Vector) -> dict[str, Array]:
-        """Returns the links' poses."""
+        """Put the body at these joint values, and return each link's 4x4 pose by its name."""
         poses = self._model.forward_all(q)
         with self._stage.server.atomic():
             for link, pose in poses.items():
@@ -80,7 +83,7 @@ class Figure:
         return points
 
     def add(self, link: str, shape: Shape) -> bool:
-        """Whether it could be drawn."""
+        """Draw a shape on a link. Return False only for a mesh that cannot be shown."""
         if link in self._hidden or not np.isfinite(shape.size).all():
             return True
         scene, parent = self._stage.scene, self.frames[link].name
@@ -113,11 +116,12 @@ class Figure:
 
 
 def figure_of(stage: Stage, shapes: Sequence[Shape], meshes: Meshes, parent: str) -> Figure:
-    """Shapes that belong to no body."""
+    """Draw shapes that belong to no body, under the node `parent`."""
     return Figure(stage, Model([], [Link("shapes", visuals=tuple(shapes))]), meshes, parent)
 
 
 def moved(points: Array, pose: Array) -> Array:
+    """Transform a point (3,) or points (n, 3) by a 4x4 pose: R p + t."""
     return points @ pose[:3, :3].T + pose[:3, 3]
 
 
@@ -130,6 +134,7 @@ def _look(shape: Shape) -> dict[str, Any]:
 
 
 def _standing(model: Model) -> set[str]:
+    """Return the links that are fixed to the ground."""
     return {link for link, mount in model._mounts.items() if mount.segment == GROUND}
 
 

@@ -17,7 +17,10 @@ _SPAN = 0.1  # m from the origin to the points that are shown for a frame that i
 
 
 class FramePanel:
-    """The points are the tool's, in the base frame. They are marked under the node `base`."""
+    """The controls that teach a work frame by its origin, an x point and a y point.
+
+    The points are the tool's, in the base frame. They are marked under the node `base`.
+    """
 
     def __init__(self, stage: Stage, work: Work, base: str):
         self._work = work
@@ -44,6 +47,7 @@ class FramePanel:
         return [origin, origin + _SPAN * x, origin + _SPAN * y]
 
     def _set(self) -> None:
+        """Write the points into the cell. A frame with a yaw keeps it if only its origin moves."""
         points, keys, pending = self._points.whole(3)[:, :3], self._names.keys, self._points.pending
         texts, where = dict(zip(_KEYS, map(listed, points), strict=True)), self._where()
         changes: dict[Keys, str | None]

@@ -13,9 +13,14 @@ from scarakit._view.controls import Numbers
 from scarakit._view.goals import Poses, handle_pose, slides, turns, with_handle_at
 from scarakit._view.stage import Stage
 
+_SAME_ROTATION = 1e-9  # rotation matrices whose entries are this near differ only by rounding
+
 
 class GoalFields:
-    """Only the fields that the goal has are shown. `edit` gets the goal with a change made."""
+    """The fields in which the chosen goal is typed.
+
+    Only the fields that the goal has are shown. `edit` gets the goal with a change made.
+    """
 
     def __init__(
         self,
@@ -35,12 +40,17 @@ class GoalFields:
         return handle_pose(goal, self._poses())[:3, 3] if goal and slides(goal) else None
 
     def _angles(self) -> Array | None:
-        """Several triples give one rotation, so the one that was typed stays while it is right."""
+        """Return the goal's roll, pitch and yaw, or None if it has no orientation.
+
+        Several triples give one rotation, so the one that was typed stays while it is right.
+        """
         goal = self._goal()
         if goal is None or not turns(goal) or isinstance(goal, AlignGoal):
             return None
         rotation = handle_pose(goal, self._poses())[:3, :3]
-        if np.allclose(rotation, rotation_from_rpy(*self._typed_angles), rtol=0, atol=1e-9):
+        if np.allclose(
+            rotation, rotation_from_rpy(*self._typed_angles), rtol=0, atol=_SAME_ROTATION
+        ):
             return self._typed_angles
         return np.array(rpy_from_rotation(rotation))
 

@@ -32,19 +32,25 @@ Poses = dict[str, Array]
 
 HANDLED_KINDS = [name for name, kind in KINDS.items() if issubclass(kind, WeightedGoal)]
 
-_MOST_FIRST_GOALS = 8
+_MOST_FIRST_GOALS = 8  # limbs that start with a goal; more handles would crowd the scene
+_STRAIGHT = 1e-6  # m; a limb whose middle joint is this near its line has no direction of bend
+# The share of a body's height by which its feet may miss one plane, and still stand on a slope.
+_GROUND_MARGIN = 0.02
+_PARALLEL = 0.999  # a cosine; feet whose normals are within 2.6 degrees lie on the same slope
 
 
 def label_of(goal: Any) -> str:
+    """Return a goal's name for the panel: its kind, and what it is about."""
     return f"{KIND_NAMES[type(goal)]} {goal._subject}"
 
 
 def slides(goal: WeightedGoal) -> bool:
-    """Whether it has a position to move."""
+    """Whether a goal has a position to move."""
     return not isinstance(goal, OrientationGoal | AlignGoal)
 
 
 def turns(goal: WeightedGoal) -> bool:
+    """Whether a goal has an orientation or a direction to turn."""
     return isinstance(goal, OrientationGoal | AlignGoal | PoseGoal)
 
 
@@ -107,17 +113,21 @@ def met_by(goal: Any, model: Model, poses: Poses) -> WeightedGoal:
 
 
 def _pole_met_by(goal: PoleGoal, model: Model, poses: Poses) -> PoleGoal:
+    """Turn a pole's target about the limb's line, to the side on which the limb bends."""
     start, end = (poses[link][:3, 3] for link in goal._links(model)[1:])
     along = (end - start) / (math.dist(start, end) or 1.0)
     across = np.eye(3) - np.outer(along, along)
     bend, lever = across @ (poses[goal.link][:3, 3] - start), across @ (goal.target - start)
-    if math.hypot(*bend) < 1e-6:
+    if math.hypot(*bend) < _STRAIGHT:
         return goal
     return replace(goal, target=goal.target - lever + bend * math.hypot(*lever) / math.hypot(*bend))
 
 
 def new_goal(kind: str, link: str, model: Model, poses: Poses, distance: float) -> WeightedGoal:
-    """One that these poses meet already. A look-at or pole target lies `distance` from the link."""
+    """Return a goal of this kind on the link, which these poses meet already.
+
+    A look-at or pole target lies `distance` m from the link.
+    """
     if KINDS[kind] is CenterOfMassGoal:
         return met_by(CenterOfMassGoal(over=[link]), model, poses)
     pose = poses[link]
@@ -149,8 +159,8 @@ def ground_under(goals: list[WeightedGoal], poses: Poses) -> Array | None:
     rotation, points = normals[feet[0].link], np.array([foot.target for foot in feet], float)
     up, center = rotation[:, 2], points.mean(axis=0)
     heights = np.array([pose[:3, 3] - center for pose in poses.values()]) @ up
-    margin = 0.02 * np.ptp(heights)
-    flat = all(normals[foot.link][:, 2] @ up > 0.999 for foot in feet)
+    margin = _GROUND_MARGIN * np.ptp(heights)
+    flat = all(normals[foot.link][:, 2] @ up > _PARALLEL for foot in feet)
     if flat and np.ptp(points @ up) <= margin and np.sort(heights)[1] >= -margin:
         return transform(rotation, center)
     return None

@@ -53,10 +53,12 @@ class GoalHandle:
         stage.on_drag(self.control, moved)
 
     def show(self, model: Model, poses: Poses, *, movable: bool) -> None:
+        """Draw the handle at its goal. Its arrows and rings are shown only if it is `movable`."""
         pose = handle_pose(self.goal, poses)
         self._stage.update(self.control, visible=movable, **placed(pose))
         self._stage.update(self._ball, position=pose[:3, 3])
         self._tether.draw(np.array([[subject_of(self.goal, model, poses), pose[:3, 3]]]))
 
     def remove(self) -> None:
+        """Take the handle out of the scene."""
         self._root.remove()

@@ -15,7 +15,10 @@ _DEPTH = 200  # changes that can be undone; each keeps a whole state
 
 
 class History(Generic[_State]):
-    """`read` gives the whole state of what is edited, and `restore` puts one back."""
+    """The earlier and the undone states of something that is edited.
+
+    `read` gives the whole state of what is edited, and `restore` puts one back.
+    """
 
     def __init__(self, read: Callable[[], _State], restore: Callable[[_State], None]):
         self._read, self._restore = read, restore
@@ -23,13 +26,13 @@ class History(Generic[_State]):
         self._future: deque[_State] = deque()
 
     def add_buttons(self, stage: Stage) -> None:
-        """Undo and Redo, at this place of the panel."""
+        """Add the Undo and Redo buttons, at the present place of the panel."""
         stacks = {"Undo": self._past, "Redo": self._future}
         actions = {"Undo": self.undo, "Redo": self.redo}
         Buttons(stage, actions, lambda label: bool(stacks[label]), repeats=True)
 
     def keep(self, before: _State) -> None:
-        """A change has been made to this state."""
+        """Remember the state `before` a change. What was undone can no longer be redone."""
         self._past.append(before)
         self._future.clear()
 

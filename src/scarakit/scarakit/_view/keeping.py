@@ -48,6 +48,7 @@ class Keeper:
         return [saver.state() for saver in self._savers]
 
     def _keep(self) -> None:
+        """Write a new copy if the work has changed, or drop the copy once all is saved."""
         if (state := self._state()) == self._kept:
             return
         self._kept, savers = state, self._savers

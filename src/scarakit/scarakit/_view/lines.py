@@ -18,7 +18,8 @@ PENCIL: Color = (165, 172, 182)
 REACH: Color = (47, 158, 110)
 TAUGHT: Color = (174, 62, 201)
 
-_MOST_PIECES = 40
+# A trace is cut into pieces. Short ones are quick to send again, but each is a node of the scene.
+_MOST_PIECES, _LEAST_STEPS_IN_PIECE = 40, 500
 _DOT_SIZE = 1 / 60  # as a share of the reach
 
 
@@ -36,6 +37,7 @@ class Lines:
         self._handle: viser.LineSegmentsHandle | None = None
 
     def draw(self, steps: Array) -> None:
+        """Draw these segments (n, 2, 3) in place of the last ones."""
         if self._handle is not None:
             self._stage.update(self._handle, visible=len(steps) > 0)
             if len(steps):
@@ -54,7 +56,7 @@ class Dots:
         self._drawn = np.zeros((0, 3))
 
     def draw(self, points: Array) -> None:
-        """In place of the last ones."""
+        """Draw these points (n, 3) in place of the last ones."""
         if not np.array_equal(points, self._drawn):
             self._drawn = points
             self._stage.scene.add_point_cloud(
@@ -68,21 +70,23 @@ class Dots:
 
 
 class Trace:
-    """The whole way in pencil, and in ink where the tool has been on so far.
+    """A path that is drawn all the way in grey, and in colour as far as the tool has come.
 
-    The ink is in pieces, so that a frame sends only the piece that grows.
+    Only the steps that are `inked`, where the tool is on, get the colour. The coloured line is in
+    pieces, so that a frame sends only the piece that grows.
     """
 
     def __init__(self, stage: Stage, parent: str, times: Array, points: Array, inked: Mask):
         steps = segments(points)
         Lines(stage, parent, PENCIL, 1.0).draw(steps)
         self._steps, self._ends = steps[inked], times[1:][inked]
-        self._size = max(math.ceil(len(self._steps) / _MOST_PIECES), 500)
+        self._size = max(math.ceil(len(self._steps) / _MOST_PIECES), _LEAST_STEPS_IN_PIECE)
         count = math.ceil(len(self._steps) / self._size)
         self._pieces = [Lines(stage, parent, INK, 2.5) for _ in range(count)]
         self._drawn = [0] * count
 
     def show(self, time: float) -> None:
+        """Colour the path up to this time, in s."""
         done = int(np.searchsorted(self._ends, time, side="right"))
         for index, piece in enumerate(self._pieces):
             first = index * self._size

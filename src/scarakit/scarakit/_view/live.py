@@ -28,12 +28,18 @@ from scarakit._view.work import Opened, Work
 
 _SILENCE = 1.0  # s without news, after which the page says so
 _LONGEST_STEP = 0.5  # s between two states that the trace still joins
+# The trace keeps the latest 50 x 200 steps. Short pieces are quick to send again as they grow.
 _PIECES, _STEPS_IN_PIECE = 50, 200
+_STEPS_IN_REACH = 1000  # a step of the trace is at least reach / this, so noise at rest adds none
+_SWITCHES_KEPT = 50  # of the tool; a joint state may arrive after switches that came later than it
 _TRAVEL = (120, 160, 215)
 
 
 class LiveView:
-    """Is told what the stack says, with its times, and draws the latest in `show`."""
+    """The page for a running arm.
+
+    Its methods are told what the stack reports, with times in s, and `show` draws the latest.
+    """
 
     def __init__(self, stage: Stage, opened: Opened, meshes: Meshes, folder: Path):
         self._stage, self._arm = stage, opened.draft.arm
@@ -60,7 +66,7 @@ class LiveView:
         self._q: Array | None = None
         self._seen_at = -math.inf
         self._point: Sequence[float] | None = None  # where the trace ends
-        self._switches = deque([(-math.inf, False)], maxlen=50)
+        self._switches = deque([(-math.inf, False)], maxlen=_SWITCHES_KEPT)
         self._state, self._error = "silent", ""
         self._message, self._reported_at, self._now = "", math.inf, 0.0
         stage.offer_units()
@@ -74,36 +80,38 @@ class LiveView:
         self._show_taught()
 
     def carrying(self, arm: Arm) -> None:
-        """From now on the trace and the figures are those of this arm's tool."""
+        """Use this arm's tool for the trace and the readout from here on."""
         self._arm, self._point = arm, None
         self.scene.carrying(arm)
 
     def measured(self, q: Sequence[float], time: float) -> None:
+        """Take the joint values that were measured at this time, and extend the trace."""
         point = self._arm.forward(q)[:3]
         if self._point is None or not 0 <= time - self._seen_at <= _LONGEST_STEP:
             self._point = point
-        elif math.dist(point, self._point) > self._arm.reach / 1000:
+        elif math.dist(point, self._point) > self._arm.reach / _STEPS_IN_REACH:
             on = next((on for since, on in reversed(self._switches) if since <= time), False)
             self._tails[on].add(self._point, point)
             self._point = point
         self._q, self._seen_at = np.array(q), time
 
     def reported(self, state: str, message: str, error: float, tool: bool, time: float) -> None:
-        """The controller's status."""
+        """Take the controller's status, with its following `error` in m."""
         if tool != self._switches[-1][1]:
             self._switches.append((time, tool))
         self._message, self._reported_at = message, time
         self._state, self._error = state, f"{digits(error * 1000, 3)} mm"
 
     def signalled(self, name: str, kind: Input | Output, value: float | None) -> None:
-        """An output's or an input's value; None once that is unknown."""
+        """Take an output's or an input's value, which is None once it is unknown."""
         self._signals[f"{'input' if isinstance(kind, Input) else 'output'} {name}"] = value
 
     def running(self, place: str) -> None:
-        """The move that is running, in words; empty for none."""
+        """Take the place of the move that is running, in words; it is empty for none."""
         self._place = place
 
     def planned(self, points: Array) -> None:
+        """Draw the planned path through these points (n, 3), in m in the base frame."""
         self._plan.draw(segments(points[np.isfinite(points).all(axis=1)]))
 
     def show(self, now: float) -> None:
@@ -158,6 +166,7 @@ class _Tail:
         self._drawn = 0
 
     def add(self, start: Sequence[float], end: Sequence[float]) -> None:
+        """Add a step. Once the newest piece is full, the oldest is used again."""
         if len(self._steps) == _STEPS_IN_PIECE:
             self.draw()
             self._pieces.rotate()
@@ -165,6 +174,7 @@ class _Tail:
         self._steps.append((start, end))
 
     def draw(self) -> None:
+        """Send the newest piece, if it has grown."""
         if len(self._steps) != self._drawn:
             self._pieces[0].draw(np.array(self._steps))
             self._drawn = len(self._steps)

@@ -15,7 +15,10 @@ from scarakit._errors import ScarakitError
 
 
 class Meshes:
-    """`folder` is the URDF's. A mesh that cannot be shown gives no parts, and a note."""
+    """Reads each mesh file once, and notes those that cannot be read.
+
+    `folder` is the URDF's. A mesh that cannot be shown gives no parts, and a note.
+    """
 
     def __init__(self, folder: Path | None = None):
         self._packages = Packages(folder)
@@ -24,13 +27,14 @@ class Meshes:
 
     @property
     def notes(self) -> list[str]:
+        """A note for the user on the meshes that could not be shown, if there were any."""
         if not self._problems:
             return []
         more = f" (and {len(self._problems) - 1} more)" if self._problems[1:] else ""
         return [f"a skeleton stands in for meshes: {self._problems[0]}{more}"]
 
     def parts(self, shape: Shape) -> list[trimesh.Trimesh]:
-        """In the link's frame."""
+        """Return the parts of a shape's mesh, scaled and placed in the link's frame."""
         if shape.mesh not in self._read:
             try:
                 self._read[shape.mesh] = _read(self._packages.file(shape.mesh))

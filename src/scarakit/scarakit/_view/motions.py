@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from scarakit._robot.log_reading import Logged
     from scarakit._trunk.trunk import Trunk
 
-_TRACE_RATE = 200.0
-_MOST_TRACE_POINTS = 100_000
+_TRACE_RATE = 200.0  # points of a drawn path in each second; more look smoother, and cost more
+_MOST_TRACE_POINTS = 100_000  # bounds what a long motion sends to the browser
 _MOST_BODY_POINTS = 600  # a body's forward kinematics is not vectorised
 _INSTANT = 1e-4  # s, for the tool's speed by a central difference
 
@@ -39,18 +39,23 @@ class Chart(NamedTuple):
 
 
 class Motion(NamedTuple):
-    duration: float
+    """All that the player needs of a motion: the joint values against time, paths and charts."""
+
+    duration: float  # s
     q_at: Callable[[float], Array]
     charts: dict[str, Chart]
     times: Array  # of the paths' points
-    paths: list[Array]
-    inked: Mask  # for each step of a path
+    paths: list[Array]  # each (n, 3), in m
+    inked: Mask  # for each step of a path, whether it is drawn in colour once it is passed
     captions: Sequence[tuple[float, str]] = ()  # each is shown from its time on
     arm_at: Callable[[float], Arm] | None = None  # with the load that it has then
 
 
 def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motion:
-    """A program that never switches the tool on is inked all the way."""
+    """Return the motion of a planned trajectory, with a chart of torques if there is a `demand`.
+
+    A program that never switches the tool on is inked all the way.
+    """
     arm, duration = trajectory.arm, trajectory.duration
     count = min(math.ceil(duration * _TRACE_RATE), _MOST_TRACE_POINTS) + 1
     corners = np.minimum(trajectory.start_times[:_MOST_TRACE_POINTS], duration)
@@ -85,7 +90,10 @@ def of_trajectory(trajectory: Trajectory, demand: Demand | None = None) -> Motio
 
 
 def of_log(arm: Arm, log: Logged) -> Motion:
-    """The measured arm. Its trace is inked where any output is on, or else all the way."""
+    """Return the motion that a log measured.
+
+    Its path is inked where any output is on, or all the way if none ever is.
+    """
     times, names = log.times, arm.joint_names
 
     def between(columns: Array, at: Array) -> Array:
@@ -119,6 +127,7 @@ def of_log(arm: Arm, log: Logged) -> Motion:
 
 
 def of_trunk(trunk: Trunk) -> Motion:
+    """Return a trunk's motion, with the path of its tip and charts of its torques and speeds."""
     names, body = trunk.body.joint_names, trunk.body
 
     def torques(axis: int, times: Array) -> Array:
@@ -139,7 +148,10 @@ def of_trunk(trunk: Trunk) -> Motion:
 
 
 def of_keyframes(poses: PoseFile, frames: Animation) -> Motion:
-    """The time runs from the first keyframe, and shows the nearest frame."""
+    """Return the motion of solved keyframes, with charts of the joint speeds and goal errors.
+
+    The time runs from the first keyframe, and shows the nearest frame.
+    """
     body, times = poses.body, frames.times - frames.times[0]
 
     def nearest(rows: Array, at: Array) -> Array:

@@ -18,11 +18,14 @@ from scarakit._view.stage import Stage
 from scarakit._view.work import Work
 
 _POSITION, _ANGLES = slice(0, 3), slice(3, 6)  # of a point's numbers
-_UNITS = {"speed": "m/s", "blend": "m", "height": "m"}  # the keys that have a field of their own
+_UNITS = {"speed": "m/s", "blend": "m", "height": "m"}  # the keys that have a separate field
 
 
 class MoveFields:
-    """Only the fields that the step has are shown. `changed` gets its index after each edit."""
+    """The fields and buttons that edit the chosen step.
+
+    Only the fields that the step has are shown. `changed` gets its index after each edit.
+    """
 
     def __init__(self, stage: Stage, work: Work, changed: Callable[[int], None]):
         self._work, self._changed, arm = work, changed, work.draft.arm
@@ -79,7 +82,10 @@ class MoveFields:
             self._edit(self._draft().with_setting(step, name, written(value)))
 
     def _written(self) -> str | None:
-        """Not for a step with others in it, whose comments one line could not keep."""
+        """Return the step as one line of YAML, or None if it has other steps in it.
+
+        One line could not keep their comments.
+        """
         step = self._step()
         return None if step is None or lists_in(step.kind, step.body) else one_line(step.body)
 
@@ -94,7 +100,7 @@ class MoveFields:
             self._work.insert(text.strip().removeprefix("- "))
 
     def _switch(self, value: str) -> None:
-        """Behind the chosen step; but one that switches this output itself is changed."""
+        """Add a step that switches the output, or change the chosen step if that is one."""
         name, step = self._output.value, self._step()
         if name not in self._outputs:
             return

@@ -34,10 +34,14 @@ _NEW_SHAPES = {
 _ROOM = 0.01  # m beyond the clearance, by which a new obstacle's top lies below the tool
 _DRAG_PLACES = 4  # decimals of a dragged centre: a mouse is no finer than 0.1 mm
 _HALO, _HALO_SCALE = (0.91, 0.35, 0.05, 0.35), 1.02  # round the chosen one, just outside it
+_TOOL_PLACES = 6  # decimals of a centre that is put at the tool: 1 µm, as for any taught point
 
 
 class ObstaclePanel:
-    """The chosen one has arrows in the scene. Its centre is in the frame that it is placed in."""
+    """The controls that add, move, resize and remove obstacles.
+
+    The chosen obstacle has arrows in the scene. Its centre is in the frame that it is placed in.
+    """
 
     def __init__(self, stage: Stage, work: Work, base: str, meshes: Meshes):
         self._stage, self._work, self._meshes = stage, work, meshes
@@ -70,7 +74,7 @@ class ObstaclePanel:
         return self._work.cell.cell.arm._scene.obstacles.get(self._names.name)
 
     def _add(self, kind: str) -> None:
-        """Under the tool, and under a new name if the present one is taken."""
+        """Add an obstacle under the tool, with a new name if the present one is taken."""
         work, names = self._work, self._names
         name, arm = names.unused() if names.exists else names.name, work.arm()
         drop = _NEW_SIZE / 2 + self._clearance()[0] + _ROOM
@@ -101,19 +105,25 @@ class ObstaclePanel:
             self._work.edit_cell({self._where("at"): listed([values.get(i, 0) for i in range(3)])})
 
     def _place(self, centre: Array, places: int) -> None:
-        """`centre` is in the base frame. Numbers that hardly change keep their spelling."""
+        """Move the chosen obstacle's centre, rounded to so many decimal `places`.
+
+        `centre` is in the base frame. Numbers that hardly change keep their spelling.
+        """
         keys, frames = self._names.keys, self._work.cell.cell.frames
         name = keys["frame"].choice("frame", ["base", *frames]) if "frame" in keys else "base"
-        own = (invert(frames.get(name, np.eye(4))) @ np.append(centre, 1.0))[:3]
-        moved = np.flatnonzero((own - self._centre()).round(places)).tolist()
-        self._move_to({index: round(float(own[index]), places) for index in moved})
+        in_frame = (invert(frames.get(name, np.eye(4))) @ np.append(centre, 1.0))[:3]
+        moved = np.flatnonzero((in_frame - self._centre()).round(places)).tolist()
+        self._move_to({index: round(float(in_frame[index]), places) for index in moved})
 
     def _put_at_tool(self) -> None:
-        """A mesh has no known top, so its origin goes there."""
+        """Move the chosen obstacle so that its top is at the tool.
+
+        A mesh has no known top, so its origin goes there.
+        """
         if obstacle := self._obstacle():
             shape, tool = obstacle.shape, self._work.arm().forward(self._work.pose())[:3]
             half = {"sphere": shape.size[0], "mesh": 0.0}.get(shape.kind, shape.size[-1] / 2)
-            self._place(tool - half * shape.origin[:3, 2], 6)
+            self._place(tool - half * shape.origin[:3, 2], _TOOL_PLACES)
 
     def _round_kind(self) -> str | None:
         return next((kind for kind in ("cylinder", "sphere") if kind in self._names.keys), None)
@@ -159,7 +169,7 @@ class ObstaclePanel:
         return self._judged[1]
 
     def _dragged(self, position: Array, _: Array, done: bool) -> None:
-        """The halo goes with the hand, and the cell changes once that lets go."""
+        """Follow a drag. Only the highlight moves with it; the cell changes when it ends."""
         self._dragging = not done
         if done and self._names.exists:
             self._place(as_vector(position, "a centre", 3), _DRAG_PLACES)

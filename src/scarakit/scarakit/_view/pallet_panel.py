@@ -28,11 +28,14 @@ _LABELS = {
 }
 _COUNTS = ("rows", "columns", "layers")
 _LAYER_HEIGHT = 0.01  # m, until one is typed
-_MOST_DOTS = 500  # slots that are marked
+_MOST_DOTS = 500  # slots that are marked; all are computed again after each event
 
 
 class PalletPanel:
-    """Its corners are in the work frame of the moves that go to it. The fourth is optional."""
+    """The controls that teach a pallet by three corners, or by four.
+
+    The corners are in the work frame of the moves that go to the pallet.
+    """
 
     def __init__(self, stage: Stage, work: Work, base: str):
         self._work, self._new_counts = work, [2.0, 2.0, 1.0]
@@ -57,7 +60,10 @@ class PalletPanel:
         return self._work.draft.pallets[self._names.name][1] if self._names.exists else None
 
     def _frame(self) -> Frame:
-        """That of the first move to it; else the one it was taught in; else the present one."""
+        """Return the work frame of the chosen pallet.
+
+        It is that of the first move to it; else the one it was taught in; else the present one.
+        """
         work, name = self._work, self._names.name
         if used_in := work.draft.frame_of_pallet(name):
             return used_in
@@ -100,6 +106,7 @@ class PalletPanel:
         self._edit({("layer_height",): written(value)})
 
     def _set(self) -> None:
+        """Write the corners into the program. They keep their angles only if all have them."""
         stored, pending = self._stored(), self._points.pending
         corners = self._points.whole(max(len(stored), 3 + (3 in pending)))
         self._taught_in.setdefault(self._names.name, self._frame().written)
@@ -121,6 +128,7 @@ class PalletPanel:
         pending.clear()
 
     def _use(self) -> None:
+        """Insert a repeat that jumps to every slot, in the pallet's work frame."""
         name = self._names.quoted
         jump = f"jump: {{to: {name}, height: {JUMP_HEIGHT}}}"
         visit = f"repeat: {{over: {name}, moves: [{{{jump}}}]}}"

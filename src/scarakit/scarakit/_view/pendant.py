@@ -23,7 +23,9 @@ from scarakit._view.work import Work
 
 
 class Pendant:
-    """It reads the arm's pose through `work`, and never moves the arm itself.
+    """The panels that edit a program and its cell, with their undo and saving.
+
+    It reads the arm's pose through `work`, and never moves the arm itself.
 
     `seek` gets the time at which a chosen step ends. Without `cell`, only the program is edited.
     """

@@ -15,10 +15,15 @@ from scarakit._view.stage import Stage
 
 _PACES = {"0.1 x": 0.1, "0.25 x": 0.25, "1 x": 1.0, "4 x": 4.0, "20 x": 20.0}
 _CHART_TIME = 0.15  # s between redrawings of the chart while it plays
+_SHORTEST_CHART = 1e-3  # s; a motion that takes no time still needs an axis with a length
 
 
 class Player:
-    """Hidden until it has a motion. It calls `show` with each q. Paths are in `parent`."""
+    """The controls that play a motion, which are hidden until there is one.
+
+    It calls `show` with the joint values of each moment, and `carrying` with the arm and its load
+    then. Paths are drawn under the node `parent`.
+    """
 
     def __init__(
         self,
@@ -49,7 +54,7 @@ class Player:
         stage.ticks.append(self._tick)
 
     def load(self, motion: Motion | None) -> None:
-        """Draw its paths in place of the last one's. The model stays where it is."""
+        """Take a motion, and draw its paths in place of the last. The model stays where it is."""
         self._motion, self.playing, self.time = motion, False, 0.0
         self._paths.remove()
         self._paths, self._traces = self._stage.frame(self._parent), []
@@ -64,16 +69,18 @@ class Player:
         self._choose(self._choice.value)
 
     def play(self) -> None:
+        """Play on from the present time, or from the start if the motion has ended."""
         if self._motion is not None:
             self.playing = True
             self._go_to(self.time if self.time < self._motion.duration else 0.0)
 
     def pause(self) -> None:
+        """Stop at the present time."""
         if self.playing:
             self.seek(self.time)
 
     def seek(self, time: float) -> None:
-        """Stop at this time."""
+        """Go to this time, in s, and stop there."""
         self.playing = False
         self._go_to(float(as_vector([time], "the time", 1)[0]))
 
@@ -87,7 +94,7 @@ class Player:
 
     def _choose(self, name: str) -> None:
         if self._motion is not None and name in self._motion.charts:
-            self._chart.load(self._motion.charts[name], max(self._motion.duration, 1e-3))
+            self._chart.load(self._motion.charts[name], max(self._motion.duration, _SHORTEST_CHART))
             self._chart.show(self.time)
 
     def _tick(self, seconds: float) -> None:

@@ -28,7 +28,7 @@ class ProgramMarks:
         self.end_times: dict[int, float] = {}  # by the step's index
 
     def show(self, draft: Draft) -> None:
-        """In place of the last draft's."""
+        """Draw the marks of this draft, in place of the last one's."""
         stage, (trajectory, problem, failed) = self._stage, draft.outcome
         self._root.remove()
         self._root, self.end_times = stage.frame(self._parent), {}
@@ -84,7 +84,7 @@ class ProgramMarks:
 
 
 def _target(draft: Draft, index: int) -> Array | None:
-    """Where a step wants to go, in the base frame, if its own numbers say so."""
+    """Return where a step wants to go, in the base frame, if its numbers alone say so."""
     program = draft.up_to(draft.steps[index])
     move = program.moves[-1] if program else None
     target = getattr(move, "to", None)

@@ -1,4 +1,4 @@
-"""Text in the panel. Only this module writes HTML, and it escapes all that it is given."""
+"""Text and tables in the panel. They are written as HTML, with every name and value escaped."""
 
 from __future__ import annotations
 
@@ -14,18 +14,22 @@ _STYLE = (
 
 
 def digits(value: float, places: int = 4) -> str:
+    """Write a number with so many decimals. Adding 0.0 turns -0.0 into 0.0."""
     return f"{round(float(value), places) + 0.0:.{places}f}"
 
 
 class Readout:
+    """A place in the panel that shows a text or a table, and is sent only when it changes."""
+
     def __init__(self, gui: viser.GuiApi, order: float | None = None):
         self._handle = gui.add_html("", order=order)
 
     def say(self, text: str, *, bad: bool = False) -> None:
+        """Show a text, in red if it is `bad`."""
         self._show(escape(text), "; color: #c92a2a" if bad else "", "alert" if bad else "status")
 
     def table(self, rows: Iterable[tuple[str, str]], colors: Sequence[str] = ()) -> None:
-        """Names and values; with `colors`, it is a chart's legend."""
+        """Show rows of names and values. With `colors`, they are a chart's legend."""
         lines = []
         for index, (name, value) in enumerate(rows):
             key = f'<b style="color: {colors[index]}">&#9632;</b> ' if colors else ""

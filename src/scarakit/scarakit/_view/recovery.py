@@ -32,14 +32,17 @@ class Copy(NamedTuple):
 
 
 class Recovery:
-    """Keeps one copy of this `kind` of work. A running view locks its own against the others."""
+    """Keeps one copy of this `kind` of work in a folder.
+
+    A running view holds a lock on its copy, so that no other view takes that one up.
+    """
 
     def __init__(self, folder: Path, kind: str):
         self._folder, self._prefix = folder, f".{kind}."
         self._held: tuple[Path, BinaryIO] | None = None
 
     def find(self, origin: list[str]) -> tuple[Path, Copy] | None:
-        """The newest copy that an ended view has left for this origin. It becomes ours."""
+        """Return and lock the newest copy that an ended view has left for this origin, if any."""
         left = []
         for path in self._folder.glob(f"{self._prefix}*{_SUFFIX}"):
             with contextlib.suppress(OSError):
@@ -56,7 +59,7 @@ class Recovery:
         return None
 
     def keep(self, copy: Copy) -> None:
-        """The last copy goes only once this one is whole. Raises OSError."""
+        """Write a new copy, and remove the last only once this one is whole. Raises OSError."""
         number, name = tempfile.mkstemp(_SUFFIX, self._prefix, self._folder)
         file = os.fdopen(number, "wb", buffering=0)
         older, self._held = self._held, (Path(name), file)
@@ -70,7 +73,7 @@ class Recovery:
         _remove(older)
 
     def drop(self) -> None:
-        """Nothing is unsaved any more."""
+        """Remove the copy, as nothing is unsaved any more."""
         _remove(self._held)
         self._held = None
 
@@ -82,7 +85,10 @@ class Recovery:
 
 
 def _lock(file: BinaryIO) -> None:
-    """Until it is closed, or the process dies. Raises BlockingIOError if another has it."""
+    """Lock a file until it is closed or the process dies.
+
+    Raises BlockingIOError if another has the lock.
+    """
     if sys.platform != "win32":
         import fcntl
 
@@ -102,7 +108,7 @@ def _remove(held: tuple[Path, BinaryIO] | None) -> None:
 
 
 def _decoded(data: bytes) -> Copy | None:
-    """None for what is no copy, or was cut short by a crash."""
+    """Read a copy. The result is None for what is no copy, or was cut short by a crash."""
     try:
         parts, origins = json.loads(data)
         read = [Part(str(a), bool(b), str(c), dict(d)) for a, b, c, d in parts]

@@ -92,7 +92,7 @@ class Saver:
         return self._document.text() if is_in_its_file else part.text
 
     def took_up(self, part: Part) -> None:
-        """The work has been brought back from this part.
+        """Take over the file's name and history from a part whose work has been brought back.
 
         Other files that the earlier view wrote stay unknown, so replacing them takes a question:
         after an Undo, the work would no longer be what they hold.
@@ -153,9 +153,11 @@ class Saver:
         return self._saved_name and f"saved {self._saved_name}", False
 
     def _is_known(self, path: Path) -> bool:
+        """Whether a file is as it was when it was last read or written here."""
         return _digest(read_bytes(path)) == self._known.get(str(path))
 
     def _is_other(self, path: Path) -> bool:
+        """Whether a file holds something other than this kind of document."""
         try:
             if self._is_known(path):
                 return False

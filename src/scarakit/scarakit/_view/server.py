@@ -11,7 +11,7 @@ import viser
 
 from scarakit._errors import InputError
 
-_PORTS_TRIED = 50
+_PORTS_TRIED = 50  # from the one that was asked for; after these, the system chooses any
 
 
 class Server(viser.ViserServer):
@@ -32,15 +32,19 @@ class Server(viser.ViserServer):
             self.notes.append(f"the view has no password, and is open to all who can reach {host}")
 
     def request_share_url(self, verbose: bool = True) -> None:
-        """Hiding the button is not enough: any client may still ask for a public tunnel."""
+        """Ignore a request for a public tunnel, which a client can send without the button."""
 
     def stop(self) -> None:
+        """Stop the server, without the message that viser prints."""
         with contextlib.redirect_stdout(io.StringIO()):
             super().stop()
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:
-    """viser takes every failure to listen for a busy port, and in the end waits for ever."""
+    """Return the host's numeric address and a free port, or raise InputError.
+
+    viser takes every failure to listen for a busy port, and in the end waits for ever.
+    """
     if not 0 <= port <= 65535:
         raise InputError(f"the port must be from 0 to 65535, got {port}")
     if not host.strip():

@@ -26,7 +26,10 @@ _ROUNDING = 1e-4  # m or rad; a limit that is typed as it is shown may lie this 
 
 
 class JointSliders:
-    """They show `q`, and call `moved` with a new one. A ball joint's are its rotation vector."""
+    """The sliders of a body's joints, which show `q` and call `moved` with a new one.
+
+    A ball joint's three are its rotation vector.
+    """
 
     def __init__(
         self, stage: Stage, model: Model, q: Callable[[], Array], moved: Callable[[Array], None]
@@ -38,7 +41,7 @@ class JointSliders:
                 Numbers(stage, name + part, unit, read, write, partial(tuple, (lower, upper)))
 
     def set(self, name: str, index: int, value: float) -> None:
-        """One of a joint's sliders. Raises Unreachable for a value beyond the joint's range."""
+        """Set one of a joint's sliders. Raises Unreachable for a value beyond its range."""
         joint, q, where = self._model.joints[name], self._q().copy(), self._model.q_slice(name)
         values = _coordinates(q[where])
         if len(values) == 1 and not joint.lower - _ROUNDING <= value <= joint.upper + _ROUNDING:
@@ -58,6 +61,7 @@ class JointSliders:
 
 
 def _ranges(joint: Joint) -> Iterator[tuple[str, float, float, str]]:
+    """Yield the end of the label, the range and the unit of each of a joint's sliders."""
     if joint.kind == "floating":
         yield from ((f" {axis}", -_FREE_TRAVEL, _FREE_TRAVEL, "m") for axis in "xyz")
     if joint.kind in ("ball", "floating"):

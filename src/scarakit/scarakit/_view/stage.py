@@ -24,15 +24,16 @@ from scarakit._view.readout import Readout
 from scarakit._view.server import Server
 from scarakit._view.units import Unit, shown_unit
 
-FRAME_TIME = 1 / 30
+FRAME_TIME = 1 / 30  # s between two frames while a browser watches; enough to look smooth
 
-_IDLE_TIME = 0.25
-_FIELD_OF_VIEW = math.radians(32)
-_ELEVATION = math.radians(28)
+_IDLE_TIME = 0.25  # s between two steps while none does, and the most that one frame counts for
+_FIELD_OF_VIEW = math.radians(32)  # narrow, so that perspective distorts little
+_ELEVATION = math.radians(28)  # of the camera, above the floor
+_LEAST_RADIUS = 1e-3  # m; the camera keeps a distance even from a single point
 
 
 def wxyz(matrix: Array) -> Array:
-    """A rotation as viser takes it."""
+    """Return the rotation of a 3x3 or 4x4 matrix as viser's quaternion, (w, x, y, z)."""
     return np.roll(quaternion_from_rotation(matrix[:3, :3]), 1)
 
 
@@ -46,13 +47,17 @@ class Part(Protocol):
 
     events: int
 
-    def act(self, index: int, text: str) -> None: ...
+    def act(self, index: int, text: str) -> None:
+        """Act on what the user entered or clicked in the part of this index."""
 
-    def draw(self, refusal: str) -> None: ...
+    def draw(self, refusal: str) -> None:
+        """Send the control's state, with the reason why its last event was refused, if it was."""
 
 
 class Stage:
-    """Browsers' events are queued, and `step` acts on them, so the views need no locks.
+    """The server, the scene and the panel of one view, and the loop that runs them.
+
+    Browsers' events are queued, and `step` acts on them, so the views need no locks.
 
     Scene nodes are named by number: a name from a user's file never becomes a path.
     """
@@ -85,11 +90,12 @@ class Stage:
 
     @property
     def watched(self) -> bool:
+        """Whether any browser is connected."""
         return bool(self.server.get_clients())
 
     @property
     def has_events(self) -> bool:
-        """Whether any wait for the next step."""
+        """Whether any events wait for the next step."""
         return bool(self._pending)
 
     @cached_property
@@ -154,17 +160,22 @@ class Stage:
         return dropdown
 
     def name(self, parent: str = "") -> str:
+        """Return a new name for a node of the scene, under the node `parent`."""
         return f"{parent}/{next(self._numbers)}"
 
     def frame(self, parent: str = "", pose: Array | None = None) -> viser.FrameHandle:
+        """Add an invisible node under `parent`, at this 4x4 pose, to hold other nodes."""
         where = placed(transform() if pose is None else pose)
         return self.scene.add_frame(self.name(parent), show_axes=False, **where)
 
     def look_at(self, points: Array, floor: Array | None = None, azimuth: float = 0.53) -> None:
-        """Have these points in the picture, over a floor whose pose is by default under them."""
+        """Aim the camera at points (n, 3), and lay a floor, which by default is under them.
+
+        `floor` is a 4x4 pose, and `azimuth` the camera's bearing from the points, in rad about z.
+        """
         low, high = points.min(axis=0), points.max(axis=0)
         center = (low + high) / 2
-        radius = max(float(np.linalg.norm(points - center, axis=1).max()), 1e-3)
+        radius = max(float(np.linalg.norm(points - center, axis=1).max()), _LEAST_RADIUS)
         camera = self.server.initial_camera
         distance = 1.05 * radius / math.sin(_FIELD_OF_VIEW / 2)
         camera.position = center + distance * rotation_from_rpy(0.0, -_ELEVATION, azimuth)[:, 0]
@@ -209,7 +220,7 @@ class Stage:
         handle.on_update(dragged)
 
     def post(self, action: Callable[[], None], source: Any = None) -> None:
-        """Of several events in a row from one source, only the last is acted on."""
+        """Queue an action from any thread. Of several in a row from one source, the last stays."""
         with self._lock:
             if source is not None and self._pending and self._pending[-1][0] is source:
                 self._pending.pop()
@@ -217,13 +228,14 @@ class Stage:
         self._wake.set()
 
     def update(self, control: Any, **values: Any) -> None:
-        """Set a control, unless its own event is being acted on: the hand may have moved on."""
+        """Set a control, unless an event from it is being acted on: the hand may have moved on."""
         if control is not self._source:
             for name, value in values.items():
                 if not np.array_equal(getattr(control, name), value):
                     setattr(control, name, value)
 
     def step(self) -> None:
+        """Run one frame: act on the queued events, call the `ticks`, and draw the controls."""
         self._wake.clear()
         with self._lock:
             pending, self._pending = self._pending, []
@@ -251,7 +263,7 @@ class Stage:
             finish()
 
     def run(self, stop: threading.Event | None = None) -> None:
-        """Until `stop` is set, or Ctrl-C."""
+        """Run frames until `stop` is set, or Ctrl-C."""
         gc.freeze()  # a full collection of all that was loaded would add 0.1 s to an answer
         try:
             while not (stop and stop.is_set()):
@@ -261,5 +273,6 @@ class Stage:
             gc.unfreeze()
 
     def close(self) -> None:
+        """Run what was registered in `on_close`, and stop the server."""
         self.on_close.close()
         self.server.stop()

@@ -15,10 +15,14 @@ from scarakit._view.controls import Buttons, Setting
 from scarakit._view.stage import Stage
 
 _SENSES = {"-": -1.0, "+": 1.0}
+_FIRST_STEP, _FIRST_TURN = 0.001, math.radians(1.0)  # m and rad, until others are typed
 
 
 class Steps:
-    """`shift` gets a step in the base frame, and `turn` a joint's index and its step."""
+    """The buttons that jog the model by steps, and the fields for a step's size.
+
+    `shift` gets a step in the base frame, and `turn` a joint's index and its step.
+    """
 
     def __init__(
         self,
@@ -29,8 +33,8 @@ class Steps:
         turn: Callable[[int, float], None],
     ):
         self._arm, self._tool_pose, self._shift, self._turn = arm, tool_pose, shift, turn
-        self._length = Setting(stage, "step", "m", 0.001)
-        self._angle = Setting(stage, "turn", "rad", math.radians(1.0))
+        self._length = Setting(stage, "step", "m", _FIRST_STEP)
+        self._angle = Setting(stage, "turn", "rad", _FIRST_TURN)
         self._axes = stage.choice("axes of", ["base", "tool"])
         self.offer_frames(arm._setup.equipment.frames)
         along = {
@@ -44,7 +48,7 @@ class Steps:
         Buttons(stage, by_joint, repeats=True)
 
     def offer_frames(self, frames: Mapping[str, Array]) -> None:
-        """The cell's, by their names."""
+        """Offer the axes of these frames of the cell, beside the base's and the tool's."""
         self._frames = {f"frame {name}": pose for name, pose in frames.items()}
         self._axes.options = ["base", "tool", *self._frames]
 

@@ -26,6 +26,8 @@ from scarakit._view.motions import Motion, of_keyframes, of_trunk
 
 @dataclass(frozen=True, eq=False)
 class Subject:
+    """What a `BodyView` shows: a body, its first joint values and goals, and how to save them."""
+
     body: Body
     q: Array
     goals: Sequence[Goal]
@@ -38,12 +40,14 @@ class Subject:
 
 
 def robot_subject(robot: Robot, tool: str | None) -> Subject:
+    """Return a robot at its neutral pose, with goals on its tool or on the ends of its limbs."""
     body = robot.load()
     goals = first_goals(body, body.neutral, tool)
     return Subject(body, body.neutral, goals, partial(_pose_file, body, robot, {}))
 
 
 def poses_subject(poses: PoseFile) -> Subject:
+    """Solve a pose file, and return its body and goals, with its motion if it has one."""
     frames = poses.solve()
     given = {
         "joints": None if poses.joints is None else list(poses.joints),
@@ -64,7 +68,7 @@ def poses_subject(poses: PoseFile) -> Subject:
 
 
 def trunk_subject(trunk: Trunk) -> Subject:
-    """It is shown with its gravity pointing down."""
+    """Return a trunk with a goal on its tip, turned so that its gravity points down."""
     body, q = trunk.body, trunk.state(0.0)[0]
     size = trunk._links[0].length
     under = transform(None, (0, 0, -size / 4))
@@ -92,7 +96,10 @@ def _pose_file(
 
 
 def _trunk_files(body: Body, path: Path, goals: Sequence[Goal], q: Array) -> dict[Path, str]:
-    """A pose file names a URDF, so the trunk's goes beside it, upright, as the goals are given."""
+    """Return the texts of a pose file and of the trunk's URDF, by their paths.
+
+    A pose file names a URDF, so the trunk's goes beside it, upright, as the goals are given.
+    """
     urdf, text = path.with_suffix(".trunk.urdf"), write_urdf(body, (0.0, 0.0, -1.0))
     pose = poses_text(Body.from_urdf(text), goals, display_angles(q), Robot(urdf), path.parent)
     return {urdf: text, path: pose}

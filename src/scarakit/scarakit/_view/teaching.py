@@ -20,7 +20,9 @@ JUMP_HEIGHT = 0.02  # m, to begin with
 
 
 class Teacher:
-    """`chose` gets the index of a step that is chosen.
+    """The list of a program's steps, and the buttons that record, reorder and delete them.
+
+    `chose` gets the index of a step that is chosen.
 
     A new move goes behind the chosen one, or at the end while none is chosen.
     """
@@ -73,7 +75,7 @@ class Teacher:
         work.edit(draft, draft.index_of(keys))
 
     def _step_before(self) -> Step | None:
-        """The one behind which a new step goes."""
+        """Return the step behind which a new one goes, or None in an empty program."""
         return self._work.step or next(reversed(self._work.draft.top_steps), None)
 
     def _tool_is_on(self) -> bool:
@@ -120,7 +122,7 @@ def _beside(step: Step, by: int) -> Keys:
 
 
 def _rows_of(draft: Draft) -> list[Row]:
-    """Each step as it is written, under its line's number, by which messages name it."""
+    """Return a row for each step as it is written, with the line by which messages name it."""
     rows = []
     for index, step in enumerate(draft.steps):
         routine = f"{step.keys[1]}: " if step.keys[0] == "routines" else ""

@@ -13,11 +13,15 @@ from scarakit._view.entries import Names
 from scarakit._view.stage import Stage
 from scarakit._view.work import Work
 
-_MOST_TOUCHES = 50
+_MOST_TOUCHES = 50  # far more than a fit needs; it is done again for every frame
+_OFFSET_PLACES = 6  # decimals of a fitted offset: 1 µm, as for any taught point
 
 
 class ToolPanel:
-    """A tool that is not there yet is made by the first value that it is given."""
+    """The controls that set a tool's offset and mass.
+
+    A tool that is not there yet is made by the first value that it is given.
+    """
 
     def __init__(self, stage: Stage, work: Work):
         self._stage, self._work = stage, work
@@ -39,7 +43,10 @@ class ToolPanel:
         self._move_to({index: value})
 
     def _move_to(self, values: dict[int, float]) -> None:
-        """Numbers that do not change keep their spelling."""
+        """Set these coordinates of the offset, by their indices.
+
+        Numbers that do not change keep their spelling.
+        """
         offset, where = self._offset(), self._where("offset")
         if "offset" in self._names.keys:
             changed = {i: value for i, value in values.items() if written(value - offset[i]) != "0"}
@@ -65,7 +72,7 @@ class ToolPanel:
         arm = cell.carrying(tool=name if self._names.exists else BARE).arm
         fit = fit_tool_point(arm, self._touches)
         before = self._offset()[:3] if self._names.exists else arm._setup.end_effector.offset[:3]
-        return (fit.shift + (before or 0.0)).round(6), fit
+        return (fit.shift + (before or 0.0)).round(_OFFSET_PLACES), fit
 
     def _fit(self) -> None:
         self._move_to(dict(enumerate(self._fitted()[0].tolist())))

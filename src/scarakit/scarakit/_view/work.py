@@ -31,7 +31,9 @@ class _State(NamedTuple):
 
 
 class Work:
-    """`pose` gives the joint values to teach from, or raises an error that says why there are none.
+    """The cell and the program as they are being edited, and the chosen step.
+
+    `pose` gives the joint values to teach from, or raises an error that says why there are none.
 
     `arm` gives the arm that stands there, with the tool that it has now. It is the model's, or a
     running one's. The `listeners` are called after each change.
@@ -46,7 +48,7 @@ class Work:
 
     @property
     def step(self) -> Step | None:
-        """The chosen one."""
+        """The chosen step, or None."""
         return None if self.chosen is None else self.draft.steps[self.chosen]
 
     def edit(self, draft: Draft, chosen: int | None) -> None:
@@ -54,7 +56,7 @@ class Work:
         self._change(_State(self.cell, draft, chosen))
 
     def insert(self, *lines: str) -> None:
-        """Steps, as YAML, behind the chosen one or else at the end. The last is then chosen."""
+        """Insert steps, as YAML, behind the chosen one or at the end, and choose the last."""
         draft, step = self.draft, self.step
         for line in lines:
             draft = draft.with_step(keys := draft.after(step), line)
@@ -62,13 +64,16 @@ class Work:
         self.edit(draft, draft.index_of(keys))
 
     def check_tool(self, in_program: Arm) -> None:
-        """Raises InputError unless the arm that is taught from has the same tool as this one."""
+        """Raise InputError unless the arm that is taught from has the tool of `in_program`."""
         ours, theirs = (arm._setup.load.tool or "no tool" for arm in (self.arm(), in_program))
         if ours != theirs:
             raise InputError(f"the arm has {ours}, but the program has {theirs} at this step")
 
     def edit_cell(self, changes: Mapping[Keys, str | None]) -> None:
-        """Each value is YAML, and None removes its key. The program must stay readable."""
+        """Set values of the cell. Each is YAML, and None removes its key.
+
+        Raises InputError if the cell would be invalid, or the program could no longer be read.
+        """
         cell = self.cell.with_values(changes)
         try:
             draft = self.draft.for_arm(cell.cell.arm)
