@@ -21,7 +21,7 @@ from scarakit._body.description import shipped_description
 from support import ROOT
 from support.grbl import board
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n)?```(bash|python)\n(.*?)```", re.DOTALL)
 
 

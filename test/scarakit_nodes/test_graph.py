@@ -37,7 +37,13 @@ def shared_arm():
 def arm(shared_arm):
     """After each test, the graph is well again and the arm moves."""
     yield shared_arm
-    shared_arm.wait_for("holding")
+
+    def reset_if_asked():
+        """A second publisher's readings can come before it is discovered, and look like a jump."""
+        if "reset" in shared_arm.statuses[-1].message:
+            shared_arm.trigger("reset")
+
+    shared_arm.wait_for("holding", meanwhile=reset_if_asked)
     result = shared_arm.move(HOME)
     assert result.success, result.message
 
