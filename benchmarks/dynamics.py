@@ -33,7 +33,9 @@ def run() -> Iterator[Row]:
         ratio = times[way] / times["rnea"]
         verdict = (f"at most {most}", ratio <= most) if most else ()
         ours = duration(times[way] / STATES)
-        yield Row(f"inverse dynamics, UR5, {name}", ours, peer, f"{ratio:.1f}", *verdict)
+        yield Row(
+            f"inverse dynamics, UR5, {name}", ours, peer, f"{ratio:.1f}", *verdict, lost=ratio > 1
+        )
 
     times = median_seconds({size: rivals(*trunk(int(size)))["batch"] for size in ("5", "50")}, 21)
     ratio = times["50"] / times["5"]

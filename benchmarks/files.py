@@ -75,7 +75,7 @@ def beside_vpype(kind):
     ratio, ours, theirs = max(ratios)
     work = f"travel after reordering {STROKES:,} {kind} strokes, the worst of 3"
     figures = f"{ours:.0f} mm", f"vpype {theirs:.0f} mm", f"{ratio:.2f}"
-    return Row(work, *figures, "at most 1.05", ratio <= 1.05)
+    return Row(work, *figures, "at most 1.05", ratio <= 1.05, lost=round(ratio, 2) > 1)
 
 
 def _pairs(points):

@@ -200,6 +200,7 @@ def arm_rows(name, file, base, tool):
             f"{ratio:.2f}",
             f"100%, and at most {most}" if most else "",
             bool(share == 1 and ratio <= most) if most else None,
+            lost=ratio > 1,
         )
     if name == "UR5":
         yield from against_eaik(robot, eaik(robot), ours["prepared"])
@@ -222,10 +223,18 @@ def against_eaik(robot, analytic, prepared):
     )
     theirs, one, every = times["EAIK"] / POSES, times["one"] / POSES, times["all"] / len(few)
     peer = f"EAIK, all branches: {outcome(np.mean(np.array(branches) > 0), theirs)}"
-    yield Row("UR5, one branch, prepared", duration(one), peer, f"{one / theirs:.2f}")
+    yield Row(
+        "UR5, one branch, prepared", duration(one), peer, f"{one / theirs:.2f}", lost=one > theirs
+    )
     share = sum(found) / sum(branches[: len(few)])
     ours = f"{share:.0%} of EAIK's branches in {duration(every)}"
-    yield Row("UR5, all branches, by `inverse_all`", ours, peer, f"{every / theirs:.0f}")
+    yield Row(
+        "UR5, all branches, by `inverse_all`",
+        ours,
+        peer,
+        f"{every / theirs:.0f}",
+        lost=every > theirs,
+    )
 
 
 def run() -> Iterator[Row]:

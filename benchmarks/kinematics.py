@@ -122,6 +122,7 @@ def forward(arm, robot):
         f"{ours / peer:.2f}",
         "at most 1",
         ours <= peer,
+        lost=times["ours"] > times["unread"],
     )
 
 

@@ -11,10 +11,12 @@ from scarakit_msgs.srv import SolveIK
 from std_msgs.msg import Float64MultiArray
 
 from measure import Row, duration
+from scarakit.geometry import quaternion_from_rotation
 from scarakit_nodes import RequestFailed
 from stacks import ARM, CENTER, ON_CIRCLE, cpu_shares, from_circle, periods, recorded, running
 
 RATES = (250, 500, 750, 1000, 1500, 2000)
+CALLS = 4000  # of the IK service and its bare twin together
 AT_REST = 5e-4  # m from its start within which the tool counts as there: goal_tolerance
 
 
@@ -82,11 +84,17 @@ def round_trip(client):
     return Row("the 25/300/25 mm round trip", words, target="at most 0.75 s", met=met)
 
 
-def service():
+def request_for(matrix):
     request = SolveIK.Request()
-    pose = request.pose.pose
-    pose.position.x, pose.position.y, pose.position.z = 0.3, 0.1, 0.15
-    pose.orientation.x, pose.orientation.w = 1.0, 0.0
+    position, turn = request.pose.pose.position, request.pose.pose.orientation
+    position.x, position.y, position.z = matrix[:3, 3].tolist()
+    turn.x, turn.y, turn.z, turn.w = quaternion_from_rotation(matrix[:3, :3]).tolist()
+    return request
+
+
+def service():
+    qs = np.random.default_rng(0).uniform(ARM.lower, ARM.upper, (CALLS, 4))
+    requests = [request_for(ARM.matrix(q)) for q in qs]
     # The mock gives our node its default seed; the other nodes would only crowd the cores.
     ours_only, bare_only = ("mock_hardware", "inverse_kinematics"), ("inverse_kinematics",)
     with running(ours_only) as (_, ours), running(bare_only, bare=True) as (_, bare):
@@ -94,28 +102,27 @@ def service():
             c: c._connection.node.create_client(SolveIK, "inverse_kinematics/solve")
             for c in (ours, bare)
         }
-        assert math.isclose(
-            ours._connection.call(services[ours], request, "IK").solutions[0].positions[1],
-            1.330392,
-            abs_tol=1e-6,
-        )
-        bare._connection.call(services[bare], request, "IK")
+        for client, service in services.items():
+            client._connection.call(service, requests[0], "IK")
         times = {ours: [], bare: []}
-        for turn in range(4000):
+        for turn, request in enumerate(requests):
             client = (ours, bare)[turn // 100 % 2]
             began = time.perf_counter()
             reply = services[client].call_async(request)
             while not reply.done():
                 client._connection.executor.spin_once(1.0)
             times[client].append(time.perf_counter() - began)
-    own, peer = statistics.median(times[ours]), statistics.median(times[bare])
+            if client is ours:
+                answer = ARM.matrix(reply.result().solutions[0].positions)
+                assert np.allclose(answer, ARM.matrix(qs[turn]), atol=1e-6)
+    usual, peer = statistics.median(times[ours]), statistics.median(times[bare])
     return Row(
-        "the IK service's round trip",
-        duration(own),
+        "the IK service's round trip, for random poses",
+        duration(usual),
         f"an empty service {duration(peer)}",
-        f"{own / peer:.2f}",
+        f"{usual / peer:.2f}",
         "at most 1.3",
-        own / peer <= 1.3,
+        usual / peer <= 1.3,
     )
 
 

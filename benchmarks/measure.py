@@ -14,6 +14,14 @@ class Row:
     ratio: str = ""
     target: str = ""
     met: bool | None = None  # None where there is no target
+    lost: bool = False  # whether a peer that does the same work is better
+
+    def __str__(self) -> str:
+        """As a row of a Markdown table."""
+        verdict = [] if self.met is None else ["met" if self.met else "**missed**"]
+        verdict += ["**a loss**"] * bool(self.lost)
+        cells = self.work, self.ours, self.peer, self.ratio, self.target, ", ".join(verdict)
+        return f"| {' | '.join(cells)} |"
 
 
 def median_seconds(rivals: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
@@ -31,6 +39,6 @@ def median_seconds(rivals: Mapping[str, Callable[[], object]], rounds: int = 7) 
 
 def duration(seconds: float) -> str:
     for unit, size in (("s", 1.0), ("ms", 1e-3)):
-        if seconds >= size:
+        if seconds >= 0.9995 * size:  # what rounds to 1000 has the larger unit
             return f"{seconds / size:.3g} {unit}"
-    return f"{seconds / 1e-6:.3g} µs"
+    return f"{seconds / 1e-6:.3g} µs" if seconds >= 1e-6 else f"{seconds / 1e-9:.0f} ns"

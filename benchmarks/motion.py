@@ -41,11 +41,14 @@ def checked(trajectory, seconds=60.0):
 
 
 def gcode(kind, count):
-    """A wavy spiral of 0.5 mm lines, or a zigzag whose every corner is sharp."""
-    i = np.arange(count + 1)
-    radius, angle = (
-        (50 + 10 * np.sin(0.013 * i), 0.01 * i) if kind == "curve" else (50 + i % 2, 0.02 * i)
-    )
+    """Lines of about 0.5 mm round a wavy ring, or a zigzag whose every corner is sharp."""
+    i, random = np.arange(count + 1), np.random.default_rng(0)
+    if kind == "curve":
+        waves = np.outer(i, random.uniform(0.002, 0.02, 5)) + random.uniform(0, math.tau, 5)
+        radius, angle = 50 + 2 * np.sin(waves).sum(axis=1), 0.01 * i
+    else:
+        radius = 50 + i % 2 * random.uniform(0.7, 1.3, len(i))
+        angle = np.cumsum(random.uniform(0.015, 0.025, len(i)))
     lines = [
         f"G1 X{x:.4f} Y{y:.4f}"
         for x, y in zip(280 + radius * np.cos(angle), radius * np.sin(angle), strict=True)

@@ -143,6 +143,7 @@ def comparison(work, moves, targets):
                 f"{ratio:.2f}",
                 str(target or ""),
                 target and ratio <= target,
+                lost=ratio > 1,
             )
 
 

@@ -52,6 +52,7 @@ def run() -> Iterator[Row]:
         f"{ratio:.2f}; in all {ours.sum() / peer.sum():.2f}",
         "at most 1",
         ratio <= 1 and ours.sum() <= peer.sum(),
+        lost=ratio > 1,
     )
 
 
