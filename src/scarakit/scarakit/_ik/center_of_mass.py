@@ -20,21 +20,23 @@ class CenterOfMassGoal(WeightedGoal):
     """Keep the centre of mass of the whole body above a point, so that the body does not tip.
 
     A solve takes at most one such goal. Its error is the distance, in m, by which the centre of
-    mass lies beside that point, less `radius`.
+    mass lies beside that point, less ``radius``.
 
     Args:
-        target: The point, in m in the root's frame. With `over`, it is added to their middle.
+        target: The point, in m in the root's frame. With ``over``, it counts from their middle.
         over: The links that the body stands on. The point then moves with their origins' mean.
         radius: How far beside the point the centre of mass may be, in m.
         up: The direction in which the centre of mass is free: against gravity. With None, it
             is put at the point itself.
+        weight: As for ``PositionGoal``.
+        strict: As for ``PositionGoal``.
 
     Raises:
-        InputError: A value is not finite, or `radius` is negative.
+        InputError: A value is not finite, or ``radius`` is negative.
 
     Example:
         >>> trunk = scarakit.Trunk.load("five_links")
-        >>> reach = scarakit.PositionGoal(trunk.tip, [0.05, 0.0, -0.16])
+        >>> reach = scarakit.PositionGoal(trunk.tip, [0.05, 0.0, 0.16])
         >>> result = trunk.body.solve([reach, scarakit.CenterOfMassGoal([0, 0, 0], radius=0.002)])
         >>> result.reached, bool(abs(trunk.body.center_of_mass(result.q)[0]) < 0.00201)
         (True, True)
@@ -75,13 +77,16 @@ class CenterOfMassGoal(WeightedGoal):
         return [*mass_shares(model), *support]
 
     def _support(self, poses: Mapping[str, Array]) -> Array:
-        """The point from which `target` counts, for the links at these 4x4 poses."""
+        """Return the point from which `target` counts, for the links at these 4x4 poses."""
         origins = [poses[link][:3, 3] for link in self.over]
         return np.mean(origins, axis=0) if origins else np.zeros(3)
 
 
 def mass_shares(model: Model) -> list[tuple[str, float, Array]]:
-    """Each link that has a mass: its name, its share of the total, and its centre in its frame."""
+    """List each link that has a mass: its name, its share of the total, and its centre of mass.
+
+    The centre is in m in the link's frame. A ModelError is raised if there is no mass to share.
+    """
     masses = {name: link.inertial for name, link in model.links.items() if link.inertial}
     total = sum(each.mass for each in masses.values())
     if not 0 < total < np.inf or any(each.mass < 0 for each in masses.values()):
@@ -93,6 +98,9 @@ def mass_shares(model: Model) -> list[tuple[str, float, Array]]:
 
 
 def center_of(model: Model, poses: Mapping[str, Array]) -> Array:
-    """c = sum(m_i (R_i c_i + p_i)) / sum(m_i), for links at the 4x4 poses (R_i, p_i)."""
+    """Return the centre of mass c = sum(m_i (R_i c_i + p_i)) / sum(m_i), (3,), in m.
+
+    Link i has the 4x4 pose (R_i, p_i), the mass m_i, and its centre at c_i in its frame.
+    """
     points = [share * poses[link][:3] @ (*center, 1) for link, share, center in mass_shares(model)]
     return np.asarray(np.sum(points, axis=0))

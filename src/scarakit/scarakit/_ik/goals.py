@@ -13,13 +13,17 @@ from scarakit._geometry import Array, Vector, as_array, as_vector, quaternion_fr
 from scarakit._ik.limbs import limb_ends
 from scarakit._ik.targets import ALIGN, LOOK_AT, ORIENTATION, POLE, POSITION
 
-MAX_WEIGHT = 1e6
-MAX_DISTANCE = 1e9
+MAX_WEIGHT = 1e6  # the cost squares each weight, so a larger one would drown the other goals
+MAX_DISTANCE = 1e9  # m; a point further away than this is taken for a mistake
+LEAST_NORM = 1e-9  # a vector or a quaternion that is shorter than this has no direction
+
+_LAST_ROW_TOLERANCE = 1e-6  # by which a pose's last row may differ from (0, 0, 0, 1)
+_ROTATION_TOLERANCE = 0.01  # on a matrix's summed deviations; it admits one typed to 3 decimals
 
 Numbers: TypeAlias = tuple[float, ...]
 JointValues: TypeAlias = "Vector | Mapping[str, float | Vector]"
 
-ORIGIN = (0.0, 0.0, 0.0)
+ORIGIN = (0.0, 0.0, 0.0)  # the default point, and the filler of a row's unused entries
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,10 +48,12 @@ class WeightedGoal:
     def _row(
         self, target: Numbers, axis: Numbers = ORIGIN, offset: Numbers = ORIGIN, share: float = 1.0
     ) -> Numbers:
+        """Return one term's numbers, laid out as in `targets.py`. `share` scales its weight."""
         weight = _weight(self.weight, "a goal's weight") * share
         return (*(*target, 0.0)[:4], *axis, *offset, weight, 1.0 if self.strict else 0.0)
 
     def _keep(self, rows: Numbers) -> None:
+        """Store the rows of the goal's terms, although the dataclass is frozen."""
         object.__setattr__(self, "_rows", rows)
 
     @property
@@ -61,11 +67,11 @@ class WeightedGoal:
         raise NotImplementedError
 
     def _links(self, model: Model) -> tuple[str, str, str]:
-        """The link that its terms are about, and the start and end of that link's limb."""
+        """Return the link that its terms are about, and the start and end of that link's limb."""
         raise NotImplementedError
 
     def _weighted_points(self, model: Model) -> list[tuple[str, float, Array]]:
-        """(link, share, point in its frame), for a goal about the sum of share * point."""
+        """List (link, share, point in its frame), for a goal about the sum of share * point."""
         return []
 
 
@@ -94,7 +100,26 @@ class LinkGoal(WeightedGoal):
 
 @dataclass(frozen=True, eq=False)
 class PositionGoal(LinkGoal):
-    """Put the link's origin, or its point `offset`, at `target`."""
+    """A goal that puts a point of a link at a target. Its error is their distance, in m.
+
+    Attributes:
+        link: The link's name.
+        target: The position (x, y, z), in m in the root's frame.
+        offset: The point, in m in the link's frame. By default it is the link's origin.
+        weight: From 0, which switches the goal off, to 1e6. Where goals conflict, the solver
+            minimises the sum of (weight * error)^2, with errors in m and rad.
+        strict: Whether all goals that are not strict yield to this one.
+
+    Raises:
+        InputError: If ``link`` is not a string, a point is not three finite numbers, or the weight
+            is out of range.
+
+    Example:
+        >>> body = scarakit.Body.from_dh([(0, 0, 0.3, 0), (0, 0, 0.2, 0)])
+        >>> result = body.solve(scarakit.PositionGoal("tool0", [0.6, 0.0, 0.0]))
+        >>> result.reached, result.errors.round(3).tolist()  # the arm is 0.1 m too short
+        (False, [[0.1, 0.0]])
+    """
 
     target: Vector
     _: KW_ONLY
@@ -109,7 +134,18 @@ class PositionGoal(LinkGoal):
 
 @dataclass(frozen=True, eq=False)
 class OrientationGoal(LinkGoal):
-    """Turn the link to `target`: a 3x3 rotation, or a quaternion (x, y, z, w)."""
+    """A goal that turns a link to an orientation. Its error is the angle left to turn, in rad.
+
+    Attributes:
+        link: The link's name.
+        target: A 3x3 rotation, or a quaternion (x, y, z, w), in the root's frame.
+        weight: As for ``PositionGoal``.
+        strict: As for ``PositionGoal``.
+
+    Raises:
+        InputError: If ``link`` is not a string, the target is no rotation, or the weight is out of
+            range.
+    """
 
     target: Vector | Array
 
@@ -127,7 +163,26 @@ class OrientationGoal(LinkGoal):
 
 @dataclass(frozen=True, eq=False)
 class PoseGoal(LinkGoal):
-    """Put the link at a 4x4 pose. `orientation_weight` multiplies `weight` for the angle."""
+    """A goal for both the position and the orientation of a link. It has an error for each.
+
+    Attributes:
+        link: The link's name.
+        target: The 4x4 pose in the root's frame, with the position in m.
+        orientation_weight: Multiplies ``weight`` for the angle. At 1, an error of 1 rad counts as
+            much as one of 1 m.
+        weight: As for ``PositionGoal``.
+        strict: As for ``PositionGoal``.
+
+    Raises:
+        InputError: If ``link`` is not a string, the target is not a rigid 4x4 transform, or a
+            weight is out of range.
+
+    Example:
+        >>> body = scarakit.Body.from_dh([(0, 0, 0.3, 0), (0, 0, 0.2, 0)])
+        >>> goal = scarakit.PoseGoal("tool0", body.forward([0.4, 0.8], "tool0"))
+        >>> body.solve(goal).q.round(3).tolist()
+        [0.4, 0.8]
+    """
 
     target: Array
     _: KW_ONLY
@@ -140,7 +195,7 @@ class PoseGoal(LinkGoal):
         if target.shape != (4, 4):
             raise InputError(f"a pose is a 4x4 matrix, got the shape {target.shape}")
         x, y, z, last = target.tolist()
-        if not math.dist(last, (0.0, 0.0, 0.0, 1.0)) < 1e-6:
+        if not math.dist(last, (0.0, 0.0, 0.0, 1.0)) < _LAST_ROW_TOLERANCE:
             raise InputError(f"a pose's last row is (0, 0, 0, 1), not {show(last)}")
         position = _near((x[3], y[3], z[3]), "a pose's position")
         share = _weight(self.orientation_weight, "a goal's orientation_weight")
@@ -149,7 +204,21 @@ class PoseGoal(LinkGoal):
 
 @dataclass(frozen=True, eq=False)
 class AlignGoal(LinkGoal):
-    """Point the link's `axis` along `direction`, free to turn about it."""
+    """A goal that points an axis of a link along a direction, and leaves it free to turn about it.
+
+    Its error is the angle between the two, in rad.
+
+    Attributes:
+        link: The link's name.
+        direction: The direction (x, y, z) in the root's frame. Its length does not matter.
+        axis: The axis in the link's frame. By default it is z.
+        weight: As for ``PositionGoal``.
+        strict: As for ``PositionGoal``.
+
+    Raises:
+        InputError: If ``link`` is not a string, a vector is zero or is not three finite numbers,
+            or the weight is out of range.
+    """
 
     direction: Vector
     _: KW_ONLY
@@ -164,7 +233,22 @@ class AlignGoal(LinkGoal):
 
 @dataclass(frozen=True, eq=False)
 class LookAtGoal(LinkGoal):
-    """Point the link's `axis`, from its origin or its point `offset`, at `target`."""
+    """A goal that points an axis of a link at a point, as for a camera or a head.
+
+    Its error is the angle between the axis and the line of sight, in rad.
+
+    Attributes:
+        link: The link's name.
+        target: The point to look at, in m in the root's frame.
+        axis: The axis in the link's frame. By default it is x.
+        offset: Where the line of sight starts, in m in the link's frame.
+        weight: As for ``PositionGoal``.
+        strict: As for ``PositionGoal``.
+
+    Raises:
+        InputError: If ``link`` is not a string, a vector is not three finite numbers, the axis is
+            zero, or the weight is out of range.
+    """
 
     target: Vector
     _: KW_ONLY
@@ -183,17 +267,30 @@ class LookAtGoal(LinkGoal):
 
 @dataclass(frozen=True, eq=False)
 class PoleGoal(LinkGoal):
-    """Point an elbow or a knee, the origin of `link`, towards `target`.
+    """A goal that points an elbow or a knee towards a target.
 
-    It swivels about the line from the link `start` to the link `end`. By default those are the
-    nearest links above and below it whose origins are elsewhere: the shoulder and the wrist.
+    The limb swivels about the line from the link ``start`` to the link ``end``. By default those
+    are the nearest links above and below whose origins are elsewhere: the shoulder and the wrist.
+    The error is the angle about that line between the elbow and the target, in rad.
+
+    Attributes:
+        link: The name of the link whose origin is the elbow or the knee.
+        target: The point to swivel towards, in m in the root's frame.
+        start: The name of the link at the limb's upper end, or None to find it.
+        end: The name of the link at the limb's lower end, or None to find it.
+        weight: As for ``PositionGoal``, but 0.1 by default.
+        strict: As for ``PositionGoal``.
+
+    Raises:
+        InputError: If ``link`` is not a string, the target is not three finite numbers, or the
+            weight is out of range. A solve raises it if the limb's ends cannot be found.
     """
 
     target: Vector
     _: KW_ONLY
     start: str | None = None
     end: str | None = None
-    weight: float = 0.1
+    weight: float = 0.1  # low, so that the elbow yields to the goal of the hand
 
     _kinds = (POLE,)
 
@@ -210,10 +307,18 @@ class PoleGoal(LinkGoal):
 
 @dataclass(frozen=True, eq=False)
 class PostureGoal:
-    """Where the joints rest, as far as the other goals leave them free; it is never missed.
+    """A goal that says where the joints rest, as far as the other goals leave them free.
 
-    `rest` is a whole q, or values by joint name, the others being neutral. `weights` says by name
-    how much a joint minds leaving it: 1 by default, but 0 for a floating joint.
+    It never counts as missed. A solve takes at most one.
+
+    Attributes:
+        rest: A whole q, or values by joint name with the others neutral, in rad and m.
+        weights: By joint name, how strongly a joint is held at rest, from 0 to 1e6. Only their
+            ratios matter. The default is 1, but 0 for a floating joint.
+
+    Raises:
+        InputError: If ``weights`` is not a mapping, or a weight is out of range. The joints' names
+            and ``rest`` are checked by a solve.
     """
 
     rest: JointValues = field(default_factory=dict)
@@ -234,7 +339,7 @@ Goal: TypeAlias = WeightedGoal | PostureGoal
 
 
 def target_point(goal: Goal) -> Numbers | None:
-    """The point in space that a goal names, if it names one."""
+    """Return the point that a goal names, in m in the root's frame, or None if it names none."""
     names_one = isinstance(goal, PositionGoal | PoseGoal | LookAtGoal | PoleGoal)
     return goal._rows[:3] if names_one else None
 
@@ -249,6 +354,7 @@ def _weight(value: Any, what: str) -> float:
 
 
 def checked_point(values: Vector, what: str) -> Numbers:
+    """Return a point as three floats, or raise an InputError that calls it `what`."""
     return ORIGIN if values is ORIGIN else _near(tuple(as_vector(values, what, 3).tolist()), what)
 
 
@@ -259,18 +365,24 @@ def _near(point: Numbers, what: str) -> Numbers:
 
 
 def unit_vector(values: Vector, what: str, size: int) -> Numbers:
+    """Return `size` numbers scaled to length 1, or raise an InputError that calls them `what`."""
     parts = as_vector(values, what, size).tolist()
     length = math.hypot(*parts)
-    if not 1e-9 < length < math.inf:
+    if not LEAST_NORM < length < math.inf:
         raise InputError(f"{what} needs a length, got {show(parts)}")
     return tuple(part / length for part in parts)
 
 
 def _quaternion(rotation: Array) -> Numbers:
-    """Refuses a scaled, sheared or mirrored matrix, but takes one that was typed to 3 decimals."""
+    """Return a rotation's quaternion, and refuse a scaled, sheared or mirrored matrix.
+
+    A rotation's first two rows are orthogonal unit vectors, and the third is their cross product.
+    """
     (a, b, c), (d, e, f), third = rotation.tolist()
-    flaw = math.dist(third, (b * f - c * e, c * d - a * f, a * e - b * d))
-    flaw += abs(math.hypot(a, b, c) - 1) + abs(math.hypot(d, e, f) - 1) + abs(a * d + b * e + c * f)
-    if not flaw < 0.01:
+    deviation = math.dist(third, (b * f - c * e, c * d - a * f, a * e - b * d))
+    deviation += (
+        abs(math.hypot(a, b, c) - 1) + abs(math.hypot(d, e, f) - 1) + abs(a * d + b * e + c * f)
+    )
+    if not deviation < _ROTATION_TOLERANCE:
         raise InputError(f"the matrix {rotation.round(4).tolist()} is no rotation")
     return tuple(quaternion_from_rotation(rotation).tolist())

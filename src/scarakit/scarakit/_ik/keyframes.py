@@ -1,4 +1,4 @@
-"""Goals at times, eased into goals for every frame."""
+"""Goals at times, interpolated ("eased") into goals for every frame."""
 
 from __future__ import annotations
 
@@ -19,13 +19,25 @@ from scarakit._ik.values import quaternion_slices
 if TYPE_CHECKING:
     from scarakit._ik.problem import Problem, Wishes
 
-MAX_FRAMES = 200_000
-_LEAST_RATE = 50.0  # below this, frames in between are solved too, so that the result is the same
+MAX_FRAMES = 200_000  # bounds the time and the memory that an animation takes
+# Hz; below this rate, frames in between are solved too, so that the result is the same
+_LEAST_RATE = 50.0
+_RATE_FLOOR = 1e-9  # Hz; keeps a division by the rate finite
+_ROUNDING = 1e-6  # of a frame, so that rounding does not add one to a whole number of them
+_OPPOSITE = 0.01  # two unit vectors whose sum is shorter than this point opposite ways
 
 
 @dataclass(frozen=True, eq=False)
 class Keyframe:
-    """Goals at a time in seconds. It need name only the goals that it changes or holds."""
+    """Goals at a time, for ``Body.animate``. It need name only the goals that it changes or holds.
+
+    Attributes:
+        time: The time, in s.
+        goals: The goals, with at most one of each kind for each link.
+
+    Raises:
+        InputError: If the time is not a finite number, or ``goals`` holds anything but goals.
+    """
 
     time: float
     goals: Sequence[Goal]
@@ -39,7 +51,10 @@ class Keyframe:
 
 
 class Timeline:
-    """Keyframes as tracks: one for each kind of goal on each link."""
+    """Keyframes as tracks: one for each kind of goal on each link.
+
+    `goals` holds the first goal of each track.
+    """
 
     def __init__(self, keyframes: Iterable[Keyframe]):
         keys = list(keyframes)
@@ -60,22 +75,22 @@ class Timeline:
         self.goals: list[Goal] = [next(iter(track.values())) for track in self._tracks.values()]
 
     def frames(self, rate: float) -> tuple[Array, Mask]:
-        """The times to solve at, and which of them are frames. The last keyframe always is."""
+        """Return the times to solve at, in s, and which of them are frames. The last always is."""
         duration = self._end - self._start
         if not duration * max(rate, 2 * _LEAST_RATE) <= MAX_FRAMES:
             raise InputError(
                 f"{duration:g} s at {rate:g} Hz is over the limit of {MAX_FRAMES:,} frames "
                 f"or {MAX_FRAMES / 2 / _LEAST_RATE:g} s"
             )
-        between = math.ceil(_LEAST_RATE / max(rate, 1e-9))
-        counts = np.arange(math.ceil(duration * max(rate, 1e-9) * between - 1e-6) + 1)
-        times = self._start + counts / (max(rate, 1e-9) * between)
+        between = math.ceil(_LEAST_RATE / max(rate, _RATE_FLOOR))
+        counts = np.arange(math.ceil(duration * max(rate, _RATE_FLOOR) * between - _ROUNDING) + 1)
+        times = self._start + counts / (max(rate, _RATE_FLOOR) * between)
         shown = counts % between == 0
         times[-1], shown[-1] = self._end, True
         return times, shown
 
     def wishes(self, model: Model, problem: Problem, times: Array) -> Iterator[Wishes]:
-        """What the goals ask for at each of these times."""
+        """Return what the goals ask for at each of these times."""
         first = problem.wishes([self.goals])
         targets = [np.zeros((len(times), 0, ROW_SIZE))]
         rests, stiffnesses = (np.repeat(part, len(times), axis=0) for part in first[1:])
@@ -102,20 +117,21 @@ def _name(goal: Goal) -> str:
 
 
 def _ease_term(goal: Goal, kind: int, keys: Array, rows: Array, times: Array) -> Array:
+    """Interpolate one term's rows, (keys, ROW_SIZE). It is strict throughout if it ever is."""
     rows[:, STRICT] = rows[:, STRICT].max()
     if kind == ORIENTATION:
         return _ease_rotations(keys, rows, times, [slice(TARGET, TARGET + 4)])
     eased = _ease(keys, rows, times)
     for first in {ALIGN: (TARGET, AXIS), LOOK_AT: (AXIS,)}.get(kind, ()):
         where = slice(first, first + 3)
-        if (norms(rows[1:, where] + rows[:-1, where]) < 0.01).any():
+        if (norms(rows[1:, where] + rows[:-1, where]) < _OPPOSITE).any():
             raise InputError(f"{_name(goal)} turns half round; add a keyframe to say which way")
         eased[:, where] /= norms(eased[:, where])[:, None]
     return eased
 
 
 def _ease_rotations(keys: Array, values: Array, times: Array, quaternions: list[slice]) -> Array:
-    """Like `_ease`, with these quaternions turning the short way."""
+    """Do `_ease`, and make these quaternions turn the short way and keep a length of 1."""
     for where in quaternions:
         flips = np.einsum("ij,ij->i", values[1:, where], values[:-1, where]) < 0
         values[1:, where] *= np.cumprod(np.where(flips, -1.0, 1.0))[:, None]
@@ -126,9 +142,18 @@ def _ease_rotations(keys: Array, values: Array, times: Array, quaternions: list[
 
 
 def _ease(keys: Array, values: Array, times: Array) -> Array:
-    """Monotone cubics (Fritsch and Butland) that start and end at rest.
+    """Interpolate `values`, (keys, columns), with monotone cubics that start and end at rest.
 
-    No column overshoots its keys, so a foot never dips into the floor, nor drifts between equals.
+    The result is (times, columns). No column overshoots its keys, so a foot never dips into the
+    floor, nor drifts between equals. Between two keys that are h apart, with u from 0 to 1, it is
+    the cubic Hermite polynomial for the values y0, y1 and the slopes m0, m1::
+
+        y = y0 + (y1 - y0) u^2 (3 - 2 u) + h u (1 - u) ((1 - u) m0 - u m1)
+
+    A key's slope is a weighted harmonic mean (Fritsch and Butland) of the mean slopes d0 and d1
+    over the spans h0 before it and h1 after it. It is 0 unless they have the same sign::
+
+        m = d0 d1 / (s d1 + (1 - s) d0),    s = (h0 + 2 h1) / (3 (h0 + h1))
     """
     if len(keys) == 1:
         return np.repeat(values, len(times), axis=0)

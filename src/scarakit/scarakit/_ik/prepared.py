@@ -19,7 +19,10 @@ from scarakit._ik.values import joint_values
 
 
 class PreparedChain(PreparedIK):
-    """Whatever the kernel does not answer goes to the body's `solve`, which also says why not."""
+    """A prepared solver that tries the kernel of `single_pose.py` first.
+
+    Whatever that does not answer goes to the body's `solve`, which also says how near it gets.
+    """
 
     def __init__(self, body: KinematicBody, link: str, tolerance: float, home: Array):
         moving = drivers(body, link)

@@ -22,11 +22,14 @@ from scarakit._ik.tables import Tables, drivers, flat_pose
 from scarakit._ik.targets import ROW_SIZE, WEIGHT
 from scarakit._ik.values import joint_values
 
+# The most goals, and the most moving axes, of one solve. They bound the size of its dense matrices.
 MAX_GOALS = 200
 MAX_COLUMNS = 500
 _CHUNK = 64  # solves that a thread takes at a time
-_RESTARTS = 400
-_LARGE = 50  # columns, above which there are fewer restarts: each costs the cube of this
+_RESTARTS = 400  # the default number of random starts, after which a goal counts as out of reach
+_MANY_COLUMNS = 50  # above this there are fewer restarts, as each costs the cube of the columns
+# Where the searches for the largest and the least weight start, so that they work without terms.
+_BELOW_ANY_WEIGHT, _ABOVE_ANY_WEIGHT = 1e-100, 1e100
 
 # The tolerance, the furthest turn from the seed, and the restarts unless those are left open.
 Effort: TypeAlias = tuple[float, float, int | None]
@@ -40,11 +43,16 @@ class Wishes(NamedTuple):
     stiffnesses: Array  # (solves, columns)
 
     def rows(self, which: slice) -> Wishes:
+        """Return the numbers of some of the solves."""
         return Wishes(self.targets[which], self.rests[which], self.stiffnesses[which])
 
 
 class Problem:
-    """Its tables depend only on the goals' kinds and links, and on which joints may move."""
+    """The tables that the kernels need to solve such goals on a model.
+
+    They depend only on the goals' kinds and links, and on which joints may move. So one problem
+    serves for any targets and weights.
+    """
 
     def __init__(
         self, model: Model, goals: Sequence[Goal], joints: Collection[str] | None, last: int | None
@@ -71,17 +79,18 @@ class Problem:
         if len(self._columns) > MAX_COLUMNS:
             raise InputError(f"a solve moves at most {MAX_COLUMNS} axes; confine it to some joints")
         terms = [
-            (kind, i, *_anchors(model, tables, links[i]))
+            (kind, i, *_placements(model, tables, links[i]))
             for i, goal in weighted.items()
             for kind in goal._kinds
         ]
         self.terms = np.array(terms, dtype=TERM)
         self.tables = tables.nodes, tables.joints, self.terms
         self._size = float(norms(tables.nodes["origin"][:, :3]).max()) or 1.0
-        self._restarts = math.ceil(_RESTARTS / max(len(self._columns) / _LARGE, 1) ** 3)
-        self._slack = self._no_posture(1)
+        self._restarts = math.ceil(_RESTARTS / max(len(self._columns) / _MANY_COLUMNS, 1) ** 3)
+        self._without_posture = self._no_posture(1)
 
     def wishes(self, goal_sets: Sequence[Sequence[Goal]]) -> Wishes:
+        """Gather the targets, weights and postures of these sets of goals into arrays."""
         count = len(goal_sets)
         numbers: list[float] = []
         for goals in goal_sets:
@@ -89,14 +98,16 @@ class Problem:
                 numbers += goal._rows
         targets = np.array(numbers).reshape(count, len(self.terms), ROW_SIZE)
         if self._posture is None:
-            return Wishes(targets, *(self._slack if count == 1 else self._no_posture(count)))
+            return Wishes(
+                targets, *(self._without_posture if count == 1 else self._no_posture(count))
+            )
         postures: list[Any] = [goals[self._posture] for goals in goal_sets]
         known = {posture: self.posture(posture) for posture in set(postures)}
         rests, stiffnesses = zip(*map(known.__getitem__, postures), strict=True)
         return Wishes(targets, np.array(rests), np.array(stiffnesses))
 
     def posture(self, goal: PostureGoal) -> tuple[Array, Array]:
-        """The rest, and each column's stiffness; the largest is 1."""
+        """Return the rest, (nq,), and each column's stiffness: (weight / largest weight)^2."""
         model = self._model
         for name in goal.weights:
             model.q_slice(name)
@@ -105,6 +116,7 @@ class Problem:
         return joint_values(model, goal.rest, "the posture"), stiffness
 
     def solve(self, wishes: Wishes, seeds: Array, effort: Effort) -> IKResults:
+        """Solve for each row of `wishes`, from the same row of `seeds`, (solves, nq)."""
         stated = effort[0], effort[1], self._restarts if effort[2] is None else effort[2]
         count = len(seeds)
         qs, reached = np.empty(seeds.shape), np.empty(count, bool)
@@ -130,11 +142,16 @@ class Problem:
         return IKResults(qs, reached, errors[:, :-1])
 
     def _posture_scale(self, targets: Array) -> Array:
-        """Keeps a posture's pull as weak beside the goals, whatever their weights and the units."""
+        """Return the factor on each solve's stiffnesses: size * largest weight * least weight.
+
+        It keeps a posture as weak beside the goals, whatever their weights and the body's size.
+        """
         weights = targets[:, :, WEIGHT]
-        most = weights.max(axis=1, initial=1e-100, keepdims=True)
-        least = np.where(weights > 0, weights, most).min(axis=1, initial=1e100, keepdims=True)
-        scale: Array = self._size * np.where(most > 1e-100, most * least, 1.0)
+        most = weights.max(axis=1, initial=_BELOW_ANY_WEIGHT, keepdims=True)
+        least = np.where(weights > 0, weights, most).min(
+            axis=1, initial=_ABOVE_ANY_WEIGHT, keepdims=True
+        )
+        scale: Array = self._size * np.where(most > _BELOW_ANY_WEIGHT, most * least, 1.0)
         return scale
 
     def _no_posture(self, count: int) -> tuple[Array, Array]:
@@ -145,8 +162,8 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _anchors(model: Model, tables: Tables, links: tuple[str, str, str]) -> tuple[Any, ...]:
-    """The nodes of a term's three links, then each link's pose on its node."""
+def _placements(model: Model, tables: Tables, links: tuple[str, str, str]) -> tuple[Any, ...]:
+    """Return the nodes of a term's three links, then each link's pose on its node."""
     link, start, end = links
     nodes, (pose, *others) = zip(*map(tables.place, links), strict=True)
     if link != start:
@@ -157,6 +174,7 @@ def _anchors(model: Model, tables: Tables, links: tuple[str, str, str]) -> tuple
 def _free_joints(
     model: Model, links: Sequence[str], joints: Collection[str] | None, last: int | None
 ) -> set[str]:
+    """Return the joints that may move: those of `joints` that are among the `last` above a link."""
     for name in joints or ():
         model.q_slice(name)
     free = set(model.joint_names if joints is None else joints)

@@ -16,17 +16,19 @@ from scarakit._geometry import Array, quaternion_from_rotation
 from scarakit._ik.kernels.joints import FULL_TURN, JOINT
 from scarakit._ik.kernels.tree import BALL, NODE, SLIDE, STILL, TURN
 
-_UNITS = np.eye(3)
+_UNITS = np.eye(3)  # the axes of a ball joint's three turns, and of a floating joint's slides
+_BALL_SPREAD = 2.0  # rad; the most about each axis in a ball joint's random start
+_SLIDE_SPREAD = 1.0  # m to either side, in the random start of a slide that lacks a limit
 
 
 def drivers(model: Model, link: str) -> list[str]:
-    """The independent joints that move a link, from the root down."""
+    """Return the independent joints that move a link, from the root down."""
     path = path_to(model._segments, model._mount(link).segment)
     return list(dict.fromkeys(model._segments[index].driver.joint for index in path))
 
 
 def flat_pose(matrix: Array) -> Array:
-    """A position and a quaternion."""
+    """Return a 4x4 pose as seven numbers: the position, and the quaternion (x, y, z, w)."""
     return np.concatenate([matrix[:3, 3], quaternion_from_rotation(matrix[:3, :3])])
 
 
@@ -61,13 +63,14 @@ class Tables:
             self.nodes["moment"][node] += share * pose[:3] @ (*point, 1.0)
 
     def place(self, link: str) -> tuple[int, Array]:
-        """The node that carries a link, and the link's 4x4 pose in that node's frame."""
+        """Return the node that carries a link, and the link's 4x4 pose in that node's frame."""
         segment, pose = self._model._mount(link)
         return self._node_of[segment], pose
 
     def _joint_table(
         self, links: Iterable[str], free: Collection[str], weighed: Iterable[str]
     ) -> Any:
+        """Return the table of `JOINT` rows, and give each free joint its columns."""
         model = self._model
         users = Counter(name for link in links for name in drivers(model, link))
         users |= Counter({name: 1 for link in weighed for name in drivers(model, link)})
@@ -99,7 +102,7 @@ class Tables:
 
 
 def _twists(joint: Joint) -> list[tuple[int, int, int, Any]]:
-    """A joint's nodes: kind, which of its rows of the joint table, which column of that, axis."""
+    """List a joint's nodes, each as (kind, which of the joint's rows, which column of it, axis)."""
     if joint.kind not in ("ball", "floating"):
         return [(TURN if joint.turns else SLIDE, 0, 0, joint.axis)]
     slides = [(SLIDE, i, 0, _UNITS[i]) for i in range(3) if joint.kind == "floating"]
@@ -107,17 +110,20 @@ def _twists(joint: Joint) -> list[tuple[int, int, int, Any]]:
 
 
 def _motions(joint: Joint, followed: bool) -> list[tuple[Any, ...]]:
-    """A joint's rows: kind, periodic, lower, upper, middle, spread, axis."""
+    """List a joint's rows, each as (kind, periodic, lower, upper, middle, spread, axis).
+
+    A joint that a mimic follows is not periodic, as a whole turn of it may move the mimic.
+    """
     if joint.kind in ("ball", "floating"):
         tilt = joint.max_tilt if joint.kind == "ball" else math.inf
         slide = (SLIDE, False, -math.inf, math.inf, 0.0, 0.0, joint.axis)
-        ball = (BALL, False, 0.0, tilt, 0.0, min(tilt, 2.0), joint.axis)
+        ball = (BALL, False, 0.0, tilt, 0.0, min(tilt, _BALL_SPREAD), joint.axis)
         return [ball] if joint.kind == "ball" else [slide, slide, slide, ball]
     lower, upper = joint.lower, joint.upper
     periodic = joint.turns and not followed and upper - lower >= FULL_TURN
     spread = (upper - lower) / 2
     if math.isinf(spread):
-        spread = math.pi if joint.turns else 1.0
+        spread = math.pi if joint.turns else _SLIDE_SPREAD
         middle = min(max(0.0, lower + spread), upper - spread)
     else:
         middle = lower + spread

@@ -10,20 +10,24 @@ import numpy as np
 from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._geometry import Array, as_array, as_vector
-from scarakit._ik.goals import MAX_DISTANCE, JointValues
+from scarakit._ik.goals import LEAST_NORM, MAX_DISTANCE, JointValues
 
+# The entries of a floating joint in q. A ball joint has the last four.
 _POSE_PARTS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 
 def quaternion_slices(model: Model) -> list[slice]:
-    """Where q holds quaternions."""
+    """Return the slices of q that hold quaternions."""
     if model.nq == model.nv:
         return []
     return [slice(s.stop - 4, s.stop) for s in model._q_slices.values() if s.stop - s.start > 1]
 
 
 def joint_values(model: Model, values: JointValues | None, what: str) -> Array:
-    """A new q with unit quaternions. Joints that are not named are neutral."""
+    """Return a new q, (nq,), with unit quaternions. Joints that are not named are neutral.
+
+    `what` names the values in the InputError that is raised if they are malformed.
+    """
     if values is None:
         return model.neutral.copy()
     if not isinstance(values, np.ndarray) and isinstance(values, Mapping):
@@ -38,20 +42,20 @@ def joint_values(model: Model, values: JointValues | None, what: str) -> Array:
         as_vector(q, what, model.nq)
         raise InputError(f"{what} holds a value beyond {MAX_DISTANCE:g}")
     for where in quaternion_slices(model):
-        if (length := math.hypot(*q[where])) < 1e-9:
+        if (length := math.hypot(*q[where])) < LEAST_NORM:
             raise InputError(f"{what} holds a quaternion of no length; start from body.neutral")
         q[where] /= length
     return q
 
 
 def by_name(model: Model, q: Array) -> dict[str, float | list[float]]:
-    """The inverse of `joint_values`."""
+    """Return the values of q by joint name, as `joint_values` takes them."""
     parts = {name: q[model.q_slice(name)].tolist() for name in model.joint_names}
     return {name: part[0] if len(part) == 1 else part for name, part in parts.items()}
 
 
 def value_names(model: Model) -> list[str]:
-    """A name for each entry of q, such as `knee.position` or `root_joint.qw`."""
+    """Return a name for each entry of q, such as `knee.position` or `root_joint.qw`."""
     names = []
     for name, where in model._q_slices.items():
         size = where.stop - where.start

@@ -59,13 +59,13 @@ def add_center_of_mass(
 
 @part
 def _moment(node: Any, frame: Array) -> Vec:
-    """The node's share of the mass times its centre, in the root's frame."""
+    """Return the node's share of the mass times its centre, in the root's frame."""
     turned = rotate(quat(frame, ROTATION), vec(node["moment"], 0))
     return plus(turned, vec(frame, POSITION), node["share"])
 
 
 @part
 def _level(vector: Vec, up: Vec) -> Vec:
-    """The vector without its part along `up`; all of it where `up` is zero."""
+    """Remove the vector's part along `up`. Nothing is removed where `up` is zero."""
     square = dot(up, up)
     return plus(vector, up, -dot(vector, up) / square) if square > 0 else vector

@@ -1,4 +1,15 @@
-"""Levenberg-Marquardt descent to the nearest minimum of the weighted errors."""
+"""Levenberg-Marquardt descent to the nearest minimum of the weighted errors.
+
+Let r (3 terms,) be the weighted residuals, and J (3 terms, columns) their Jacobian. Let d be the
+step from the rest posture to q, and K the diagonal matrix of the weighted stiffnesses. Then::
+
+    cost = r . r + d . K d
+    g = J^T r + K d,    H = J^T J + K
+    (H + damping I) step = -g
+
+The damping is a factor times the cost, so it vanishes as the goals are met. The factor falls after
+a step that gains what the model predicts, and rises after any other.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +25,17 @@ from scarakit._ik.kernels.terms import add_term
 from scarakit._ik.kernels.tree import forward
 from scarakit._ik.targets import STRICT, WEIGHT
 
-_GAUSS_NEWTON_STEPS = 12
-_PROBE = 1e-7
+_GAUSS_NEWTON_STEPS = 12  # after this many, a descent is slow enough to pay for Newton's Hessian
+_DIFFERENCE_STEP = 1e-7  # rad or m, for the finite differences of the gradient
+
+_FIRST_FACTOR = 0.1  # the damping at the start, as a share of the cost
+_LEAST_DAMPING = 1e-13  # keeps a singular H invertible when the cost is near zero
+_AFTER_GOOD_STEP = 0.25  # multiplies the factor when a step gains over half of the prediction
+_AFTER_POOR_STEP = 2.0  # multiplies it when a step gains less than that
+_AFTER_FAILURE = 8  # multiplies it when there is no step, or the step gains nothing
+_FACTOR_FLOOR = 1e-9  # is added after a failure, so that a factor near zero recovers quickly
+_ROUNDING = 1e-15  # of the cost; a predicted gain this small is lost in rounding
+_PROGRESS = 0.9  # a step that leaves more than this share of the cost counts against the patience
 
 
 class Task(NamedTuple):
@@ -24,13 +44,13 @@ class Task(NamedTuple):
     nodes: Any
     joints: Any
     terms: Any
-    targets: Array
+    targets: Array  # (terms, ROW_SIZE)
     seed: Array
-    anchor: Array  # where a stage's leash is tied
+    anchor: Array  # the q from which a stage's `max_turn` is measured
     rest: Array
     stiffness: Array  # of each column, towards `rest`
-    tolerance: float
-    max_step: float
+    tolerance: float  # m and rad
+    max_step: float  # rad that a joint may turn from `seed`
     frames: Array
     residual: Array
     jacobian: Array
@@ -41,16 +61,19 @@ class Task(NamedTuple):
 class Stage(NamedTuple):
     """What a descent minimises, and how hard it tries."""
 
-    pull: float  # scales the stiffness
+    posture_weight: float  # scales the stiffness
     share: float  # scales the weights of the goals that are not strict
-    steps: int
+    steps: int  # the most that it takes
     patience: int  # give up after this many steps that gain little; 0 never does
-    leash: float
+    max_turn: float  # rad that a joint which serves a goal may turn from the task's `anchor`
 
 
 @part
 def evaluate(task: Task, stage: Stage, q: Array) -> tuple[float, bool]:
-    """The cost at q, and whether every goal that counts is met."""
+    """Return the cost at q, and whether every goal that counts is met.
+
+    The task keeps the frames, the weighted residual, its Jacobian and the errors at this q.
+    """
     residual, jacobian, targets = task.residual, task.jacobian, task.targets
     forward(task.nodes, q, task.frames)
     cost, met = 0.0, True
@@ -68,61 +91,67 @@ def evaluate(task: Task, stage: Stage, q: Array) -> tuple[float, bool]:
             cost += rows[i] * rows[i]
             for j in range(block.shape[1]):
                 block[i, j] *= weight
-    if stage.pull:
+    if stage.posture_weight:
         difference(task.joints, q, task.rest, task.away)
         for j in range(len(task.away)):
-            cost += stage.pull * task.stiffness[j] * task.away[j] * task.away[j]
+            cost += stage.posture_weight * task.stiffness[j] * task.away[j] * task.away[j]
     return cost, met
 
 
 @part
 def descend(task: Task, stage: Stage, model: Quadratic, q: Array, trial: Array) -> float:
-    """Move q downhill and return its cost: 0 where the goals are met and nothing pulls."""
-    wrap = stage.patience > 0
+    """Move q downhill and return its cost, which is 0 if the goals are met and no posture counts.
+
+    `trial`, (nq,), is room to work in.
+    """
+    wrap = stage.patience > 0  # only a search, which may give up, lets periodic joints wrap round
     cost, met = evaluate(task, stage, q)
-    caution, idle, moved = 0.1, 0, True
+    damping_factor, idle, moved = _FIRST_FACTOR, 0, True
     for count in range(stage.steps):
-        if met and not stage.pull:
+        if met and not stage.posture_weight:
             break
         if moved:
-            _linearise(task, stage.pull, model)
+            _linearise(task, stage.posture_weight, model)
             if count >= _GAUSS_NEWTON_STEPS and not wrap:
                 _add_curvature(task, stage, model, q, trial)
             difference(task.joints, q, task.seed, model.step)
             bound(task.joints, q, model.step, task.max_step, wrap, model.low, model.high)
-            if stage.leash < math.inf:
+            if stage.max_turn < math.inf:
                 difference(task.joints, q, task.anchor, model.step)
-                shorten(task.joints, model.step, stage.leash, model.low, model.high)
+                shorten(task.joints, model.step, stage.max_turn, model.low, model.high)
         moved = False
-        if not find_step(task.joints, q, model, caution * cost + 1e-13):
-            caution = 8 * caution + 1e-9
+        if not find_step(task.joints, q, model, damping_factor * cost + _LEAST_DAMPING):
+            damping_factor = _AFTER_FAILURE * damping_factor + _FACTOR_FLOOR
             continue
-        gain = 0.0
+        predicted = 0.0
         for j in range(len(model.step)):
-            gain -= model.gradient[j] * model.step[j]
-        if abs(gain) <= 1e-15 * cost:
+            predicted -= model.gradient[j] * model.step[j]
+        if abs(predicted) <= _ROUNDING * cost:
             break
         move(task.joints, q, model.step, wrap, trial)
         tried, now_met = evaluate(task, stage, trial)
-        idle = idle + 1 if tried > 0.9 * cost else 0
+        idle = idle + 1 if tried > _PROGRESS * cost else 0
         if tried < cost:
-            caution *= 0.25 if cost - tried > 0.5 * gain else 2.0
+            damping_factor *= (
+                _AFTER_GOOD_STEP if cost - tried > 0.5 * predicted else _AFTER_POOR_STEP
+            )
             cost, met, moved = tried, now_met, True
             copy(trial, q)
         else:
-            caution = 8 * caution + 1e-9
+            damping_factor = _AFTER_FAILURE * damping_factor + _FACTOR_FLOOR
         if wrap and idle >= stage.patience:
             break
-    return 0.0 if met and not stage.pull else cost if cost < math.inf else math.inf
+    return 0.0 if met and not stage.posture_weight else cost if cost < math.inf else math.inf
 
 
 @part
-def _linearise(task: Task, pull: float, model: Quadratic) -> None:
+def _linearise(task: Task, posture_weight: float, model: Quadratic) -> None:
+    """Set the model's g = J^T r + K d and H = J^T J + K, from the last evaluation."""
     jacobian, hessian, gradient = task.jacobian, model.hessian, model.gradient
     for i in range(len(gradient)):
         for j in range(i):
             hessian[i, j] = 0.0
-        hessian[i, i] = pull * task.stiffness[i]
+        hessian[i, i] = posture_weight * task.stiffness[i]
         gradient[i] = hessian[i, i] * task.away[i]
         for row in range(len(jacobian)):
             rate = jacobian[row, i]
@@ -134,10 +163,10 @@ def _linearise(task: Task, pull: float, model: Quadratic) -> None:
 
 @part
 def _add_curvature(task: Task, stage: Stage, model: Quadratic, q: Array, trial: Array) -> None:
-    """Make the Hessian Newton's, by differences of the gradient.
+    """Replace H by Newton's Hessian, by finite differences: H_ij = (g_j(q + h e_i) - g_j(q)) / h.
 
-    Gauss-Newton's lacks the part that grows with the residual. Without it a limb that stretches
-    for a goal out of reach creeps, and never quite comes to rest.
+    The Gauss-Newton Hessian lacks the part that grows with the residual. Without it a limb that
+    stretches for a goal out of reach creeps, and never quite comes to rest.
     """
     hessian, step = model.hessian, model.step
     size = len(step)
@@ -146,13 +175,13 @@ def _add_curvature(task: Task, stage: Stage, model: Quadratic, q: Array, trial: 
         for j in range(i + 1):
             hessian[i, j] = 0.0
     for i in range(size):
-        probe = _PROBE if model.high[i] > -model.low[i] else -_PROBE
+        probe = _DIFFERENCE_STEP if model.high[i] > -model.low[i] else -_DIFFERENCE_STEP
         step[i] = probe
         move(task.joints, q, step, False, trial)
         step[i] = 0.0
         evaluate(task, stage, trial)
         for j in range(size):
-            slope = stage.pull * task.stiffness[j] * task.away[j]
+            slope = stage.posture_weight * task.stiffness[j] * task.away[j]
             for row in range(len(task.residual)):
                 slope += task.jacobian[row, j] * task.residual[row]
             change = (slope - model.gradient[j]) / probe

@@ -28,8 +28,14 @@ from scarakit._ik.kernels.algebra import (
 from scarakit._ik.kernels.jit import part
 from scarakit._ik.kernels.tree import BALL
 
-FULL_TURN = 2 * math.pi
+FULL_TURN = 2 * math.pi  # rad
 FIRST_STATE = 20011  # of `uniform`; any will do, and a fixed one makes each solve repeatable
+
+_PARALLEL = 1e-12  # two unit vectors with a shorter cross product define no axis
+_SKEW = 0.1  # added to a shuffled copy of an axis, to give a vector that is not parallel to it
+# The multiplier and the modulus, 2^31 - 1, of Park and Miller's generator.
+_MULTIPLIER, _MODULUS = 48271, 2147483647
+_HALF_MODULUS = 1073741823.5  # scales the generator's state to the range from 0 to 2
 
 # Every independent joint of the body; a floating one is three slides and a ball.
 JOINT = np.dtype(
@@ -50,18 +56,25 @@ JOINT = np.dtype(
 
 @part
 def tilt(joint: Any, rotation: Quat) -> tuple[float, Vec]:
-    """A ball's tilt, and the axis in its child's frame about which that grows."""
+    """Return a ball's tilt in rad, and the unit axis in its child's frame about which that grows.
+
+    The tilt is the angle between the joint's axis a and R^-1 a, where R is `rotation`.
+    """
     axis = vec(joint["axis"], 0)
     rest = rotate(inverse(rotation), axis)
     across = cross(rest, axis)
-    if length(across) < 1e-12:
-        across = cross(axis, (axis[1], -axis[2], axis[0] + 0.1))
+    if length(across) < _PARALLEL:
+        across = cross(axis, (axis[1], -axis[2], axis[0] + _SKEW))
     return angle_between(rest, axis), scaled(across, 1 / length(across))
 
 
 @part
 def move(joints: Any, q: Array, step: Array, wrap: bool, moved: Array) -> None:
-    """`moved` = q + step, within the limits. With `wrap`, a joint may come round the other side."""
+    """Set `moved` to q + step, within the limits.
+
+    q is (nq,), and `step` has an entry for each column of the Jacobian. A ball's rotation R becomes
+    R exp(step). With `wrap`, a periodic joint that passes a limit comes back by whole turns.
+    """
     for joint in joints:
         index, column = joint["index"], joint["column"]
         if joint["kind"] == BALL:
@@ -80,16 +93,16 @@ def move(joints: Any, q: Array, step: Array, wrap: bool, moved: Array) -> None:
 
 
 @part
-def nearest_turn(joint: Any, value: float, wish: float) -> float:
-    """The equal of an angle that is within the limits and nearest `wish`."""
-    wish = min(max(wish, joint["lower"] + math.pi), joint["upper"] - math.pi)
-    value += FULL_TURN * np.rint((wish - value) / FULL_TURN)
+def nearest_turn(joint: Any, value: float, preferred: float) -> float:
+    """Add whole turns to an angle, so that it is within the limits and nearest `preferred`."""
+    preferred = min(max(preferred, joint["lower"] + math.pi), joint["upper"] - math.pi)
+    value += FULL_TURN * np.rint((preferred - value) / FULL_TURN)
     return float(min(max(value, joint["lower"]), joint["upper"]))
 
 
 @part
 def difference(joints: Any, q: Array, other: Array, step: Array) -> None:
-    """The step that leads from `other` to q."""
+    """Write the step that leads from `other` to q. For a ball, that is log(R_other^-1 R_q)."""
     for joint in joints:
         index, column = joint["index"], joint["column"]
         if column >= 0 and joint["kind"] == BALL:
@@ -100,9 +113,12 @@ def difference(joints: Any, q: Array, other: Array, step: Array) -> None:
 
 @part
 def uniform(state: Any) -> float:
-    """From -1 to 1, by Park and Miller's generator, which is the same with and without numba."""
-    state[0] = state[0] * 48271 % 2147483647
-    return float(state[0] / 1073741823.5 - 1)
+    """Draw a number from -1 to 1, and advance `state`, which is an array of one integer.
+
+    It uses Park and Miller's generator, which gives the same numbers with and without numba.
+    """
+    state[0] = state[0] * _MULTIPLIER % _MODULUS
+    return float(state[0] / _HALF_MODULUS - 1)
 
 
 @part

@@ -1,4 +1,9 @@
-"""From local descents to a solver: restarts, the closest pose, strict goals and the posture."""
+"""From local descents to a solver: restarts, the closest pose, strict goals and the posture.
+
+A descent finds only the nearest minimum, so a solve has three phases. `_search` descends from the
+seed and from random starts until the goals are met. If they are not, `_closest` finds the pose of
+least cost. Then `_refine` gives the strict goals their priority and moves towards the posture.
+"""
 
 from __future__ import annotations
 
@@ -16,16 +21,26 @@ from scarakit._ik.kernels.step import Quadratic
 from scarakit._ik.kernels.tree import BALL, FRAME_SIZE, SLIDE
 from scarakit._ik.targets import CENTER_OF_MASS, POSITION, WEIGHT
 
-_FIRST = Stage(0.0, 1.0, 100, 5, math.inf)
-_RESTART = Stage(0.0, 1.0, 100, 3, math.inf)
-_SETTLE = Stage(0.0, 1.0, 150, 0, math.inf)
-_ONLY_STRICT = Stage(0.0, 0.0, 100, 0, math.inf)
-_PULLS = (1e-1, 2e-3, 4e-5, 1e-6)
-_POSTURE_PACE = 0.2  # of `max_step`, so that a tracked body drifts to a better posture, not pops
-_SHARES = (0.1, 0.01)
-_NUDGE = 0.1  # rad
-_CLEARLY = 0.998  # another minimum replaces the seed's only if its cost is below this share
-_HOPS = 12  # restarts of single limbs that may fail in a row, before all joints start afresh
+_STEPS = 100  # the most in one descent
+_SETTLING_STEPS = 150  # the most in a descent that has to come to rest
+# Steps in a row that gain little, after which a descent is given up. The seed gets more, as a
+# solution near it is preferred.
+_SEED_PATIENCE, _RESTART_PATIENCE = 5, 3
+
+_FIRST = Stage(0.0, 1.0, _STEPS, _SEED_PATIENCE, math.inf)  # from the seed
+_RESTART = Stage(0.0, 1.0, _STEPS, _RESTART_PATIENCE, math.inf)  # from a random start
+_SETTLE = Stage(0.0, 1.0, _SETTLING_STEPS, 0, math.inf)  # to the minimum, whether met or not
+_ONLY_STRICT = Stage(0.0, 0.0, _STEPS, 0, math.inf)  # ignores the goals that are not strict
+
+# The posture's weight in successive descents. It falls until it hardly disturbs the goals.
+_POSTURE_WEIGHTS = (1e-1, 2e-3, 4e-5, 1e-6)
+_POSTURE_PACE = 0.2  # of `max_step`, so that a tracked body moves gradually to a better posture
+_SHARES = (0.1, 0.01)  # of their weights, which the other goals keep as they yield to strict ones
+_NUDGE = 0.1  # rad by which the joints are turned from the seed, to bend a straight limb
+_CLEARLY_LOWER = 0.998  # another minimum replaces the seed's only if its cost is below this share
+_LIMB_RESTARTS = 12  # of single limbs that may fail in a row, before all joints start afresh
+_PROGRESS = 0.9  # a restart has failed unless its cost is below this share of the cost before
+_AS_GOOD = 1e-5  # the share by which the seed's cost may exceed the result's, and still be kept
 
 
 @entry
@@ -42,7 +57,18 @@ def solve_rows(
     errors: Array,
     reached: Any,
 ) -> None:
-    """Solve one problem for each row of `targets`, into the last three arrays."""
+    """Solve one problem for each row of `targets`, into the last three arrays.
+
+    `tables` holds the nodes, the joints and the terms. For n solves, the shapes are::
+
+        targets             (n, terms, ROW_SIZE)
+        seeds, rests, qs    (n, nq)
+        stiffnesses         (n, columns)
+        errors              (n, goals + 1, 2), which starts as zeros
+        reached             (n,)
+
+    All working arrays are made here, as a `part` cannot allocate any.
+    """
     nodes, joints, terms = tables
     size, count = stiffnesses.shape[1], len(terms)
     v, squares = np.zeros((7, size)), np.zeros((2 * size + 3 * count, size))
@@ -66,6 +92,7 @@ def solve_rows(
 
 @part
 def _confine(joints: Any, q: Array, step: Array, confined: Array) -> None:
+    """Write q into `confined`, moved to within the limits. `step` is room to work in."""
     for j in range(len(step)):
         step[j] = 0.0
     move(joints, q, step, False, confined)
@@ -85,7 +112,7 @@ def _search(
     copy(task.seed, q)
     for attempt in range(restarts + 1):
         cost = descend(task, _RESTART if attempt else _FIRST, model, q, trial)
-        failures = 0 if cost < 0.9 * base_cost else failures + 1
+        failures = 0 if cost < _PROGRESS * base_cost else failures + 1
         if cost < base_cost or not attempt:
             base_cost = cost
             copy(q, base)
@@ -95,7 +122,7 @@ def _search(
         if cost == 0:
             break
         copy(base, q)
-        if failures >= _HOPS or len(task.terms) <= 2:
+        if failures >= _LIMB_RESTARTS or len(task.terms) <= 2:
             base_cost = math.inf
             for joint in joints:
                 if joint["users"]:
@@ -112,6 +139,10 @@ def _search(
 
 @part
 def _draw_a_limb(task: Task, state: Any, q: Array) -> None:
+    """Give random values to the joints above one missed goal; a larger miss is chosen more often.
+
+    Joints that also serve other goals are drawn only some of the time.
+    """
     evaluate(task, _SETTLE, q)
     node, worst = 0, 0.0
     for t in range(len(task.terms)):
@@ -142,7 +173,7 @@ def _closest(task: Task, model: Quadratic, searched: bool, best: Array, spare: A
         elif attempt == 2:
             copy(found, q)
         cost = descend(task, _SETTLE, model, q, trial)
-        if cost < _CLEARLY * least or not attempt:
+        if cost < _CLEARLY_LOWER * least or not attempt:
             least = cost
             copy(q, best)
         if cost == 0:
@@ -160,7 +191,7 @@ def _nudge(task: Task, q: Array) -> None:
         column = joint["column"]
         if column >= 0:
             turn = size if joint["users"] and joint["kind"] != SLIDE else 0.0
-            if joint["kind"] == BALL:
+            if joint["kind"] == BALL:  # unequal parts, so that it turns about none of its axes
                 step[column], step[column + 1], step[column + 2] = turn / 2, turn, turn / 3
             else:
                 step[column] = -turn if q[joint["index"]] > joint["middle"] else turn
@@ -179,29 +210,29 @@ def _refine(task: Task, model: Quadratic, cost: float, q: Array, spare: Array) -
         posture = posture or task.stiffness[j] > 0
     if posture:
         copy(q, before)
-        leash = _POSTURE_PACE * task.max_step
-        # A strong first pull gets there soonest, but may drag the body where the goals are lost.
-        for first in range(0 if leash == math.inf else 1, len(_PULLS) - 1):
-            for k in range(first, len(_PULLS)):
-                descend(task, Stage(_PULLS[k], 1.0, 100, 0, leash), model, q, trial)
-            if _CLEARLY * descend(task, _SETTLE, model, q, trial) <= cost:
+        max_turn = _POSTURE_PACE * task.max_step
+        # A large first weight gets there soonest, but may drag the body where the goals are lost.
+        for first in range(0 if max_turn == math.inf else 1, len(_POSTURE_WEIGHTS) - 1):
+            for k in range(first, len(_POSTURE_WEIGHTS)):
+                descend(task, Stage(_POSTURE_WEIGHTS[k], 1.0, _STEPS, 0, max_turn), model, q, trial)
+            if _CLEARLY_LOWER * descend(task, _SETTLE, model, q, trial) <= cost:
                 break
             copy(before, q)
     if cost > 0 and not evaluate(task, _ONLY_STRICT, q)[1]:
         for share in _SHARES:
-            pull = _PULLS[2] * share * share if posture else 0.0
-            descend(task, Stage(pull, share, 100, 0, math.inf), model, q, trial)
+            posture_weight = _POSTURE_WEIGHTS[2] * share * share if posture else 0.0
+            descend(task, Stage(posture_weight, share, _STEPS, 0, math.inf), model, q, trial)
         descend(task, _ONLY_STRICT, model, q, trial)
         # Yielding and coming back drifts along what no goal fixes, so a seed as good is kept.
         if not posture and evaluate(task, _ONLY_STRICT, task.seed)[1]:
             least = evaluate(task, _SETTLE, q)[0]
-            if evaluate(task, _SETTLE, task.seed)[0] < (1 + 1e-5) * least:
+            if evaluate(task, _SETTLE, task.seed)[0] < (1 + _AS_GOOD) * least:
                 copy(task.seed, q)
 
 
 @part
 def _report(task: Task, q: Array, errors: Array) -> None:
-    """Each goal's distance and angle. The last row is the posture's: its furthest joints."""
+    """Write each goal's distance and angle. The last row has the joints furthest from rest."""
     for t in range(len(task.terms)):
         term = task.terms[t]
         is_distance = term["kind"] == POSITION or term["kind"] == CENTER_OF_MASS

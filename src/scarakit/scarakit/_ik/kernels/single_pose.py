@@ -31,16 +31,16 @@ from scarakit._ik.kernels.algebra import (
 from scarakit._ik.kernels.jit import entry, part
 from scarakit._ik.kernels.joints import FIRST_STATE, draw, move, nearest_turn
 from scarakit._ik.kernels.step import solve_cholesky
-from scarakit._ik.kernels.tree import DRIFT, FRAME_SIZE, SPIN, forward, placed
+from scarakit._ik.kernels.tree import ANGULAR, FRAME_SIZE, LINEAR, forward, placed
 
 _DAMPING = 0.03  # k; with less, steps overshoot, and with more, they crawl
 _LEAST_DAMPING = 1e-12  # keeps J J^T invertible at a singularity, and with under six joints
-_STEPS = 60  # in one descent
+_STEPS = 60  # the most in one descent
 _PATIENCE = 3  # steps in a row without progress, after which a descent is given up
 _PROGRESS = 0.8  # the share of the least |e|^2 so far, which a step must get below
 _RESTARTS = 100  # then the general solver is asked, which is surer and says how near it gets
 _LARGEST = 1e9  # m or rad; a value beyond this is a mistake
-_FLAW = 1e-6  # by which a pose may be off a rigid one; the slower checks judge any other
+_RIGID_TOLERANCE = 1e-6  # by which a pose may be off a rigid one; the slower checks judge any other
 
 
 @entry
@@ -49,7 +49,8 @@ def solve_pose(
 ) -> bool:
     """Write joint values into `q` that put `tip`, on the last node, at the 4x4 `pose`.
 
-    False if none were found, or an argument is unsound.
+    `tip` is a position and a quaternion, (7,). `seed` and `q` are (nq,). The result is False if no
+    values were found, or an argument is unsound.
     """
     if pose.shape != (4, 4) or len(seed) != len(q) or not _is_sound(pose, seed):
         return False
@@ -105,20 +106,20 @@ def _descend(
 
 @part
 def _fill_jacobian(nodes: Any, frames: Array, point: Vec, jacobian: Array) -> None:
-    """J^T: for each joint, the velocity of `point` and the angular velocity that it causes."""
+    """Write J^T, (n, 6). A joint with the twist (w, v) has the row (v + w x point, w)."""
     for column in range(len(jacobian)):
         for k in range(6):
             jacobian[column, k] = 0.0
     for n in range(1, len(nodes)):
-        spin = vec(frames[n], SPIN)
-        twist = plus(vec(frames[n], DRIFT), cross(spin, point), 1.0) + spin
+        angular = vec(frames[n], ANGULAR)
+        twist = plus(vec(frames[n], LINEAR), cross(angular, point), 1.0) + angular
         for k in range(6):
             jacobian[nodes[n]["column"], k] += twist[k]
 
 
 @part
 def _damped_step(jacobian: Array, error: Any, damping: float, square: Array, step: Array) -> None:
-    """step = J^T (J J^T + damping I)^-1 error. `square`, (7, 6), is room to work in."""
+    """Set step = J^T (J J^T + damping I)^-1 error. `square`, (7, 6), is room to work in."""
     solution = square[6]
     for i in range(6):
         solution[i] = error[i]
@@ -137,7 +138,7 @@ def _damped_step(jacobian: Array, error: Any, damping: float, square: Array, ste
 
 @part
 def _drop_stopped(joints: Any, q: Array, step: Array, jacobian: Array) -> bool:
-    """Take each joint out of J that stands at a limit and would pass it. Whether there was one."""
+    """Take each joint out of J that is at a limit and would pass it. Say if there was one."""
     found = False
     for joint in joints:
         column, value = joint["column"], q[joint["index"]]
@@ -152,19 +153,25 @@ def _drop_stopped(joints: Any, q: Array, step: Array, jacobian: Array) -> bool:
 
 @part
 def _is_sound(pose: Array, seed: Array) -> bool:
-    """Whether the pose is rigid, and all is finite. Comparisons with NaN are false."""
+    """Say whether the pose is rigid, and all is finite. Comparisons with NaN are false."""
     x, y, z = vec(pose[0], 0), vec(pose[1], 0), vec(pose[2], 0)
     off, last = plus(cross(x, y), z, -1.0), vec(pose[3], 0)
     flaw = abs(dot(x, x) - 1) + abs(dot(y, y) - 1) + abs(dot(x, y)) + abs(pose[3, 3] - 1)
     size = abs(pose[0, 3]) + abs(pose[1, 3]) + abs(pose[2, 3])
     for value in seed:
         size += abs(value)
-    return bool(flaw + math.sqrt(dot(off, off) + dot(last, last)) < _FLAW and size < _LARGEST)
+    return bool(
+        flaw + math.sqrt(dot(off, off) + dot(last, last)) < _RIGID_TOLERANCE and size < _LARGEST
+    )
 
 
 @part
 def _quaternion(m: Array) -> Quat:
-    """That of a rotation matrix, from its largest component (Shepperd, 1978)."""
+    """Return the quaternion of a rotation matrix, from its largest component (Shepperd, 1978).
+
+    Sums and differences of the entries give four times each product of two components, such as
+    4 x y = m01 + m10. The four products with the largest component are scaled to length 1.
+    """
     trace = m[0, 0] + m[1, 1] + m[2, 2]
     largest = max(trace, m[0, 0], m[1, 1], m[2, 2])
     xy, xz, yz = m[0, 1] + m[1, 0], m[0, 2] + m[2, 0], m[1, 2] + m[2, 1]

@@ -1,4 +1,8 @@
-"""One damped step that respects the limits."""
+"""One damped step that respects the limits.
+
+The step solves (H + damping I) step = -g. Where it would pass a limit, a stiff spring holds it at
+that limit, and the system is solved again. This is an active-set method with penalties.
+"""
 
 from __future__ import annotations
 
@@ -13,10 +17,14 @@ from scarakit._ik.kernels.tree import BALL, SLIDE
 
 _RIGID = 1e30  # a spring this stiff holds one coordinate exactly
 _STIFF = 1e6  # one across several coordinates must leave digits for the rest
+_AT_BOUND = 1e-12  # rad or m; a joint with less room than this is at its bound
 
 
 class Quadratic(NamedTuple):
-    """The model step . hessian . step / 2 + gradient . step, and room to minimise it."""
+    """The model step . hessian . step / 2 + gradient . step, and room to minimise it.
+
+    `hessian` and `factor` are (columns, columns), and the other arrays are (columns,).
+    """
 
     hessian: Array  # its lower triangle
     gradient: Array
@@ -24,15 +32,19 @@ class Quadratic(NamedTuple):
     high: Array
     held: Array  # the bound that a coordinate is held at, or NaN
     cones: Array  # 1 at the first column of a ball that is held at its largest tilt
-    factor: Array
+    factor: Array  # room for the Cholesky factor
     step: Array
 
 
 @part
 def bound(
-    joints: Any, q: Array, gone: Array, max_step: float, wrap: bool, low: Array, high: Array
+    joints: Any, q: Array, travelled: Array, max_step: float, wrap: bool, low: Array, high: Array
 ) -> None:
-    """How far a step may go: to the limits, and to `max_step` from where `gone` is measured."""
+    """Write the bounds of a step from q into `low` and `high`.
+
+    A joint stays within its limits, unless it is periodic and may `wrap`. A turning joint also
+    stays within `max_step` rad of the place from which `travelled` is measured.
+    """
     for joint in joints:
         first = joint["column"]
         if first < 0:
@@ -40,30 +52,39 @@ def bound(
         below, above = -math.inf, math.inf
         if joint["kind"] != BALL and not (wrap and joint["periodic"]):
             below, above = joint["lower"] - q[joint["index"]], joint["upper"] - q[joint["index"]]
-        leash = math.inf if joint["kind"] == SLIDE else max_step
+        max_turn = math.inf if joint["kind"] == SLIDE else max_step
         for i in range(first, first + (3 if joint["kind"] == BALL else 1)):
-            low[i] = min(max(below, -leash - gone[i]), 0.0)
-            high[i] = max(min(above, leash - gone[i]), 0.0)
+            low[i] = min(max(below, -max_turn - travelled[i]), 0.0)
+            high[i] = max(min(above, max_turn - travelled[i]), 0.0)
 
 
 @part
-def shorten(joints: Any, gone: Array, leash: float, low: Array, high: Array) -> None:
-    """Narrow the bounds of the turning joints that serve a goal, to `leash`."""
+def shorten(joints: Any, travelled: Array, max_turn: float, low: Array, high: Array) -> None:
+    """Narrow the bounds, so that the joints that serve a goal turn at most `max_turn` rad in all.
+
+    `travelled` is how far each has turned already.
+    """
     for joint in joints:
         first = joint["column"]
         if first >= 0 and joint["users"] and joint["kind"] != SLIDE:
             for i in range(first, first + (3 if joint["kind"] == BALL else 1)):
-                low[i] = min(max(low[i], -leash - gone[i]), 0.0)
-                high[i] = max(min(high[i], leash - gone[i]), 0.0)
+                low[i] = min(max(low[i], -max_turn - travelled[i]), 0.0)
+                high[i] = max(min(high[i], max_turn - travelled[i]), 0.0)
 
 
 @part
 def find_step(joints: Any, q: Array, model: Quadratic, damping: float) -> bool:
-    """Hold what would pass a bound there and solve again. False if the model has no minimum."""
+    """Minimise the damped model within its bounds, and leave the result in `model.step`.
+
+    Each round holds what would pass a bound at that bound, and solves again. The result is False
+    if the model has no minimum.
+    """
     hessian, gradient, low, high, held, cones, factor, step = model
     size = len(step)
     for i in range(size):
-        pressed = high[i] < 1e-12 if gradient[i] < 0 else low[i] > -1e-12 and gradient[i] > 0
+        pressed = (
+            high[i] < _AT_BOUND if gradient[i] < 0 else low[i] > -_AT_BOUND and gradient[i] > 0
+        )
         held[i] = (high[i] if gradient[i] < 0 else low[i]) if pressed else math.nan
         cones[i] = 0.0
     for _ in range(size + 1):
@@ -87,6 +108,7 @@ def find_step(joints: Any, q: Array, model: Quadratic, damping: float) -> bool:
 
 @part
 def _leaves_a_cone(joints: Any, q: Array, step: Array, cones: Array) -> bool:
+    """Mark in `cones` each new ball that the step would tilt too far, and say if there was one."""
     found = False
     for joint in joints:
         first = joint["column"]
@@ -99,6 +121,10 @@ def _leaves_a_cone(joints: Any, q: Array, step: Array, cones: Array) -> bool:
 
 @part
 def _hold_cones(joints: Any, q: Array, cones: Array, matrix: Array, right: Array) -> None:
+    """Add a spring that holds each marked ball at its largest tilt.
+
+    With n the axis about which the tilt grows, its energy is k (n . step - (upper - tilt))^2 / 2.
+    """
     for joint in joints:
         first = joint["column"]
         if first >= 0 and cones[first]:
@@ -111,9 +137,10 @@ def _hold_cones(joints: Any, q: Array, cones: Array, matrix: Array, right: Array
 
 @part
 def solve_cholesky(matrix: Array, x: Array, size: int) -> bool:
-    """Replace x by matrix^-1 x, from the lower triangle. False if that is not positive definite.
+    """Replace x by matrix^-1 x. Return False if the matrix is not positive definite.
 
-    The matrix becomes its Cholesky factor, with the diagonal inverted.
+    Only the lower triangle of the first `size` rows is read. It becomes the Cholesky factor L of
+    matrix = L L^T, with the diagonal inverted. Then L y = x and L^T x = y give the solution.
     """
     for i in range(size):
         for j in range(i + 1):
