@@ -13,7 +13,8 @@ from scarakit._body.model import Model
 from scarakit._dynamics.inertia import combined, moved
 from scarakit._geometry import Array, Vector
 
-_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)  # a x b from the products a_i b_j
+# (9, 3): gives a x b from the nine products a_i b_j.
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
 
 
 def _cross(a: Array, b: Array) -> Array:
@@ -28,7 +29,10 @@ def _times(matrices: Array, vectors: Array) -> Array:
 
 
 class ChainDynamics:
-    """`model` is one chain."""
+    """The inverse dynamics of a model that is one chain, without friction.
+
+    `gravity` is in m/s^2 in the root's axes.
+    """
 
     def __init__(self, model: Model, gravity: Vector):
         poses, steps, self._segments = model.forward_all(model.neutral), [], []
@@ -46,33 +50,36 @@ class ChainDynamics:
         self._zero, self._steps, self._gravity = model.neutral, np.array(steps), np.array(gravity)
 
     def __call__(self, q: Array, velocity: Array, acceleration: Array) -> Array:
-        """(n, joints) torques, from arrays of that shape. The two rates may be stacks of such."""
+        """Return (n, joints) torques for arrays of that shape. The rates may be stacks of them."""
         states = [each @ self._steps.T for each in (q - self._zero, velocity, acceleration)]
         turn, before = np.eye(3), np.zeros(3)
-        place, spin, spin_rate, push = before, before, before, -self._gravity
+        # The segment's origin, angular velocity, angular acceleration and linear acceleration.
+        # Accelerating the base upwards has the same effect as gravity.
+        place, omega, alpha, linear = before, before, before, -self._gravity
         joints = []
-        for index, (turns, own_axis, pivot, part) in enumerate(self._segments):
-            value, rate, change = (each[..., index, None] for each in states)
-            axis, step = turn @ own_axis, turn @ (pivot - before)
+        for index, (turns, neutral_axis, pivot, part) in enumerate(self._segments):
+            value, rate, joint_acceleration = (each[..., index, None] for each in states)
+            axis, step = turn @ neutral_axis, turn @ (pivot - before)
             if not turns:
                 step = step + axis * value
-                push = push + axis * change + 2 * _cross(spin, axis * rate)
+                linear = linear + axis * joint_acceleration + 2 * _cross(omega, axis * rate)
             place, before = place + step, pivot
-            push = push + _cross(spin_rate, step) + _cross(spin, _cross(spin, step))
+            linear = linear + _cross(alpha, step) + _cross(omega, _cross(omega, step))
             if turns:
-                about = _cross(np.eye(3), own_axis)  # Rodrigues' formula
+                about = _cross(np.eye(3), neutral_axis)
+                # Rodrigues' formula: R = I + sin(q) K + (1 - cos(q)) K^2, with K u = axis x u.
                 sine, cosine = np.sin(value)[..., None], np.cos(value)[..., None]
                 turn = turn @ (np.eye(3) + sine * about + (1 - cosine) * (about @ about))
-                spin_rate = spin_rate + axis * change + _cross(spin, axis * rate)
-                spin = spin + axis * rate
+                alpha = alpha + axis * joint_acceleration + _cross(omega, axis * rate)
+                omega = omega + axis * rate
             lever, inertia = (
                 turn @ (part.center - pivot),
                 turn @ part.inertia @ turn.swapaxes(-1, -2),
             )
             force = part.mass * (
-                push + _cross(spin_rate, lever) + _cross(spin, _cross(spin, lever))
+                linear + _cross(alpha, lever) + _cross(omega, _cross(omega, lever))
             )
-            moment = _times(inertia, spin_rate) + _cross(spin, _times(inertia, spin))
+            moment = _times(inertia, alpha) + _cross(omega, _times(inertia, omega))
             joints.append((turns, axis, place, force, moment + _cross(place + lever, force)))
         forces, moments, borne = np.zeros(3), np.zeros(3), []
         for turns, axis, place, force, moment in reversed(joints):

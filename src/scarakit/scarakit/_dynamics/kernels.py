@@ -2,6 +2,10 @@
 
 Vectors are tuples and matrices are tuples of rows, which the compiler keeps in registers. The
 helpers stay in this file because numba's cache does not notice a change in another.
+
+A tree (see `tree.py`) is two tables with a row for each segment: `joints`, (rows, 4), and
+`numbers`, (rows, NUMBERS). For n states, q is (n, nq), and v and a are (n, nv). For both
+algorithms, see Featherstone, *Rigid Body Dynamics Algorithms*.
 """
 
 from __future__ import annotations
@@ -19,17 +23,19 @@ Mat: TypeAlias = tuple[Vec, Vec, Vec]
 
 
 def _columns(*indices: int) -> list[int]:
-    """As numpy's integers: numba would compile a helper anew for each constant of Python's."""
+    """Return numpy integers, as numba would compile a helper anew for each Python constant."""
     return list(np.array(indices, dtype=np.intp))
 
 
+# The kinds of joint. The first two move about or along the z axis of their row's frame.
 TURN, SLIDE, BALL, FLOATING = range(4)
 # The columns of a tree's `joints`.
 PARENT, KIND, Q_START, V_START = range(4)
 # The columns of its `numbers`. The moment (mass times centre) and inertia are about the joint.
 ROTATION, POSITION, MULTIPLIER, OFFSET, MASS, MOMENT, INERTIA = _columns(0, 9, 12, 13, 14, 15, 18)
-NUMBERS = 27
-# A table for work has a row's present ROTATION and POSITION in its parent, and then these.
+NUMBERS = 27  # columns in all
+# A table for work has a row's present ROTATION and POSITION in its parent, and then these:
+# its angular velocity, its angular and linear acceleration, and its load, all in the row's frame.
 OMEGA, ALPHA, ACCELERATION, FORCE, TORQUE = _columns(12, 15, 18, 21, 24)
 
 ZERO = (0.0, 0.0, 0.0)
@@ -81,12 +87,13 @@ def _put(table: Array, row: int, column: int, a: Vec) -> None:
 
 
 @kernel
-def _gain(table: Array, row: int, column: int, a: Vec) -> None:
+def _accumulate(table: Array, row: int, column: int, a: Vec) -> None:
     _put(table, row, column, _add(_vec(table, row, column), a))
 
 
 @kernel
 def _from_quaternion(x: float, y: float, z: float, w: float) -> Mat:
+    """Return R = I + k (w K + K^2), where K u = (x, y, z) x u and k = 2 / |quaternion|^2."""
     k = 2 / (x * x + y * y + z * z + w * w)
     return (
         (1 - k * (y * y + z * z), k * (x * y - z * w), k * (x * z + y * w)),
@@ -97,7 +104,7 @@ def _from_quaternion(x: float, y: float, z: float, w: float) -> Mat:
 
 @kernel
 def _place(joints: Indices, numbers: Array, q: Array, state: int, work: Array) -> None:
-    """Each row's rotation and position in its parent."""
+    """Write each row's rotation and position in its parent into `work`."""
     for i in range(1, len(joints)):
         kind, start = joints[i, KIND], joints[i, Q_START]
         value = numbers[i, MULTIPLIER] * q[state, start] + numbers[i, OFFSET]
@@ -122,7 +129,7 @@ def _place(joints: Indices, numbers: Array, q: Array, state: int, work: Array) -
 
 @kernel
 def _motion(kind: int, multiplier: float, rates: Array, row: int, start: int) -> tuple[Vec, Vec]:
-    """The linear and angular motion that a joint's rates give its child."""
+    """Return the linear and angular motion that a joint's rates give its child."""
     if kind == TURN:
         return ZERO, (0.0, 0.0, multiplier * rates[row, start])
     if kind == SLIDE:
@@ -133,7 +140,7 @@ def _motion(kind: int, multiplier: float, rates: Array, row: int, start: int) ->
 
 
 @kernel
-def _bear(
+def _project(
     kind: int, multiplier: float, force: Vec, torque: Vec, out: Array, row: int, start: int
 ) -> None:
     """Add the part of a load that a joint's actuator bears: the transpose of `_motion`."""
@@ -142,20 +149,21 @@ def _bear(
     elif kind == SLIDE:
         out[row, start] += multiplier * force[2]
     elif kind == BALL:
-        _gain(out, row, start, torque)
+        _accumulate(out, row, start, torque)
     else:
-        _gain(out, row, start, force)
-        _gain(out, row, start + 3, torque)
+        _accumulate(out, row, start, force)
+        _accumulate(out, row, start + 3, torque)
 
 
 @kernel
-def _swept(omega: Vec, alpha: Vec, point: Vec) -> Vec:
-    """The acceleration of a point that turns with a frame about its origin."""
+def _rotational_acceleration(omega: Vec, alpha: Vec, point: Vec) -> Vec:
+    """Return alpha x p + omega x (omega x p), for a point p that turns with a frame."""
     return _add(_cross(alpha, point), _cross(omega, _cross(omega, point)))
 
 
 @kernel
 def _in_parent(work: Array, i: int, force: Vec, torque: Vec) -> tuple[Vec, Vec]:
+    """Express a load on row i, at (R, p), in its parent's frame: (R f, R n + p x R f)."""
     rotation = _mat(work, i, ROTATION)
     force = _times(rotation, force)
     return force, _add(_times(rotation, torque), _cross(_vec(work, i, POSITION), force))
@@ -163,7 +171,21 @@ def _in_parent(work: Array, i: int, force: Vec, torque: Vec) -> tuple[Vec, Vec]:
 
 @kernel
 def _outward(joints: Indices, numbers: Array, v: Array, a: Array, state: int, work: Array) -> None:
-    """Each row's motion, and the force and torque that this takes, in its own frame."""
+    """Find each row's motion, and the force and torque that this takes, in that row's frame.
+
+    A row is at (R, p) in its parent, whose motion has the suffix 0. Its joint adds the linear
+    velocity s and the angular velocity u, with the derivatives s' and u'. With w0 = R^T omega0::
+
+        omega = w0 + u
+        alpha = R^T alpha0 + u' + w0 x u
+        a = R^T (a0 + alpha0 x p + omega0 x (omega0 x p)) + s' + (w0 + omega) x s
+
+    For the mass m, the moment h = m c and the inertia I about the row's origin, Newton's and
+    Euler's equations are::
+
+        force = m a + alpha x h + omega x (omega x h)
+        torque = I alpha + omega x I omega + h x a
+    """
     for i in range(1, len(joints)):
         parent, kind, start = joints[i, PARENT], joints[i, KIND], joints[i, V_START]
         slide, spin = _motion(kind, numbers[i, MULTIPLIER], v, state, start)
@@ -171,7 +193,8 @@ def _outward(joints: Indices, numbers: Array, v: Array, a: Array, state: int, wo
         rotation = _mat(work, i, ROTATION)
         omega, alpha = _vec(work, parent, OMEGA), _vec(work, parent, ALPHA)
         linear = _add(
-            _vec(work, parent, ACCELERATION), _swept(omega, alpha, _vec(work, i, POSITION))
+            _vec(work, parent, ACCELERATION),
+            _rotational_acceleration(omega, alpha, _vec(work, i, POSITION)),
         )
 
         carried = _transposed_times(rotation, omega)
@@ -185,7 +208,12 @@ def _outward(joints: Indices, numbers: Array, v: Array, a: Array, state: int, wo
 
         moment, inertia = _vec(numbers, i, MOMENT), _mat(numbers, i, INERTIA)
         euler = _add(_times(inertia, alpha), _cross(omega, _times(inertia, omega)))
-        _put(work, i, FORCE, _add(_scale(numbers[i, MASS], linear), _swept(omega, alpha, moment)))
+        _put(
+            work,
+            i,
+            FORCE,
+            _add(_scale(numbers[i, MASS], linear), _rotational_acceleration(omega, alpha, moment)),
+        )
         _put(work, i, TORQUE, _add(euler, _cross(moment, linear)))
 
 
@@ -200,7 +228,12 @@ def newton_euler(
     work: Array,
     out: Array,
 ) -> None:
-    """Add each state's torques to its row of `out`. `work` is zeros, shaped like `numbers`."""
+    """Add each state's torques to its row of `out`, (n, nv).
+
+    The outward pass finds the load that each row's motion takes. The inward pass adds each load to
+    the parent's, and gives each joint the part along its axes. Gravity enters as an upward
+    acceleration of the ground. `work` is zeros, shaped like `numbers`.
+    """
     _put(work, 0, ACCELERATION, (-gravity[0], -gravity[1], -gravity[2]))
     for state in range(len(q)):
         _place(joints, numbers, q, state, work)
@@ -208,10 +241,10 @@ def newton_euler(
         for i in range(len(joints) - 1, 0, -1):
             force, torque = _vec(work, i, FORCE), _vec(work, i, TORQUE)
             kind, start = joints[i, KIND], joints[i, V_START]
-            _bear(kind, numbers[i, MULTIPLIER], force, torque, out, state, start)
+            _project(kind, numbers[i, MULTIPLIER], force, torque, out, state, start)
             force, torque = _in_parent(work, i, force, torque)
-            _gain(work, joints[i, PARENT], FORCE, force)
-            _gain(work, joints[i, PARENT], TORQUE, torque)
+            _accumulate(work, joints[i, PARENT], FORCE, force)
+            _accumulate(work, joints[i, PARENT], TORQUE, torque)
 
 
 @kernel
@@ -226,7 +259,7 @@ def newton_euler_once(
     a: Array,
     out: Array,
 ) -> bool:
-    """Add one state's torques to `out`. False if a length is wrong, or a value is not finite.
+    """Add one state's torques to `out`. Return False for a wrong length or a value not finite.
 
     A row of `losses` is a joint's first rate, the one after its last, its damping b and its dry
     friction c. They add (b + c / |v|) v.
@@ -246,6 +279,7 @@ def newton_euler_once(
 
 @kernel
 def _momentum(table: Array, i: int, linear: Vec, angular: Vec) -> tuple[Vec, Vec]:
+    """Return row i's momenta for the motion (v, w): m v + w x h, and I w + h x v."""
     moment = _vec(table, i, MOMENT)
     return (
         _add(_scale(table[i, MASS], linear), _cross(angular, moment)),
@@ -254,7 +288,7 @@ def _momentum(table: Array, i: int, linear: Vec, angular: Vec) -> tuple[Vec, Vec
 
 
 @kernel
-def _gather(joints: Indices, numbers: Array, work: Array) -> None:
+def _sum_inertias(joints: Indices, numbers: Array, work: Array) -> None:
     """Give each row of `work` the MASS, MOMENT and INERTIA of all that it carries."""
     for i in range(len(joints)):
         for column in range(MASS, NUMBERS):
@@ -264,12 +298,12 @@ def _gather(joints: Indices, numbers: Array, work: Array) -> None:
         position = _vec(work, i, POSITION)
         work[parent, MASS] += work[i, MASS]
         moment = _add(_times(rotation, _vec(work, i, MOMENT)), _scale(work[i, MASS], position))
-        _gain(work, parent, MOMENT, moment)
+        _accumulate(work, parent, MOMENT, moment)
         for k in range(3):  # the angular momentum of a unit turn about each of the parent's axes
             axis = rotation[k]
             linear = _cross(axis, _transposed_times(rotation, position))
             force, torque = _momentum(work, i, linear, axis)
-            _gain(work, parent, INERTIA + 3 * k, _in_parent(work, i, force, torque)[1])
+            _accumulate(work, parent, INERTIA + 3 * k, _in_parent(work, i, force, torque)[1])
 
 
 @kernel
@@ -278,20 +312,22 @@ def composite_bodies(
 ) -> None:
     """Add half of each state's mass matrix to its nv rows of `out`; its transpose is the rest.
 
-    `units` is the 6x6 identity.
+    A unit rate of one joint moves all that it carries as one rigid body. The part of that body's
+    momentum along each joint above is an entry of M. `out` is (n * nv, nv), `units` is the 6x6
+    identity, and `work` is shaped like `numbers`.
     """
     for state in range(len(q)):
         _place(joints, numbers, q, state, work)
-        _gather(joints, numbers, work)
+        _sum_inertias(joints, numbers, work)
         for i in range(1, len(joints)):
-            for k in range((1, 1, 3, 6)[joints[i, KIND]]):
+            for k in range((1, 1, 3, 6)[joints[i, KIND]]):  # each kind's number of rates
                 row = state * out.shape[1] + joints[i, V_START] + k
                 linear, angular = _motion(joints[i, KIND], numbers[i, MULTIPLIER], units, k, 0)
                 force, torque = _momentum(work, i, linear, angular)
-                above, share = i, 0.5
+                above, share = i, 0.5  # the transpose adds the other half of a diagonal block
                 while above:
                     kind, start = joints[above, KIND], joints[above, V_START]
                     borne = _scale(share, force), _scale(share, torque)
-                    _bear(kind, numbers[above, MULTIPLIER], *borne, out, row, start)
+                    _project(kind, numbers[above, MULTIPLIER], *borne, out, row, start)
                     force, torque = _in_parent(work, above, force, torque)
                     above, share = joints[above, PARENT], 1.0

@@ -6,7 +6,7 @@ and with e_k = exp(i phi_k) a mass m lies at z = sum_k w_k e_k, for constant w_k
     z'' = sum_l w_l e_l (i phi_l'' - phi_l'^2),
 
 and by virtual work the torque that belongs to phi_k is Q_k = Im(conj(w_k e_k) m (z'' - g)). Summed
-over the masses, that needs only K_kl = sum m conj(w_k) w_l, with each link's own inertia added to
+over the masses, that needs only K_kl = sum m conj(w_k) w_l, with each link's inertia added to
 its K_kk, and W_k = sum m conj(w_k). The slides lift their masses straight, and couple to nothing.
 """
 
@@ -21,7 +21,11 @@ from scarakit._geometry import Array, Vector
 
 
 class PlanarDynamics:
-    """`model` is one chain. `plane` has two axes across the joints' and one along them."""
+    """The inverse dynamics of a model that is one chain with parallel axes, without friction.
+
+    The columns of `plane`, 3x3, are two directions across the joints' axes and one along them.
+    `gravity` is in m/s^2 in the root's axes.
+    """
 
     def __init__(self, model: Model, plane: Array, gravity: Vector):
         count, up, flat = model.nq, plane[:, 2], plane[:, 0] + 1j * plane[:, 1]
@@ -60,7 +64,7 @@ class PlanarDynamics:
                 self._moments += part.mass * w.conj() * (flat @ gravity)
 
     def __call__(self, q: Array, velocity: Array, acceleration: Array) -> Array:
-        """(n, joints) torques, from arrays of that shape. The two rates may be stacks of such."""
+        """Return (n, joints) torques for arrays of that shape. The rates may be stacks of them."""
         angles = self._angles.T
         e, rate = np.exp(1j * ((q - self._zero) @ angles)), velocity @ angles
         forces = (e * (1j * (acceleration @ angles) - rate * rate)) @ self._coupling.T

@@ -17,12 +17,16 @@ _POSES_AT_ONCE = 200_000  # bounds the memory of a long batch
 
 
 def weight_torques(model: Model, q: Array, gravity: Array) -> Array:
-    """(n, nq) to (n, nv): the torques that hold the body still."""
+    """Return the torques, (n, nv), that hold the body still at q, (n, nq).
+
+    A joint at p carries the mass m, whose centre is at c. It must supply the force -m gravity and
+    the torque gravity x m (c - p), of which its actuator bears the part along its axes.
+    """
     return np.concatenate([_weight_torques(model, part, gravity) for part in _parts(model, q)])
 
 
 def potential_energy(model: Model, q: Array, gravity: Array) -> Array:
-    """(n, nq) to (n,): that of the moving links, from zero at the root's origin."""
+    """Return -sum(m_i gravity . c_i), (n,), in J, over the moving links at q, (n, nq)."""
     energies = [
         -sum(moment @ gravity for _, moment in _masses(model, model._frames(part)).values())
         for part in _parts(model, q)
@@ -58,9 +62,9 @@ def _weight_torques(model: Model, q: Array, gravity: Array) -> Array:
 
 
 def _masses(model: Model, frames: dict[int, Array]) -> dict[int, tuple[float, Array]]:
-    """Each moving segment's mass, and its mass times its centre in the root's frame."""
-    own = np.zeros((len(frames), 4))  # mass * (x, y, z, 1), in the segment's frame
+    """Return each moving segment's mass, and its mass times its centre in the root's frame."""
+    local = np.zeros((len(frames), 4))  # mass * (x, y, z, 1), in the segment's frame
     for link, (segment, pose) in model._mounts.items():
         if inertial := model.links[link].inertial:
-            own[segment] += inertial.mass * pose @ np.append(inertial.center, 1.0)
-    return {i: (own[i, 3], frames[i][:, :3] @ own[i]) for i in range(1, len(frames))}
+            local[segment] += inertial.mass * pose @ np.append(inertial.center, 1.0)
+    return {i: (local[i, 3], frames[i][:, :3] @ local[i]) for i in range(1, len(frames))}

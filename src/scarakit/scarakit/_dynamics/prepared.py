@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class PreparedDynamics:
-    """Inverse dynamics for many calls on one body, from `Body.prepare_dynamics`.
+    """Inverse dynamics for many calls on one body, from ``Body.prepare_dynamics``.
 
     It is for a control loop, which knows only one state at a time. It is fastest for numpy arrays
     of floats, may be shared by threads, and keeps the gravity that it was made with.
@@ -38,17 +38,25 @@ class PreparedDynamics:
         self._kernel = only_for(newton_euler_once, *self._tables, body.neutral.copy(), *rest)
 
     def inverse_dynamics(self, q: Vector, velocity: Vector, acceleration: Vector) -> Array:
-        """The torques for this motion, in N m and N, as `Body.inverse_dynamics` gives them.
+        """Compute the torques that a motion needs, as ``Body.inverse_dynamics`` does.
+
+        Args:
+            q: The joint values, of shape (nq,), in rad and m.
+            velocity: Of shape (nv,), in rad/s and m/s.
+            acceleration: Of shape (nv,), in rad/s^2 and m/s^2.
+
+        Returns:
+            The torques, of shape (nv,), in N m and N.
 
         Raises:
-            InputError: An argument has the wrong length, or is not finite.
+            InputError: If an argument has the wrong length, or is not finite.
         """
         torques = np.zeros(self._size)
         try:
             if self._kernel(*self._tables, q, velocity, acceleration, torques):
                 return torques
         except QUICK_CALL_FAILURES:
-            pass
+            pass  # the ordinary call converts such arguments, or says what is wrong with them
         return self._body.inverse_dynamics(
             q, velocity, acceleration, gravity=self._gravity, friction=self._friction
         )

@@ -14,6 +14,7 @@ from scarakit._dynamics.inertia import combined, impossibility, moved, point_ine
 from scarakit._errors import ModelError
 from scarakit._geometry import Array, Indices, transform
 
+# The kernels' kind for each kind of moving joint.
 _KINDS = {
     "revolute": kernels.TURN,
     "continuous": kernels.TURN,
@@ -24,7 +25,7 @@ _KINDS = {
 
 
 class Tree(NamedTuple):
-    """One row for each segment.
+    """The two tables of a model, each with one row for each segment.
 
     Row 0 is the ground. A joint of one axis gets a frame whose z is that axis. The columns are
     named in `kernels`.
@@ -35,7 +36,7 @@ class Tree(NamedTuple):
 
 
 def build_tree(model: Model) -> Tree:
-    """Refuses a model whose moving links have no mass, or an impossible one."""
+    """Build a model's tables. Raise ModelError if it has no moving mass, or an impossible one."""
     joints = [(0, 0, 0, 0)]
     numbers = np.zeros((len(model._segments), kernels.NUMBERS))
     turned = [_frame_in_child(segment.joint) for segment in model._segments]
@@ -63,6 +64,7 @@ def build_tree(model: Model) -> Tree:
 
 
 def _frame_in_child(joint: Joint) -> Array:
+    """Return a 4x4 rotation whose z is the joint's axis, or the identity if it has no one axis."""
     if joint.kind in ("fixed", "ball", "floating"):
         return np.eye(4)
     z = np.asarray(joint.axis)
