@@ -16,6 +16,7 @@ from scarakit._ik import goals
 from scarakit._ik.center_of_mass import CenterOfMassGoal
 from scarakit._ik.values import joint_values
 
+# Each kind of goal, by its name in a pose file.
 KINDS: dict[str, type[goals.Goal]] = {
     "position": goals.PositionGoal,
     "orientation": goals.OrientationGoal,
@@ -42,22 +43,27 @@ def blamed_on(entry: Entry) -> Iterator[None]:
 
 
 class GoalReader:
-    """Reads goals and joint values, and checks their names against a model."""
+    """Reads goals and joint values, and checks their names against a model.
+
+    With `degrees`, the file's angles are in degrees. What is returned is always in rad and m.
+    """
 
     def __init__(self, model: Model, *, degrees: bool):
         self._model = model
         self._angle = math.pi / 180 if degrees else 1.0
 
     def read(self, entry: Entry) -> list[goals.Goal]:
+        """Read a list of at least one goal."""
         if not entry.items():
             raise entry.error("there are no goals")
         return [self._goal(item) for item in entry.items()]
 
     def joint(self, entry: Entry) -> str:
+        """Read the name of an independent joint."""
         return entry.choice("joint", self._model.joint_names)
 
     def joint_values(self, entry: Entry) -> Array:
-        """A mapping by name, or a whole q as a list."""
+        """Read a q, (nq,), from a mapping by joint name or from a list of all its values."""
         model = self._model
         if isinstance(entry.value, list):
             numbers = entry.numbers(model.nq)
@@ -81,15 +87,18 @@ class GoalReader:
         return entry.mapping()
 
     def _goal(self, item: Entry) -> goals.Goal:
+        """Read one goal. Its keys, and which are required, follow from its class's fields."""
         if len(item.mapping(KINDS)) != 1:
             raise item.error("a goal is one kind with its keys, such as '- position: {link: ...}'")
         [(name, entry)] = item.mapping().items()
         spelled = _TARGET_KEYS.get(name, ())
-        own = [f for f in fields(KINDS[name]) if not (spelled and f.name == "target")]
-        required = [f.name for f in own if f.default is MISSING and f.default_factory is MISSING]
+        key_fields = [f for f in fields(KINDS[name]) if not (spelled and f.name == "target")]
+        required = [
+            f.name for f in key_fields if f.default is MISSING and f.default_factory is MISSING
+        ]
         required += ["position"] if name == "pose" else []
         bare = entry.value is None and not required
-        keys = {} if bare else entry.mapping([*(f.name for f in own), *spelled], required)
+        keys = {} if bare else entry.mapping([*(f.name for f in key_fields), *spelled], required)
         values = {key: self._value(key, keys[key]) for key in keys if key not in spelled}
         if spelled:
             values["target"] = self._rotation(entry, keys)

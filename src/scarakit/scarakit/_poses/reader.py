@@ -20,8 +20,10 @@ from scarakit._ik.keyframes import Keyframe, Timeline
 from scarakit._ik.results import Animation
 from scarakit._poses.goals import GoalReader, blamed_on
 
+# The names that stand for the files urdf/NAME.urdf.xacro, which come with scarakit.
 SHIPPED_ROBOTS = ("humanoid", "scara", "trunk")
 
+# The top-level keys of a pose file: first those about the robot and units, then about the solve.
 _KEYS = (
     *("robot", "dh", "floating", "limits", "xacro_args", "degrees"),
     *("seed", "joints", "last", "tolerance", "rate", "goals", "keyframes"),
@@ -40,6 +42,7 @@ class Robot:
     text: str = ""  # a URDF itself, instead of either
 
     def load(self) -> Body:
+        """Load the body: from `text` if that is given, or else from `dh`, or else from `urdf`."""
         if self.text:
             return Body.from_urdf(self.text, floating=self.floating, limits=self.limits)
         if self.dh:
@@ -51,7 +54,18 @@ class Robot:
 
 @dataclass(frozen=True, eq=False)
 class PoseFile:
-    """What a pose file says. Plain `goals` are one keyframe, at time 0."""
+    """What a pose file says, from ``load_poses``.
+
+    Attributes:
+        robot: Where the file's body comes from.
+        body: The body that the goals are for.
+        keyframes: The keyframes. A file with plain ``goals`` has one, at time 0.
+        seed: The joint values to start from, of shape (nq,), in rad and m.
+        joints: The names of the joints that may move, or None for all.
+        last: How many joints above each goal's link may move, or None for all.
+        tolerance: The error within which a goal counts as reached, in m and rad.
+        rate: The frames per second of an animation.
+    """
 
     robot: Robot
     body: Body
@@ -64,15 +78,23 @@ class PoseFile:
 
     @property
     def goals(self) -> list[Goal]:
-        """In the order of a result's errors; of keyframes, each goal as it first appears."""
+        """The goals, in the order of a result's errors. With keyframes, each is as first given."""
         return Timeline(self.keyframes).goals if self.moves else list(self.keyframes[0].goals)
 
     @property
     def moves(self) -> bool:
+        """Whether the file is an animation, which has more than one keyframe."""
         return len(self.keyframes) > 1
 
     def solve(self) -> Animation:
-        """Every frame; a still pose has one."""
+        """Solve the file's goals. A goal out of reach raises no error; see ``Animation.reached``.
+
+        Returns:
+            Every frame. A still pose has one.
+
+        Raises:
+            InputError: As for ``Body.solve`` and ``Body.animate``.
+        """
         body, joints, last, tolerance = self.body, self.joints, self.last, self.tolerance
         if self.moves:
             keys, rate = self.keyframes, self.rate
@@ -86,12 +108,32 @@ class PoseFile:
 
 
 def load_poses(path: PathLike, body: Body | None = None, **robot: object) -> PoseFile:
-    """Read a pose file, for `body` if given. Keywords replace fields of the file's `Robot`."""
+    """Read a pose file: goals or keyframes for a body, in YAML.
+
+    Args:
+        path: The file. The paths in it count from its folder.
+        body: The body to use, instead of the one that the file names.
+        **robot: Replacements for what the file says about its robot: ``urdf`` (a file, or
+            "humanoid", "scara" or "trunk"), ``dh``, ``text`` (a URDF itself), ``floating``,
+            ``limits`` and ``xacro_args``.
+
+    Returns:
+        The file's contents, in rad and m, ready to be solved.
+
+    Raises:
+        InputError: If the file or its robot cannot be read or is malformed, or it names a link or
+            a joint that the body lacks.
+
+    Example:
+        >>> poses = scarakit.load_poses("config/poses/reach.yaml")
+        >>> poses.moves, poses.solve().reached.tolist()
+        (False, [True])
+    """
     return read_poses(read_yaml(path), Path(path).parent, body, **robot)
 
 
 def read_poses(document: Entry, folder: Path, body: Body | None, **robot: object) -> PoseFile:
-    """The same from a parsed file, whose paths count from `folder`."""
+    """Do `load_poses` for a parsed file, whose paths count from `folder`."""
     keys = document.mapping(_KEYS)
     if ("goals" in keys) == ("keyframes" in keys):
         raise document.error("a pose file has either 'goals' or 'keyframes'")

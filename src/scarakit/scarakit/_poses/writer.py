@@ -20,6 +20,9 @@ from scarakit._ik.values import by_name, joint_values, value_names
 from scarakit._poses.goals import KIND_NAMES
 from scarakit._poses.reader import SHIPPED_ROBOTS, Robot
 
+# The decimals that are written to each kind of file. Later ones hold only the noise of rounding.
+_CSV_DECIMALS, _YAML_DECIMALS = 12, 10
+
 
 def poses_text(
     body: Model,
@@ -28,7 +31,7 @@ def poses_text(
     robot: Robot | None = None,
     folder: PathLike | None = None,
 ) -> str:
-    """A pose file. It names the robot's files relative to `folder`, or else in full."""
+    """Return a pose file's text. It names the robot's files relative to `folder`, or in full."""
     document = _robot(robot or Robot(), folder)
     document["goals"] = [{KIND_NAMES[type(goal)]: _goal(body, goal)} for goal in goals]
     if seed is not None:
@@ -39,14 +42,20 @@ def poses_text(
 
 
 def write_frames(path: PathLike, body: Model, frames: Animation) -> None:
-    """A CSV: `t`, each entry of q, the velocity of each joint with one axis, and `reached`."""
+    """Write a CSV of `t`, each entry of q, the velocity of each joint with one axis, and `reached`.
+
+    The units are s, rad and m. Velocities are central differences, and 0 in the first and last row.
+    """
     names = value_names(body)
     simple = [i for i, name in enumerate(names) if name.endswith(".position")]
     speeds = np.zeros((len(frames.times), len(simple)))
     if len(frames.times) > 2:
         speeds[1:-1] = np.gradient(frames.q[:, simple], frames.times, axis=0)[1:-1]
     names += [names[i].removesuffix("position") + "velocity" for i in simple]
-    rows = np.column_stack([frames.times, frames.q, speeds, frames.reached]).round(12) + 0.0
+    # Adding 0.0 turns -0.0 into 0.0.
+    rows = (
+        np.column_stack([frames.times, frames.q, speeds, frames.reached]).round(_CSV_DECIMALS) + 0.0
+    )
     with whole_file(path) as draft, open(draft, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["t", *map(spreadsheet_text, names), "reached"])
@@ -68,7 +77,7 @@ def _robot(robot: Robot, folder: PathLike | None) -> dict[str, Any]:
 
 
 def _goal(body: Model, goal: Goal) -> dict[str, Any]:
-    """Its keys, without those that have their defaults."""
+    """Return a goal's keys, without those that have their defaults."""
     if isinstance(goal, PostureGoal):
         rest, neutral = (
             by_name(body, joint_values(body, q, "the rest")) for q in (goal.rest, None)
@@ -91,11 +100,11 @@ def _goal(body: Model, goal: Goal) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Without numpy's types, and without the noise in a float's last digits."""
+    """Return a value without numpy's types, and without the noise in a float's last digits."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    return round(value, 10) + 0.0 if isinstance(value, float) else value
+    return round(value, _YAML_DECIMALS) + 0.0 if isinstance(value, float) else value
