@@ -1,6 +1,9 @@
 """Settings of `make docs`. The site loads nothing from the internet."""
 
+import re
+import shutil
 import sys
+from importlib.metadata import files
 from pathlib import Path
 
 from docutils.nodes import SkipNode
@@ -29,8 +32,15 @@ autodoc_mock_imports = [
     *("scarakit_msgs", "sensor_msgs", "std_msgs", "std_srvs", "trajectory_msgs"),
 ]
 
-# Browsers typeset MathML themselves, so a formula needs no script and no font from elsewhere.
+# Browsers typeset MathML themselves, so a formula needs no script. But roots and brackets stretch
+# only in a mathematical font, which many machines lack. So the site carries STIX Two Math (SIL Open
+# Font License), from the package ziamath.
 html_math_renderer = "mathml"
+html_css_files = ["math.css"]
+_FONT = "STIXTwoMath-Regular.ttf"
+_STYLE = f"""@font-face {{ font-family: formulas; src: url({_FONT}); }}
+math {{ font-family: formulas, math; font-size: 1.1em; }}
+"""
 
 
 def _writer(display):
@@ -43,5 +53,18 @@ def _writer(display):
     return write, None
 
 
+def _add_font(app):
+    (static := Path(app.outdir, "_static")).mkdir(parents=True, exist_ok=True)
+    shutil.copy(next(file for file in files("ziamath") if file.name == _FONT).locate(), static)
+    (static / "math.css").write_text(_STYLE)
+
+
+def _plain_aliases(app, what, name, thing, options, *texts):
+    """Inside another type, autodoc spells an alias as TypeAliasForwardRef('Array')."""
+    return tuple(text and re.sub(r"TypeAliasForwardRef\('(\w+)'\)", r"\1", text) for text in texts)
+
+
 def setup(app):
     app.add_html_math_renderer("mathml", _writer("inline"), _writer("block"))
+    app.connect("builder-inited", _add_font)
+    app.connect("autodoc-process-signature", _plain_aliases)

@@ -96,7 +96,7 @@ def frames():
 
 
 def workspace():
-    figure = Figure((5.8, 4.6), layout="constrained")
+    figure = Figure((7.6, 4.4), layout="constrained")
     axes = figure.subplots()
     behind = ARM.forward((ARM.upper[0] - 0.1, 1.0, 0))[:2]  # only the right elbow gets there
     outlines = sorted(
@@ -107,7 +107,9 @@ def workspace():
         q = ARM.inverse([0.3, 0.1, 0.15], elbow=elbow)
         links(axes, corners(q), color, 4, label=f"{elbow} elbow")
     axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-    figure.legend(loc="outside right upper", frameon=False)
+    axes.fill([], [], color=BLUE, alpha=0.15, lw=0, label="only the right reaches")
+    axes.fill([], [], color=ORANGE, alpha=0.15, lw=0, label="only the left reaches")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure
 
 

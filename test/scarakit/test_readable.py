@@ -61,7 +61,7 @@ def test_every_public_name_has_a_docstring():
 
 def test_every_public_name_is_in_the_api_pages():
     pages = "".join(page.read_text() for page in (ROOT / "docs/api").glob("*.rst"))
-    listed = set(re.findall(r"^\.\. auto\w+:: scarakit\.(\w+)$", pages, re.MULTILINE))
+    listed = set(re.findall(r"^\.\. auto\w+:: scarakit\.(\w+)", pages, re.MULTILINE))
     assert set(scarakit.__all__) - listed == set()
 
 

@@ -45,6 +45,15 @@ def part(function: _Function) -> _Function:
     return function
 
 
+def inlined(function: _Function) -> _Function:
+    """A `part` that is copied into each caller, so that a loop over it can use vector registers."""
+    if _COMPILING:
+        from numba.extending import register_jitable
+
+        register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
+    return function
+
+
 def only_for(compiled: Callable[..., bool], *examples: object) -> Callable[..., bool]:
     """Compile a kernel for arguments like these. For any others it then raises TypeError.
 

@@ -17,7 +17,7 @@ from scarakit._scara import kernels
 if TYPE_CHECKING:
     from scarakit._scara.scara import Scara
 
-_BLOCK = 4096  # poses at a time, so that a batch stays in the processor's cache
+_BLOCK = 1024  # poses at a time, so that a batch stays in the processor's cache
 
 
 class PreparedScara(PreparedIK):
@@ -30,8 +30,9 @@ class PreparedScara(PreparedIK):
         self._arm = arm = copy.copy(arm)
         arm.lower, arm.upper, arm.home = arm.lower.copy(), arm.upper.copy(), arm.home.copy()
         fields = [getattr(arm._layout, name) for name in kernels.FIELDS]
+        joints = [getattr(arm._layout, name) or 0 for name in kernels.JOINTS]
         self._numbers = np.array(
-            [*(-1 if v is None else v for v in fields), *arm.lower, *arm.upper]
+            [*(-1 if v is None else v for v in fields), *arm.lower[joints], *arm.upper[joints]]
         )
         self._home, self._count, self._compiled = arm.home, len(arm.home), arm._plain
         self._kernel = only_for(kernels.solve_one, self._numbers, *np.zeros((3, 4)))
@@ -47,7 +48,7 @@ class PreparedScara(PreparedIK):
         return self._arm.inverse(pose, seed)
 
     def solve_many(self, poses: Array | Sequence[Vector], seed: Vector | None = None) -> Array:
-        """See `PreparedIK.solve_many`. numpy takes the arc tangents, several at a time."""
+        """See `PreparedIK.solve_many`."""
         arm, rows = self._arm, as_array(poses, "the poses")
         start = self._home if seed is None else arm._joint_values(seed, "the seed").copy()
         if rows.shape[1:] == (4, 4):
@@ -55,14 +56,11 @@ class PreparedScara(PreparedIK):
         if not self._compiled or rows.shape[1:] != (4,):
             return arm.inverse_many(rows, start)
         rows, qs = np.require(rows, requirements=["C", "W"]), np.empty((len(rows), self._count))
-        sines, cosines, angles = np.zeros((3, 3, min(len(rows), _BLOCK)))
-        for first in range(0, len(rows), _BLOCK):
-            block = slice(first, first + _BLOCK)
-            kernels.triangles(self._numbers, rows[block], sines, cosines)
-            np.arctan2(sines, cosines, out=angles)
-            kernels.choose_rows(
-                self._numbers, rows[block], sines, cosines, angles, start, qs[block]
-            )
+        numbers = tuple(self._numbers)
+        with np.errstate(all="ignore"):
+            for first in range(0, len(rows), _BLOCK):
+                block = slice(first, first + _BLOCK)
+                kernels.solve_rows(numbers, rows[block], start, qs[block])
         return qs
 
     def _flat(self, matrix: Array) -> list[float]:
