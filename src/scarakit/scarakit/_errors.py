@@ -7,25 +7,49 @@ import shlex
 from collections.abc import Iterable
 from types import ModuleType
 
+_LEAST_SIMILARITY = 0.5  # difflib's ratio, from 0 to 1; a name that is less alike is not suggested
+_MOST_LISTED = 30  # valid names in a message, which keeps it readable
+_LONGEST_NAME = 80  # characters of an unknown name that a message repeats, for the same reason
+
 
 class ScarakitError(Exception):
-    """Every error that scarakit raises for a user's input derives from this."""
+    """The base of every error that scarakit raises for a user's input.
+
+    Catch it to handle all of them at once. The message is written to be shown to a user.
+
+    Example:
+        >>> try:
+        ...     scarakit.Scara.load().inverse([2.0, 0.0, 0.1])
+        ... except scarakit.ScarakitError as error:
+        ...     print(type(error).__name__)
+        Unreachable
+    """
 
 
 class InputError(ScarakitError, ValueError):
-    """A file, an argument or a value is malformed."""
+    """A file, an argument or a value is malformed. This is also a ``ValueError``."""
 
 
 class ModelError(InputError):
-    """A robot's description is malformed, or is not of the kind that was asked for."""
+    """A robot's description is malformed, or is not of the kind that was asked for.
+
+    For example, ``Scara.load`` raises it for an arm whose axes are not parallel.
+    """
 
 
 class Unreachable(ScarakitError):
-    """The input is well formed, but the robot cannot do it."""
+    """The input is well formed, but the robot cannot do it.
+
+    A point may be out of reach, or a path may pass a limit or meet an obstacle. The message says
+    which.
+    """
 
 
 class MissingDependency(ScarakitError, ImportError):
-    """An optional package is needed and is not installed."""
+    """An optional package is needed and is not installed. This is also an ``ImportError``.
+
+    The message gives the ``pip`` command that installs it.
+    """
 
 
 def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
@@ -33,14 +57,18 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
     import difflib
 
     names = list(valid)
-    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=_LEAST_SIMILARITY)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
-    return f"unknown {what} {name[:80]!r}{hint} (valid: {listed or 'none'})"
+    listed = ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")
+    return f"unknown {what} {name[:_LONGEST_NAME]!r}{hint} (valid: {listed or 'none'})"
 
 
 def require(module: str, purpose: str, extra: str = "", package: str = "") -> ModuleType:
-    """Import an optional package, or say how to install it. `package` is its name for pip."""
+    """Import an optional package, or raise MissingDependency, which says how to install it.
+
+    `purpose` is what needs it, `extra` is scarakit's extra that has it, and `package` is its name
+    for pip.
+    """
     try:
         return importlib.import_module(module)
     except ImportError as error:

@@ -1,4 +1,8 @@
-"""The protocol through which paths and the controller know an arm."""
+"""The protocol through which paths and the controller know an arm.
+
+A kind of arm derives from `Arm`, and supplies its abstract methods. Those that the controller calls
+in every cycle take and return plain lists, which is several times as fast as numpy at this size.
+"""
 
 from __future__ import annotations
 
@@ -43,18 +47,37 @@ if TYPE_CHECKING:
 
 # m. A joint that only turns the tool counts like one that swings a part of this radius.
 _LEAST_LEVER = 0.1
+# rad from home, for the last joint, of the poses at which the levers are measured. One pose is not
+# enough, as a joint's lever depends on how far the arm is stretched.
+_LEVER_TURNS = (0.0, -1.0, 1.0, 2.0)
+# The limits that hold one number for each joint.
 _PER_JOINT = ("lower", "upper", "max_speed", "max_acceleration", "max_jerk")
+# The vertical part of a unit vector. From here on, within 26 degrees of straight up or down, the
+# tool's x axis is too steep to give a heading.
+STEEP = 0.9
+_LEAST_DIGITS, _MOST_DIGITS = 4, 10  # significant ones in a message, to tell a value from its limit
+_LEAST_EXCESS = 1e-12  # rad or m; it keeps the logarithm finite for a value that is on its limit
+_GAIN_DECIMALS = 9  # kept of a slide's direction, so that rounding errors become exact zeros
+_FINGERPRINT_DECIMALS = 8  # kept of each number, so that rounding errors do not tell arms apart
+# rad or m of the first and the last joint at the pose where shapes are compared. The values are
+# unequal and not zero, as a special pose could hide a difference.
+_GENERIC_VALUES = (0.3, 0.9)
 
 
 class Solution(NamedTuple):
-    """Joint values, and the elbow's side: "right", "left", or "" where the arm has none."""
+    """One solution of the inverse kinematics, as ``Arm.inverse_all`` gives it.
+
+    Attributes:
+        q: The joint values, in rad and m, with the shape (joints,).
+        elbow: The elbow's side: "right", "left", or "" where the arm has no sides.
+    """
 
     q: Array
     elbow: str
 
 
 class OffPath(Unreachable):
-    """The arm cannot follow a row of poses beyond this one."""
+    """The arm cannot follow a row of poses. `index` is the first pose that it cannot reach."""
 
     def __init__(self, index: int, reason: str):
         super().__init__(reason)
@@ -64,7 +87,7 @@ class OffPath(Unreachable):
 class Jog(NamedTuple):
     """The joint rates for a twist, and how long they could go on before the edge of the reach."""
 
-    rates: list[float]
+    rates: list[float]  # rad/s or m/s
     seconds_left: float = math.inf
     ignored: str = ""  # says which part of the twist the arm cannot make
 
@@ -72,18 +95,43 @@ class Jog(NamedTuple):
 class Arm(ABC):
     """A chain of joints from a base link to a tool link, with its limits.
 
-    A kind of arm supplies the abstract methods and sets the attributes listed here. The methods
-    that the controller calls in every cycle take and return plain lists, which is several times as
-    fast as numpy at this size.
+    This is what ``Scara`` and ``SerialArm`` have in common. Make one of those with ``load``,
+    ``from_urdf`` or ``from_dh``. Joint values are in rad for a turning joint and in m for a slide.
+    Poses are in the base frame.
 
-    `lower`, `upper`, `max_speed`, `max_acceleration`, `max_jerk` and `box` are the only place where
-    the limits are held. A change to them holds for every later solution, plan and motion.
+    The limits are held only in ``lower``, ``upper``, ``max_speed``, ``max_acceleration``,
+    ``max_jerk`` and ``box``. A change to them holds for every later solution, plan and motion.
+    Assigning a malformed one raises ``InputError``.
+
+    Attributes:
+        joint_names: The joints' names, in the order of every array of joint values.
+        base: The name of the base link.
+        tool: The name of the tool link.
+        lower: Each joint's least value, in rad or m.
+        upper: Each joint's greatest value, in rad or m.
+        max_speed: Each joint's speed limit, in rad/s or m/s.
+        max_acceleration: Each joint's acceleration limit, in rad/s^2 or m/s^2.
+        max_jerk: Each joint's jerk limit, in rad/s^3 or m/s^3. It may be infinite.
+        box: The lowest and the highest corner of a box that motions keep the tool in, in m, with
+            the shape (2, 3); or None.
+        home: The default joint values to start from: within the limits, and not singular.
+        plane: A 3x3 rotation whose columns are a drawing's x and y, and "up", in the base frame.
+        reach: The size of the arm, in m.
+        has_yaw: Whether the tool's yaw can be chosen.
+        assumptions: Notes on what was assumed where the description was silent.
+
+    Example:
+        >>> arm = scarakit.Scara.load()
+        >>> arm.joint_names
+        ('theta1', 'theta2', 'd3')
+        >>> arm.max_speed = [1.0, 1.0, 0.1]
     """
 
-    home: Array  # the default start pose: within the limits, away from singularity
-    plane: Array  # 3x3; its columns are a drawing's x and y, and "up", in the base frame
-    reach: float  # m, the size of the arm
-    has_yaw: bool  # whether the tool's yaw can be chosen
+    # A kind of arm sets these four, and the private ones where they apply.
+    home: Array
+    plane: Array
+    reach: float
+    has_yaw: bool
     _takes_full_poses = False  # whether a path can give the tool any orientation
     _slide: int | None = None  # the joint that moves the tool straight up, if one does
     _wrist: int | None = None  # the joint that only sets the yaw, if one does
@@ -125,7 +173,34 @@ class Arm(ABC):
         z0: float | None = None,
         **options: Unpack[ArmOptions],
     ) -> Self:
-        """Read a URDF or xacro file; without one, the shipped arm, which `wrist`... `z0` shape."""
+        """Read an arm from a URDF or xacro file, or make the shipped arm.
+
+        Args:
+            urdf: The file. None gives the shipped SCARA.
+            xacro_args: The values of a xacro file's arguments, by name.
+            wrist: Whether the shipped arm has a fourth joint, which turns the tool.
+            a1: The length of the shipped arm's inner link, in m.
+            a2: The length of its outer link, in m.
+            z0: The height of its tool above its base with the slide at zero, in m.
+            **options: Any of the following. ``base`` and ``tool`` name the links at the chain's
+                ends. ``limits`` is the path of a joint_limits.yaml. ``hold`` maps the names of
+                joints to the values at which they stay. ``tool_offset`` is (x, y, z) or
+                (x, y, z, roll, pitch, yaw), in m and rad in the tool link's frame. ``box`` is the
+                lowest x, y, z and then the highest x, y, z that the tool may take, in m.
+
+        Returns:
+            The arm.
+
+        Raises:
+            InputError: A file cannot be read, a value is malformed, or an argument for the shipped
+                arm is given with a file.
+            ModelError: The description is malformed, or is not of this kind of arm.
+
+        Example:
+            >>> arm = scarakit.Scara.load(a1=0.3, a2=0.2, wrist=True)
+            >>> round(arm.reach, 3), arm.has_yaw
+            (0.5, True)
+        """
         if urdf is not None:
             if wrist or (a1, a2, z0) != (None, None, None):
                 raise InputError("wrist, a1, a2 and z0 shape the shipped arm, not another robot")
@@ -137,12 +212,42 @@ class Arm(ABC):
 
     @classmethod
     def from_urdf(cls, text: str, **options: Unpack[ArmOptions]) -> Self:
-        """From the text of a URDF, such as `robot_description`."""
+        """Make an arm from the text of a URDF, such as ROS's ``robot_description``.
+
+        Args:
+            text: The URDF's XML.
+            **options: As for ``load``.
+
+        Returns:
+            The arm.
+
+        Raises:
+            InputError: The text or an option is malformed.
+            ModelError: The description is not of this kind of arm.
+        """
         return cls._from_text(text, "the robot description", options)
 
     @classmethod
     def from_dh(cls, table: Table, **options: Unpack[ArmOptions]) -> Self:
-        """From a Denavit-Hartenberg table."""
+        """Make an arm from a table of standard Denavit-Hartenberg parameters.
+
+        Args:
+            table: The rows, from the base outward. Each is a ``DHRow``, a mapping of its fields, or
+                (theta, d, a, alpha[, kind]) in rad and m.
+            **options: As for ``load``.
+
+        Returns:
+            The arm, from the link "base_link" to "tool0".
+
+        Raises:
+            InputError: The table or an option is malformed.
+            ModelError: The table is not of this kind of arm.
+
+        Example:
+            >>> arm = scarakit.Scara.from_dh([scarakit.DHRow(a=0.3), scarakit.DHRow(a=0.2)])
+            >>> round(arm.forward([0.0, 0.0]).x, 3)
+            0.5
+        """
         return cls(set_up(model_from_dh(table), options))
 
     @classmethod
@@ -154,42 +259,136 @@ class Arm(ABC):
 
     @abstractmethod
     def forward(self, q: Vector) -> Pose:
-        """The tool's pose at these joint values."""
+        """Find where the tool is at these joint values: the forward kinematics.
+
+        Args:
+            q: One value for each joint, in rad or m. The joints' limits are not checked.
+
+        Returns:
+            The tool's x, y, z and yaw, in m and rad.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
 
     @abstractmethod
     def forward_many(self, qs: Array | Sequence[Vector]) -> Array:
-        """(n, joints) to (n, 4): x, y, z, yaw."""
+        """Do ``forward`` for n sets of joint values at once.
+
+        Args:
+            qs: The joint values, in rad and m, with the shape (n, joints).
+
+        Returns:
+            Rows of x, y, z and yaw, in m and rad, with the shape (n, 4).
+
+        Raises:
+            InputError: ``qs`` has the wrong shape.
+        """
 
     @abstractmethod
     def inverse(self, pose: Vector, seed: Vector | None = None, elbow: str | None = None) -> Array:
-        """The joint values nearest `seed` for (x, y, z[, yaw]), or raise Unreachable."""
+        """Find joint values that put the tool at a pose: the inverse kinematics.
+
+        Args:
+            pose: (x, y, z[, yaw]), in m and rad. Without a yaw, that of the seed is kept. An arm
+                that cannot choose its yaw ignores it.
+            seed: The joint values to stay near; by default ``home``.
+            elbow: "right" or "left" to allow only that side, or None for either.
+
+        Returns:
+            The solution within the joints' limits that is nearest the seed, in rad and m.
+
+        Raises:
+            Unreachable: There is no such solution. The message says why.
+            InputError: An argument is malformed.
+        """
 
     @abstractmethod
     def inverse_all(self, pose: Vector | Array, seed: Vector | None = None) -> list[Solution]:
-        """Every solution that the arm knows for (x, y, z[, yaw]) or a 4x4 pose, nearest first."""
+        """Find every solution of the inverse kinematics that the arm knows.
+
+        Args:
+            pose: (x, y, z[, yaw]), in m and rad, or a 4x4 pose.
+            seed: The joint values to stay near; by default ``home``.
+
+        Returns:
+            The solutions within the joints' limits, with the nearest to the seed first. The list is
+            empty if the pose is unreachable.
+
+        Raises:
+            InputError: The pose or the seed is malformed.
+        """
 
     @abstractmethod
     def singularity_distance(self, q: Vector) -> float:
-        """0 at a singularity, up to 1 far from any."""
+        """Measure how far the arm is from a singularity, where it loses a direction of motion.
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            A number from 0, at a singularity, up to 1, far from any.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
 
     def matrix(self, q: Vector) -> Array:
-        """The tool's 4x4 pose in the base frame."""
+        """Find the tool's full pose, as a homogeneous transform.
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            The tool's 4x4 pose in the base frame, with its position in m.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
         return self._chain.forward(self._joint_values(q), self._setup.tip)
 
     def jacobian(self, q: Vector) -> Array:
-        """(6, joints), linear rows first, in the base frame."""
+        """Find the geometric Jacobian J, which gives the tool's velocity from the joint rates.
+
+        With v the tool's linear velocity and w its angular velocity, both in the base frame::
+
+            (v, w) = J(q) dq/dt
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            J, with the shape (6, joints). The three rows of v come first.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
         return self._chain.jacobian(self._joint_values(q), self._setup.tip)
 
     def elbow(self, q: Vector) -> str:
-        """The side that the elbow is on, or "" where it is straight or the arm has no sides."""
+        """Tell which side the elbow is on.
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            "right" or "left"; or "" where the elbow is straight, or the arm has no sides.
+        """
         return ""
 
     def prepare_ik(self) -> PreparedIK:
-        """A compiled solver, for many calls of the inverse kinematics in a row."""
+        """Prepare for many calls of the inverse kinematics in a row.
+
+        Returns:
+            A compiled solver, for the joints' limits as they are now.
+        """
         raise NotImplementedError
 
     def symbolic(self) -> SymbolicArm:
-        """The forward kinematics, the Jacobian and its determinant as SymPy expressions.
+        """Write the arm's kinematics as SymPy expressions.
+
+        Returns:
+            The forward kinematics, the Jacobian and its determinant.
 
         Raises:
             MissingDependency: SymPy is not installed.
@@ -199,14 +398,21 @@ class Arm(ABC):
         return chain_formulas(self._chain, self._setup.tip)
 
     def plot(self, q: Vector | None = None, axes: Any = None) -> Any:
-        """Draw the arm from above with matplotlib, and return the axes.
+        """Draw the arm from above with matplotlib.
 
         The ellipse at the tool is the manipulability ellipse: where the tool would get in a quarter
         of a second, with joint rates of length 1. At a singularity it is flat.
 
         Args:
-            q: The joint values, in rad and m; by default `home`.
+            q: The joint values, in rad and m; by default ``home``.
             axes: Those to draw on; by default, those of a new figure of pyplot.
+
+        Returns:
+            The axes.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+            MissingDependency: matplotlib is not installed.
         """
         from scarakit._arm.display import draw_arm
 
@@ -247,12 +453,15 @@ class Arm(ABC):
         raise NotImplementedError  # only an arm that takes full poses is asked
 
     def _postures(self, q: Array) -> list[Array]:
-        """Others with the pose of `q`, that keep off the limits; none without a spare joint."""
+        """Other joint values with the tool pose of `q`, away from the limits.
+
+        Only a redundant arm has any.
+        """
         return []
 
     def _yaw_of(self, rotation: Array) -> float:
         """The heading of the tool's x axis, or of its z axis where x points up or down."""
-        x, y, _ = rotation[:, 0 if abs(rotation[2, 0]) < 0.9 else 2]
+        x, y, _ = rotation[:, 0 if abs(rotation[2, 0]) < STEEP else 2]
         return math.atan2(y, x)
 
     @abstractmethod
@@ -261,11 +470,11 @@ class Arm(ABC):
 
     @abstractmethod
     def _task_velocity(self, q: Sequence[float], rates: Sequence[float]) -> list[float]:
-        """V = J W, in the coordinates of `_task_error`."""
+        """The tool's velocity V = J W for the joint rates W, in `_task_error`'s coordinates."""
 
     @abstractmethod
     def _joint_rates(self, q: Sequence[float], velocity: Sequence[float]) -> list[float] | None:
-        """W = J^-1 V; None where J is too near singular, or does not determine W."""
+        """The joint rates W = J^-1 V; None where J is too near singular, or leaves W open."""
 
     @abstractmethod
     def _jog(self, q: Sequence[float], twist: Sequence[float]) -> Jog:
@@ -298,13 +507,13 @@ class Arm(ABC):
             raise InputError(unknown_name("tool", load.tool, filter(None, tools)))
         if load.part and load.part not in self._scene.parts:
             raise InputError(unknown_name("part", load.part, self._scene.parts))
-        kin = self
+        variant = self
         if load.tool != self._setup.load.tool:
             if (key := ("arm", load.tool)) not in self._derived:
                 self._derived[key] = type(self)(self._setup.carrying(load))
-            kin = self._derived[key]
-        arm = copy.copy(kin)
-        arm._setup, arm._derived = replace(kin._setup, load=load), self._derived
+            variant = self._derived[key]
+        arm = copy.copy(variant)
+        arm._setup, arm._derived = replace(variant._setup, load=load), self._derived
         for name in (*_PER_JOINT, "box", "home", "_scene"):
             setattr(arm, name, getattr(self, name))
         return arm
@@ -319,8 +528,10 @@ class Arm(ABC):
         return as_vector(q, f"{what} ({', '.join(self.joint_names)})", len(self.joint_names))
 
     def _limit_passed(self, joint: int, value: float) -> str:
+        """The words for a joint's value that is beyond its limit."""
         limit = self.lower[joint] if value < self.lower[joint] else self.upper[joint]
-        digits = min(max(4, 2 - math.floor(math.log10(abs(value - limit) + 1e-12))), 10)
+        needed = 2 - math.floor(math.log10(abs(value - limit) + _LEAST_EXCESS))
+        digits = min(max(_LEAST_DIGITS, needed), _MOST_DIGITS)
         return (
             f"{self.joint_names[joint]} would need {value:.{digits}g} {self._units[joint]}; "
             f"its limit is {limit:.{digits}g}"
@@ -338,13 +549,14 @@ class Arm(ABC):
         It is the joint's own lever on the tool, so a wrist is judged less harshly than a shoulder.
         """
         spread = np.arange(1, len(self.home) + 1) / len(self.home)
-        poses = [self.home + turn * spread * self._turning for turn in (0.0, -1.0, 1.0, 2.0)]
+        poses = [self.home + turn * spread * self._turning for turn in _LEVER_TURNS]
         levers = np.max([np.linalg.norm(self.jacobian(q)[:3], axis=0) for q in poses], axis=0)
         found: list[float] = np.maximum(levers, _LEAST_LEVER).tolist()
         return found
 
     @cached_property
     def _turning(self) -> Array:
+        """For each joint, 1 if it turns and 0 if it slides."""
         return np.array([float(unit == "rad") for unit in self._units])
 
     def _turn(self, travel: Sequence[float]) -> float:
@@ -365,7 +577,7 @@ class Arm(ABC):
         gains = np.outer(self._curvature, self._turning) + (1 - self._turning)
         steady = np.zeros(gains.shape, bool)
         if self._slide is not None:
-            gains[:, self._slide] = self.jacobian(self.home)[:3, self._slide].round(9)
+            gains[:, self._slide] = self.jacobian(self.home)[:3, self._slide].round(_GAIN_DECIMALS)
             steady[:, self._slide] = True
         return gains, steady
 
@@ -374,7 +586,8 @@ class Arm(ABC):
         """Equal for two arms only if a path planned for one is right for the other."""
         limits = [self.lower, self.upper, self.max_speed, self.max_acceleration, self.max_jerk]
         limits += [] if self.box is None else [np.ravel(self.box)]
-        rounded = np.concatenate([*limits, self._geometry]).round(8) + 0.0
+        # Adding 0.0 turns -0.0, which has other bytes, into 0.0.
+        rounded = np.concatenate([*limits, self._geometry]).round(_FINGERPRINT_DECIMALS) + 0.0
         names = repr((type(self).__name__, self.joint_names)).encode()
         names += (self._setup.equipment.summary + self._scene.summary).encode()
         return f"{zlib.crc32(names + rounded.tobytes()):08x}"
@@ -382,19 +595,21 @@ class Arm(ABC):
     @cached_property
     def _geometry(self) -> Array:
         """Numbers that differ for arms of different shapes."""
-        q = np.linspace(0.3, 0.9, len(self.joint_names))
+        q = np.linspace(*_GENERIC_VALUES, len(self.joint_names))
         return np.append(self._chain.forward(q, self.tool), self._chain.jacobian(q, self.tool))
 
 
 class HasArm(Protocol):
-    """A `Cell`, which may stand wherever an arm does."""
+    """Something that has an arm, such as a `Cell`, and so may stand wherever an arm does."""
 
     @property
-    def arm(self) -> Arm: ...
+    def arm(self) -> Arm:
+        """The arm itself."""
+        ...
 
 
 def checked_arm(given: Arm | HasArm) -> Arm:
-    """The arm, or a cell's; an InputError for anything else."""
+    """Return the arm, or a cell's arm. Raises InputError for anything else."""
     arm = given if isinstance(given, Arm) else getattr(given, "arm", None)
     if not isinstance(arm, Arm):
         raise InputError(f"this needs an Arm, such as Scara.load(), or a Cell, got {given!r:.60}")

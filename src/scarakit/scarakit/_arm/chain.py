@@ -28,6 +28,7 @@ def hold_joints(model: Model, held: Mapping[str, float]) -> Model:
             )
 
     def fixed(joint: Joint) -> Joint:
+        """The joint, made a fixed one if it or the joint that it mimics is held."""
         driver = joint.mimic or Mimic(joint.name)
         if driver.joint not in held:
             return joint
@@ -38,12 +39,12 @@ def hold_joints(model: Model, held: Mapping[str, float]) -> Model:
 
 
 def driven(joints: list[Joint]) -> list[Joint]:
-    """Those that take a command."""
+    """The joints that take a command: those that are neither fixed nor mimics."""
     return [joint for joint in joints if joint.kind != "fixed" and joint.mimic is None]
 
 
 def choose_base(model: Model, tool: str) -> str:
-    """The link called base_link if it stands still, else the root."""
+    """The link called base_link if no joint moves it, and else the root."""
     standing = [model.root]
     for joint in model.chain(tool):
         if joint.kind == "floating":
@@ -84,8 +85,7 @@ def cut_chain(model: Model, base: str, tool: str) -> tuple[list[Joint], list[str
 
 
 def fixed_frames(model: Model, link: str) -> dict[str, Array]:
-    """The pose, in `link`'s frame, of every link that is rigidly attached to it."""
-
-    own, pose = model._mount(link)
+    """The 4x4 pose, in `link`'s frame, of every link that is rigidly attached to it."""
+    segment, pose = model._mount(link)
     segment_in_link = invert(pose)
-    return {name: segment_in_link @ at for name, (on, at) in model._mounts.items() if on == own}
+    return {name: segment_in_link @ at for name, (on, at) in model._mounts.items() if on == segment}

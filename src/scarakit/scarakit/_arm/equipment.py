@@ -29,18 +29,22 @@ class EndEffector:
 
 @dataclass(frozen=True, eq=False)
 class Motor:
-    """It stands at the sum of factor x joint. Its limits and its home are in its own `unit`."""
+    """A motor that moves one joint, or several through a belt or a differential.
 
-    joints: Mapping[str, float]
-    unit: str
-    max_speed: float = math.inf
-    max_acceleration: float = math.inf
+    Its position is the sum of factor * joint value over its `joints`. Its limits and its home are
+    stated in its `unit`.
+    """
+
+    joints: Mapping[str, float]  # the factor of each, by its name
+    unit: str  # one of `MOTOR_UNITS`
+    max_speed: float = math.inf  # units per s
+    max_acceleration: float = math.inf  # units per s^2
     home: float | None = None
     steps_per_unit: float | None = None
 
 
 class Resonance(NamedTuple):
-    """How the arm rings."""
+    """The vibration of the arm's structure, as a damped oscillator."""
 
     frequency: float  # Hz
     damping: float = 0.05  # the damping ratio; this one is usual for belts and gears
@@ -54,7 +58,7 @@ class Load(NamedTuple):
     part: str = ""
 
 
-SPINDLE = "spindle"
+SPINDLE = "spindle"  # the pin that also drives a laser
 PINS = (SPINDLE, "flood", "mist")  # a board's outputs, by GRBL's names for them
 # The letters by which each firmware knows its motors, in the order of its reports.
 AXES = {"grbl": "XYZ", "grblhal": "XYZABC", "fluidnc": "XYZABC"}
@@ -65,7 +69,7 @@ class BoardSetup:
     """A board that takes G-code and makes the step pulses itself. docs/board.md has the keys."""
 
     firmware: str = "grbl"
-    baud: int = 115200
+    baud: int = 115200  # bits per s on the serial line; GRBL's default
     tolerance: float = 1.5e-5  # m between the tool's path and that of the straight segments
     segment_rate: float = 200.0  # per second; an ATmega328P falls behind above 250
     pins: Mapping[str, str] = field(default_factory=lambda: {TOOL: SPINDLE})  # by output
@@ -75,13 +79,19 @@ class BoardSetup:
     switch_delay: float = 0.0  # s that the arm stands after a switch, as a pen's servo needs
 
     def stops_for(self, output: str) -> bool:
-        """GRBL empties its buffer before it switches anything but a laser's power."""
+        """Whether the arm comes to rest when this output switches.
+
+        GRBL empties its buffer before it switches anything but a laser's power.
+        """
         return not (self.laser_mode and self.pins.get(output) == SPINDLE)
 
 
 @dataclass(frozen=True, eq=False)
 class Equipment:
-    """`efforts` replace the description's, in N m or N; None leaves torque unlimited."""
+    """All that a cell adds to the robot, except for its obstacles.
+
+    `efforts` replace the description's limits, in N m or N. None leaves the torque unlimited.
+    """
 
     tools: Mapping[str, EndEffector] = field(default_factory=dict)
     frames: Mapping[str, Array] = field(default_factory=dict)  # each 4x4, in the base frame

@@ -15,13 +15,14 @@ from scarakit._geometry import invert
 def rigid_model(setup: Setup, *, loaded: bool = True) -> Model:
     """The whole robot with only the arm's joints free, and with its tool and payload if `loaded`.
 
-    Both of those are point masses, each a link of its own.
+    Both of those are point masses, each on a separate link.
     """
     robot = setup.robot
     moving = {segment.joint.name for segment in setup.chain._segments[1:]}
     poses = robot.forward_all(robot.neutral)
 
     def locked(joint: Joint) -> Joint:
+        """The joint, fixed where it stands in the robot's neutral pose."""
         origin = invert(poses[joint.parent]) @ poses[joint.child]
         return replace(joint, kind="fixed", origin=origin, mimic=None)
 
@@ -34,7 +35,10 @@ def rigid_model(setup: Setup, *, loaded: bool = True) -> Model:
 
 
 def carried(setup: Setup) -> list[tuple[str, float, tuple[float, ...]]]:
-    """The tool and the payload, where they weigh: a name, kg, and a place on the tool link."""
+    """The tool and the payload, if they have a mass.
+
+    Each is a name, the mass in kg, and its place in the tool link's frame.
+    """
     tool = setup.end_effector
     parts = [
         (f"{setup.tool}+tool", tool.mass, tool.center or tool.offset),

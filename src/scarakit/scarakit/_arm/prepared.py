@@ -9,7 +9,7 @@ from scarakit._geometry import Array, Vector
 
 
 class PreparedIK(ABC):
-    """Inverse kinematics for many calls on one arm, from `Arm.prepare_ik` or `Body.prepare_ik`.
+    """Inverse kinematics for many calls on one arm, from an arm's or a body's ``prepare_ik``.
 
     Most of an ordinary call's time goes to checks and tables, which are made here once. The rest
     is compiled, which takes some seconds the first time on a machine. It is fastest for numpy
@@ -26,13 +26,16 @@ class PreparedIK(ABC):
 
     @abstractmethod
     def solve(self, pose: Vector | Array, seed: Vector | None = None) -> Array:
-        """Joint values within the limits, in rad and m, that put the tool at `pose`.
+        """Find joint values that put the tool at a pose.
 
         Args:
             pose: A 4x4 matrix. A SCARA also takes (x, y, z[, yaw]), in m and rad.
             seed: The joint values to start from; by default an arm's home, or a body's neutral.
                 A SCARA gives the solution nearest to them. Any other chain gives the one that a
                 descent from them finds, or else one from a restart, and always the same one.
+
+        Returns:
+            Joint values within the limits, in rad and m.
 
         Raises:
             Unreachable: There is no solution.
@@ -41,4 +44,15 @@ class PreparedIK(ABC):
 
     @abstractmethod
     def solve_many(self, poses: Array | Sequence[Vector], seed: Vector | None = None) -> Array:
-        """`solve` for n poses, on one core: (n, joints), with a row of NaN for each unreachable."""
+        """Do ``solve`` for n poses, on one core.
+
+        Args:
+            poses: The shape is (n, 4, 4). A SCARA also takes (n, 3) or (n, 4).
+            seed: The joint values to start from, the same for every pose.
+
+        Returns:
+            The joint values, with the shape (n, joints). An unreachable pose gets a row of NaN.
+
+        Raises:
+            InputError: The poses or the seed have the wrong shape.
+        """

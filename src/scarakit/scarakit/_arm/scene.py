@@ -15,7 +15,10 @@ ANY_TOOL, ANY_PART = "tool", "part"  # in `may_touch`, whichever is in use
 
 @dataclass(frozen=True, eq=False)
 class Obstacle:
-    """`shape` is in the base frame, and a mesh has its whole path. `keys` are the cell file's."""
+    """A solid that the arm must keep clear of, except with the links in `may_touch`.
+
+    `shape` is in the base frame, and a mesh has its whole path. `keys` are the cell file's.
+    """
 
     shape: Shape
     may_touch: tuple[str, ...]
@@ -25,12 +28,16 @@ class Obstacle:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """It never changes: to add an obstacle gives another, so a thread may plan in the old one."""
+    """The obstacles, and the rules for keeping clear of them.
+
+    A scene never changes. Adding an obstacle gives a new one, so a thread may go on planning in the
+    old one.
+    """
 
     obstacles: Mapping[str, Obstacle] = field(default_factory=dict)
-    clearance: float = DEFAULT_CLEARANCE
+    clearance: float = DEFAULT_CLEARANCE  # m that the arm keeps from obstacles
     self_collision: bool | None = None  # None: where there are obstacles
-    may_touch: tuple[tuple[str, str], ...] = ()  # pairs of the robot's own links, tools and parts
+    may_touch: tuple[tuple[str, str], ...] = ()  # pairs of the robot's links, tools and parts
     parts: Mapping[str, tuple[Shape, ...]] = field(default_factory=dict)  # at the tool's point
     folder: Path | None = None  # the URDF's, from which its meshes are found
     derived: dict[Hashable, Any] = field(default_factory=dict)

@@ -20,18 +20,19 @@ from scarakit._errors import InputError
 from scarakit._files.text import PathLike
 from scarakit._geometry import Array, Vector, as_vector, rotation_from_rpy, transform
 
-# Gentle values for an arm that states none.
-ASSUMED_SPEED = {"rad": 1.0, "m": 0.1}
-_SECONDS_TO_FULL_SPEED = 0.25
+# A joint that states no limits gets gentle ones, as nothing is known of its motor.
+ASSUMED_SPEED = {"rad": 1.0, "m": 0.1}  # rad/s and m/s
+_SECONDS_TO_FULL_SPEED = 0.25  # s; the assumed acceleration is the speed divided by this
+# rad/s^2 and m/s^2. These keep a high stated speed from implying a violent acceleration.
 _MOST_ASSUMED_ACCELERATION = {"rad": 20.0, "m": 4.0}
-_SECONDS_TO_FULL_ACCELERATION = 0.05
+_SECONDS_TO_FULL_ACCELERATION = 0.05  # s; the assumed jerk is the acceleration divided by this
 
 
 class ArmOptions(TypedDict, total=False):
     """The keyword arguments that every way of loading an arm takes."""
 
-    base: str | None
-    tool: str | None
+    base: str | None  # the link at which the chain starts
+    tool: str | None  # the link at which it ends
     limits: PathLike | None  # a joint_limits.yaml
     hold: Mapping[str, float] | None  # joints that stay at a value
     tool_offset: Vector | None  # x, y, z and optionally roll, pitch, yaw, in the tool link's frame
@@ -46,11 +47,11 @@ class Setup:
     chain: Model  # from the base to `tip`
     tool: str
     tip: str  # the tool link, or a link at the tool offset
-    acceleration: Array
-    jerk: Array
-    speed: Array
-    assumed_speeds: tuple[str, ...]
-    assumptions: tuple[str, ...]
+    acceleration: Array  # each joint's limit, in rad/s^2 or m/s^2
+    jerk: Array  # rad/s^3 or m/s^3
+    speed: Array  # rad/s or m/s
+    assumed_speeds: tuple[str, ...]  # the joints that state no speed limit
+    assumptions: tuple[str, ...]  # notes for the user
     box: Array | None  # (2, 3)
     start: Mapping[str, float]  # the start pose that the description suggests
     equipment: Equipment
@@ -72,12 +73,13 @@ class Setup:
 
 
 def offset_pose(offset: Sequence[float]) -> Array:
-    """4x4, from x, y, z and optionally roll, pitch, yaw; no numbers at all mean no offset."""
+    """The 4x4 pose for x, y, z and optionally roll, pitch, yaw. No numbers mean no offset."""
     x, y, z, *angles = [*offset, *[0.0] * (6 - len(offset))]
     return transform(rotation_from_rpy(*angles), (x, y, z))
 
 
 def unit_of(joint: Joint) -> str:
+    """The unit of a joint's value: "m" for a slide, and else "rad"."""
     return "m" if joint.kind == "prismatic" else "rad"
 
 
@@ -87,7 +89,11 @@ def set_up(
     start: Mapping[str, float] | None = None,
     fallback_limits: PathLike | None = None,
 ) -> Setup:
-    """`fallback_limits` gives acceleration and jerk to the joints that `options` leaves without."""
+    """Cut an arm's chain out of a robot, and settle the limits of its joints.
+
+    `start` is the pose that the description suggests. The file `fallback_limits` gives an
+    acceleration and a jerk to the joints that `options` leaves without.
+    """
     if unknown := set(options) - set(ArmOptions.__annotations__):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     path = options.get("limits")
@@ -160,7 +166,7 @@ def gentle_rates(speed: float, unit: str, acceleration: float = math.inf) -> tup
 
 
 def checked_box(corners: Vector | None) -> Array | None:
-    """(2, 3): the lowest and the highest corner, from six numbers."""
+    """A box's lowest and highest corner, (2, 3), from six numbers in m; or an InputError."""
     if corners is None:
         return None
     box = as_vector(corners, "the box (lowest x, y, z, then highest x, y, z)", 6).reshape(2, 3)

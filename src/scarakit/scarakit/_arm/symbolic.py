@@ -19,13 +19,14 @@ _FRACTIONS_OF_PI = 12  # an angle that is a multiple of pi / 12 is written as on
 
 
 class SymbolicArm:
-    """An arm's kinematics as SymPy expressions, from `Arm.symbolic`. Lengths are in m.
+    """An arm's kinematics as SymPy expressions, from ``Arm.symbolic``. Lengths are in m.
 
     Attributes:
         q: A symbol for each joint, named like it.
-        lengths: The value of each other symbol: a SCARA's `a1` and `a2`.
+        lengths: The value of each other symbol: a SCARA's ``a1`` and ``a2``.
         transform: The tool's 4x4 pose in the base frame, which is the forward kinematics.
-        jacobian: (6, joints), as `Arm.jacobian`: the tool's velocity, then its angular velocity.
+        jacobian: The matrix of ``Arm.jacobian``, with the shape (6, joints): three rows for the
+            tool's linear velocity, and then three for its angular velocity.
 
     Example:
         >>> formulas = scarakit.Scara.load().symbolic()
@@ -49,21 +50,21 @@ class SymbolicArm:
 
     @property
     def position(self) -> Any:
-        """The tool's x, y and z, as a column."""
+        """The tool's x, y and z in the base frame, in m, as a 3x1 matrix."""
         return self.transform[:3, 3]
 
     @property
     def task_jacobian(self) -> Any:
         """The rows of the Jacobian that the arm controls.
 
-        For a SCARA these are those of `Scara.task_jacobian`. Another arm has the three of the
+        For a SCARA these are those of ``Scara.task_jacobian``. Another arm has the three of the
         position if it has up to three joints, and else all six.
         """
         return self._rows * self.jacobian
 
     @cached_property
     def determinant(self) -> Any:
-        """That of the task Jacobian. It is zero at a singularity.
+        """The determinant of the task Jacobian. It is zero at a singularity.
 
         A SCARA's is in its simplest form. Another arm's is simplified only if it is short.
 
@@ -77,6 +78,7 @@ class SymbolicArm:
                 "its singular values tell the same"
             )
         s = sympy()
+        # Placeholders stand for the long entries while the determinant is expanded.
         entries = s.Matrix(
             *square.shape, lambda *at: square[at] if square[at].is_number else s.Dummy()
         )
@@ -85,18 +87,31 @@ class SymbolicArm:
         return s.factor(s.trigsimp(found.expand())) if is_short else found
 
     def values_at(self, q: Vector) -> dict[Any, float]:
-        """The value of every symbol at these joint values, for an expression's `subs`."""
+        """Give every symbol its value, so that an expression can be evaluated.
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            The value of each joint's symbol and each length's, for an expression's ``subs``.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
         values = as_vector(q, "q", len(self.q)).tolist()
         return self.lengths | dict(zip(self.q, values, strict=True))
 
 
 def sympy() -> ModuleType:
-    """The package, or a MissingDependency."""
+    """Return the SymPy package, or raise MissingDependency."""
     return require("sympy", "an arm's formulas", "notebook")
 
 
 def number(value: float) -> Any:
-    """A whole number as one, so that zeros and ones drop out of a formula; else a short decimal."""
+    """The value as a SymPy number: a short decimal, or an integer where it is whole.
+
+    Integers make the zeros and ones drop out of a formula.
+    """
     value = round(float(value), _DECIMALS)
     return sympy().Integer(value) if value.is_integer() else sympy().Float(value)
 
@@ -108,7 +123,7 @@ def angle(value: float) -> Any:
 
 
 def matrix(values: Array) -> Any:
-    """A matrix, or a column, of `number`."""
+    """The array as a SymPy matrix or column, with `number` applied to each entry."""
     return sympy().Matrix(values.tolist()).applyfunc(number)
 
 

@@ -15,7 +15,11 @@ TOOL = "tool"  # the output that every arm has
 
 
 class Output(NamedTuple):
-    """`on_stop` is the value that a stop gives it; None holds the one that it has."""
+    """Something that a program switches or sets, such as a gripper or a valve.
+
+    `on_stop` is the value that a stop gives it; None holds the one that it has. An analog one
+    takes 0, and the values from `lowest` to `highest`.
+    """
 
     analog: bool = False
     on_stop: float | None = 0.0
@@ -49,21 +53,21 @@ class Wiring:
     inputs: Mapping[str, Input] = field(default_factory=dict)
 
     def output(self, name: str) -> Output:
-        """Raises InputError for an unknown name."""
+        """Return the output of this name, or raise InputError."""
         if not (isinstance(name, str) and name in self.outputs):
             hint = "; a cell file names others" * (len(self.outputs) == 1)
             raise InputError(unknown_name("output", str(name), self.outputs) + hint)
         return self.outputs[name]
 
     def input(self, name: str) -> Input:
-        """Raises InputError for an unknown name."""
+        """Return the input of this name, or raise InputError."""
         if not (isinstance(name, str) and name in self.inputs):
             hint = "; a cell file names them" * (not self.inputs)
             raise InputError(unknown_name("input", str(name), self.inputs) + hint)
         return self.inputs[name]
 
     def setting(self, name: str, value: Any) -> float:
-        """The value for this output as a number, or an InputError."""
+        """Return a value for this output as a number. Raises InputError if it does not fit."""
         output, number = self.output(name), as_level(value)
         if not output.analog and number not in (0, 1):
             raise InputError(f"{name} is digital, and takes true or false, got {value!r:.40}")
