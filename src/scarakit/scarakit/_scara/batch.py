@@ -10,6 +10,7 @@ from scarakit._scara.recognition import Layout
 
 
 def forward(arm: Layout, qs: Array) -> Array:
+    """`formulas.forward` for joint values (n, joints). It returns (n, 4): x, y, z and yaw."""
     swing = arm.swing0 + arm.shoulder_sign * qs[:, arm.shoulder]
     outer = swing + arm.bend0 + arm.elbow_sign * qs[:, arm.elbow]
     poses = np.empty((len(qs), 4))
@@ -24,12 +25,18 @@ def forward(arm: Layout, qs: Array) -> Array:
 
 
 def yaw_of(arm: Layout, qs: Array) -> Array:
+    """The tool's yaws (n,) for joint values (n, joints): yaw = yaw0 + yaw_gains . q."""
     yaws: Array = arm.yaw0 + qs @ np.array(arm.yaw_gains)
     return yaws
 
 
 class Triangles:
-    """For each pose, the triangle of the two links; as near as it gets where `within` is false."""
+    """The triangle of the two links for each of n poses, as in `formulas.triangle`.
+
+    Each attribute has the shape (n,). `radius` (m) and `bearing` (rad) are the polar coordinates of
+    the outer link's end about the shoulder's axis. `beyond` is how far that is out of reach, in m.
+    Where `within` is false, `bend` and `lead` are those of the nearest point in reach.
+    """
 
     def __init__(self, arm: Layout, poses: Array):
         self._arm, self._poses = arm, poses

@@ -1,4 +1,9 @@
-"""The SCARA's closed forms for one pose, on plain floats, in the plane's frame."""
+"""The SCARA's closed forms for one pose, on plain floats, in the plane's frame.
+
+`swing` is the heading of the inner link, and `bend` the angle from it to the outer link. They are
+the textbook's theta1 and theta2, for an arm whose joints may have any zero and either sense.
+`Layout` defines the other symbols. Units are m, rad and s.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,15 @@ ROUNDING = 1e-15  # m; a point this near full stretch or full fold is on it
 
 
 def forward(arm: Layout, q: Sequence[float]) -> tuple[float, float, float, float]:
-    """Points are complex numbers here: rect(a, angle) is (a cos(angle), a sin(angle))."""
+    """The forward kinematics: the tool's x, y, z and yaw::
+
+        yaw = yaw0 + yaw_gains . q
+        x = x0 + a1 cos(swing) + a2 cos(swing + bend) + a3 cos(yaw + offset0)
+        y = y0 + a1 sin(swing) + a2 sin(swing + bend) + a3 sin(yaw + offset0)
+        z = z0 + slide_gain q[slide]
+
+    Points are complex numbers here: rect(a, angle) is (a cos(angle), a sin(angle)).
+    """
     q1, q2 = q[arm.shoulder], q[arm.elbow]
     swing = arm.swing0 + arm.shoulder_sign * q1
     point = rect(arm.a1, swing) + rect(arm.a2, swing + arm.bend0 + arm.elbow_sign * q2)
@@ -28,7 +41,7 @@ def forward(arm: Layout, q: Sequence[float]) -> tuple[float, float, float, float
 
 
 def wrist_point(arm: Layout, x: float, y: float, yaw: float) -> tuple[float, float]:
-    """The outer link's end, from the shoulder's axis."""
+    """The x and y of the outer link's end, from the shoulder's axis, for this pose of the tool."""
     if arm.a3:
         x -= arm.a3 * cos(yaw + arm.offset0)
         y -= arm.a3 * sin(yaw + arm.offset0)
@@ -36,9 +49,16 @@ def wrist_point(arm: Layout, x: float, y: float, yaw: float) -> tuple[float, flo
 
 
 def triangle(a1: float, a2: float, x: float, y: float) -> tuple[float, float] | None:
-    """The elbow's bend (0 to pi) and the angle between the inner link and (x, y); None if no reach.
+    """Solve the triangle of the two links and the line to (x, y); None if that is out of reach.
 
-    The half-angle form of the law of cosines keeps all its digits at full stretch and full fold,
+    It returns the elbow's `bend`, from 0 to pi, and the `lead`, which is the angle between the
+    inner link and that line. With r the line's length::
+
+        outer = sqrt((a1 + a2)^2 - r^2),   inner = sqrt(r^2 - (a1 - a2)^2)
+        bend = 2 atan2(outer, inner)
+        lead = atan2(outer inner, r^2 + a1^2 - a2^2)
+
+    This half-angle form of the law of cosines keeps all its digits at full stretch and full fold,
     where acos loses half of them.
     """
     r = hypot(x, y)
@@ -66,11 +86,18 @@ def nearest_turn(angle: float, seed: float, lower: float, upper: float) -> float
 
 
 def bend_of(arm: Layout, q: Sequence[float]) -> float:
+    """The angle from the inner link to the outer one: 0 at full stretch, and pi at full fold."""
     return arm.bend0 + arm.elbow_sign * q[arm.elbow]
 
 
 def velocity(arm: Layout, q: Sequence[float], rates: Sequence[float]) -> list[float]:
-    """V = J W: x, y, z and yaw."""
+    """The tool's velocity V = J W, as the rates of x, y, z and yaw, for the joint rates W.
+
+    It is the derivative of `forward` by time. With outer = swing + bend, and ' for a rate::
+
+        x' = -a1 sin(swing) swing' - a2 sin(outer) outer' - a3 sin(yaw + offset0) yaw'
+        y' =  a1 cos(swing) swing' + a2 cos(outer) outer' + a3 cos(yaw + offset0) yaw'
+    """
     swing = arm.swing0 + arm.shoulder_sign * q[arm.shoulder]
     outer = swing + arm.bend0 + arm.elbow_sign * q[arm.elbow]
     swing_rate = arm.shoulder_sign * rates[arm.shoulder]
@@ -87,7 +114,15 @@ def velocity(arm: Layout, q: Sequence[float], rates: Sequence[float]) -> list[fl
 
 
 def joint_rates(arm: Layout, q: Sequence[float], bend: float, v: Sequence[float]) -> list[float]:
-    """W = J^-1 V, with J taken at this bend of the elbow; det J = a1 a2 sin(bend)."""
+    """The joint rates W = J^-1 V for the rates `v` of x, y, z and yaw.
+
+    J is taken at this `bend` of the elbow, whose sine must not be zero: det J = a1 a2 sin(bend).
+    With (vx, vy) the velocity of the outer link's end, and outer = swing + bend, Cramer's rule
+    gives the links' rates::
+
+        swing' =  (vx cos(outer) + vy sin(outer)) / (a1 sin(bend))
+        outer' = -(vx cos(swing) + vy sin(swing)) / (a2 sin(bend))
+    """
     vx, vy = v[0], v[1]
     if arm.a3:
         heading = sum(map(mul, arm.yaw_gains, q), arm.yaw0 + arm.offset0)

@@ -21,9 +21,10 @@ _BLOCK = 1024  # poses at a time, so that a batch stays in the processor's cache
 
 
 class PreparedScara(PreparedIK):
-    """Whatever the kernel does not answer goes to the arm's `inverse`, which says why not.
+    """The compiled inverse kinematics of one SCARA.
 
-    That includes every pose of an arm whose axes are not exactly upright.
+    Whatever the kernel does not answer goes to the arm's `inverse`, which solves it or says why
+    not. That includes every pose of an arm whose axes are not exactly upright.
     """
 
     def __init__(self, arm: Scara):

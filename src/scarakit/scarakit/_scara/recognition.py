@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scarakit._arm.arm import STEEP
 from scarakit._arm.setup import Setup
 from scarakit._body.parts import Joint
 from scarakit._errors import ModelError
@@ -14,8 +15,11 @@ from scarakit._geometry import Array
 
 MAX_TILT = 0.02  # rad between two axes that still count as parallel
 _COINCIDENT = 1e-6  # m between two axes that count as one
-_MOST_VOTERS = 12  # on the common direction; far more joints than a SCARA has
-_MOST_HINTS = 3
+_MOST_VOTERS = 12  # joints that vote on the common direction; far more than a SCARA has
+_MOST_HINTS = 3  # assumptions that a refusal repeats, which keeps it readable
+_ALONG = 0.5  # the cosine of 60 degrees; a direction within that of the axes can say which is up
+_NEARLY_UP = 0.9  # a cosine; if the base's x is this near "up", its y gives the plane's x instead
+_ROUNDING = 1e-15  # m, or an entry of a rotation; less is a rounding error, and is taken for zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +29,8 @@ class Axis:
     joint: Joint
     index: int
     gain: float
-    direction: Array
-    point: Array
+    direction: Array  # a unit vector
+    point: Array  # on the axis, in m
 
     @property
     def sign(self) -> float:
@@ -40,39 +44,40 @@ class Layout:
 
     The inner link points along `swing = swing0 + shoulder_sign * q[shoulder]`, and the outer one is
     turned from it by `bend = bend0 + elbow_sign * q[elbow]`. The tool lies `a3` beyond the wrist's
-    axis, along `yaw + offset0`.
+    axis, along `yaw + offset0`. Lengths are in m and angles in rad. A name that ends in 0 is a
+    value at q = 0.
     """
 
-    plane: Array
+    plane: Array  # 3x3: the plane's axes, as columns in the base frame
     axes: tuple[Axis, ...]
     tip: Array  # the tool at q = 0
     pointer: Array  # the tool's axis whose heading is the yaw, at q = 0
     tilt: float  # the largest angle between an axis and "up"
-    shoulder: int
+    shoulder: int  # this and the next three are indices into q
     elbow: int
     slide: int | None
     wrist: int | None
-    x0: float
+    x0: float  # x0 and y0 are where the shoulder's axis is
     y0: float
-    z0: float
-    a1: float
-    a2: float
+    z0: float  # the tool's height at q = 0
+    a1: float  # from the shoulder's axis to the elbow's
+    a2: float  # from the elbow's axis to the wrist's, or to the tool
     a3: float
     swing0: float
     bend0: float
     yaw0: float
     offset0: float
-    shoulder_sign: float
+    shoulder_sign: float  # +1 if the joint turns anticlockwise about "up", and else -1
     elbow_sign: float
-    slide_gain: float
-    yaw_gains: tuple[float, ...]
+    slide_gain: float  # the tool's rise for one unit of the slide
+    yaw_gains: tuple[float, ...]  # the tool's turn for one unit of each joint
     yaw_by_shoulder: float  # the same gains by name, as the scalar forms are quicker so
     yaw_by_elbow: float
     yaw_by_wrist: float
 
 
 def recognise(setup: Setup) -> Layout:
-    """Raise ModelError, naming the joint, where the chain is no SCARA."""
+    """Find the arm's layout. Raises ModelError, naming the joint, if the chain is no SCARA."""
     try:
         return _recognised(setup)
     except ModelError as error:
@@ -107,6 +112,7 @@ def _no_scara(joint: Joint, problem: str) -> ModelError:
 
 
 def _angle_between_axes(first: Array, second: Array) -> float:
+    """The angle between two lines, from 0 to pi/2: atan2(|a x b|, |a . b|)."""
     return math.atan2(math.hypot(*np.cross(first, second)), abs(first @ second))
 
 
@@ -115,6 +121,7 @@ def _common_direction(joints: list[Joint], directions: list[Array]) -> Array:
     voters = directions[:_MOST_VOTERS]
 
     def votes(index: int) -> tuple[bool, int]:
+        """A joint's rank: whether it turns, and then how many axes are parallel to its axis."""
         angles = (_angle_between_axes(directions[index], other) for other in voters)
         return joints[index].turns, sum(angle <= MAX_TILT for angle in angles)
 
@@ -128,15 +135,18 @@ def _common_direction(joints: list[Joint], directions: list[Array]) -> Array:
 
 
 def _plane(axis: Array, root_up: Array) -> Array:
-    """Up is along the axes: towards the base's z, else the root's z, else the nearest base axis."""
+    """The plane's frame, as a 3x3 rotation in the base frame. Its z, "up", is along `axis`.
+
+    Up points towards the base's z, else the root's z, else the nearest axis of the base.
+    """
     nearest = np.eye(3)[np.argmax(np.abs(axis))]
-    hint = next(h for h in (np.eye(3)[2], root_up, nearest) if abs(axis @ h) > 0.5)
+    hint = next(h for h in (np.eye(3)[2], root_up, nearest) if abs(axis @ h) > _ALONG)
     up = axis * math.copysign(1.0, axis @ hint)
-    x = np.eye(3)[0 if abs(up[0]) < 0.9 else 1]
+    x = np.eye(3)[0 if abs(up[0]) < _NEARLY_UP else 1]
     x = x - up * (x @ up)
     x /= math.hypot(*x)
     plane = np.column_stack([x, np.cross(up, x), up])
-    return np.eye(3) if np.abs(plane - np.eye(3)).max() < 1e-15 else plane
+    return np.eye(3) if np.abs(plane - np.eye(3)).max() < _ROUNDING else plane
 
 
 def _roles(axes: list[Axis]) -> tuple[list[Axis], list[Axis]]:
@@ -153,11 +163,13 @@ def _roles(axes: list[Axis]) -> tuple[list[Axis], list[Axis]]:
 
 
 def _polar(start: Array, end: Array) -> tuple[float, float]:
+    """The distance and the heading from `start` to `end`, as seen from above."""
     x, y = float(end[0] - start[0]), float(end[1] - start[1])
     return math.hypot(x, y), math.atan2(y, x)
 
 
 def _layout(plane: Array, axes: list[Axis], tool: Array, count: int) -> Layout:
+    """Measure the links. `tool` is the tool's (3, 4) pose at q = 0, in the plane's frame."""
     (shoulder, elbow, *wrists), slides = _roles(axes)
     tip = tool[:, 3]
     end = wrists[0].point if wrists else tip
@@ -180,7 +192,7 @@ def _layout(plane: Array, axes: list[Axis], tool: Array, count: int) -> Layout:
     if slides and abs(slide_gain) < _COINCIDENT:
         raise _no_scara(slides[0].joint, "is cancelled by the joint that mimics it")
     # The yaw is the heading of the tool's x axis, or of its z axis where x points up or down.
-    pointer = tool[:, 0] if abs(tool[2, 0]) < 0.9 else tool[:, 2]
+    pointer = tool[:, 0] if abs(tool[2, 0]) < STEEP else tool[:, 2]
     yaw0 = math.atan2(pointer[1], pointer[0])
     return Layout(
         plane=plane,
@@ -197,7 +209,7 @@ def _layout(plane: Array, axes: list[Axis], tool: Array, count: int) -> Layout:
         z0=float(tip[2]),
         a1=a1,
         a2=a2,
-        a3=a3 if a3 > 1e-15 else 0.0,
+        a3=a3 if a3 > _ROUNDING else 0.0,
         swing0=swing0,
         bend0=math.remainder(outer0 - swing0, 2 * math.pi),
         yaw0=yaw0,

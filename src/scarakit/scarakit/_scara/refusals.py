@@ -13,11 +13,14 @@ from scarakit._scara import workspace
 from scarakit._scara.formulas import SLACK, nearest_turn, wrist_point
 from scarakit._scara.solver import Solver
 
-SIDE_NAMES = {1.0: "right", -1.0: "left"}
+SIDE_NAMES = {1.0: "right", -1.0: "left"}  # by the sign of the elbow's bend
 
 
 def why_not(arm: Arm, solver: Solver, pose: Sequence[float], sides: Sequence[float]) -> str:
-    """`pose` is in the plane's frame, and has no solution within the limits."""
+    """Say why a pose has no solution within the limits, for these sides of the elbow.
+
+    `pose` is (x, y, z, yaw) in the plane's frame.
+    """
     layout = solver.layout
     lowest, highest = workspace.height_range(layout, arm.lower, arm.upper)
     z = pose[2]

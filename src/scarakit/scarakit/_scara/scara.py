@@ -23,19 +23,47 @@ from scarakit._scara.solver import Solver
 if TYPE_CHECKING:
     from scarakit._arm.symbolic import SymbolicArm
 
-_BOTH = (1.0, -1.0)
+_BOTH = (1.0, -1.0)  # a side is the sign of the bend: +1 for the right elbow, -1 for the left
 _SIDES = {None: _BOTH, "right": (1.0,), "left": (-1.0,)}
 # At a microsecond a call, each look-up shows, and Pose's own constructor would double the time.
 _new, _forward = tuple.__new__, formulas.forward
 _BLOCK = 8192  # poses at a time, so that a batch stays in the processor's cache
 _TILT_TOLERANCE = 2e-3  # rad; lets 3.14 stand for pi
+_TILTS_ALLOWED = 6  # times the axes' tilt that is added to it, as each joint can tip the tool
 _STRAIGHT = 1e-7  # the sine of a bend that is on neither side
+_TRIAL_BEND = 0.1  # rad by which a straight elbow is tried to the right, to see if it has room
 _INVERTIBLE = 0.1  # the sine of the least bend at which the controller inverts J
 _EDGE = 0.02  # rad from full stretch or full fold at which a jog stops
+_JOG_STRAIGHT = _EDGE / 10  # `_STRAIGHT` for a jog; an arm stopped at `_EDGE` keeps its side
+_NO_SPEED = 1e-9  # m/s or rad/s; a lower speed is a rounding error
+_LARGEST_QUICK = 1e9  # of z + yaw; NaN or infinity fails this test, and gets the full checks
+_LARGEST = 1e100  # a value beyond this is as good as infinite
 
 
 class Scara(Arm):
-    """Two turning joints with parallel axes, and optionally a slide and a wrist, in any order."""
+    """A SCARA arm, whose kinematics are solved in closed form.
+
+    It has two turning joints with parallel axes, the shoulder and the elbow. It may also have a
+    slide along those axes and a wrist that turns the tool, in any order. For the shipped arm::
+
+        x = a1 cos(theta1) + a2 cos(theta1 + theta2)
+        y = a1 sin(theta1) + a2 sin(theta1 + theta2)
+        z = z0 - d3
+        yaw = theta1 + theta2 (+ theta4, with a wrist)
+
+    Make one with ``load``, ``from_urdf`` or ``from_dh``. ``Arm`` describes those, and the other
+    attributes and methods that every arm has.
+
+    Attributes:
+        a1: The inner link's length, from the shoulder's axis to the elbow's, in m.
+        a2: The outer link's length, from the elbow's axis to the wrist's or to the tool, in m.
+
+    Example:
+        >>> arm = scarakit.Scara.load()
+        >>> q = arm.inverse([0.3, 0.1, 0.15], elbow="right")
+        >>> [round(value, 3) for value in arm.forward(q)[:3]]
+        [0.3, 0.1, 0.15]
+    """
 
     def __init__(self, setup: Setup):
         super().__init__(setup)
@@ -43,6 +71,7 @@ class Scara(Arm):
         self._last_solver = Solver(layout, self.lower, self.upper)
         self._count = len(self.joint_names)
         self._upright = np.array_equal(layout.plane, np.eye(3))
+        # With exactly upright axes, the formulas hold in the base frame as they stand.
         self._plain = self._upright and self._solver.exact
         self._plain_count = self._count if self._plain else -1
         self._slide, self._wrist = layout.slide, layout.wrist
@@ -69,17 +98,45 @@ class Scara(Arm):
         return bounds
 
     def forward(self, q: Vector) -> Pose:
+        """Find where the tool is at these joint values: the forward kinematics.
+
+        Args:
+            q: One value for each joint, in rad or m. The joints' limits are not checked.
+
+        Returns:
+            The tool's x, y, z and yaw in the base frame, in m and rad. The yaw is not wrapped, so
+            it may be beyond pi.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+
+        Example:
+            >>> pose = scarakit.Scara.load().forward([0.0, 0.0, 0.05])
+            >>> round(pose.x, 3), round(pose.z, 3)
+            (0.4, 0.15)
+        """
         try:  # the quick way, in which a value that is no finite number shows in the result
             values: Any = q.tolist() if type(q) is ndarray else q
             if len(values) == self._plain_count:
                 pose = _forward(self._layout, values)
-                if -1e9 < pose[2] + pose[3] < 1e9:
+                if -_LARGEST_QUICK < pose[2] + pose[3] < _LARGEST_QUICK:
                     return _new(Pose, pose)
         except (TypeError, ValueError, LookupError, OverflowError):
             pass
         return Pose(*self.forward_many(self._joint_values(q)[None])[0].tolist())
 
     def forward_many(self, qs: Array | Sequence[Vector]) -> Array:
+        """Do ``forward`` for n sets of joint values at once.
+
+        Args:
+            qs: The joint values, in rad and m, with the shape (n, joints).
+
+        Returns:
+            Rows of x, y, z and yaw, in m and rad, with the shape (n, 4).
+
+        Raises:
+            InputError: ``qs`` has the wrong shape.
+        """
         rows = as_rows(qs, "the joint values", self._count)
         with np.errstate(invalid="ignore"):
             poses: Array = (batch if self._last_solver.exact else tilted).forward(
@@ -90,9 +147,51 @@ class Scara(Arm):
         return poses
 
     def inverse(self, pose: Vector, seed: Vector | None = None, elbow: str | None = None) -> Array:
+        """Find joint values that put the tool at a pose: the inverse kinematics.
+
+        The two links and the line to the target, of length r, make a triangle. For the shipped
+        arm the law of cosines gives two solutions, and theta2 > 0 is the right elbow::
+
+            cos(theta2) = (r^2 - a1^2 - a2^2) / (2 a1 a2)
+            theta1 = atan2(y, x) - atan2(a2 sin(theta2), a1 + a2 cos(theta2))
+
+        Args:
+            pose: (x, y, z[, yaw]) in the base frame, in m and rad. Without a yaw, that of the seed
+                is kept. An arm without a wrist ignores the yaw.
+            seed: The joint values to stay near; by default ``home``.
+            elbow: "right" or "left" to allow only that side, or None for either.
+
+        Returns:
+            The solution within the joints' limits that is nearest the seed, in rad and m.
+
+        Raises:
+            Unreachable: There is no such solution. The message says why, with numbers.
+            InputError: An argument is malformed.
+
+        Example:
+            >>> scarakit.Scara.load().inverse([0.225, 0.175, 0.15], elbow="left").round(3).tolist()
+            [1.322, -1.571, 0.05]
+        """
         return np.array(self._solutions(pose, seed, elbow, True)[-1][2])
 
     def inverse_all(self, pose: Vector | Array, seed: Vector | None = None) -> list[Solution]:
+        """Find the solution of the inverse kinematics for each side of the elbow.
+
+        Args:
+            pose: (x, y, z[, yaw]), in m and rad, or a 4x4 pose that does not tilt the tool.
+            seed: The joint values to stay near; by default ``home``.
+
+        Returns:
+            Up to two solutions within the joints' limits, with the nearest to the seed first. The
+            list is empty if the pose is unreachable.
+
+        Raises:
+            InputError: The pose or the seed is malformed.
+
+        Example:
+            >>> [one.elbow for one in scarakit.Scara.load().inverse_all([0.3, 0.1, 0.15])]
+            ['right', 'left']
+        """
         try:
             return self._solve(pose, seed, None)
         except Unreachable:
@@ -101,9 +200,19 @@ class Scara(Arm):
     def inverse_many(
         self, poses: Array | Sequence[Vector], seed: Vector | None = None, elbow: str | None = None
     ) -> Array:
-        """(n, 3 or 4) to (n, joints), with rows of NaN where a pose is unreachable.
+        """Do ``inverse`` for n poses at once.
 
-        `seed` is one set of joint values, or one for each pose.
+        Args:
+            poses: Rows of (x, y, z[, yaw]), in m and rad, with the shape (n, 3) or (n, 4).
+            seed: One set of joint values to stay near, or one for each pose, with the shape
+                (n, joints); by default ``home``.
+            elbow: "right" or "left" to allow only that side, or None for either.
+
+        Returns:
+            The joint values, with the shape (n, joints). An unreachable pose gets a row of NaN.
+
+        Raises:
+            InputError: An argument is malformed.
         """
         rows = as_rows(poses, "the poses", 3, 4)
         seeds = self.home if seed is None else as_array(seed, "the seed")
@@ -118,18 +227,36 @@ class Scara(Arm):
         with np.errstate(invalid="ignore", over="ignore"):
             for first in range(0, len(rows), _BLOCK):
                 block = slice(first, first + _BLOCK)
-                own_seeds = seeds[block] if seeds.ndim == 2 else seeds
-                found[block] = self._solver.many(targets[block], own_seeds, sides)
+                block_seeds = seeds[block] if seeds.ndim == 2 else seeds
+                found[block] = self._solver.many(targets[block], block_seeds, sides)
         return found
 
     def prepare_ik(self) -> PreparedIK:
-        """A compiled solver with the answers of `inverse`, in a fraction of its time."""
+        """Prepare for many calls of the inverse kinematics in a row.
+
+        Returns:
+            A compiled solver with the answers of ``inverse``, in a fraction of its time.
+        """
         from scarakit._scara.prepared import PreparedScara
 
         return PreparedScara(self)
 
     def task_jacobian(self, q: Vector) -> Array:
-        """The square Jacobian: x, y, then z with a slide and yaw with a wrist, along `plane`."""
+        """Find the square Jacobian J of the coordinates that the arm controls.
+
+        The tool's velocity is V = J W for the joint rates W. The determinant of J is in proportion
+        to a1 a2 sin(theta2), so J has no inverse at full stretch and at full fold.
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            J, with the shape (joints, joints). Its rows are for x and y, then z if there is a
+            slide, and then the yaw if there is a wrist. They are along the axes of ``plane``.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
         rows: Array = self._task_rows @ self.jacobian(q)
         return rows
 
@@ -140,9 +267,12 @@ class Scara(Arm):
         return rows[[True, True, self._slide is not None, False, False, self.has_yaw]]
 
     def symbolic(self) -> SymbolicArm:
-        """The textbook's formulas, with the symbols `a1` and `a2` for the links' lengths.
+        """Write the textbook's formulas, with the symbols ``a1`` and ``a2`` for the links' lengths.
 
         An arm whose axes are not exactly parallel gets the plain product of its joints' transforms.
+
+        Returns:
+            The forward kinematics, the Jacobian and its determinant, as SymPy expressions.
 
         Raises:
             MissingDependency: SymPy is not installed.
@@ -161,15 +291,45 @@ class Scara(Arm):
         return self.workspace()
 
     def singularity_distance(self, q: Vector) -> float:
-        """|sin| of the elbow's bend: 0 at full stretch and full fold, 1 at a right angle."""
+        """Measure the distance from a singularity, as ``abs(sin(bend))`` of the elbow's bend.
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            0 at full stretch and at full fold, and 1 with the elbow at a right angle.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
         return abs(math.sin(formulas.bend_of(self._layout, self._joint_values(q).tolist())))
 
     def elbow(self, q: Vector) -> str:
+        """Tell which side the elbow is on.
+
+        Args:
+            q: The joint values, in rad and m.
+
+        Returns:
+            "right" if the outer link is turned anticlockwise from the inner one, as seen from
+            above, and "left" if clockwise. It is "" at full stretch and at full fold.
+
+        Raises:
+            InputError: ``q`` is not one finite number for each joint.
+        """
         sine = math.sin(formulas.bend_of(self._layout, self._joint_values(q).tolist()))
         return SIDE_NAMES[math.copysign(1.0, sine)] if abs(sine) > _STRAIGHT else ""
 
     def workspace(self, height: float = 0.0) -> list[Array]:
-        """Closed outlines (n, 3), in the base frame, of where the wrist's axis can go."""
+        """Outline where the wrist's axis, or the tool of an arm without a wrist, can go.
+
+        Args:
+            height: How far along "up" the outlines are drawn, in m. It does not change their shape.
+
+        Returns:
+            A closed outline for each side that the elbow can take. Each is an array of points in
+            the base frame, in m, with the shape (n, 3).
+        """
         outlines = workspace.outlines(self._layout, self.lower, self.upper)
         return [points @ self.plane.T[:2] + height * self.plane[:, 2] for points in outlines]
 
@@ -182,6 +342,7 @@ class Scara(Arm):
     def _solutions(
         self, pose: Vector | Array, seed: Vector | None, elbow: str | None, nearest: bool
     ) -> list[tuple[float, float, list[float]]]:
+        """The solutions as `Solver.one` gives them. Raises Unreachable if there are none."""
         seed = self.home if seed is None else seed
         near = _floats(seed, self._count) or self._joint_values(seed, "the seed").tolist()
         given = target = _floats(pose, 4) or self._complete(pose, near)
@@ -209,7 +370,7 @@ class Scara(Arm):
         layout = self._layout
         (x, up_x), (y, up_y), (_, up_z) = (self.plane.T @ rotation @ self._pointer_and_up).tolist()
         tilt = math.atan2(math.hypot(up_x, up_y), up_z)
-        if tilt > _TILT_TOLERANCE + 6 * layout.tilt:
+        if tilt > _TILT_TOLERANCE + _TILTS_ALLOWED * layout.tilt:
             raise Unreachable(
                 f"the pose has a tilt of {math.degrees(tilt):.3g} deg from the tool's own "
                 "direction, and a SCARA can only turn its tool about its axes"
@@ -218,7 +379,7 @@ class Scara(Arm):
 
     @cached_property
     def _pointer_and_up(self) -> Array:
-        """As columns, in the tool's own frame."""
+        """(3, 2): the axis whose heading is the yaw, and "up", both in the tool's frame."""
         in_plane = np.column_stack([self._layout.pointer, [0.0, 0.0, 1.0]])
         columns: Array = self.matrix(np.zeros(self._count))[:3, :3].T @ self.plane @ in_plane
         return columns
@@ -239,13 +400,14 @@ class Scara(Arm):
         bend = formulas.bend_of(layout, q)
         if abs(math.sin(bend)) > straight:
             return math.copysign(1.0, math.sin(bend))
-        rightward = q[layout.elbow] + layout.elbow_sign * math.copysign(0.1, math.cos(bend))
+        rightward = q[layout.elbow] + layout.elbow_sign * math.copysign(_TRIAL_BEND, math.cos(bend))
         return 1.0 if self.lower[layout.elbow] <= rightward <= self.upper[layout.elbow] else -1.0
 
     def _placement(self, q: Sequence[float]) -> tuple[list[float], list[float]]:
         if not self._plain:
             return super()._placement(q)
         *position, yaw = formulas.forward(self._layout, q)
+        # The quaternion (0, 0, s, c) of the turn about z, times that of the tool at q = 0.
         c, s = math.cos((yaw - self._layout.yaw0) / 2), math.sin((yaw - self._layout.yaw0) / 2)
         x, y, z, w = self._quaternion_at_zero
         return position, [c * x - s * y, c * y + s * x, c * z + s * w, c * w - s * z]
@@ -278,7 +440,7 @@ class Scara(Arm):
         if not self._upright:
             twist = (np.reshape(twist, (2, 3)) @ self.plane).ravel().tolist()
         # The bend as an angle from full stretch, kept where J can be inverted.
-        side = self._side(q, _EDGE / 10)
+        side = self._side(q, _JOG_STRAIGHT)
         opening = abs(math.remainder(formulas.bend_of(layout, q), math.tau))
         bend = side * min(max(opening, _EDGE), math.pi - _EDGE)
         rates = formulas.joint_rates(layout, q, bend, [*twist[:3], twist[5]])
@@ -289,9 +451,9 @@ class Scara(Arm):
             "a yaw without a wrist": 0.0 if self.has_yaw else abs(twist[5]),
             "a change of height without a slide": abs(twist[2]) if self._slide is None else 0.0,
         }
-        noticeable = 1e-9 + 2 * layout.tilt * math.hypot(*twist)
+        noticeable = _NO_SPEED + 2 * layout.tilt * math.hypot(*twist)
         ignored = " or ".join(what for what, size in unable.items() if size > noticeable)
-        moving = abs(folding) > 1e-9 + noticeable / (self.a2 * abs(math.sin(bend)))
+        moving = abs(folding) > _NO_SPEED + noticeable / (self.a2 * abs(math.sin(bend)))
         return Jog(rates, room / abs(folding) if moving else math.inf, ignored)
 
 
@@ -299,7 +461,7 @@ def _floats(values: Any, count: int) -> list[float] | None:
     """The quick way for well-formed input; None sends the caller to the checks that say why not."""
     try:
         numbers: list[float] = values.tolist() if type(values) is ndarray else [*values]
-        return numbers if len(numbers) == count and math.hypot(*numbers) < 1e100 else None
+        return numbers if len(numbers) == count and math.hypot(*numbers) < _LARGEST else None
     except (TypeError, OverflowError):
         return None
 

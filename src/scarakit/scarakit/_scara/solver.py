@@ -13,12 +13,19 @@ from scarakit._scara.formulas import ROUNDING, SLACK, nearest_turn, triangle, wr
 from scarakit._scara.recognition import Layout
 
 _PARALLEL = 1e-13  # rad; below this tilt the closed form is exact to rounding
-_TIE = 1e-12  # the right elbow comes first where both are as near
-_HEIGHT_TOLERANCE = 1e-6  # m, for an arm without a slide
+_TIE = 1e-12  # rad; the right elbow comes first where both are as near
+_HEIGHT_TOLERANCE = 1e-6  # m by which a target may be off the plane of an arm without a slide
+_HEIGHT_PER_TILT = 4  # times the tilt and the arm's size: what tilted axes may add to that
+_EXACT_HEIGHT = 100 * SLACK  # m; a solution that is this near the height asked for has met it
+_HEIGHT_PENALTY = 1e3  # added to the distance from the seed of one that has not, so that it loses
 
 
 class Solver:
-    """A side is +1 for the right elbow and -1 for the left."""
+    """The inverse kinematics of one arm, for one set of joint ranges.
+
+    A pose is (x, y, z, yaw). A side is +1 for the right elbow and -1 for the left. `exact` says
+    whether the axes are parallel; if they are not, Newton's method refines the closed form.
+    """
 
     def __init__(self, layout: Layout, lower: Array, upper: Array):
         self.layout = layout
@@ -31,12 +38,16 @@ class Solver:
             end[i] for i in (layout.shoulder, layout.elbow, layout.wrist or 0) for end in ends
         ]
         size = layout.a1 + layout.a2 + layout.a3
-        self.height_tolerance = _HEIGHT_TOLERANCE + 4 * layout.tilt * size
+        self.height_tolerance = _HEIGHT_TOLERANCE + _HEIGHT_PER_TILT * layout.tilt * size
 
     def one(
         self, pose: Sequence[float], seed: list[float], sides: Sequence[float], nearest: bool
     ) -> list[tuple[float, float, list[float]]]:
         """For each side that has a solution: its distance from the seed, the side, and q.
+
+        With `bend` and `lead` from `formulas.triangle`, and (x, y) from `formulas.wrist_point`, the
+        inner link points along atan2(y, x) - side * lead, and the elbow bends by side * bend. The
+        wrist supplies the rest of the yaw.
 
         With `nearest`, the last one is the nearest, and those that cannot be may be left out.
         """
@@ -79,6 +90,7 @@ class Solver:
     def _one_refined(
         self, pose: Sequence[float], seed: list[float], sides: Sequence[float]
     ) -> list[tuple[float, float, list[float]]]:
+        """`one` for an arm whose axes are not exactly parallel."""
         poses, found = np.array([pose]), []
         for side in sides:
             qs = self.many(poses, np.array(seed), [side])
@@ -88,7 +100,7 @@ class Solver:
         return sorted(found, reverse=True)
 
     def many(self, poses: Array, seeds: Array, sides: Sequence[float]) -> Array:
-        """The solution nearest its seed for each pose; a row of NaN where there is none."""
+        """For poses (n, 4), the solutions (n, joints) nearest their seeds, or rows of NaN."""
         arm = self.layout
         best = np.full((len(self.lower), len(poses)), np.nan).T
         least = np.full(len(poses), np.inf)
@@ -144,11 +156,11 @@ class Solver:
         """
         if self.exact or self.layout.slide is not None:
             return np.zeros(len(qs))
-        missed = np.abs(tilted.forward(self.layout, qs)[:, 2] - poses[:, 2]) > 100 * SLACK
-        return np.where(missed, 1e3, 0.0)
+        missed = np.abs(tilted.forward(self.layout, qs)[:, 2] - poses[:, 2]) > _EXACT_HEIGHT
+        return np.where(missed, _HEIGHT_PENALTY, 0.0)
 
     def _at_height(self, z: float) -> list[float] | None:
-        """Joint values with only the slide set."""
+        """Joint values with only the slide set; None if the height is out of reach."""
         arm, i = self.layout, self.layout.slide
         q = [0.0] * len(self.lower)
         if i is None:

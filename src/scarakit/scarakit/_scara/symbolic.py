@@ -22,7 +22,11 @@ from scarakit._scara.recognition import Layout
 def scara_formulas(
     arm: Layout, names: Sequence[str], rotation_at_zero: Array, rows: Array
 ) -> SymbolicArm:
-    """For an arm whose axes are exactly parallel. `rows` picks the task's from the Jacobian."""
+    """The formulas of an arm whose axes are exactly parallel.
+
+    `rotation_at_zero` is the tool's 3x3 orientation at q = 0, in the base frame. The matrix `rows`
+    picks the task's rows from the Jacobian.
+    """
     s, q, plane = sympy(), symbols(names), matrix(arm.plane)
     a1, a2 = s.symbols("a1 a2", positive=True)
     swing = angle(arm.swing0) + number(arm.shoulder_sign) * q[arm.shoulder]
