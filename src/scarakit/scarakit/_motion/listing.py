@@ -18,7 +18,7 @@ from scarakit._motion.checks import checked_number
 from scarakit._motion.logic import LOGIC, Condition, If, Probe, Retry, WaitFor, checked_condition
 from scarakit._motion.moves import MAX_MOVES, Move, Program, Travel, place_of
 
-MOST_TRIES = 1000
+MOST_TRIES = 1000  # of one `Retry`; more is taken for a mistake
 
 
 class Gate(NamedTuple):
@@ -32,11 +32,14 @@ class Gate(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Branch(Move):
-    """`times` is a retry's; its gate's failure counts only in the last try."""
+    """A step that reads an input, and chooses the next step by it.
+
+    `times` is a retry's number of tries. Its gate's failure counts only in the last one.
+    """
 
     gate: Gate
-    if_met: int
-    if_not: int
+    if_met: int  # the number of the next step if the condition holds
+    if_not: int  # and if it does not
     named: str  # how messages name it
     times: int = 0
     move: Move | None = None  # a probe's
@@ -44,11 +47,16 @@ class Branch(Move):
 
 @dataclass(frozen=True, slots=True)
 class _Skip(Move):
+    """A step that only says where to go on: at the step with the number `to`."""
+
     to: int
 
 
 class Block(NamedTuple):
-    """`steps` are the numbers of its moves. With no `branch`, the run goes on at `after`."""
+    """Moves that can be planned at once, and the branch that ends them.
+
+    `steps` are the numbers of its moves. With no `branch`, the run goes on at `after`.
+    """
 
     steps: Sequence[int]
     program: Program
@@ -57,7 +65,10 @@ class Block(NamedTuple):
 
 
 class Listing:
-    """Raises InputError, with the place, for a step that does not fit the cell."""
+    """A program as a flat list of numbered `steps`.
+
+    Making one raises InputError, with the place, for a step that does not fit the cell.
+    """
 
     def __init__(self, program: Program, wiring: Wiring):
         self.program, self._wiring = program, wiring
@@ -111,15 +122,17 @@ class Listing:
                 self._steps.append(self._branch(move) if isinstance(move, LOGIC) else move)
 
     def _add_if(self, move: If, depth: int) -> None:
+        """Lay it out as: the branch, `then`, a skip to the end, `otherwise`."""
         steps, branch = self._steps, self._branch(move)
         steps.append(branch)
         self._add(move.then, depth + 1)
-        steps.append(branch)
+        steps.append(branch)  # it keeps the place of the skip, whose target is not yet known
         steps[branch.if_met - 1] = replace(branch, if_not=(otherwise := len(steps)))
         self._add(move.otherwise, depth + 1)
         steps[otherwise - 1] = _Skip(len(steps))
 
     def _add_retry(self, move: Retry, depth: int) -> None:
+        """Lay it out as: `moves`, the branch, `recover`, a skip back to the start."""
         steps, first = self._steps, len(self._steps)
         self._add(move.moves, depth + 1)
         steps.append(branch := self._branch(move))
@@ -128,7 +141,7 @@ class Listing:
         steps[branch.if_not - 1] = replace(branch, if_met=len(steps))
 
     def _branch(self, move: WaitFor | Probe | If | Retry) -> Branch:
-        """As the next step, and going on after itself."""
+        """The branch for a move that is to be the next step. Both answers lead to the one after."""
         named, after = place_of([move], 0), len(self._steps) + 1
         try:
             gate, times = self._gate(move), move.times if isinstance(move, Retry) else 0

@@ -10,14 +10,25 @@ from scarakit._arm.wiring import Wiring, as_level
 from scarakit._errors import InputError
 from scarakit._motion.moves import Move
 
-DEFAULT_TIMEOUT = 60.0  # s
+DEFAULT_TIMEOUT = 60.0  # s; a wait for an input that never comes must end
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """That a digital input has this value, or that an analog one is above or below a number.
+    """A test of one of the cell's inputs.
 
-    Wherever one is taken, an input's name alone means that it is on.
+    Wherever a condition is taken, an input's name alone means that it is on.
+
+    Args:
+        input: The input's name in the cell.
+        value: The value that a digital input must have.
+        above: The number that an analog input must be above.
+        below: The number that it must be below. An analog input needs one bound, or both.
+
+    Example:
+        >>> condition = scarakit.Condition("pressure", below=0.4)
+        >>> print(condition, condition.holds(0.3), sep=": ")
+        pressure is below 0.4: True
     """
 
     input: str
@@ -27,7 +38,14 @@ class Condition:
     below: float | None = None
 
     def holds(self, reading: float) -> bool:
-        """Whether it is true of this value of the input."""
+        """Test a value of the input.
+
+        Args:
+            reading: The input's value, which is 0 or 1 for a digital one.
+
+        Returns:
+            Whether the condition is true of it. A value on a bound is neither above nor below it.
+        """
         if self.above is None and self.below is None:
             return bool(reading) == self.value
         above = -math.inf if self.above is None else self.above
@@ -41,7 +59,13 @@ class Condition:
 
 @dataclass(frozen=True, slots=True)
 class WaitFor(Move):
-    """Stand until the condition holds. After `timeout` s the run fails, if it is `required`."""
+    """Stand until a condition holds.
+
+    Args:
+        condition: What to wait for.
+        timeout: The longest wait, in s. It may be infinite.
+        required: Whether the run fails when that time is over. Otherwise it goes on.
+    """
 
     condition: Condition | str
     timeout: float = DEFAULT_TIMEOUT
@@ -51,9 +75,14 @@ class WaitFor(Move):
 
 @dataclass(frozen=True, slots=True)
 class Probe(Move):
-    """Make this move until the condition holds, and then brake on its path.
+    """Make a move until a condition holds, and then brake on its path.
 
-    The run fails if the condition holds at the start; or never does, and is `required`.
+    The run fails if the condition holds already at the start.
+
+    Args:
+        move: A move that travels, such as a ``Line``.
+        until: The condition that ends it.
+        required: Whether the run fails if the move ends and the condition has never held.
     """
 
     move: Move
@@ -64,7 +93,13 @@ class Probe(Move):
 
 @dataclass(frozen=True, slots=True)
 class If(Move):
-    """Stand, read the input, and make one of two lists of moves."""
+    """Stand, read an input, and make one of two lists of moves.
+
+    Args:
+        condition: What to test.
+        then: The moves to make if it holds.
+        otherwise: The moves to make if it does not.
+    """
 
     condition: Condition | str
     then: Sequence[Move]
@@ -73,9 +108,14 @@ class If(Move):
 
 @dataclass(frozen=True, slots=True)
 class Retry(Move):
-    """Make the moves, and wait up to `timeout` s for the condition; at most `times` in all.
+    """Make some moves again and again, until a condition holds after them.
 
-    `recover` is made between two tries. After the last, the run fails.
+    Args:
+        moves: The moves of one try.
+        until: The condition that shows success.
+        times: The most tries in all, from 1 to 1000. If the last one fails, so does the run.
+        timeout: How long to wait for the condition after each try, in s.
+        recover: The moves to make between two tries.
     """
 
     moves: Sequence[Move]
@@ -86,11 +126,11 @@ class Retry(Move):
     recover: Sequence[Move] = ()
 
 
-LOGIC = (WaitFor, Probe, If, Retry)
+LOGIC = (WaitFor, Probe, If, Retry)  # the steps that read an input
 
 
 def checked_condition(given: Condition | str, wiring: Wiring) -> Condition:
-    """Raises InputError unless it fits one of the cell's inputs."""
+    """Return a condition or a name as a Condition. Raises InputError unless it fits an input."""
     condition = given if isinstance(given, Condition) else Condition(given)
     name, analog = condition.input, wiring.input(condition.input).analog
     bounds = [as_level(each) for each in (condition.above, condition.below) if each is not None]

@@ -30,6 +30,7 @@ from scarakit._motion.legs import fit_course, joint_leg, still
 from scarakit._motion.listing import Listing, has_logic
 from scarakit._motion.moves import (
     MAX_MOVES,
+    MOST_RESERVE,
     Carry,
     Go,
     JointMove,
@@ -53,8 +54,8 @@ from scarakit._motion.targets import goal_of, solve, target_of, within_limits
 from scarakit._motion.timeline import MAX_DURATION, Timeline
 from scarakit._motion.trajectory import Trajectory
 
-_CROSSING_SAMPLES = 129
-_MOVES_TRIED = 5000  # in all, in the search for one posture
+_CROSSING_SAMPLES = 129  # points of a jump's crossing at which the tool's height is checked
+_MOVES_TRIED = 5000  # in all, in the search for one posture, which bounds the time that it takes
 
 
 def plan(
@@ -65,17 +66,40 @@ def plan(
     reserve: float = 0.0,
     progress: Callable[[float], None] | None = None,
 ) -> Trajectory:
-    """Time a program within an arm's or a cell's limits, or raise Unreachable, naming the place.
+    """Turn a program into a motion that keeps within an arm's or a cell's limits.
 
-    `start` is where the arm stands, and overrides the program's. `reserve` is the share of each
-    limit to leave unused. `progress` is called with 0 to 1. Of a program that reads inputs, every
-    branch is checked; the result is one way through it, and a note says which.
+    The whole path is checked before anything moves. Of a program that reads inputs, every branch is
+    checked; the result is one way through it, and a note says which.
+
+    Args:
+        arm: The arm, or a cell or anything else that has one.
+        program: A ``Program``, or just its moves.
+        start: The joint values at which the arm stands, in rad and m. By default they are the
+            program's ``start``, or else the arm's ``home``.
+        reserve: The share of each limit to leave unused, from 0 to 0.9. A controller needs some to
+            correct its errors with.
+        progress: A function that is called with the share of the work that is done, from 0 to 1.
+
+    Returns:
+        The trajectory, which starts and ends at rest.
+
+    Raises:
+        InputError: A move or an argument is malformed, or the program is too long.
+        Unreachable: The arm cannot make a move. The message names the move, and says why.
+
+    Example:
+        >>> arm = scarakit.Scara.load()
+        >>> moves = [scarakit.Go([0.3, 0.0, 0.1]), scarakit.Line([0.3, 0.1, 0.1], speed=0.2)]
+        >>> trajectory = scarakit.plan(arm, moves)
+        >>> end = trajectory.sample([trajectory.duration]).positions[0]
+        >>> round(arm.forward(end).y, 3)
+        0.1
     """
     arm, program = checked_arm(arm), checked_program(program)
     if start is None and program.start is not None:
         start = within_limits(arm, arm._joint_values(program.start, "the start"), "the start: ")
     first = arm.home if start is None else arm._joint_values(start, "the start")
-    reserve = checked_number(reserve, "the reserve", 0, 0.9)
+    reserve = checked_number(reserve, "the reserve", 0, MOST_RESERVE)
     if not has_logic(program):
         return plan_block(arm, program, first, reserve, progress)
     listing, starts = Listing(program, arm._wiring), [Standing(first, arm._setup.load)]
@@ -86,7 +110,7 @@ def plan(
 
 
 def checked_program(program: Program | Iterable[Move]) -> Program:
-    """As a Program, or an InputError."""
+    """Return a program or a list of moves as a Program. Raises InputError for anything else."""
     if not isinstance(program, Program | Iterable):
         raise InputError(f"a plan needs a Program or a list of moves, got {program!r:.60}")
     if not isinstance(program, Program):
@@ -118,7 +142,12 @@ def plan_block(
 
 
 class _Planner:
-    """Moves along shapes gather in a pen, and moves that blend into each other in sections."""
+    """One attempt to plan a block of moves, in order.
+
+    Consecutive moves along shapes gather in a `Pen`, as one *stroke*. A stroke or a joint move
+    becomes a `Section`, which is a path in joint space. Sections that blend into each other gather
+    until the arm must stop, and are then timed together.
+    """
 
     def __init__(
         self,
@@ -133,9 +162,10 @@ class _Planner:
         self._q = timeline.q  # where the moves so far end, but for those in the pen
         self._pen: Pen | None = None
         self._sections: list[Section] = []
-        self._blend = 0.0  # that of the last move
+        self._blend = 0.0  # m; that of the last move
 
     def run(self, *, whole: bool = True) -> Trajectory:
+        """Plan every move. An error is raised again with the place of the move that caused it."""
         line = self._line
         speeds_of(Move(), line.program)  # a fault in these is the program's, and no move's
         try:
@@ -192,6 +222,7 @@ class _Planner:
         return move.blend is not None or isinstance(before, JointMove)
 
     def _add(self, move: Move, speeds: Speeds) -> None:
+        """Plan one move, or add it to what has gathered."""
         line, arm = self._line, self._line.arm
         if isinstance(move, PathMove):
             if self._pen and self._pen.tilts and move.yaw == "tangent":
@@ -230,6 +261,7 @@ class _Planner:
     def _joint_move(
         self, goal: Array, blend: float | None, speeds: Speeds, *, avoid: bool = False
     ) -> None:
+        """Go to the joint values `goal`: straight in joint space, or with `avoid` by a route."""
         line, arm = self._line, self._line.arm
         blend = checked_number(blend or 0.0, "blend", 0)
         if avoid and is_blocked(arm, self._q, goal):
@@ -250,6 +282,7 @@ class _Planner:
             self._stop()
 
     def _jump(self, move: Jump, speeds: Speeds) -> None:
+        """Plan a plain jump; or, if that collides and the move asks to `avoid`, a way round."""
         line, q = self._line, self._q
         if move.avoid and not line.arm._scene.is_empty:
             try:  # on a timeline of its own, as a jump may fail after its first part
@@ -277,6 +310,7 @@ class _Planner:
         self._stroke(down, speeds)
 
     def _plain_jump(self, move: Jump, speeds: Speeds) -> None:
+        """Up, across and down, with no search for a way round obstacles."""
         line, arm, q = self._line, self._line.arm, self._q
         height = checked_number(move.height, "height", 0)
         clear = height if move.clear is None else checked_number(move.clear, "clear", 0, height)
@@ -323,11 +357,12 @@ class _Planner:
         return self._joint_move(goal, None, speeds)
 
     def _stroke(self, move: PathMove, speeds: Speeds) -> None:
+        """Plan one move along a shape, and stop at its end."""
         self._add(move, speeds)
         self._stop()
 
     def _stop(self) -> None:
-        """Time all that has gathered."""
+        """Time all that has gathered, so that the arm comes to rest at its end."""
         self._finish_stroke()
         sections, self._sections, line = self._sections, [], self._line
         if sections:
@@ -339,6 +374,7 @@ class _Planner:
         self._report((index + last) / 2)  # fitting counted as the first half
 
     def _finish_stroke(self) -> None:
+        """Round the corners of the pen's stroke, and fit a path in joint space to it."""
         pen, self._pen, line = self._pen, None, self._line
         tilts, stroke = (pen.tilts, pen.stroke()) if pen else (None, None)
         del pen  # of a long drawing, each of these is large
@@ -349,6 +385,7 @@ class _Planner:
         first, last = course.move[[0, -1]].tolist()
 
         def report(share: float) -> None:
+            """Report the progress of the fit, which counts as the first half of the work."""
             self._report(first + share * (last - first) / 2)
 
         try:

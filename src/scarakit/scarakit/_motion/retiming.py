@@ -23,7 +23,7 @@ from scarakit._motion.checks import LARGEST, checked_number
 from scarakit._motion.curves import NO_LENGTH
 from scarakit._motion.fitting import Impassable, JointPath, check_size, fit_joint_curve
 from scarakit._motion.legs import Leg, still, timed_legs
-from scarakit._motion.moves import Joints, Program
+from scarakit._motion.moves import MOST_RESERVE, Joints, Program
 from scarakit._motion.piecewise import Piecewise, spline_slopes, subdivide
 from scarakit._motion.speeds import Speeds, speeds_of
 from scarakit._motion.targets import within_limits
@@ -37,7 +37,6 @@ _FOR_NOISE = 0.9  # the share of the tolerance by which samples may be moved
 _MOST_WEIGHTS = 2e6  # rows times knots, in the fit that moves them, which bounds its memory
 _WORTHWHILE = 0.95  # of the duration, for which a curve through every row is given up
 _LOOKS = np.array([[0.25], [0.5], [0.75]])  # the shares of a piece at which its distance is judged
-_MOST_RESERVE = 0.9  # the share of the limits that may be left unused, as in `plan`
 _ROUNDING = 1e-8  # rad or m by which the curve may pass a joint's end
 _BETWEEN_LOOKS = 1.2  # the factor on a measured distance, for the places between `_LOOKS`
 _SHORTEST_LINE = 1e-6  # m; a shorter one is not halved, so that the halving ends
@@ -85,7 +84,7 @@ def retime(
     if not len(rows) or not (np.abs(rows) < LARGEST).all():
         raise InputError("a path needs at least one row, of finite joint values")
     tolerance = checked_number(tolerance, "the tolerance", 0, math.inf)
-    limits = Limits(arm, checked_number(reserve, "the reserve", 0, _MOST_RESERVE))
+    limits = Limits(arm, checked_number(reserve, "the reserve", 0, MOST_RESERVE))
     for number in np.flatnonzero(((rows < arm.lower) | (rows > arm.upper)).any(axis=1)):
         rows[number] = within_limits(arm, rows[number], f"row {number + 1} of the path: ")
     program = Program([Joints(rows[-1].tolist(), place="the path")], speed=speed)

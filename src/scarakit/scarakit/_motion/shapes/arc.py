@@ -23,7 +23,10 @@ _SAME_POINT = 1e-7  # m; three points this near each other, or a line, give no c
 
 @dataclass(frozen=True, slots=True)
 class Arc(PathMove):
-    """Move along the circle through the tool, `via` and `to`. One that ends at its start stays put.
+    """Move along the circle through the tool, ``via`` and ``to``.
+
+    An arc that ends at its start stays put.
+    ``Move`` describes the keywords for speed, blending and yaw.
 
     Args:
         via: A point on the way: (x, y, z), in m in the base frame.
@@ -42,9 +45,11 @@ class Arc(PathMove):
 
 
 def _arc(start: Sequence[float], via: Sequence[float], end: Sequence[float]) -> Shape:
-    """The centre is the triangle's circumcentre. With a and b the ways to `via` and to `end`::
+    """The arc from `start` through `via` to `end`, about that triangle's circumcentre.
 
-    n = a x b,   start - centre = n x (|a|^2 b - |b|^2 a) / (2 |n|^2)
+    With a and b the vectors from `start` to `via` and to `end`::
+
+        n = a x b,   start - centre = n x (|a|^2 b - |b|^2 a) / (2 |n|^2)
     """
     to_via, to_end = np.subtract(via, start)[:3], np.subtract(end, start)[:3]
     chord = math.hypot(*to_end)

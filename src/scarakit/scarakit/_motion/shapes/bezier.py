@@ -23,6 +23,12 @@ _POWER_BASIS = np.array([[-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]])
 class Bezier(PathMove):
     """Move along a cubic Bezier curve that starts at the tool.
 
+    With P0 the start, P1 and P2 the control points, P3 the end, and u from 0 to 1::
+
+        p(u) = (1 - u)^3 P0 + 3 (1 - u)^2 u P1 + 3 (1 - u) u^2 P2 + u^3 P3
+
+    ``Move`` describes the keywords for speed, blending and yaw.
+
     Args:
         first: The control point towards which it sets out: (x, y, z), in m in the base frame.
         second: The control point from which it arrives.

@@ -22,7 +22,9 @@ MAX_TURNS = 10_000  # of one circle; it bounds the memory that a mistyped number
 
 @dataclass(frozen=True, slots=True)
 class Circle(PathMove):
-    """Move round an upright axis, starting where the tool is. With `rise`, that is a helix.
+    """Move round an upright axis, starting where the tool is. With ``rise``, that is a helix.
+
+    ``Move`` describes the keywords for speed, blending and yaw.
 
     Args:
         center: A point on the axis, or (x, y) in the arm's plane, in m.
@@ -30,7 +32,13 @@ class Circle(PathMove):
         clockwise: The sense, as seen from above.
         rise: How far it climbs in all, in m.
         axis: The direction that stands for "up", where the circle is not level.
-        relative: Whether `center` counts from where the move starts.
+        relative: Whether ``center`` counts from where the move starts.
+
+    Example:
+        >>> arm = scarakit.Scara.load()
+        >>> circle = scarakit.Circle([0.28, 0.0], speed=0.2)
+        >>> round(scarakit.plan(arm, [circle], start=arm.inverse([0.33, 0.0, 0.1])).length, 3)
+        0.314
     """
 
     center: Sequence[float]
@@ -51,12 +59,14 @@ class Circle(PathMove):
         if len(center) == 2:
             center = (pen.arm.plane[:, :2] @ center).tolist()
         x, y, z = (-c if self.relative else h - c for h, c in zip(here, center, strict=False))
+        # The radius is what is left of that vector without its part along the axis u.
         above = x * ux + y * uy + z * uz
         x, y, z = x - above * ux, y - above * uy, z - above * uz
         if math.hypot(x, y, z) < NO_LENGTH:
             raise InputError("a circle starts where the tool is, and the tool is on its center")
         angle = TURN * checked_number(self.turns, "turns", 0, MAX_TURNS)
         sense = -1.0 if self.clockwise else 1.0
+        # A quarter turn later, the radius is u x radius.
         quarter = sense * (uy * z - uz * y), sense * (uz * x - ux * z), sense * (ux * y - uy * x)
         rise = checked_number(self.rise, "rise")
         return [helix(here, (x, y, z), quarter, angle, (rise * ux, rise * uy, rise * uz, 0.0))]

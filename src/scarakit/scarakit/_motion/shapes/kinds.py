@@ -26,6 +26,7 @@ class Kind(NamedTuple):
     required: tuple[str, ...] = ()
 
 
+# By the word that a program uses for each.
 KINDS = {
     "line": Kind(Line, ("to", "by")),
     "arc": Kind(Arc, ("via", "to", "by"), ("via",)),

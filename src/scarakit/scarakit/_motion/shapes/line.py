@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 class Line(PathMove):
     """Move the tool along a straight line.
 
+    ``Move`` describes the keywords for speed, blending and yaw.
+
     Args:
         to: The end: (x, y, z[, yaw]), in m and rad in the base frame.
-        relative: Whether `to` counts from where the move starts.
+        relative: Whether ``to`` counts from where the move starts.
 
     Example:
         >>> arm = scarakit.Scara.load()

@@ -21,16 +21,27 @@ from scarakit._motion.blends import SHARPEST_BLEND
 from scarakit._motion.checks import checked_number, checked_point
 from scarakit._motion.curves import NO_LENGTH, YAW_RADIUS, Curves, Stroke
 from scarakit._motion.moves import POSE_LENGTHS, YAW_MODES, PathMove
-from scarakit._motion.shapes.shape import ZERO, Shape
+from scarakit._motion.shapes.shape import TINY, ZERO, Shape
 from scarakit._motion.speeds import Speeds
 from scarakit._motion.tilts import Tilts
 
-_TYPED_TILT = 2e-3  # rad; lets 3.14 stand for pi
-_COLUMNS = 31  # numbers in a row of the pen
+_TILT_TOLERANCE = 2e-3  # rad; lets 3.14 stand for pi
+_HEADINGS_PER_RAD = 16  # samples of a shape's heading, close enough to count its whole turns
+# The numbers in a row of the pen, which holds one `Shape`:
+#   0-3    the start: x, y, z, yaw        23      whether the yaw follows the tangent
+#   4-15   the cubic's terms b, c, d      24, 25  the length, and the turning
+#   16-18  the radius                     26      the move's index
+#   19-21  the quarter                    27, 28  the speed, and the yaw speed
+#   22     the angle                      29, 30  the blend, and the tolerance
+_COLUMNS = 31
 
 
 class Pen:
-    """Collects a stroke. Its rows are plain numbers, as a drawing may have 100,000 of them."""
+    """Collects a stroke: consecutive moves along shapes, from the joint values `q` on.
+
+    `pose` is the (x, y, z, yaw) at which the shapes so far end. The rows are plain numbers, as a
+    drawing may have 100,000 of them.
+    """
 
     def __init__(self, arm: Arm, q: Array):
         self.arm, self._q, pose = arm, q, arm.forward(q)
@@ -43,6 +54,7 @@ class Pen:
         self._rounds_tangent = False
 
     def draw(self, move: PathMove, index: int, speed: Speeds) -> None:
+        """Add a move's shapes to the stroke. `index` is the move's number in its program."""
         if move.yaw is not None and move.yaw not in YAW_MODES:
             raise InputError(unknown_name("yaw", str(move.yaw), YAW_MODES))
         corner = (
@@ -64,6 +76,7 @@ class Pen:
             self._rounds_tangent = bool(self._rows[-8])
 
     def stroke(self) -> Stroke | None:
+        """All that has been drawn, as arrays; None if no move had any length."""
         if not self._rows:
             return None
         table = np.frombuffer(self._rows).reshape(-1, _COLUMNS)
@@ -82,6 +95,7 @@ class Pen:
     def _add(
         self, shape: Shape, index: int, speed: Speeds, *, tangent: bool = False, tilt: float = 0.0
     ) -> None:
+        """Append a row, unless the shape has no length. A turn of the tool counts as length too."""
         length = math.hypot(
             shape.length, YAW_RADIUS * (shape.end[3] - self.pose[3]), YAW_RADIUS * tilt
         )
@@ -92,8 +106,8 @@ class Pen:
             self._rounds_tangent = False
 
     def _add_tilting(self, shapes: Sequence[Shape], tilt: Array, index: int, speed: Speeds) -> None:
-        """The shapes share the turn by their lengths."""
-        lengths = np.array([shape.length for shape in shapes]) + 1e-300
+        """Add shapes that share the rotation vector `tilt` in proportion to their lengths."""
+        lengths = np.array([shape.length for shape in shapes]) + TINY
         for shape, step in zip(shapes, np.outer(lengths / lengths.sum(), tilt), strict=True):
             if (angle := math.hypot(*step)) * YAW_RADIUS >= NO_LENGTH:
                 self.tilts.add(len(self._rows) // _COLUMNS, step)
@@ -101,7 +115,7 @@ class Pen:
         self._yaw_lead = self.arm._yaw_of(self._orientation(self.pose[3])) - self.pose[3]
 
     def _orientation(self, yaw: float) -> Array:
-        """The tool's, where the path's own yaw is this."""
+        """The tool's 3x3 orientation in the base frame, where the path has this yaw."""
         turn = rotation_about(self.up, yaw - self._first_yaw)
         rotation: Array = turn @ self.tilts.rotation @ self.arm.matrix(self._q)[:3, :3]
         return rotation
@@ -112,7 +126,7 @@ class Pen:
         terms = np.reshape([*here, *shape.linear, *shape.higher], (4, 1, 4))
         radius, quarter, angle = np.split(np.array(shape.circular), [3, 6])
         curve = Curves(terms, radius[None], quarter[None], angle, np.array([False]), self.arm.plane)
-        u = np.linspace(0, 1, 2 + math.ceil(16 * shape.turning))
+        u = np.linspace(0, 1, 2 + math.ceil(_HEADINGS_PER_RAD * shape.turning))
         only = np.zeros(len(u), np.intp)
         level = np.ptp(curve.poses(only, u)[:, :3] @ self.arm.plane[:, :2], axis=0).max()
         tangent = bool(level >= NO_LENGTH)  # straight up or down has no heading
@@ -157,7 +171,7 @@ class Pen:
                 return x, y, z, yaw
             if (
                 tilt := math.acos(np.clip(rotation @ now.T @ self.up @ self.up, -1, 1))
-            ) > _TYPED_TILT:
+            ) > _TILT_TOLERANCE:
                 raise Unreachable(
                     f"the pose has a tilt of {math.degrees(tilt):.3g} deg from the tool's own "
                     "direction, and a path that tilts the tool needs six joints"

@@ -13,7 +13,8 @@ from scarakit._geometry import Array
 if TYPE_CHECKING:
     pass
 
-ZERO = (0.0, 0.0, 0.0)
+ZERO = (0.0, 0.0, 0.0)  # the zero vector in x, y and z
+TINY = 1e-300  # far below any real length or its square; it keeps a division by zero away
 
 # Times a cubic's terms, this gives eight chords along it: enough to estimate its length and bend.
 _CHORDS = np.diff(np.linspace(0, 1, 9)[:, None] ** [1, 2, 3], axis=0)
@@ -61,7 +62,7 @@ def cubic(terms: Array, end: Sequence[float]) -> Shape:
     """The curve with the `terms` b, c and d, (3, 4), which ends at the pose `end`."""
     steps = _CHORDS @ terms[:, :3]
     lengths = np.sqrt((steps * steps).sum(axis=1))
-    cosines = (steps[1:] * steps[:-1]).sum(axis=1) / np.maximum(lengths[1:] * lengths[:-1], 1e-300)
+    cosines = (steps[1:] * steps[:-1]).sum(axis=1) / np.maximum(lengths[1:] * lengths[:-1], TINY)
     turning = _HIDDEN_TURNING + float(np.arccos(np.maximum(np.minimum(cosines, 1), -1)).sum())
     flat = terms.ravel().tolist()
     return Shape(end, float(lengths.sum()), flat[:4], flat[4:], turning=turning)

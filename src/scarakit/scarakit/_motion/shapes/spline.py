@@ -26,6 +26,8 @@ _WRAPPED_KNOTS = 32
 class Spline(PathMove):
     """Move along a smooth curve, from the tool through these points.
 
+    ``Move`` describes the keywords for speed, blending and yaw.
+
     Args:
         through: The points, each (x, y, z[, yaw]), in m and rad in the base frame.
         relative: Whether each counts from where the move starts.
@@ -45,7 +47,10 @@ class Spline(PathMove):
 
 
 def _spline(points: Array) -> list[Shape]:
-    """A cubic spline by chord length, which ends in parabolas, or is periodic if it closes."""
+    """The pieces of a cubic spline through the poses `points`, (n, 4).
+
+    Its parameter is the chord length. It ends in parabolas, or is periodic if it closes.
+    """
     points = points[np.append(True, distances(np.diff(points, axis=0)) >= NO_LENGTH)]
     count = len(points) - 1
     if count < 2:
@@ -56,6 +61,7 @@ def _spline(points: Array) -> list[Shape]:
     steps = steps[np.arange(-margin, count + margin) % count]
     widths = distances(steps)
     chords = steps.T / widths
+    # Second divided differences, which give the slopes of the parabolas at the two ends.
     bends = np.diff(chords) / (widths[:-1] + widths[1:])
     cut = np.zeros(len(widths) + 1, bool)
     cut[[0, -1]] = True
