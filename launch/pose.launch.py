@@ -2,7 +2,7 @@
 
 from launch.actions import Shutdown
 
-from scarakit._body.description import read_description
+from scarakit._for_nodes import described
 from scarakit_nodes._launch import CONFIG, describe, flag, node
 
 ARGUMENTS = {
@@ -23,7 +23,7 @@ def actions(given):
     example = CONFIG / "poses" / f"{file}.yaml"
     texts = {
         "pose_file": str(example) if example.is_file() else file,
-        "robot_description": given["urdf"] and read_description(given["urdf"]),
+        "robot_description": given["urdf"] and described({"urdf": given["urdf"]}),
         "floating": given["floating"],
         "limits": given["limits"],
         "frame": "world",

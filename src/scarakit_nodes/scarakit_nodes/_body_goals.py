@@ -7,19 +7,28 @@ from typing import Any
 
 from scarakit_msgs.msg import BodyGoal
 
-from scarakit import CenterOfMassGoal
-from scarakit._body.model import Model
-from scarakit._errors import InputError
-from scarakit._ik import goals
+from scarakit import (
+    AlignGoal,
+    Body,
+    CenterOfMassGoal,
+    InputError,
+    LookAtGoal,
+    OrientationGoal,
+    PoleGoal,
+    PoseGoal,
+    PositionGoal,
+    PostureGoal,
+)
+from scarakit._for_nodes import Goal
 from scarakit_nodes._conversions import to_matrix
 
 
-def from_goals(model: Model, messages: Sequence[Any]) -> list[goals.Goal]:
+def from_goals(body: Body, messages: Sequence[Any]) -> list[Goal]:
     found = []
     for number, message in enumerate(messages, 1):
         try:
             posture = message.kind == BodyGoal.POSTURE
-            found.append(_posture(model, message) if posture else _link_goal(message))
+            found.append(_posture(body, message) if posture else _link_goal(message))
         except InputError as error:
             raise InputError(f"goal {number}: {error}") from error
     return found
@@ -29,7 +38,7 @@ def _xyz(vector: Any) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
 
 
-def _link_goal(message: Any) -> goals.Goal:
+def _link_goal(message: Any) -> Goal:
     kind, link, target = message.kind, message.link, _xyz(message.target)
     options: dict[str, Any] = {"strict": message.strict}
     if not message.weight < 0:
@@ -37,33 +46,33 @@ def _link_goal(message: Any) -> goals.Goal:
     if kind in (BodyGoal.ALIGN, BodyGoal.LOOK_AT) and any(_xyz(message.axis)):
         options["axis"] = _xyz(message.axis)
     if kind == BodyGoal.POSITION:
-        return goals.PositionGoal(link, target, offset=_xyz(message.offset), **options)
+        return PositionGoal(link, target, offset=_xyz(message.offset), **options)
     if kind == BodyGoal.ORIENTATION:
         turn = message.orientation
-        return goals.OrientationGoal(link, (*_xyz(turn), turn.w), **options)
+        return OrientationGoal(link, (*_xyz(turn), turn.w), **options)
     if kind == BodyGoal.POSE:
         pose = to_matrix(message.target, message.orientation)
-        return goals.PoseGoal(link, pose, orientation_weight=message.orientation_weight, **options)
+        return PoseGoal(link, pose, orientation_weight=message.orientation_weight, **options)
     if kind == BodyGoal.ALIGN:
-        return goals.AlignGoal(link, _xyz(message.direction), **options)
+        return AlignGoal(link, _xyz(message.direction), **options)
     if kind == BodyGoal.LOOK_AT:
-        return goals.LookAtGoal(link, target, offset=_xyz(message.offset), **options)
+        return LookAtGoal(link, target, offset=_xyz(message.offset), **options)
     if kind == BodyGoal.POLE:
         ends: dict[str, Any] = {"start": message.start or None, "end": message.end or None}
-        return goals.PoleGoal(link, target, **ends, **options)
+        return PoleGoal(link, target, **ends, **options)
     if kind == BodyGoal.CENTER_OF_MASS:
         options |= {"up": _xyz(message.direction)} if any(_xyz(message.direction)) else {}
         return CenterOfMassGoal(target, over=list(message.over), radius=message.radius, **options)
     raise InputError(f"there is no kind {kind}; see BodyGoal")
 
 
-def _posture(model: Model, message: Any) -> goals.Goal:
+def _posture(body: Body, message: Any) -> Goal:
     names, values = message.joints, list(message.rest)
-    sizes = [len(model.neutral[model.q_slice(name)]) for name in names]
+    sizes = [len(body.neutral[body.q_slice(name)]) for name in names]
     if sum(sizes) != len(values) or len(message.weights) not in (0, len(names)):
         raise InputError(
             f"its joints need {sum(sizes)} values of rest, and {len(names)} weights or none; "
             f"got {len(values)} and {len(message.weights)}"
         )
     rest = {name: [values.pop(0) for _ in range(n)] for name, n in zip(names, sizes, strict=True)}
-    return goals.PostureGoal(rest, weights=dict(zip(names, message.weights, strict=False)))
+    return PostureGoal(rest, weights=dict(zip(names, message.weights, strict=False)))

@@ -9,10 +9,9 @@ import numpy as np
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
-from scarakit._body.model import Model
-from scarakit._body.parts import Shape
-from scarakit._geometry import Array, quaternion_from_rotation
-from scarakit._ik.goals import Goal, target_point
+from scarakit import Body, Shape
+from scarakit._for_nodes import Goal, target_point
+from scarakit.geometry import Array, quaternion_from_rotation
 from scarakit_nodes._conversions import fill_pose
 
 _GREY = (0.62, 0.66, 0.70, 1.0)
@@ -28,12 +27,12 @@ _TYPES = {
 class Markers:
     """The visuals, a line along each bone, and the goals' points. A zero stamp means any time."""
 
-    def __init__(self, model: Model, frame: str):
-        self._model, self._frame = model, frame
-        origins = [pose[:3, 3] for pose in model.forward_all(model.neutral).values()]
+    def __init__(self, body: Body, frame: str):
+        self._body, self._frame = body, frame
+        origins = [pose[:3, 3] for pose in body.forward_all(body.neutral).values()]
         size = float(np.linalg.norm(np.ptp(origins, axis=0))) or 1.0
         self._shapes = [
-            (link.name, shape) for link in model.links.values() for shape in link.visuals
+            (link.name, shape) for link in body.links.values() for shape in link.visuals
         ]
         self._solids = [self._solid(i, shape) for i, (_, shape) in enumerate(self._shapes)]
         self._bones = self._marker("bones", Marker.LINE_LIST, (0.005 * size, 0, 0), _GREY)
@@ -44,14 +43,14 @@ class Markers:
         self._goals.action = Marker.ADD if self._goals.points else Marker.DELETE
 
     def at(self, q: Array) -> Any:
-        poses = self._model.forward_all(q)
+        poses = self._body.forward_all(q)
         for marker, (link, shape) in zip(self._solids, self._shapes, strict=True):
             pose = poses[link] @ shape.origin
             turn = quaternion_from_rotation(pose[:3, :3])
             fill_pose(marker.pose, pose[:3, 3].tolist(), turn.tolist())
         ends = (
             end
-            for joint in self._model.joints.values()
+            for joint in self._body.joints.values()
             if joint.kind != "floating"
             for end in (joint.parent, joint.child)
         )

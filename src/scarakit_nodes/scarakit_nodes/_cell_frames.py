@@ -8,9 +8,9 @@ from geometry_msgs.msg import Point, TransformStamped
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from scarakit._arm.arm import Arm
-from scarakit._arm.setup import offset_pose
-from scarakit._geometry import Array, quaternion_from_rotation
+from scarakit import Arm
+from scarakit._for_nodes import FixedFrames
+from scarakit.geometry import Array, quaternion_from_rotation
 from scarakit_nodes._conversions import fill_pose
 from scarakit_nodes._node import LATCHED, BaseNode
 
@@ -19,11 +19,7 @@ _AXIS = 0.1  # the length of a marker's axes, as a share of the reach
 
 def publish_frames(node: BaseNode, arm: Arm) -> None:
     """Once; both topics are latched."""
-    equipment = arm._setup.equipment
-    frames = [(arm.base, name, pose) for name, pose in equipment.frames.items()]
-    frames += [
-        (arm.tool, name, offset_pose(t.offset)) for name, t in equipment.tools.items() if name
-    ]
+    frames = FixedFrames(arm).of_the_cell()
     if not frames:
         return
     markers = [marker for frame in frames for marker in _markers(*frame, _AXIS * arm.reach)]

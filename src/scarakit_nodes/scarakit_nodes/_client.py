@@ -10,12 +10,8 @@ from typing import Any
 
 from scarakit_msgs.srv import ComputeFK
 
-from scarakit._control.outcome import Code, RequestFailed
-from scarakit._execution.status import Progress
-from scarakit._geometry import Pose
-from scarakit._robot.commands import Commands
-from scarakit._robot.handles import MoveResult
-from scarakit._robot.queue import Queue
+from scarakit import Code, MoveResult, Pose, Progress, RequestFailed
+from scarakit._for_nodes import Commands
 from scarakit_nodes._connection import Connection
 from scarakit_nodes._conversions import to_feedback
 from scarakit_nodes._port import StackPort
@@ -36,7 +32,7 @@ class Client(Commands):
         self._connection = Connection(namespace, timeout)
         self._port = StackPort(self._connection)
         self._forward = self._connection.node.create_client(ComputeFK, "forward_kinematics/compute")
-        super().__init__(Queue(self._port))
+        super().__init__(self._port)
         atexit.register(self.close)
 
     def __enter__(self) -> Client:

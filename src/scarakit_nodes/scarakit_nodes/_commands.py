@@ -9,9 +9,8 @@ from typing import Any
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from scarakit._arm.arm import Arm
-from scarakit._control.streaming import Segment
-from scarakit._errors import InputError
+from scarakit import Arm, InputError
+from scarakit._for_nodes import Segment
 from scarakit_nodes._conversions import set_stamp
 from scarakit_nodes._parameters import Parameters
 

@@ -14,8 +14,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from scarakit._control.outcome import Code, RequestFailed
-from scarakit._errors import InputError
+from scarakit import Code, InputError, RequestFailed
 
 _ASK_AGAIN = 3.0  # s
 _COMPILING = 60.0  # s

@@ -9,19 +9,13 @@ from typing import Any
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
+from scarakit_msgs import msg
 from scarakit_msgs.action import Move
-from scarakit_msgs.msg import Load
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from scarakit._arm import equipment
-from scarakit._arm.arm import Arm
-from scarakit._control.outcome import Code, RequestFailed, code_of
-from scarakit._errors import InputError, ScarakitError
-from scarakit._execution.status import Progress
-from scarakit._geometry import Array, rotation_from_quaternion, transform
-from scarakit._motion.checks import LARGEST
-from scarakit._motion.trajectory import Samples
-from scarakit._sources.foreign import Waypoints, waypoints
+from scarakit import Arm, Code, InputError, Progress, RequestFailed, Samples, ScarakitError
+from scarakit._for_nodes import LARGEST, Load, Waypoints, code_of
+from scarakit.geometry import Array, rotation_from_quaternion, transform
 
 
 def seconds(stamp: Any) -> float:
@@ -109,11 +103,16 @@ def from_trajectory(arm: Arm, message: Any, now: float) -> Waypoints:
         (seconds(point.time_from_start), point.positions, point.velocities, point.accelerations)
         for point in message.points
     ]
-    return waypoints(arm, message.joint_names, stamp - now if stamp else 0.0, points)
+    return Waypoints.of(arm, message.joint_names, stamp - now if stamp else 0.0, points)
 
 
-def to_load(load: equipment.Load) -> Any:
-    return Load(tool=load.tool, payload=float(load.payload), part=load.part)
+def to_load(load: Load) -> Any:
+    return msg.Load(tool=load.tool, payload=float(load.payload), part=load.part)
+
+
+def from_load(message: Any) -> Load:
+    """Return what a Load message says."""
+    return Load(message.tool, message.payload, message.part)
 
 
 def to_feedback(progress: Progress) -> Any:

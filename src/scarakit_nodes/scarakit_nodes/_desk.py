@@ -2,56 +2,35 @@
 
 from __future__ import annotations
 
-import json
-import math
 from typing import Any
 
 from rclpy.parameter import Parameter
 from scarakit_msgs.srv import Ask
 from std_msgs.msg import String
 
-from scarakit._errors import InputError, ScarakitError
-from scarakit._execution.panel import Panel
-from scarakit._robot.encoding import decode, encode
+from scarakit import Controller, ScarakitError
+from scarakit._for_nodes import BoardController, Desk
 from scarakit_nodes._conversions import answer, refuse
 from scarakit_nodes._node import BaseNode
-
-PANEL, ROWS = "_motion/panel", "_motion/rows"
-ROWS_KEPT = 200  # messages that may wait for a slow client
-_ROWS_EVERY = 0.05  # s
+from scarakit_nodes._private_names import PANEL, ROWS, ROWS_KEPT
 
 
-class Desk:
-    """Rows are gathered only while someone listens."""
+def open_desk(node: BaseNode, controller: Controller | BoardController) -> Desk:
+    """Open the service and the topic. Call the desk's `note_cycle` after each control cycle."""
 
-    def __init__(self, node: BaseNode, panel: Panel):
-        self._node, self._panel = node, panel
-        node.create_service(Ask, PANEL, self._asked)
-        self._publisher = node.create_publisher(String, ROWS, ROWS_KEPT)
-        self._rows: list[Any] | None = None
-        self._sent_at = -math.inf
-
-    def note_cycle(self, now: float) -> None:
-        """Call it after each."""
-        if self._rows is not None:
-            self._rows.append(self._panel.row())
-        if not 0 <= now - self._sent_at < _ROWS_EVERY:
-            if self._rows:
-                self._publisher.publish(String(data=json.dumps([now, self._rows])))
-            self._rows, self._sent_at = (
-                [] if self._publisher.get_subscription_count() else None,
-                now,
-            )
-
-    def _asked(self, request: Any, reply: Any) -> Any:
+    def take_request(request: Any, reply: Any) -> Any:
         try:
-            name, arguments = decode(request.request)
-            reply.answer = encode(self._panel._answer(name, arguments))
-        except (ValueError, TypeError, ScarakitError) as error:
-            return refuse(
-                reply, error if isinstance(error, ScarakitError) else InputError(str(error))
-            )
-        if name == "scale":
-            scale = self._panel.look()["speed_scale"]
-            self._node.set_parameters([Parameter("speed_scale", value=scale)])
+            reply.answer = desk.answer(request.request)
+        except ScarakitError as error:
+            return refuse(reply, error)
         return answer(reply)
+
+    node.create_service(Ask, PANEL, take_request)
+    rows = node.create_publisher(String, ROWS, ROWS_KEPT)
+    desk = Desk(
+        controller,
+        send_rows=lambda text: rows.publish(String(data=text)),
+        has_listener=lambda: bool(rows.get_subscription_count()),
+        scaled=lambda scale: node.set_parameters([Parameter("speed_scale", value=scale)]),
+    )
+    return desk

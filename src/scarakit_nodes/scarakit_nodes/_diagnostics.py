@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from scarakit._control.controller import Controller
+from scarakit import Controller
 from scarakit_nodes._conversions import set_stamp
 from scarakit_nodes._node import BaseNode
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
 
-from scarakit._files.shipped import shipped
+from scarakit._for_nodes import shipped
 
 _JAZZY, _KILTED = 7, 9  # rclpy's major version in each; Humble has 3
 

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from scarakit._arm.arm import Arm
-from scarakit._arm.chain import fixed_frames
-from scarakit._arm.setup import Setup, offset_pose
-from scarakit._errors import InputError, unknown_name
-from scarakit._geometry import Array
+from scarakit import Arm, InputError
+from scarakit._for_nodes import FixedFrames, unknown_name
+from scarakit.geometry import Array
 from scarakit_nodes._conversions import seconds, to_matrix
 from scarakit_nodes._node import BaseNode
 
@@ -20,10 +18,7 @@ _OLDEST_TRANSFORM = 1.0  # s; a moving frame that has not been heard of for long
 class Frames:
     def __init__(self, node: BaseNode, arm: Arm, *, in_control_loop: bool = False):
         self._node, self._base = node, arm.base
-        robot = arm._setup.robot
-        self._on_base = fixed_frames(robot, arm.base) | {"": np.eye(4)}
-        self._on_base |= arm._setup.equipment.frames
-        self._on_tool = fixed_frames(robot, arm.tool)
+        self._fixed = FixedFrames(arm)
         try:
             from scarakit_nodes._transforms import Transforms
         except ImportError:
@@ -40,21 +35,17 @@ class Frames:
         matrix = given if frame in ("", self._base) else self.in_base(frame, stamp) @ given
         return matrix[:3, 3] if position_only else matrix
 
-    def twist(self, message: Any, setup: Setup) -> tuple[list[float], str]:
+    def twist(self, message: Any, arm: Arm) -> tuple[list[float], str]:
         """The tool's velocity from a TwistStamped, and its frame as a jog takes it."""
         linear, angular = message.twist.linear, message.twist.angular
         values = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
         frame = message.header.frame_id.lstrip("/")
         if frame in ("", self._base):
             return values, "base"
-        if frame in setup.equipment.tools:
+        if frame in arm._setup.equipment.tools:
             return values, frame
-        if frame in self._on_tool:
-            # A tool's offset turns its axes, but not those of the link that it is measured from.
-            kind, rotation = (
-                "tool",
-                offset_pose(setup.end_effector.offset)[:3, :3].T @ self._on_tool[frame][:3, :3],
-            )
+        if frame in self._fixed.on_tool:
+            kind, rotation = "tool", self._fixed.rotation_to_tool(frame, arm)
         else:
             kind, rotation = "base", self.in_base(frame)[:3, :3]
         with np.errstate(all="ignore"):  # the controller refuses what is not finite
@@ -63,9 +54,9 @@ class Frames:
     def in_base(self, frame: str, stamp: float = 0.0) -> Array:
         """Where the frame was at this time. As in tf2, a stamp of 0 means the latest."""
         frame = frame.lstrip("/")
-        if frame in self._on_base:
-            return self._on_base[frame]
-        problem = unknown_name("frame", frame, filter(None, self._on_base))
+        if frame in self._fixed.on_base:
+            return self._fixed.on_base[frame]
+        problem = unknown_name("frame", frame, filter(None, self._fixed.on_base))
         if self._transforms is None:
             raise InputError(f"{problem}; other frames need tf2_ros")
         try:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import copy
 import math
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -16,30 +15,25 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from scarakit_msgs.action import Move
-from scarakit_msgs.srv import PlanPath
+from scarakit_msgs.msg import News
+from scarakit_msgs.srv import Ask, PlanPath
 from std_msgs.msg import String
 
-from scarakit._arm.arm import Arm
-from scarakit._control.outcome import Code, Outcome, RequestFailed
-from scarakit._errors import InputError, ScarakitError
-from scarakit._execution.executor import Executor
-from scarakit._execution.jobs import Order, Resumption
-from scarakit._execution.link import Link
-from scarakit._execution.tasks import Task
-from scarakit._execution.work import SWITCH_INTERVAL
-from scarakit._motion.moves import DEFAULT_SPEED, Go, Joints, Program
-from scarakit._motion.planner import plan
-from scarakit._sources.foreign import MAX_POINTS
+from scarakit import Arm, Code, Go, InputError, Joints, Program, RequestFailed, ScarakitError, plan
+from scarakit._for_nodes import MAX_POINTS, Dispatcher, Task, Work
 from scarakit_nodes._conversions import answer, known, refuse, to_feedback, to_trajectory
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import best_effort
 from scarakit_nodes._node import LATCHED, PLACE_TOPIC, ArmNode
 from scarakit_nodes._paths import PathDisplay
-from scarakit_nodes._sender import BEAT
-from scarakit_nodes._sessions import Sessions
+from scarakit_nodes._private_names import NEWS, NEWS_QOS, QUEUE, RECEIPTS
 from scarakit_nodes._tasks import program_of
 from scarakit_nodes._work import in_a_thread
 
+if TYPE_CHECKING:  # each subclass loads only the link that it uses
+    from scarakit._for_nodes import BoardLink, Sender
+
+_BEAT = 0.04  # s between two references
 _POINT_RATE = 100.0  # of a JointTrajectory
 _LINGER = 0.3  # s after the last move before the exit, for its result to get out
 
@@ -60,12 +54,12 @@ class Generator(ArmNode):
     def beat(self) -> None:
         """Called in each beat, before the executor's step."""
 
-    def serve(self, link: Link) -> None:
+    def serve(self, link: Sender | BoardLink) -> None:
         """Open the action, the service and the topics."""
         self._link, prefix = link, self._prefix
         p = self.parameters
         self._goal_speed = p.number(
-            "goal_speed", DEFAULT_SPEED, "The ceiling for goals by topic, in m/s.", 1e-4, 100
+            "goal_speed", Program.speed, "The ceiling for goals by topic, in m/s.", 1e-4, 100
         )
         if p.flag(
             "goal_topics",
@@ -88,37 +82,49 @@ class Generator(ArmNode):
         )
         self._paths = PathDisplay(self)
         self._places, self._place = self.create_publisher(String, PLACE_TOPIC, LATCHED), ""
-        self._executor = Executor(
-            link, self.create_guard_condition(self.step).trigger, self._changed
-        )
-        self._sessions = Sessions(self, self._add, self._cancel, self.step)
-        self._owner: object = None  # of the tasks in the queue: a session, or a goal's handle
+        self._serve_clients()
         self._goal: tuple[Task, Any, Any] | None = None  # with its handle and its result's future
         self._ended_at = -math.inf
-        self._timer = self.create_timer(BEAT, partial(self.step, beat=True))
+        self._timer = self.create_timer(_BEAT, partial(self.step, beat=True))
         self._timer.cancel()
-        sys.setswitchinterval(SWITCH_INTERVAL)
+        Work.switch_often()
 
     def on_arm(self, arm: Arm) -> None:
         self._frames = Frames(self, arm)
 
-    def _add(self, owner: object, order: Order, requested: float, after: Task | None) -> Task:
-        if self.leaving:
-            raise RequestFailed(Code.STOPPED, "the path generator is shutting down")
-        if self._executor.queue and owner is not self._owner:
-            raise RequestFailed(Code.BUSY, "a move is running, and goes on")
-        self._owner = owner
-        return self._executor.add(order, requested, after)
+    def _serve_clients(self) -> None:
+        """Make the dispatcher, and open the private service and topics of Python clients."""
+        about = "Seconds without one of our clients before its move brakes."
+        timeout = self.parameters.number("client_timeout", 0.7, about, 0.1, 60)
+        publisher = self.create_publisher(News, NEWS, NEWS_QOS)
+        self._dispatcher = Dispatcher(
+            self,
+            self._link,
+            wake=self.create_guard_condition(self.step).trigger,
+            changed=self._changed,
+            step=self.step,
+            send_news=lambda news: publisher.publish(News(**news._asdict())),
+            client_timeout=timeout,
+        )
+        self._executor, self._sessions = self._dispatcher.executor, self._dispatcher.sessions
+        self.create_subscription(News, RECEIPTS, self._take_receipt, NEWS_QOS)
+        self.create_service(Ask, QUEUE, self._take_request)
 
-    def _cancel(self, owner: object, outcome: Outcome) -> None:
-        if owner is self._owner:
-            self._executor.cancel(outcome)
+    def _take_receipt(self, receipt: Any) -> None:
+        self._sessions.take_receipt(receipt.session, receipt.time, receipt.serial)
+
+    def _take_request(self, request: Any, reply: Any) -> Any:
+        try:
+            self._sessions.take_request(request.request)
+        except ScarakitError as error:
+            return refuse(reply, error)
+        return answer(reply)
 
     def step(self, *, beat: bool = False) -> None:
         """On any news, and in each beat while there is anything to do."""
         executor, (task, handle, _) = self._executor, self._goal or (None, None, None)
         if handle is not None and handle.is_cancel_requested:
-            self._cancel(handle, Outcome(Code.CANCELED, "canceled"))
+            self._dispatcher.cancel(handle)
         self._sessions.admit()
         if beat:
             self.beat()
@@ -142,7 +148,6 @@ class Generator(ArmNode):
             self._places.publish(String(data=place))
 
     def _changed(self, task: Task) -> None:
-        self._sessions.changed(task)
         if part := self._executor.part:
             self._paths.show(part.plan)
         if (outcome := task.status.outcome) is None:
@@ -154,19 +159,25 @@ class Generator(ArmNode):
             done, self._goal = self._goal[2], None
             done.set_result(task.status)
 
-    def _begin(self, order: Order, handle: Any) -> Any:
+    def _begin(
+        self,
+        program: Callable[[Arm, list[float]], Program],
+        handle: Any,
+        line: int | None = None,
+        slot: int | None = None,
+    ) -> Any:
         """A task that is no Python client's. Returns the future of its status."""
         done = Future()
-        self._goal = self._add(handle or done, order, self.now(), None), handle, done
+        self._goal = self._dispatcher.start(handle or done, program, line, slot), handle, done
         self.step()
         return done
 
     async def _move(self, handle: Any) -> Any:
         goal = handle.request
-        where = Resumption(None, goal.line or None, goal.slot or None)
-        order = Order(lambda arm, _: program_of(goal, arm), 0, where if any(where) else None)
         try:
-            status = await self._begin(order, handle)
+            status = await self._begin(
+                lambda arm, _: program_of(goal, arm), handle, goal.line or None, goal.slot or None
+            )
             result = Move.Result(duration=status.duration, max_error=status.max_error)
             result.contact = list(status.contact.pose) if status.contact else []
             answer(result, *status.outcome)
@@ -182,7 +193,7 @@ class Generator(ArmNode):
 
     def _clicked(self, program: Callable[[Any, Arm, list[float]], Program], message: Any) -> None:
         try:
-            self._begin(Order(partial(program, message)), None)
+            self._begin(partial(program, message), None)
         except ScarakitError as error:
             self.complain("goal", f"refused: {error}")
 
@@ -209,7 +220,7 @@ class Generator(ArmNode):
             return refuse(reply, error)
 
     def begin_exit(self) -> None:
-        self._executor.cancel(Outcome(Code.STOPPED, "the path generator is shutting down"))
+        self._dispatcher.shut_down()
         self.step()
 
     def may_exit(self) -> bool:

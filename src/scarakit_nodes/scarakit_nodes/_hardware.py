@@ -10,9 +10,7 @@ from array import array
 
 from rclpy.duration import Duration
 
-from scarakit._control.controller import Controller
-from scarakit._control.outcome import Code
-from scarakit._control.streaming import Stream
+from scarakit import Code, Controller
 from scarakit_nodes._commands import COMMAND_TOPICS, COMMAND_TYPES, SegmentMessages, command_order
 from scarakit_nodes._graph import Finding
 from scarakit_nodes._graph.listeners import Listeners
@@ -68,11 +66,10 @@ class Hardware:
         return next(filter(None, self._warnings.values()), "")
 
     def send(self, command: list[float] | None) -> None:
-        output = self._controller._output
         if command is not None:
             self._message.data = array("d", [command[joint] for joint in self._order])
             self._publisher.publish(self._message)
-        elif isinstance(output, Stream) and (segment := output.segment()):
+        elif segment := self._controller._output.segment():
             self._publisher.publish(self._segments.of(segment, self._clock_offset))
 
     def flush(self) -> None:

@@ -15,9 +15,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
-from scarakit._arm.arm import Arm
-from scarakit._control.sensing.joint_states import JointStates
-from scarakit._errors import InputError
+from scarakit import Arm, InputError
+from scarakit._for_nodes import JointStates
 from scarakit_nodes._conversions import seconds
 from scarakit_nodes._distro import sequence_number
 

@@ -9,9 +9,8 @@ from typing import Any
 from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import JointState
 
-from scarakit._board.controller import BoardController
-from scarakit._control.controller import Controller
-from scarakit._errors import InputError, ScarakitError, unknown_name
+from scarakit import Controller, InputError, ScarakitError
+from scarakit._for_nodes import BoardController, unknown_name
 from scarakit_nodes._conversions import seconds
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import Inbox, best_effort
@@ -25,7 +24,7 @@ class Jogs:
         self._node, self._controller = node, controller
         self._frames = Frames(node, controller.arm, in_control_loop=True)
         topics = [
-            ("cmd_twist", TwistStamped, lambda m: self._frames.twist(m, controller.arm._setup)),
+            ("cmd_twist", TwistStamped, lambda m: self._frames.twist(m, controller.arm)),
             ("cmd_joint_velocity", JointState, lambda m: self._rates(m.name, m.velocity)),
         ]
         try:

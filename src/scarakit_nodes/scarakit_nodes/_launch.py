@@ -13,21 +13,15 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from scarakit._arm.chain import choose_base
-from scarakit._body.tools import choose_tool
-from scarakit._body.urdf import parse_urdf
-from scarakit._cell.cell import Cell, described, load_cell
-from scarakit._cell.options import CELL, OPTIONS, from_text
-from scarakit._cell.urdf import cell_urdf
-from scarakit._errors import InputError, ScarakitError
+from scarakit import InputError
+from scarakit._for_nodes import ALL_OPTIONS, LaunchedRobot
 
 CONFIG = Path(get_package_share_directory("scarakit_bringup"), "config")
 
 # Each argument has its default and its description.
 Arguments = Mapping[str, tuple[str, str]]
-_OPTIONS = {"cell": CELL, **OPTIONS}
 ROBOT: Arguments = {
-    **{name: ("", f"{each.about[0].upper()}{each.about[1:]}.") for name, each in _OPTIONS.items()},
+    **{name: ("", each.sentence) for name, each in ALL_OPTIONS.items()},
     "namespace": ("", "The namespace of all nodes and topics."),
     "gui": ("true", "Start RViz."),
 }
@@ -68,21 +62,6 @@ def flag(given: Mapping[str, str], name: str) -> bool:
     return word in ("true", "1")
 
 
-def options_of(given: Mapping[str, str]) -> dict[str, Any]:
-    """The robot's options that are given."""
-    options = {}
-    for name, option in OPTIONS.items():
-        try:
-            options[name] = from_text(option, given[name])
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from error
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def cell_of(given: Mapping[str, str]) -> Cell:
-    return load_cell(given["cell"] or None, options_of(given))
-
-
 def has_robot(given: Mapping[str, str]) -> bool:
     """Whether the arguments name one."""
     return bool(given["cell"] or given["urdf"] or given["dh"])
@@ -90,9 +69,7 @@ def has_robot(given: Mapping[str, str]) -> bool:
 
 def description_of(given: Mapping[str, str]) -> str:
     """The URDF to publish. A plain one need not be an arm's, as any robot can be looked at."""
-    if given["cell"] or given["dh"]:
-        return cell_urdf(cell_of(given))[0]
-    return described(options_of(given))
+    return LaunchedRobot(given).description()
 
 
 def node(
@@ -116,7 +93,7 @@ def arm_nodes(
     names: tuple[str, ...], given: Mapping[str, str], urdf: str, **fixed: str
 ) -> list[Any]:
     """If one of them ends, all do. Without `urdf` they wait for the topic robot_description."""
-    texts = {name: given.get(name, "") for name in (*_PASSED_ON, *_OPTIONS)} | fixed
+    texts = {name: given.get(name, "") for name in (*_PASSED_ON, *ALL_OPTIONS)} | fixed
     texts["physics"] = given.get("physics", "")
     texts["use_shipped_arm"] = "true" if urdf and not has_robot(given) else ""
     if given["urdf"] and not given["cell"]:  # expanded once, and with the hardware's block
@@ -136,8 +113,7 @@ def displays(given: Mapping[str, str], urdf: str, *, publish: bool) -> list[Any]
             )
         )
     if flag(given, "gui"):
-        frame = cell_of(given).arm.base if given["cell"] else given["base"]
-        frame = frame or _base_of(urdf, given.get("tool", ""))
+        frame = LaunchedRobot(given).base(urdf)
         found.append(
             node(
                 "rviz2",
@@ -148,13 +124,3 @@ def displays(given: Mapping[str, str], urdf: str, *, publish: bool) -> list[Any]
             )
         )
     return found
-
-
-def _base_of(urdf: str, tool: str) -> str:
-    if not urdf:
-        return "base_link"
-    model = parse_urdf(urdf)
-    try:
-        return choose_base(model, tool or choose_tool(model, None)[0])
-    except ScarakitError:  # any robot can be looked at
-        return model.root

@@ -9,7 +9,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import rclpy
@@ -23,11 +22,8 @@ from scarakit_msgs.msg import Load, Obstacles
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from scarakit._arm.arm import Arm
-from scarakit._cell.cell import load_cell
-from scarakit._cell.options import CELL, OPTIONS
-from scarakit._cell.scene import with_obstacles
-from scarakit._errors import ScarakitError
+from scarakit import Arm, ScarakitError
+from scarakit._for_nodes import ALL_OPTIONS, load_cell
 from scarakit_nodes._conversions import known
 from scarakit_nodes._distro import event_callbacks, prefer_udp
 from scarakit_nodes._graph.presence import PERIOD, Announcer
@@ -143,8 +139,8 @@ class ArmNode(DescribedNode):
             self.create_timer(PERIOD, Announcer(self, name).announce, clock=steady)
         p = self.parameters
         self._shipped = p.flag("use_shipped_arm", False, "Use the shipped arm if no URDF is given.")
-        self._cell = p.option("cell", CELL)
-        self._options = {name: p.option(name, option) for name, option in OPTIONS.items()}
+        self._options = {name: p.option(name) for name in ALL_OPTIONS}
+        self._cell = self._options.pop("cell")
 
     def on_arm(self, arm: Arm) -> None:
         """Called once, when the arm is known. A ScarakitError ends the node."""
@@ -179,8 +175,8 @@ class ArmNode(DescribedNode):
         """The arm is among those of this Obstacles message."""
         try:
             described = dict(zip(message.names, message.descriptions, strict=False))
-            self.arm = with_obstacles(self.cell.arm, described, only=True)
-            self.cell = replace(self.cell, arm=self.arm)
+            self.cell = self.cell._with_only(described)
+            self.arm = self.cell.arm
         except ScarakitError as error:
             self.complain("obstacles", f"the controller has another cell: {error}")
 

@@ -11,15 +11,9 @@ from scarakit_msgs.srv import SetObstacle
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from scarakit._arm.arm import Arm
-from scarakit._board.controller import BoardController
-from scarakit._body.parts import Shape
-from scarakit._cell.scene import text_of
-from scarakit._control.controller import Controller
-from scarakit._errors import ScarakitError
-from scarakit._geometry import quaternion_from_rotation
-from scarakit._limits.validity import get_ready
-from scarakit._robot.obstacles import ObstacleChange
+from scarakit import Arm, Controller, ScarakitError, Shape
+from scarakit._for_nodes import BoardController, ObstacleChange, get_ready, text_of
+from scarakit.geometry import quaternion_from_rotation
 from scarakit_nodes._conversions import answer, fill_pose, refuse
 from scarakit_nodes._node import LATCHED, OBSTACLES_TOPIC, BaseNode
 from scarakit_nodes._work import in_a_thread

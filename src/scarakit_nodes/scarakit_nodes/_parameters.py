@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 
-from scarakit._cell.options import Option, finite, from_text, items
-from scarakit._errors import InputError, unknown_name
+from scarakit import InputError
+from scarakit._for_nodes import ALL_OPTIONS, finite, items, unknown_name
 from scarakit_nodes._distro import watch_parameters
 
 _Value = TypeVar("_Value")
@@ -76,10 +75,10 @@ class Parameters:
         """A list, or one text with commas or spaces; empty by default."""
         return self._declare(name, "", about, lambda value: [finite(v) for v in items(value, None)])
 
-    def option(self, name: str, option: Option) -> Any:
-        """One of the robot's options; None unless it is given."""
-        about = f"{option.about[0].upper()}{option.about[1:]}."
-        return self._declare(name, "", about, partial(from_text, option))
+    def option(self, name: str) -> Any:
+        """Declare `cell` or one of the robot's options. Its value is None unless it is given."""
+        option = ALL_OPTIONS[name]
+        return self._declare(name, "", option.sentence, option.read)
 
     def _declare(
         self,

@@ -7,7 +7,7 @@ import threading
 import numpy as np
 from nav_msgs.msg import Path
 
-from scarakit._motion.trajectory import Trajectory
+from scarakit import Trajectory
 from scarakit_nodes._conversions import to_path, tool_pose
 from scarakit_nodes._node import LATCHED, BaseNode
 

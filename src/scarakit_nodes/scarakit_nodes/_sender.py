@@ -1,170 +1,37 @@
-"""The path generator's end of its link with the controller: the executor's `Link` on the stack."""
+"""The path generator's end of the topics in `_references.py`."""
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Callable
-from typing import Any
 
 from scarakit_msgs.msg import Reference, Report
 
-from scarakit._arm.arm import Arm
-from scarakit._control.outcome import Code, Outcome, RequestFailed
-from scarakit._execution import link
-from scarakit._limits.limits import LIVE_RESERVE, limits_of
-from scarakit._robot.encoding import encode
-from scarakit._sources.plans import braking_time
-from scarakit._sources.reference import LOOK_AHEAD, Piece
-from scarakit._sources.track import PIECE, SPACING, Track, point_of
-from scarakit_nodes._conversions import known, set_stamp
-from scarakit_nodes._inbox import JointInbox
+from scarakit import Arm
+from scarakit._for_nodes import Load, ReferenceRecord, Sender
+from scarakit_nodes._conversions import known, to_load
 from scarakit_nodes._node import ArmNode
-from scarakit_nodes._references import QOS, REFERENCES, REPORTS, STALE, from_report, to_reference
-
-BEAT = 0.04  # s between two references
-_SILENCE = 3.0  # s without a report before the controller counts as gone
-_IN_FLIGHT = 4  # pieces that one beat sends at most
-_NOTICE = 0.025  # s for a simple revision to be made, and to get to the controller
-_SPARE = 0.5  # s of points in a revision, beyond those of a brake, until the next pieces come
-_OLDEST_STATE = 1.0  # s, of the joint state that a move is planned from
+from scarakit_nodes._references import QOS, REFERENCES, REPORTS, from_report, to_reference
 
 
-class Sender:
-    """`heard` is called with each report. `joints` is to be set once the node has its arm."""
-
-    reserve = LIVE_RESERVE
-    patience = 5.0  # s that a move waits for the model, the controller and the joint states
-    joints: JointInbox
+class TopicSender(Sender):
+    """The executor's link to velocity_controller. `heard` is called after each report."""
 
     def __init__(self, node: ArmNode, heard: Callable[[], None]):
-        self._node, self._tell = node, heard
+        super().__init__(node, heard)
+        self._node = node
         self._references = node.create_publisher(Reference, REFERENCES, QOS)
-        node.create_subscription(Report, REPORTS, self._hear, QOS)
-        self._report, self._more = Report(), True
-        self.is_due = False  # whether the next step is to send; the node sets it in each beat
+        node.create_subscription(Report, REPORTS, lambda m: self.hear(from_report(m)), QOS)
 
     @property
     def arm(self) -> Arm:
+        """The node's arm. Raises RequestFailed until its description has come."""
         return known(self._node.arm)
 
-    def check(self, steps: object) -> None:
-        """The controller makes every step that the cell allows."""
+    def _is_connected(self) -> bool:
+        return bool(self._references.get_subscription_count())
 
-    def standing(self) -> tuple[Arm, list[float]]:
-        arm = known(self._node.arm)
-        if not self._references.get_subscription_count():
-            raise RequestFailed(Code.NOT_READY, "velocity_controller is not running")
-        states = self.joints.states
-        oldest, q = min(states.stamps), self.joints.positions()
-        age = self._node.now() - min(states.stamps)
-        if q is None or age > _OLDEST_STATE:
-            problem = "there is no recent state of every joint"
-            if q is not None and min(states.stamps) > oldest:  # yet they keep coming
-                problem += f": the drive's clock is {age:.3g} s behind this node's"
-            raise RequestFailed(Code.NOT_READY, problem)
-        return arm, q
+    def _publish(self, record: ReferenceRecord) -> None:
+        self._references.publish(to_reference(record))
 
-    def begin(self, track: Track, requested: float, *, follows: bool) -> None:
-        self._follows = self._report.move if follows else 0
-        self._report = Report(move=secrets.randbits(63) + 1, state="planning")
-        self._track, self._revision, self._braking = track, 0, 0.0
-        self._model, self._start = track.spans[0].trajectory._fingerprint, track.start
-        self._offer: tuple[Track, int] | None = None
-        self._offers, self._peak_error = 0, 0.0
-        self._revised: bool | None = None
-        self._requested, self._heard, self._problem = requested, self._node.now(), ""
-        self._given_up: tuple[Outcome, float] | None = None
-        self._canceled, self.is_due = False, True
-        self._allow_for(track)
-
-    def earliest(self) -> int | None:
-        if not self._report.next or self._report.earliest < 0:
-            return None
-        return int(self._report.earliest) + point_of(abs(self._node.now() - self._heard) + _NOTICE)
-
-    def revise(self, track: Track, keep: int) -> None:
-        self._offer, self._revised, self.is_due = (track, keep), None, True
-        self._offers += 1
-        self._allow_for(track)
-
-    def cancel(self, message: str) -> None:
-        self._canceled = self.is_due = True
-
-    def expect(self, *, more: bool) -> None:
-        """Send what is due."""
-        now = self._node.now()
-        if not (self.is_due or more != self._more):
-            return
-        self._more, self.is_due = more, False
-        ending = self._canceled or bool(self._given_up)
-        pieces = [] if self._given_up else self._due()
-        for piece in pieces:
-            self._send(piece, self._track, now, cancel=ending)
-        if not pieces:
-            self._send(None, self._track, now, cancel=ending)
-        if self._offer and not ending:
-            track, keep = self._offer
-            # It replaces all that the controller has, so it must be enough to brake along.
-            needed = self._report.earliest + point_of(self._braking + _SPARE) - keep
-            self._send(track.piece(keep + 1, max(needed, PIECE)), track, now, cancel=False)
-
-    def poll(self) -> link.Report:
-        now, report = self._node.now(), from_report(self._report)
-        report = report._replace(revised=self._revised, peak_error=self._peak_error)
-        self._heard, self._peak_error = min(self._heard, now), 0.0
-        if report.outcome and not (self._given_up and report.outcome.code == Code.CANCELED):
-            return report
-        if not self._given_up and now - self._heard > _SILENCE:
-            self._given_up = self._failure(), now
-        # It is reported as failed only once the controller knows, or all that was sent is stale.
-        if self._given_up and (report.outcome or abs(now - self._given_up[1]) > STALE):
-            return report._replace(outcome=self._given_up[0])
-        return report._replace(passage=None) if self._given_up else report
-
-    def _hear(self, report: Any) -> None:
-        if report.move != self._report.move or self._report.finished:
-            return
-        if report.state == "waiting" and not report.finished:
-            self._problem = report.message
-            return
-        self._report, self._heard, self._problem = report, self._node.now(), ""
-        self._peak_error = max(self._peak_error, report.peak_error)
-        if self._offer and report.last_offer == self._offers:
-            self._revised = report.revision == self._offers
-            if self._revised:
-                self._track, self._revision = self._offer[0], self._offers
-                self.is_due |= report.next <= self._track.last
-            self._offer = None
-        if report.finished and report.next:  # the topic may come later than the next goal does
-            self._node.take_load(report.load)
-        self._tell()
-
-    def _allow_for(self, track: Track) -> None:
-        arms = {arm._setup.load: arm for arm in track.spans[-1].trajectory._arms}.values()
-        self._braking = max(self._braking, *(braking_time(limits_of(arm).safe) for arm in arms))
-
-    def _failure(self) -> Outcome:
-        if not self._problem:
-            return Outcome(Code.LOST, "the controller has gone silent")
-        code = Code.LOST if "recent state" in self._problem else Code.NOT_READY
-        return Outcome(code, self._problem)
-
-    def _due(self) -> list[Piece]:
-        first, pieces = max(self._report.next, 1), list[Piece]()
-        wanted = self._report.reached + LOOK_AHEAD + 2 * self._braking
-        while len(pieces) < _IN_FLIGHT and first * SPACING <= wanted:
-            if (piece := self._track.piece(first, PIECE)) is None:
-                break
-            pieces.append(piece)
-            first += len(piece.points)
-        return pieces
-
-    def _send(self, piece: Piece | None, track: Track, now: float, *, cancel: bool) -> None:
-        message, offered = to_reference(piece), track is not self._track
-        message.move, message.follows, message.model = self._report.move, self._follows, self._model
-        message.cancel, message.more, message.answered = cancel, self._more, bool(self._report.next)
-        message.revision, message.offered = self._offers if offered else self._revision, offered
-        message.start, message.gate = self._start, encode(track.gate)
-        set_stamp(message.stamp, now)
-        set_stamp(message.requested, self._requested)
-        self._references.publish(message)
+    def _carry(self, load: Load) -> None:
+        self._node.take_load(to_load(load))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from scarakit_msgs.msg import ControllerStatus, Load
+from scarakit_msgs import msg
 
-from scarakit._arm import equipment
+from scarakit._for_nodes import Load
 from scarakit_nodes._conversions import set_stamp, to_load
 from scarakit_nodes._node import LATCHED, LOAD_TOPIC, BaseNode
 
@@ -17,13 +17,13 @@ class StatusPublisher:
     """Both topics are latched."""
 
     def __init__(self, node: BaseNode, topic: str):
-        self._status = node.create_publisher(ControllerStatus, topic, LATCHED)
-        self._loads = node.create_publisher(Load, LOAD_TOPIC, LATCHED)
-        self._load: equipment.Load | None = None
+        self._status = node.create_publisher(msg.ControllerStatus, topic, LATCHED)
+        self._loads = node.create_publisher(msg.Load, LOAD_TOPIC, LATCHED)
+        self._load: Load | None = None
         self._words: tuple[str, str, bool] | None = None
         self._sent_at = -math.inf
 
-    def send_load(self, load: equipment.Load) -> None:
+    def send_load(self, load: Load) -> None:
         """If it has changed."""
         if load != self._load:
             self._load = load
@@ -34,7 +34,7 @@ class StatusPublisher:
         if words == self._words and 0 <= now - self._sent_at < _PERIOD:
             return False
         self._words, self._sent_at = words, now
-        status = ControllerStatus(state=words[0], message=words[1], tool=words[2])
+        status = msg.ControllerStatus(state=words[0], message=words[1], tool=words[2])
         status.speed_scale, status.following_error = scale, error
         set_stamp(status.stamp, now)
         self._status.publish(status)

@@ -6,23 +6,33 @@ from typing import Any
 
 from scarakit_msgs import msg
 
-from scarakit._arm.arm import Arm
-from scarakit._drawings.placement import Placement
-from scarakit._errors import InputError
-from scarakit._motion import moves
-from scarakit._motion.moves import DEFAULT_SPEED, Move, Program
-from scarakit._motion.shapes.arc import Arc
-from scarakit._motion.shapes.circle import Circle
-from scarakit._motion.shapes.line import Line
-from scarakit._motion.shapes.spline import Spline
-from scarakit._programs.load import parse_program
+from scarakit import (
+    Arc,
+    Arm,
+    Carry,
+    Circle,
+    Go,
+    InputError,
+    Joints,
+    Jump,
+    Line,
+    Move,
+    Payload,
+    Placement,
+    Program,
+    Spline,
+    Tool,
+    UseTool,
+    Wait,
+    parse_program,
+)
 
 
 def program_of(task: Any, arm: Arm) -> Program:
     if bool(task.moves) == bool(task.program):
         raise InputError("give either moves or a program's text")
     if task.moves:
-        return Program([_move(motion) for motion in task.moves], speed=task.speed or DEFAULT_SPEED)
+        return Program([_move(motion) for motion in task.moves], speed=task.speed or Program.speed)
     given = task.placement
     placement = Placement(
         origin=tuple(given.origin) or None,
@@ -76,9 +86,9 @@ def _move(m: Any) -> Move:
         case msg.Motion.LINE:
             return Line(to, **path)
         case msg.Motion.GO:
-            return moves.Go(to, elbow=elbow, blend=blend, avoid=m.avoid, **speeds)
+            return Go(to, elbow=elbow, blend=blend, avoid=m.avoid, **speeds)
         case msg.Motion.JOINTS:
-            return moves.Joints(to, blend=blend, avoid=m.avoid, **speeds)
+            return Joints(to, blend=blend, avoid=m.avoid, **speeds)
         case msg.Motion.ARC:
             return Arc(via, to, **path)
         case msg.Motion.CIRCLE:
@@ -86,7 +96,7 @@ def _move(m: Any) -> Move:
         case msg.Motion.SPLINE:
             return Spline([*(via[i : i + 3] for i in range(0, len(via), 3)), to], **path)
         case msg.Motion.JUMP:
-            return moves.Jump(
+            return Jump(
                 to,
                 m.height,
                 clear=None if m.clear < 0 else m.clear,
@@ -95,13 +105,13 @@ def _move(m: Any) -> Move:
                 **speeds,
             )
         case msg.Motion.TOOL:
-            return moves.Tool(m.on)
+            return Tool(m.on)
         case msg.Motion.WAIT:
-            return moves.Wait(m.seconds)
+            return Wait(m.seconds)
         case msg.Motion.USE_TOOL:
-            return moves.UseTool(m.tool)
+            return UseTool(m.tool)
         case msg.Motion.PAYLOAD:
-            return moves.Payload(m.mass)
+            return Payload(m.mass)
         case msg.Motion.CARRY:
-            return moves.Carry(m.part)
+            return Carry(m.part)
     raise InputError(f"{m.kind} is no kind of Motion")

@@ -5,7 +5,6 @@ Decoding and checking a long one takes seconds, so threads do it while the contr
 
 from __future__ import annotations
 
-import itertools
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -19,13 +18,8 @@ from rclpy.serialization import deserialize_message
 from rclpy.task import Future
 from trajectory_msgs.msg import JointTrajectory
 
-from scarakit._control.controller import Controller
-from scarakit._control.courses import MoveCourse
-from scarakit._control.handover import Handover, check_can_follow, running_trajectory
-from scarakit._control.motion import Motion
-from scarakit._control.outcome import Code, RequestFailed
-from scarakit._errors import InputError, ScarakitError, unknown_name
-from scarakit._sources.foreign import Waypoints
+from scarakit import Code, Controller, InputError, Motion, ScarakitError
+from scarakit._for_nodes import Follower, Waypoints, unknown_name
 from scarakit_nodes._conversions import from_trajectory, in_order, seconds, set_stamp
 from scarakit_nodes._inbox import Inbox, JointReader, best_effort
 from scarakit_nodes._node import BaseNode
@@ -51,7 +45,7 @@ class Trajectories:
         ]
         self._sent_at: deque[int] = deque(maxlen=16)
         self._taking = False  # one from the topic
-        self._numbers, self._newest_begun = itertools.count(), -1
+        self._follower = Follower(controller, partial(in_a_thread, node))
         try:
             from control_msgs.action import FollowJointTrajectory
         except ImportError:
@@ -91,10 +85,8 @@ class Trajectories:
             return self._decode(message) if message.points else (None, None)
 
         try:
-            if not await self._start(decode, lambda: False) and running_trajectory(
-                self._controller
-            ):
-                self._controller.cancel("canceled by an empty trajectory")
+            if not await self._start(decode, lambda: False):
+                self._follower.cancel("canceled by an empty trajectory")
         except ScarakitError as error:
             self.refusal = f"trajectory refused: {error}"
             self._node.complain("joint_trajectory", f"refused: {error}")
@@ -109,26 +101,10 @@ class Trajectories:
     async def _start(
         self, decode: Callable[[], _Decoded], canceled: Callable[[], bool]
     ) -> Motion | None:
-        """None for a trajectory without points."""
-        controller, number = self._controller, next(self._numbers)
-        stopped_at = controller._stopped_at
-        check_can_follow(controller)
-        given, stamped = await in_a_thread(self._node, decode)
-        if given is None:
-            return None
-        handover = Handover(controller, given, stamped)
-        while True:
-            await in_a_thread(self._node, handover.prepare)
-            if controller._stopped_at != stopped_at:
-                raise RequestFailed(Code.STOPPED, "stopped by ~/stop before it began")
-            if canceled():
-                raise RequestFailed(Code.CANCELED, "canceled")
-            if number < self._newest_begun:
-                raise RequestFailed(Code.REPLACED, "replaced by a newer trajectory")
-            if motion := handover.complete():
-                self.refusal, self._newest_begun = "", number
-                return motion
-            handover = handover.again()
+        """Begin a trajectory, and return its motion; None for one without points."""
+        if motion := await self._follower.start(decode, canceled):
+            self.refusal = ""
+        return motion
 
     async def _execute(self, handle: Any) -> Any:
         kinds, trajectory = self._action.Result, handle.request.trajectory
@@ -152,15 +128,16 @@ class Trajectories:
         if code == Code.OK and (passed := self._passed(handle.request.goal_tolerance, motion)):
             code, message = Code.FOLLOWING_ERROR, passed
         _end(handle, succeeded=code == Code.OK)
-        ended = _course(motion).arrival is not None
+        ended = self._follower.ended_at(motion) is not None
         strayed = kinds.GOAL_TOLERANCE_VIOLATED if ended else kinds.PATH_TOLERANCE_VIOLATED
         codes = {Code.OK: kinds.SUCCESSFUL, Code.FOLLOWING_ERROR: strayed}
         return kinds(error_code=codes.get(code, kinds.INVALID_GOAL), error_string=message)
 
     def _watch(self, handle: Any, motion: Motion, now: float) -> None:
         """Give feedback, and keep the goal's own tolerances, which can only tighten ours."""
-        request, course, controller = handle.request, _course(motion), self._controller
-        overtime = now - course.arrival.began if course.arrival else 0.0
+        request, controller = handle.request, self._controller
+        ended_at = self._follower.ended_at(motion)
+        overtime = 0.0 if ended_at is None else now - ended_at
         passed = self._passed(request.path_tolerance, motion)
         if not passed and 0 < seconds(request.goal_time_tolerance) < overtime:
             passed = self._passed(request.goal_tolerance, motion)
@@ -170,7 +147,7 @@ class Trajectories:
         feedback = self._action.Feedback(joint_names=names)
         set_stamp(feedback.header.stamp, now)
         set_stamp(feedback.desired.time_from_start, motion.elapsed)
-        desired, actual = course.playback.point.position, controller._sensor.positions
+        desired, actual = self._follower.positions(motion)
         feedback.desired.positions = in_order(ours, desired, names)
         feedback.actual.positions = in_order(ours, actual, names)
         feedback.error.positions = in_order(ours, np.subtract(desired, actual).tolist(), names)
@@ -193,11 +170,9 @@ class Trajectories:
 
     def _passed(self, tolerances: Any, motion: Motion) -> str:
         """Which of these tolerances of position and velocity is passed now, if any."""
-        controller, course = self._controller, _course(motion)
-        positions = course.joint_errors(controller._output.safety.position)
-        velocities = np.subtract(course.joint_velocities(), self._joints.states.velocities)
+        positions, velocities = self._follower.errors(motion, self._joints.states.velocities)
         for tolerance in tolerances:
-            joint = controller.arm.joint_names.index(tolerance.name)
+            joint = self._controller.arm.joint_names.index(tolerance.name)
             for what, allowed, error in (
                 ("position", tolerance.position, abs(positions[joint])),
                 ("velocity", tolerance.velocity, abs(velocities[joint])),
@@ -207,11 +182,6 @@ class Trajectories:
                         f"{tolerance.name}'s {what} is {error:.3g} off; the goal allows {allowed:g}"
                     )
         return ""
-
-
-def _course(motion: Motion) -> MoveCourse:
-    assert isinstance(motion._course, MoveCourse)
-    return motion._course
 
 
 def _end(handle: Any, *, succeeded: bool) -> None:

@@ -18,7 +18,7 @@ from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from scarakit._errors import InputError
+from scarakit import InputError
 from scarakit_nodes._inbox import Inbox, best_effort
 
 _HISTORY = 10.0  # s, as tf2 keeps by default

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Bool, Float64
 
-from scarakit._arm.wiring import TOOL, Input, Output
+from scarakit._for_nodes import Signal, topic_of
 from scarakit_nodes._inbox import Inbox, best_effort
 from scarakit_nodes._node import LATCHED, BaseNode
 
@@ -18,17 +18,10 @@ _KEPT = 32  # values that may wait, so that a short pulse is seen
 _LATCHED = QoSProfile(depth=_KEPT, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def topic_of(name: str, kind: Output | Input) -> str:
-    """Relative to the arm's namespace."""
-    if isinstance(kind, Input):
-        return f"inputs/{name}"
-    return "tool_output" if name == TOOL else f"outputs/{name}"
-
-
 class Transmitter:
     """Publishes values, latched: at once on a change, and ten times a second."""
 
-    def __init__(self, node: BaseNode, kinds: Mapping[str, Output | Input]):
+    def __init__(self, node: BaseNode, kinds: Mapping[str, Signal]):
         self._kinds, self._sent, self._sent_at = kinds, dict[str, float](), -math.inf
         self._publishers = {
             name: node.create_publisher(
@@ -54,7 +47,7 @@ class Transmitter:
 class Listener:
     """Hears one value from any publisher. One that is latched is known at once."""
 
-    def __init__(self, node: BaseNode, name: str, kind: Output | Input):
+    def __init__(self, node: BaseNode, name: str, kind: Signal):
         self.name, self._node, self._type = name, node, Float64 if kind.analog else Bool
         self._inbox = Inbox(node, self._type, topic_of(name, kind), best_effort(_KEPT))
         self._latched, self._publishers, self._looked_at = False, 0, -math.inf

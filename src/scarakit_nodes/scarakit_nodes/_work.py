@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from typing import TypeVar
 
 from rclpy.task import Future
 
-from scarakit._execution.work import SWITCH_INTERVAL, Work
+from scarakit._for_nodes import Work
 from scarakit_nodes._node import BaseNode
 
 _Result = TypeVar("_Result")
@@ -22,7 +21,7 @@ async def in_a_thread(node: BaseNode, work: Callable[[], _Result]) -> _Result:
         done.set_result(None)
         executor.wake()
 
-    sys.setswitchinterval(SWITCH_INTERVAL)
+    Work.switch_often()
     running = Work(work, wake)
     await done
     return running.result()

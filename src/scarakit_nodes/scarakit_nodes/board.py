@@ -15,17 +15,10 @@ from rclpy.task import Future
 from scarakit_msgs.srv import Home
 from sensor_msgs.msg import JointState
 
-from scarakit._arm.arm import Arm
-from scarakit._arm.wiring import TOOL
-from scarakit._board.board import Board
-from scarakit._board.controller import BoardController
-from scarakit._board.link import BoardLink
-from scarakit._board.panel import BoardPanel
-from scarakit._control.outcome import Code
-from scarakit._control.settings import Settings
-from scarakit._errors import InputError, ScarakitError
+from scarakit import Arm, Board, Code, InputError, ScarakitError
+from scarakit._for_nodes import BoardController, BoardLink, Settings
 from scarakit_nodes._conversions import answer, refuse, set_stamp
-from scarakit_nodes._desk import Desk
+from scarakit_nodes._desk import open_desk
 from scarakit_nodes._generator import Generator
 from scarakit_nodes._jogs import Jogs
 from scarakit_nodes._node import run
@@ -64,7 +57,7 @@ class _BoardNode(Generator):
             self.create_trigger(f"velocity_controller/{name}", getattr(controller, name))
         self.create_service(Home, "~/home", self._home, callback_group=ReentrantCallbackGroup())
         self._homing: list[Any] = []  # the futures of the requests that wait for it
-        self._jogs, self._desk = Jogs(self, controller), Desk(self, BoardPanel(controller))
+        self._jogs, self._desk = Jogs(self, controller), open_desk(self, controller)
         self._obstacles = ObstacleServer(self, controller, "velocity_controller/set_obstacle")
         self._status = StatusPublisher(self, "velocity_controller/status")
         self._outputs = Transmitter(self, arm._wiring.outputs)
@@ -97,7 +90,7 @@ class _BoardNode(Generator):
         self._outputs.send(outputs, now)
         self._status.send_load(controller.arm._setup.load)
         problem = controller.message
-        words = controller.state, self._jogs.refusal(now) or problem, bool(outputs.get(TOOL))
+        words = controller.state, self._jogs.refusal(now) or problem, controller.tool
         self._status.send(now, words, self._settings.speed_scale, 0.0)
         if problem not in ("", self._logged) and not self.leaving:
             self.complain(controller.state, problem)

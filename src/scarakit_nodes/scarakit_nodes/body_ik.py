@@ -12,15 +12,18 @@ from scarakit_msgs.srv import SolveGoals
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
-from scarakit._articulated import Body
-from scarakit._control.outcome import Code, RequestFailed
-from scarakit._errors import ScarakitError
-from scarakit._geometry import Array
-from scarakit._ik.body import TOLERANCE
-from scarakit._ik.goals import Goal, PostureGoal
-from scarakit._ik.results import Animation
-from scarakit._poses.reader import PoseFile, load_poses
-from scarakit._poses.report import worst_miss
+from scarakit import (
+    Animation,
+    Body,
+    Code,
+    PoseFile,
+    PostureGoal,
+    RequestFailed,
+    ScarakitError,
+    load_poses,
+)
+from scarakit._for_nodes import Goal, worst_miss
+from scarakit.geometry import Array
 from scarakit_nodes._body_goals import from_goals
 from scarakit_nodes._body_markers import Markers
 from scarakit_nodes._conversions import answer, refuse
@@ -90,7 +93,7 @@ class _BodyIK(DescribedNode):
                 joints=request.joints or None,
                 last=request.last or None,
                 track=request.track,
-                tolerance=request.tolerance or TOLERANCE,
+                **({"tolerance": request.tolerance} if request.tolerance else {}),
             )
         except ScarakitError as error:
             return refuse(reply, error)

@@ -6,9 +6,8 @@ import sys
 
 from rclpy.utilities import remove_ros_args
 
-from scarakit._cli.main import Parser
-from scarakit._cli.options import positive
-from scarakit._errors import ScarakitError
+from scarakit import ScarakitError
+from scarakit._for_nodes import StackCommand
 from scarakit_nodes._client import Client
 from scarakit_nodes._distro import prefer_udp
 from scarakit_nodes._graph.examination import Examination
@@ -16,10 +15,8 @@ from scarakit_nodes._graph.examination import Examination
 
 def main() -> int:
     """Exit status: 0 all is well, 1 something is wrong, 2 bad input, 130 interrupted."""
-    parser = Parser(prog="doctor", description=__doc__)
-    parser.add_argument("--namespace", default="", help="the arm's")
-    parser.add_argument("--seconds", type=positive, default=4.0, help="to listen for; default: 4")
-    args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    command = StackCommand("doctor", __doc__, remove_ros_args(sys.argv)[1:])
+    args = command.args
     prefer_udp()
     try:
         with Client(args.namespace) as client:

@@ -13,11 +13,8 @@ from scarakit_msgs.srv import ComputeFK
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker
 
-from scarakit._arm.arm import Arm
-from scarakit._control.outcome import Code, RequestFailed
-from scarakit._errors import ScarakitError
-from scarakit._geometry import invert, quaternion_from_rotation
-from scarakit._scara.scara import Scara
+from scarakit import Arm, Code, RequestFailed, Scara, ScarakitError
+from scarakit.geometry import invert, quaternion_from_rotation
 from scarakit_nodes._cell_frames import publish_frames
 from scarakit_nodes._conversions import (
     answer,

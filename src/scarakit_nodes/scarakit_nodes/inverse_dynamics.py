@@ -4,20 +4,12 @@ from __future__ import annotations
 
 import sys
 from array import array
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from scarakit_msgs.srv import InverseDynamics
 
-from scarakit._articulated import Body
-from scarakit._body.description import shipped_description
-from scarakit._body.tools import choose_tool
-from scarakit._control.outcome import Code, RequestFailed
-from scarakit._dynamics.duty import split_torques
-from scarakit._errors import InputError, ModelError, ScarakitError
-from scarakit._geometry import Array, as_vector
-from scarakit._trunk.trunk import Trunk
+from scarakit import Body, Code, RequestFailed, ScarakitError, Trunk
+from scarakit._for_nodes import NamedDynamics, described
 from scarakit_nodes._conversions import answer, refuse
 from scarakit_nodes._node import DescribedNode, run
 
@@ -39,7 +31,7 @@ class _InverseDynamics(DescribedNode):
             self._tool = self._tool or Trunk.tip
             self._take(Trunk.load(self._trunk).body)
         elif self._shipped and not self.description:
-            self.on_description(shipped_description(wrist=self._wrist))
+            self.on_description(described({"wrist": self._wrist}))
         else:
             super().start()
 
@@ -58,38 +50,15 @@ class _InverseDynamics(DescribedNode):
         try:
             if self._body is None:
                 raise RequestFailed(Code.NOT_READY, "the node is waiting for robot_description")
-            body = self._loaded(self._body, request)
-            reply.joint_names = names = request.joint_names or body.joint_names
-            if len(set(names)) < len(names):
-                raise InputError("joint_names has a name twice")
-            in_q = np.r_[tuple(map(body.q_slice, names))]
-            in_v = np.r_[tuple(map(body.v_slice, names))]
-            q = _filled(body.neutral, in_q, request.position, "position")
-            v, a = (
-                _filled(np.zeros(body.nv), in_v, getattr(request, what) or [0.0] * len(in_v), what)
-                for what in ("velocity", "acceleration")
-            )
-            torques = split_torques(body, q, v, a, gravity=request.gravity or None)
+            link, at = request.payload_link or self._tool, request.payload_center
+            dynamics = NamedDynamics(self._body, request.payload, link, (at.x, at.y, at.z))
+            reply.joint_names = names = request.joint_names or self._body.joint_names
+            state = request.position, request.velocity, request.acceleration
+            torques = dynamics.torques(names, *state, gravity=request.gravity or None)
         except ScarakitError as error:
             return refuse(reply, error)
-        reply.potential, reply.kinetic, reply.total = (array("d", part[in_v]) for part in torques)
+        reply.potential, reply.kinetic, reply.total = (array("d", part) for part in torques)
         return answer(reply)
-
-    def _loaded(self, body: Body, request: Any) -> Body:
-        if not request.payload:
-            return body
-        try:
-            link = request.payload_link or self._tool or choose_tool(body, None)[0]
-        except ModelError as error:
-            raise InputError("it is not plain which link is the tool; give payload_link") from error
-        center = request.payload_center
-        return body.with_payload(link, request.payload, (center.x, center.y, center.z))
-
-
-def _filled(default: Array, entries: Any, values: Sequence[float], what: str) -> Array:
-    whole = default.copy()
-    whole[entries] = as_vector(values, what, len(entries))
-    return whole
 
 
 def main() -> int:

@@ -9,9 +9,8 @@ from typing import Any
 from scarakit_msgs.msg import IKSolution
 from scarakit_msgs.srv import SolveIK
 
-from scarakit._arm.arm import Arm
-from scarakit._errors import ScarakitError
-from scarakit._limits.validity import clear_of_obstacles, get_ready
+from scarakit import Arm, ScarakitError
+from scarakit._for_nodes import clear_of_obstacles, get_ready
 from scarakit_nodes._conversions import answer, refuse
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointInbox

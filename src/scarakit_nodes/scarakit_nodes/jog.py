@@ -9,30 +9,16 @@ from geometry_msgs.msg import TwistStamped
 from rclpy.utilities import remove_ros_args
 from scarakit_msgs.msg import ControllerStatus
 
-from scarakit._cli.main import Parser
-from scarakit._cli.options import number, positive
-from scarakit._cli.pendant import Pendant, check_terminal
-from scarakit._cli.points import Points
-from scarakit._errors import ScarakitError
-from scarakit._geometry import show
+from scarakit import ScarakitError
+from scarakit._for_nodes import StackCommand
 from scarakit_nodes._client import Client
 from scarakit_nodes._distro import prefer_udp
 
 
 def main() -> int:
     """Exit status: 0 done, 1 the arm did not do all of it, 130 interrupted."""
-    parser = Parser(prog="jog", description=__doc__)
-    for axis in "xyz":
-        parser.add_argument(f"--{axis}", type=number, default=0.0, help="m/s")
-    parser.add_argument("--yaw", type=number, default=0.0, help="rad/s, about the frame's z")
-    parser.add_argument(
-        "--frame", default="", help="also a frame or a tool of the cell; default: the base"
-    )
-    parser.add_argument("--seconds", type=positive, default=1.0, help="default: 1")
-    parser.add_argument("--namespace", default="", help="the arm's")
-    parser.add_argument("--keys", action="store_true", help="by the keyboard, as `scarakit jog`")
-    parser.add_argument("--out", metavar="FILE", help="for its recorded points: .yaml or .csv")
-    args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    command = StackCommand("jog", __doc__, remove_ros_args(sys.argv)[1:])
+    args = command.args
     prefer_udp()
     message = TwistStamped()
     message.header.frame_id = args.frame
@@ -41,10 +27,10 @@ def main() -> int:
     try:
         with Client(args.namespace) as client:
             if args.keys or args.out:
-                _by_keys(client, args.out)
+                command.jog_by_keys(client)
                 return 0
             problems = _stream(client, message, args.seconds)
-            print(f"the tool is at {show(client.pose())}")
+            command.print_pose(client)
     except ScarakitError as error:
         problems = [str(error)]
     except KeyboardInterrupt:
@@ -52,12 +38,6 @@ def main() -> int:
     for problem in problems:
         print(f"error: {problem}", file=sys.stderr)
     return int(bool(problems))
-
-
-def _by_keys(client: Client, out: str | None) -> None:
-    check_terminal()
-    joints, units = client._queue.ask("columns")[0], client._queue.ask("look")["units"]
-    Pendant(client, Points(out, joints, units)).run()
 
 
 def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:

@@ -11,10 +11,8 @@ from typing import Any
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
-from scarakit._arm.arm import Arm
-from scarakit._errors import InputError
-from scarakit._simulation.mock import MockDrive
-from scarakit._simulation.settings import MockSettings
+from scarakit import Arm, InputError, MockDrive
+from scarakit._for_nodes import MockSettings
 from scarakit_nodes._commands import COMMAND_TOPICS, COMMAND_TYPES, command_order, declare_order
 from scarakit_nodes._conversions import from_trajectory, known, set_stamp
 from scarakit_nodes._inbox import Inbox, best_effort

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 
-from scarakit._arm.arm import Arm
+from scarakit import Arm
 from scarakit_nodes._generator import Generator
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._node import run
-from scarakit_nodes._sender import Sender
+from scarakit_nodes._sender import TopicSender
 
 
 class _PathGenerator(Generator):
     def __init__(self) -> None:
         super().__init__("path_generator", "~/")
-        self._sender = Sender(self, self.step)
+        self._sender = TopicSender(self, self.step)
         self.serve(self._sender)
 
     def on_arm(self, arm: Arm) -> None:

@@ -8,8 +8,7 @@ from geometry_msgs.msg import Vector3
 from scarakit_msgs.msg import TrunkTorques
 from sensor_msgs.msg import JointState
 
-from scarakit._trunk.trunk import Trunk
-from scarakit._trunk.trunk_urdf import display_angles, display_names
+from scarakit import Trunk
 from scarakit_nodes._node import BaseNode, run
 
 _PAUSE = 0.5  # s between two plays
@@ -23,7 +22,6 @@ class _TrunkPlayer(BaseNode):
         self._trunk = trunk.with_payload(p.number("payload", 0.0, "In kg, at the tip.", 0, 1e6))
         self._loop = p.flag("loop", True, "Start again at the end; else stay there.")
         rate = p.number("rate", 30.0, "Messages a second.", 1, 1000)
-        self._names = display_names(trunk.body)
         self._states = self.create_publisher(JointState, "joint_states", 10)
         self._torques = self.create_publisher(TrunkTorques, "~/torques", 10)
         self._trunk.torques(0.0)  # compiles, before the motion starts
@@ -37,7 +35,8 @@ class _TrunkPlayer(BaseNode):
             self._began = now
         elapsed = now - self._began
         time = min(elapsed % (duration + _PAUSE) if self._loop else elapsed, duration)
-        state = JointState(name=self._names, position=display_angles(self._trunk.state(time)[0]))
+        names, angles = self._trunk._display(time)
+        state = JointState(name=names, position=angles)
         state.header.stamp = self.get_clock().now().to_msg()
         parts = {
             name: [Vector3(x=x, y=y, z=z) for x, y, z in part.tolist()]

@@ -10,23 +10,18 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from scarakit._arm.arm import Arm
-from scarakit._control.controller import Controller
-from scarakit._control.outcome import Code, RequestFailed
-from scarakit._control.settings import Settings
-from scarakit._errors import ModelError
-from scarakit._execution.panel import ControllerPanel
-from scarakit._limits.torque import efforts_of
+from scarakit import Arm, Code, Controller, ModelError, RequestFailed
+from scarakit._for_nodes import Settings, efforts_of
 from scarakit_nodes._commands import declare_order
 from scarakit_nodes._conversions import known
-from scarakit_nodes._desk import Desk
+from scarakit_nodes._desk import open_desk
 from scarakit_nodes._diagnostics import Diagnostics
 from scarakit_nodes._hardware import Hardware
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._jogs import Jogs
 from scarakit_nodes._node import ArmNode, run
 from scarakit_nodes._obstacles import ObstacleServer
-from scarakit_nodes._receiver import Receiver
+from scarakit_nodes._receiver import TopicReceiver
 from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._status import StatusPublisher
 from scarakit_nodes._trajectories import Trajectories
@@ -72,12 +67,12 @@ class _VelocityController(ArmNode):
         self._joints = JointInbox(self, arm, own_clock=True)
         self._jogs = Jogs(self, controller)
         self._hardware = Hardware(self, controller, self._joints, self._order_names)
-        self._moves = Receiver(self, controller, self._hardware)
+        self._moves = TopicReceiver(self, controller, self._hardware)
         self._trajectories = Trajectories(self, controller, self._joints)
         self._diagnostics = Diagnostics(self, controller, self._hardware.topic)
         self._outputs = Transmitter(self, arm._wiring.outputs)
         self._inputs = [Listener(self, *each) for each in arm._wiring.inputs.items()]
-        self._desk = Desk(self, ControllerPanel(controller))
+        self._desk = open_desk(self, controller)
         self._obstacles = ObstacleServer(self, controller, "~/set_obstacle")
         self._status = StatusPublisher(self, "~/status")
         self._requests_read_at = -math.inf

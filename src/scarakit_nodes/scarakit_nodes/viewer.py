@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pathlib
 import sys
 from typing import Any
 
@@ -13,13 +12,8 @@ from scarakit_msgs.msg import ControllerStatus
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from scarakit._arm.arm import Arm
-from scarakit._arm.wiring import Input, Output
-from scarakit._cell.draft import CellDraft
-from scarakit._errors import InputError, require
-from scarakit._files.text import read_text
-from scarakit._programs.draft import EMPTY, Draft
-from scarakit._view import DEFAULT_HOST, DEFAULT_PORT
+from scarakit import Arm
+from scarakit._for_nodes import LiveWindow, Signal
 from scarakit_nodes._conversions import known, seconds
 from scarakit_nodes._inbox import Inbox, JointReader, best_effort
 from scarakit_nodes._node import LATCHED, PLACE_TOPIC, ArmNode, run
@@ -35,44 +29,30 @@ class _Viewer(ArmNode):
     def __init__(self) -> None:
         super().__init__("viewer")
         p = self.parameters
-        host = p.text("host", DEFAULT_HOST, "The address to listen on; by default, this machine's.")
-        port = p.number("port", DEFAULT_PORT, "Or the next free one; 0 for any.", 0, 65535)
+        host = p.text(
+            "host", LiveWindow.default_host, "The address to listen on; by default, this machine's."
+        )
+        port = p.number(
+            "port", LiveWindow.default_port, "Or the next free one; 0 for any.", 0, 65535
+        )
         self._period = 1 / p.number("rate", 30, "Pictures a second.", 1, 120)
         folder = p.text("folder", ".", "The only one that the browser can save in.")
         self._program = p.text("program", "", "A YAML program to go on teaching.")
-        self._folder = pathlib.Path(folder).expanduser().resolve()
-        if not self._folder.is_dir():
-            raise InputError(f"folder: {folder} is not a folder")
-        require("viser", "the browser view", "view")
-        from scarakit._view.stage import Stage
-
         title = f"{self.get_namespace().strip('/') or 'scarakit'}, live"
-        self._stage = stage = Stage(host, int(port), title)
-        stage.status.say("waiting for the robot's description")
-        for note in stage.server.notes:
-            self.get_logger().warning(note)
+        self._window = LiveWindow(host, int(port), title, folder, self._warn)
+        self._stage = stage = self._window.stage
         self.get_logger().info(f"open {stage.server.url} in a browser to see the arm")
 
     def on_arm(self, arm: Arm) -> None:
-        from scarakit._view.live import LiveView
-        from scarakit._view.meshes import Meshes
-        from scarakit._view.work import Opened
-
-        cell = CellDraft.open(self._cell, self._options, self.description)
-        draft = Draft(cell.cell.arm, read_text(self._program) if self._program else EMPTY)
-        files = [pathlib.Path(file) if file else None for file in (self._cell, self._program)]
-        self._stage.status.say("")
-        urdf = self.cell._options.get("urdf")
-        meshes = Meshes(pathlib.Path(urdf).parent if urdf else None)
-        self._view = LiveView(self._stage, Opened(cell, draft, *files), meshes, self._folder)
-        for note in meshes.notes:
-            self.get_logger().warning(note)
+        self._view = self._window.open(
+            self.cell, self._cell, self._options, self.description, self._program
+        )
         self._joints = JointReader(self, arm)
         self._states = Inbox(self, JointState, "joint_states", best_effort(128))
         self._statuses = Inbox(self, ControllerStatus, "velocity_controller/status", _STATUSES)
         self._plans = Inbox(self, Path, "planned_path", LATCHED)
         self._places = Inbox(self, String, PLACE_TOPIC, LATCHED)
-        wires: list[tuple[str, Output | Input]] = [
+        wires: list[tuple[str, Signal]] = [
             *arm._wiring.outputs.items(),
             *arm._wiring.inputs.items(),
         ]
@@ -89,6 +69,9 @@ class _Viewer(ArmNode):
 
     def finish(self) -> None:
         self._stage.close()
+
+    def _warn(self, note: str) -> None:
+        self.get_logger().warning(note)
 
     def _cycle(self) -> None:
         watched = self._stage.watched

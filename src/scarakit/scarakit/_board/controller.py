@@ -78,6 +78,11 @@ class BoardController:
         self._judge_settings()
 
     @property
+    def tool(self) -> bool:
+        """Whether the tool output is on."""
+        return bool(self.signals.outputs.get(TOOL))
+
+    @property
     def state(self) -> str:
         """The state as a word: one of `Controller`'s, or "unhomed" or "homing"."""
         if self._doing == "moving" and isinstance(self.running, BoardMotion):

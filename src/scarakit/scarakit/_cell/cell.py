@@ -191,6 +191,10 @@ class Cell:
         checker = Validity(self.arm, q).checker
         return checker.nearest(q)[0] if checker else math.inf
 
+    def _with_only(self, obstacles: Mapping[str, str]) -> Cell:
+        """Return the same cell with just these obstacles, each of which is given as YAML."""
+        return replace(self, arm=with_obstacles(self.arm, obstacles, only=True))
+
 
 def load_cell(file: PathLike | None, options: Mapping[str, Any], urdf: str = "") -> Cell:
     """Read a cell file, or make the cell of the shipped arm if `file` is None.

@@ -30,6 +30,15 @@ class Option(NamedTuple):
     about: str
     lengths: tuple[int, ...] = ()
 
+    @property
+    def sentence(self) -> str:
+        """`about` with a capital and a full stop."""
+        return f"{self.about[0].upper()}{self.about[1:]}."
+
+    def read(self, value: Any) -> Any:
+        """Return this option's value from what was typed, as `from_text` does."""
+        return from_text(self, value)
+
 
 # The keys of a cell file's `robot`.
 ROBOT = {
@@ -57,6 +66,7 @@ OPTIONS = {
     "payload": Option(NUMBER, "KG", "the mass at the tool that the arm starts with"),
 }
 CELL = Option(PATH, "FILE", "a cell file, which the other options of the robot override")
+ALL_OPTIONS = {"cell": CELL, **OPTIONS}
 SHAPING = ("wrist", "a1", "a2", "z0", "stroke", "prefix")  # these shape the shipped arm
 SOURCES = ("urdf", "dh", "xacro_args", *SHAPING)  # and all these say which robot it is
 

@@ -7,11 +7,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from operator import sub
+from typing import NamedTuple
 
 from scarakit._control.safety import SafetyFilter
 from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.settings import Settings
+from scarakit._geometry import Array
 from scarakit._sources.playback import Playback
+
+
+class Segment(NamedTuple):
+    """Points for a cubic interpolation. The arrays are (n, joints)."""
+
+    start: float  # s, the time of the first point, which is past
+    spacing: float  # s
+    positions: Array
+    velocities: Array
 
 
 class Output:
@@ -63,6 +74,10 @@ class Output:
     def command(self, *, holding: bool) -> list[float] | None:
         """Return what is to be sent, if anything. `holding` is false where no position may be."""
         return self.safety.position.copy() if holding else None
+
+    def segment(self) -> Segment | None:
+        """Return the segment that is to be sent now. Only a trajectory controller gets any."""
+        return None
 
 
 class VelocityOutput(Output):

@@ -11,15 +11,13 @@ import copy
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from scarakit._control.outputs import Output
+from scarakit._control.outputs import Output, Segment
 from scarakit._control.safety import SafetyFilter
 from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.settings import Settings
-from scarakit._geometry import Array
 from scarakit._sources.forecast import Forecast
 from scarakit._sources.playback import Playback
 
@@ -30,15 +28,6 @@ _LONGEST_RUN_ON = 0.25
 _OVERLAP = 1.25
 _POINT_SPACING = 0.004  # s; a cubic between such points is within a micrometre of the path
 _SENT_TIMES = 3  # in successive cycles, for a segment that changes the plan, as one may be lost
-
-
-class Segment(NamedTuple):
-    """Points for a cubic interpolation. The arrays are (n, joints)."""
-
-    start: float  # s, the time of the first point, which is past
-    spacing: float  # s
-    positions: Array
-    velocities: Array
 
 
 class Stream(Output):

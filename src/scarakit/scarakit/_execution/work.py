@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 import traceback
 from collections.abc import Callable
@@ -29,6 +30,11 @@ class Work(Generic[_Result]):
             threading.Thread(target=self._run_apart, args=(work, wake), daemon=True).start()
         else:
             self._run(work)
+
+    @staticmethod
+    def switch_often() -> None:
+        """Make this process's threads take turns within a control cycle."""
+        sys.setswitchinterval(SWITCH_INTERVAL)
 
     def result(self) -> _Result:
         """Return the function's result, or raise its error. The work must be `done`."""

@@ -27,7 +27,7 @@ from scarakit._motion.moves import Move, Program, SetOutput
 from scarakit._motion.trajectory import Trajectory
 from scarakit._robot.handles import MoveHandle, MoveResult
 from scarakit._robot.moves import Moves
-from scarakit._robot.queue import Queue
+from scarakit._robot.queue import Port, Queue
 from scarakit._robot.requests import Request, request_of
 from scarakit._robot.runs import Run, Runs
 
@@ -40,8 +40,8 @@ class Commands(Moves):
     A request that fails raises `RequestFailed`. Ctrl-C in any call brakes the arm first.
     """
 
-    def __init__(self, queue: Queue):
-        self._queue = queue
+    def __init__(self, port: Port):
+        self._queue = Queue(port)
         self._runs = Runs()
 
     def run(

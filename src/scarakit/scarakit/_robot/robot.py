@@ -17,7 +17,6 @@ from scarakit._control.settings import Settings
 from scarakit._errors import InputError
 from scarakit._robot.commands import Commands
 from scarakit._robot.port import LocalPort
-from scarakit._robot.queue import Queue
 from scarakit._simulation.mock import MockDrive
 
 
@@ -78,7 +77,7 @@ class Robot(Commands):
                 raise InputError(f"the drive needs a method set_output, for {names}")
         self.settings = self._controller.settings
         self._port = LocalPort(self._controller, self.drive)
-        super().__init__(Queue(self._port))
+        super().__init__(self._port)
         if not self._port.simulated:
             atexit.register(self.close)
 

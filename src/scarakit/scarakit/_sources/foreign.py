@@ -24,6 +24,8 @@ _FARTHEST_START = 60.0  # s; a later stamp is from another clock
 _LONGEST = 10 * 3600.0  # s; a longer trajectory is taken for a mistake in its times
 _INSTANT = 1e-3  # s; the length given to a trajectory that is all due now, as a curve needs one
 
+_Point = tuple[float, Sequence[float], Sequence[float], Sequence[float]]
+
 
 class Waypoints(NamedTuple):
     """A trajectory's points, in the arm's order of joints."""
@@ -31,12 +33,17 @@ class Waypoints(NamedTuple):
     times: Array  # from now
     states: Array  # (3, n, joints): positions, velocities and accelerations; NaN where not given
 
+    @staticmethod
+    def of(arm: Arm, names: Sequence[str], delay: float, points: Sequence[_Point]) -> Waypoints:
+        """Return a trajectory's checked points, as `waypoints` does."""
+        return waypoints(arm, names, delay, points)
+
 
 def waypoints(
     arm: Arm,
     names: Sequence[str],
     delay: float,
-    points: Sequence[tuple[float, Sequence[float], Sequence[float], Sequence[float]]],
+    points: Sequence[_Point],
 ) -> Waypoints:
     """Check a trajectory's points, and put them in the arm's order. Raises InputError if malformed.
 

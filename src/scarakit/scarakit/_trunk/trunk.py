@@ -30,7 +30,7 @@ from scarakit._ik.goals import PoseGoal, PositionGoal
 from scarakit._trunk.reorient import spins_between, timed
 from scarakit._trunk.spins import AXES, PROFILES, Schedule, greatest_tilt
 from scarakit._trunk.trunk_file import LONGEST, SHORTEST, TrunkLink, read_trunk
-from scarakit._trunk.trunk_urdf import write_urdf
+from scarakit._trunk.trunk_urdf import display_angles, display_names, write_urdf
 
 _TILT_TOLERANCE = 1e-6  # rad; spins to the very limit may be written down with rounded angles
 # The tip's error, in m and rad, that the solver is asked for, and the one that is accepted. The gap
@@ -215,6 +215,10 @@ class Trunk:
         actuator1_z, and so on. The base is mounted in a link `world` whose z axis points up.
         """
         return write_urdf(self.body, self.body.gravity)
+
+    def _display(self, time: float) -> tuple[list[str], list[float]]:
+        """Return the names of the joints in `to_urdf`, and their angles (rad) at this time."""
+        return display_names(self.body), display_angles(self.state(time)[0])
 
     def _solve(self, target: Array) -> Array:
         """The body's q with the tip at the target, by inverse kinematics from the start pose."""

@@ -18,9 +18,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from scarakit._body.urdf import parse_urdf
-from scarakit._cell.options import items
-from scarakit._errors import ScarakitError
+from scarakit import ScarakitError
+from scarakit._for_nodes import items, parse_urdf
 from scarakit_nodes._conversions import seconds
 from scarakit_nodes._distro import sequence_number
 from scarakit_nodes._graph import Finding, full_name, listed

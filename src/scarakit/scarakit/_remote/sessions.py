@@ -12,28 +12,30 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any
-
-from scarakit_msgs.msg import News
-from scarakit_msgs.srv import Ask
+from typing import Any, NamedTuple
 
 from scarakit._control.outcome import Code, Outcome, RequestFailed, code_of
 from scarakit._errors import InputError, ScarakitError
 from scarakit._execution.jobs import Order
 from scarakit._execution.status import Status
 from scarakit._execution.tasks import Task
+from scarakit._remote.host import Host
 from scarakit._robot.encoding import decode, encode
-from scarakit_nodes._conversions import answer, refuse
-from scarakit_nodes._inbox import best_effort
-from scarakit_nodes._node import BaseNode
 
-QUEUE, NEWS, RECEIPTS = "_motion/queue", "_motion/news", "_motion/receipts"
-QOS = best_effort(16)
 _FIRST_RECEIPT = 5.0  # s that a client has for it, as DDS may still be connecting the two
 _WARM = 1.0  # s for which news goes on after the last move, so that the next need not wait
 _ABANDONED = 60.0  # s without a receipt, after which no more is sent
 _REMEMBERED = 64  # sessions, so that a request that is repeated does not run twice
 _MOST_TOLD = 16  # statuses in one message
+
+
+class News(NamedTuple):
+    """What a client is told. Its receipt repeats all but the `statuses`."""
+
+    session: int
+    time: float  # s, on the generator's steady clock
+    serial: int  # of the last change that it tells of
+    statuses: str  # encoded: the number and the status of each task that has changed
 
 
 class Session:
@@ -60,19 +62,17 @@ class Sessions:
 
     def __init__(
         self,
-        node: BaseNode,
+        host: Host,
         add: Callable[[object, Order, float, Task | None], Task],
         cancel: Callable[[object, Outcome], None],
         step: Callable[[], None],
+        send_news: Callable[[News], None],
+        timeout: float,
     ):
-        self._node, self._add, self._cancel, self._step = node, add, cancel, step
-        about = "Seconds without one of our clients before its move brakes."
-        self._timeout = node.parameters.number("client_timeout", 0.7, about, 0.1, 60)
+        self._host, self._add, self._cancel, self._step = host, add, cancel, step
+        self._send_news, self._timeout = send_news, timeout
         self._sessions: dict[int, Session] = {}
         self._active: set[Session] = set()
-        self._news = node.create_publisher(News, NEWS, QOS)
-        node.create_subscription(News, RECEIPTS, self._receipt, QOS)
-        node.create_service(Ask, QUEUE, self._asked)
 
     @property
     def active(self) -> bool:
@@ -89,7 +89,7 @@ class Sessions:
                 self._cancel(session, gone)
             if session.waiting and not there and now - session.active_at > _FIRST_RECEIPT:
                 self._drop_waiting(session, gone)
-                self._node.complain("move", gone.message)
+                self._host.complain("move", gone.message)
             while session.waiting and there:
                 self._queue(session, *session.waiting.popleft())
 
@@ -119,16 +119,17 @@ class Sessions:
                 told = list(session.untold.items())[:_MOST_TOLD]
                 statuses = encode([[number, status] for number, (_, status) in told])
                 serial, session.has_news = told[-1][1][0] if told else 0, False
-                self._news.publish(
+                self._send_news(
                     News(session=session.name, time=now, serial=serial, statuses=statuses)
                 )
             lingers = _ABANDONED if session.untold else _WARM
             if not (session.numbers or session.waiting) and now - session.active_at > lingers:
                 self._active.remove(session)
 
-    def _asked(self, request: Any, reply: Any) -> Any:
+    def take_request(self, request: str) -> None:
+        """Take an encoded move or cancellation, or raise a ScarakitError. A repeat is ignored."""
         try:
-            name, number, behind, wish = decode(request.request)
+            name, number, behind, wish = decode(request)
             if name not in self._sessions and behind:
                 raise RequestFailed(Code.LOST, "the path generator was started again")
             session = self._sessions.pop(name, None) or Session(name)
@@ -138,12 +139,21 @@ class Sessions:
                     del self._sessions[old]
             if number > session.number:
                 self._take(session, number, behind, wish)
-        except (ValueError, TypeError, ScarakitError) as error:
-            return refuse(
-                reply, error if isinstance(error, ScarakitError) else InputError(str(error))
-            )
+        except ScarakitError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise InputError(str(error)) from error
         self._step()
-        return answer(reply)
+
+    def take_receipt(self, name: int, sent_at: float, serial: int) -> None:
+        """Note that a session has had the news with this time and this serial."""
+        if session := self._sessions.get(name):
+            session.proven_at = max(session.proven_at, sent_at)
+            more = len(session.untold) > _MOST_TOLD
+            session.untold = {n: each for n, each in session.untold.items() if each[0] > serial}
+            session.has_news |= more
+            if session.waiting or more:
+                self._step()
 
     def _take(self, session: Session, number: int, behind: bool, wish: Any) -> None:
         session.number, session.active_at, session.has_news = number, time.monotonic(), True
@@ -152,7 +162,7 @@ class Sessions:
             self._drop_waiting(session, wish)
             self._cancel(session, wish)
         else:
-            session.waiting.append((number, behind, wish, self._node.now()))
+            session.waiting.append((number, behind, wish, self._host.now()))
 
     def _queue(
         self, session: Session, number: int, behind: bool, wish: str, requested: float
@@ -171,14 +181,3 @@ class Sessions:
     def _drop_waiting(self, session: Session, outcome: Outcome) -> None:
         while session.waiting:
             session.tell(session.waiting.popleft()[0], Status(outcome=outcome))
-
-    def _receipt(self, receipt: Any) -> None:
-        if session := self._sessions.get(receipt.session):
-            session.proven_at = max(session.proven_at, receipt.time)
-            more = len(session.untold) > _MOST_TOLD
-            session.untold = {
-                n: each for n, each in session.untold.items() if each[0] > receipt.serial
-            }
-            session.has_news |= more
-            if session.waiting or more:
-                self._step()
