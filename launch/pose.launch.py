@@ -5,6 +5,7 @@ from launch.actions import Shutdown
 from scarakit._for_nodes import described
 from scarakit_nodes._launch import CONFIG, describe, flag, node
 
+# Each argument has its default and its description.
 ARGUMENTS = {
     "file": (
         "",
@@ -19,6 +20,7 @@ ARGUMENTS = {
 
 
 def actions(given):
+    """Return what to start, given the text of each argument by its name."""
     file = given["file"] or ("" if given["urdf"] else "walk")
     example = CONFIG / "poses" / f"{file}.yaml"
     texts = {
@@ -38,4 +40,5 @@ def actions(given):
 
 
 def generate_launch_description():
+    """Declare the arguments, for `ros2 launch`."""
     return describe(ARGUMENTS, actions)

@@ -4,10 +4,19 @@ The arm is the shipped one, or `urdf`. Its motors are ros2_control's mock, unles
 use_mock_hardware:=false, which takes the URDF's own <ros2_control> block and starts slowly.
 """
 
-from scarakit_nodes._launch import STACK, arm_nodes, describe, description_of, displays, flag
+from scarakit_nodes._launch import (
+    REAL_SPEED_SCALE,
+    STACK,
+    arm_nodes,
+    describe,
+    description_of,
+    displays,
+    flag,
+)
 from scarakit_nodes._ros2_control import described_hardware, manager_nodes
 from scarakit_nodes._stack import NODES
 
+# Each argument has its default and its description.
 ARGUMENTS = {
     **{name: given for name, given in STACK.items() if name != "use_robot_state_publisher"},
     "command_interface": ("trajectory", "trajectory, position or velocity."),
@@ -20,11 +29,12 @@ ARGUMENTS = {
 
 
 def actions(given):
+    """Return what to start, given the text of each argument by its name."""
     urdf, joints = described_hardware(description_of(given), given)
     real = {
         "real_hardware": "true",
         "goal_topics": "false",
-        "speed_scale": given["speed_scale"] or "0.1",
+        "speed_scale": given["speed_scale"] or REAL_SPEED_SCALE,
     }
     names = tuple(name for name in NODES if name != "mock_hardware")
     found = arm_nodes(names, given, urdf, **({} if flag(given, "use_mock_hardware") else real))
@@ -32,4 +42,5 @@ def actions(given):
 
 
 def generate_launch_description():
+    """Declare the arguments, for `ros2 launch`."""
     return describe(ARGUMENTS, actions)

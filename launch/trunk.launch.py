@@ -5,6 +5,7 @@ from launch.actions import Shutdown
 from scarakit import Trunk
 from scarakit_nodes._launch import CONFIG, describe, flag, node
 
+# Each argument has its default and its description.
 ARGUMENTS = {
     "trunk": ("five_links", "A trunk file, or a shipped trunk: published, five_links."),
     "payload": ("0", "A mass at the tip, in kg, for the torques that are published."),
@@ -16,6 +17,7 @@ ARGUMENTS = {
 
 
 def actions(given):
+    """Return what to start, given the text of each argument by its name."""
     urdf = {"robot_description": Trunk.load(given["trunk"]).to_urdf()}
     playing = {key: given[key] for key in ("trunk", "payload", "loop")}
     found = [
@@ -32,4 +34,5 @@ def actions(given):
 
 
 def generate_launch_description():
+    """Declare the arguments, for `ros2 launch`."""
     return describe(ARGUMENTS, actions)

@@ -4,6 +4,7 @@ from scarakit_nodes._launch import ROBOT, describe, description_of, displays, fl
 
 
 def actions(given):
+    """Return what to start, given the text of each argument by its name."""
     found = displays(given, description_of(given), publish=True)
     if flag(given, "gui"):
         found.append(node("joint_state_publisher_gui", "joint_state_publisher_gui", given, {}))
@@ -11,4 +12,5 @@ def actions(given):
 
 
 def generate_launch_description():
+    """Declare the arguments, for `ros2 launch`."""
     return describe(ROBOT, actions)

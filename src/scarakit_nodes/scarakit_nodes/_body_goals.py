@@ -24,6 +24,7 @@ from scarakit_nodes._conversions import to_matrix
 
 
 def from_goals(body: Body, messages: Sequence[Any]) -> list[Goal]:
+    """Return the goals of BodyGoal messages. Raises InputError with a bad one's number."""
     found = []
     for number, message in enumerate(messages, 1):
         try:
@@ -39,6 +40,7 @@ def _xyz(vector: Any) -> tuple[float, float, float]:
 
 
 def _link_goal(message: Any) -> Goal:
+    """Return a goal on a link. A negative weight and a zero axis stand for the defaults."""
     kind, link, target = message.kind, message.link, _xyz(message.target)
     options: dict[str, Any] = {"strict": message.strict}
     if not message.weight < 0:

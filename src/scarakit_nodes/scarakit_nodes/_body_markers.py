@@ -14,14 +14,16 @@ from scarakit._for_nodes import Goal, target_point
 from scarakit.geometry import Array, quaternion_from_rotation
 from scarakit_nodes._conversions import fill_pose
 
-_GREY = (0.62, 0.66, 0.70, 1.0)
-_GREEN = (0.17, 0.63, 0.17, 1.0)
+_GREY = (0.62, 0.66, 0.70, 1.0)  # RGBA, for the bones and for visuals without a colour
+_GREEN = (0.17, 0.63, 0.17, 1.0)  # RGBA, for the goals
+# The marker for each kind of shape.
 _TYPES = {
     "box": Marker.CUBE,
     "cylinder": Marker.CYLINDER,
     "sphere": Marker.SPHERE,
     "mesh": Marker.MESH_RESOURCE,
 }
+_BONE_WIDTH, _GOAL_DIAMETER = 0.005, 0.025  # as shares of the body's size, to suit any body
 
 
 class Markers:
@@ -35,14 +37,18 @@ class Markers:
             (link.name, shape) for link in body.links.values() for shape in link.visuals
         ]
         self._solids = [self._solid(i, shape) for i, (_, shape) in enumerate(self._shapes)]
-        self._bones = self._marker("bones", Marker.LINE_LIST, (0.005 * size, 0, 0), _GREY)
-        self._goals = self._marker("goals", Marker.SPHERE_LIST, (0.025 * size,) * 3, _GREEN)
+        self._bones = self._marker("bones", Marker.LINE_LIST, (_BONE_WIDTH * size, 0, 0), _GREY)
+        self._goals = self._marker(
+            "goals", Marker.SPHERE_LIST, (_GOAL_DIAMETER * size,) * 3, _GREEN
+        )
 
     def aim(self, goals: Sequence[Goal]) -> None:
+        """Mark the points of these goals from now on."""
         self._goals.points = [_point(point) for point in map(target_point, goals) if point]
         self._goals.action = Marker.ADD if self._goals.points else Marker.DELETE
 
     def at(self, q: Array) -> Any:
+        """Return the MarkerArray that shows the body at the joint values `q`."""
         poses = self._body.forward_all(q)
         for marker, (link, shape) in zip(self._solids, self._shapes, strict=True):
             pose = poses[link] @ shape.origin

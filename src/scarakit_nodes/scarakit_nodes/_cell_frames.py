@@ -15,10 +15,11 @@ from scarakit_nodes._conversions import fill_pose
 from scarakit_nodes._node import LATCHED, BaseNode
 
 _AXIS = 0.1  # the length of a marker's axes, as a share of the reach
+_LINE_WIDTHS = 20  # in the length of an axis
 
 
 def publish_frames(node: BaseNode, arm: Arm) -> None:
-    """Once; both topics are latched."""
+    """Publish the cell's frames and tools. Once is enough, as both topics are latched."""
     frames = FixedFrames(arm).of_the_cell()
     if not frames:
         return
@@ -42,7 +43,7 @@ def _markers(parent: str, name: str, pose: Array, size: float) -> tuple[Any, Any
         fill_pose(
             marker.pose, pose[:3, 3].tolist(), quaternion_from_rotation(pose[:3, :3]).tolist()
         )
-    axes.scale.x, label.scale.z = size / 20, size / 2
+    axes.scale.x, label.scale.z = size / _LINE_WIDTHS, size / 2
     for axis, color in zip("xyz", "rgb", strict=True):
         axes.points += [Point(), Point(**{axis: size})]
         axes.colors += [ColorRGBA(a=1.0, **{color: 1.0})] * 2

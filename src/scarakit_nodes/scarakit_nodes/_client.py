@@ -19,16 +19,29 @@ from scarakit_nodes._port import StackPort
 __all__ = ["Client", "MoveResult", "RequestFailed"]
 
 _ASK_EVERY = 0.05  # s, for a pose that is not known yet
+_TIMEOUT = 15.0  # s; the default for the longest silence, in which a stack may still be starting
+INTERRUPTED = 130  # the exit status of a client's command after Ctrl-C: 128 + SIGINT, as in a shell
 
 
 class Client(Commands):
-    """Drives the stack in a namespace, by `scarakit.Robot`'s calls. It needs no rclpy.init().
+    """An arm on a running ROS stack, with the calls of ``scarakit.Robot``.
 
-    A move returns when the arm has arrived, and raises RequestFailed otherwise. Ctrl-C cancels it,
-    waits for standstill, and then raises KeyboardInterrupt. `timeout` is the longest silence.
+    It needs no ``rclpy.init()``. Use it in a ``with`` block, or ``close`` it. Units are m, rad and
+    s. A move returns when the arm has arrived, and raises ``RequestFailed`` otherwise. Ctrl-C
+    cancels it, waits for standstill, and then raises ``KeyboardInterrupt``. With a stack running::
+
+        with Client() as arm:
+            arm.line([0.33, 0.0, 0.15], speed=0.25)
+
+    Args:
+        namespace: The namespace of the arm's nodes.
+        timeout: The longest silence of a node, in s, before a call fails.
+
+    Raises:
+        InputError: The namespace is not a valid ROS name.
     """
 
-    def __init__(self, namespace: str = "", *, timeout: float = 15.0):
+    def __init__(self, namespace: str = "", *, timeout: float = _TIMEOUT):
         self._connection = Connection(namespace, timeout)
         self._port = StackPort(self._connection)
         self._forward = self._connection.node.create_client(ComputeFK, "forward_kinematics/compute")
@@ -47,7 +60,10 @@ class Client(Commands):
             self.close()
 
     def close(self) -> None:
-        """Brake what this client has queued, and let go. It also happens when the program ends."""
+        """Brake what this client has queued, close its logs, and disconnect.
+
+        This also happens at the end of a ``with`` block, and when the Python program ends.
+        """
         if not self._connection.context.ok():
             return
         atexit.unregister(self.close)
@@ -60,7 +76,13 @@ class Client(Commands):
             self._connection.close()
 
     def pose(self) -> Pose:
-        """Where the tool is. Without a controller, forward_kinematics is asked."""
+        """Return the tool's pose in the base frame, in m and rad.
+
+        Where no controller runs, it asks the node forward_kinematics.
+
+        Raises:
+            RequestFailed: Neither node answers, or no joint state comes, within the timeout.
+        """
         connection, servers = self._connection, (self._port.panel, self._forward)
         if connection.context.ok():
             problem = "forward_kinematics/compute is not there"

@@ -14,6 +14,7 @@ from scarakit._for_nodes import Segment
 from scarakit_nodes._conversions import set_stamp
 from scarakit_nodes._parameters import Parameters
 
+# For each command interface, the topic of ros2_control's controller, and then its message type.
 COMMAND_TOPICS = {
     "velocity": "forward_velocity_controller/commands",
     "position": "forward_position_controller/commands",
@@ -27,7 +28,7 @@ COMMAND_TYPES = {
 
 
 def declare_order(parameters: Parameters) -> list[str]:
-    """The parameter `joints`."""
+    """Declare the parameter `joints`, and return its names; none by default."""
     return parameters.names(
         "joints",
         "The order of the joints in a command. Default: a ros2_control controller's own, "
@@ -36,7 +37,10 @@ def declare_order(parameters: Parameters) -> list[str]:
 
 
 def command_order(stated: Sequence[str], arm: Arm) -> list[int]:
-    """For each entry of a command, the arm's joint."""
+    """Return the index of the arm's joint for each entry of a command.
+
+    Raises InputError unless `stated` is empty or names each joint once.
+    """
     if stated and sorted(stated) != sorted(arm.joint_names):
         raise InputError(
             f"the parameter joints must name each of {', '.join(arm.joint_names)} once"
@@ -53,7 +57,7 @@ class SegmentMessages:
         self._segment: Segment | None = None
 
     def of(self, segment: Segment, clock_offset: float) -> Any:
-        """For hardware whose clock is behind ours by `clock_offset`."""
+        """Return the JointTrajectory, for hardware whose clock is `clock_offset` s behind ours."""
         if segment is self._segment:
             return self._message
         while len(self._points) < len(segment.positions):

@@ -16,13 +16,16 @@ from rclpy.signals import SignalHandlerOptions
 
 from scarakit import Code, InputError, RequestFailed
 
-_ASK_AGAIN = 3.0  # s
-_COMPILING = 60.0  # s
-_SPIN = 0.02  # s
+_ASK_AGAIN = 3.0  # s without a reply before a request is repeated
+_COMPILING = 60.0  # s more for a reply, where the server may have to compile code
+_SPIN = 0.02  # s that one spin may wait, and so hold the lock
 
 
 class Connection:
-    """It needs no rclpy.init(). `timeout` is the longest silence."""
+    """A node with a private context, so that it needs no rclpy.init().
+
+    `timeout` is the longest silence, in s.
+    """
 
     def __init__(self, namespace: str, timeout: float):
         self.timeout, self.context = timeout, rclpy.Context()
@@ -41,15 +44,16 @@ class Connection:
         self._interrupted = threading.Event()
 
     def close(self) -> None:
-        """Let go of the node."""
+        """Destroy the node, and shut its context down."""
         self.executor.shutdown()
         self.node.destroy_node()
         self.context.shutdown()
 
     def call(self, service: Any, request: Any, server: str, *, slow: bool = False) -> Any:
-        """It asks again after a silence, as DDS may still take a killed server for the live one.
+        """Call a service, and return its reply. Raises RequestFailed if none comes.
 
-        So every request must be one that may be repeated. A `slow` one may compile code.
+        It asks again after a silence, as DDS may still take a killed server for the live one. So
+        every request must be one that may be repeated. A `slow` one may compile code.
         """
         if not self.context.ok():
             raise RequestFailed(Code.STOPPED, "the client is closed")
@@ -77,7 +81,7 @@ class Connection:
     def wait(
         self, ready: Callable[[], bool], problem: str, code: Code = Code.LOST, more: float = 0.0
     ) -> None:
-        """Spin until `ready`, or raise. It waits `more` seconds than usual."""
+        """Spin until `ready()`. Raises RequestFailed after the timeout and `more` seconds."""
         deadline = time.monotonic() + self.timeout + more
         while not ready():
             if time.monotonic() > deadline:
@@ -87,12 +91,15 @@ class Connection:
                     self.executor.spin_once(_SPIN)
 
     def late(self, problem: str) -> str:
-        """The words for a silence."""
+        """Return the message for a problem that has lasted for the whole timeout."""
         return f"{problem} after {self.timeout:g} s, in {self.node.get_namespace()}"
 
     @contextmanager
     def signals_held(self) -> Iterator[Callable[[], bool]]:
-        """Ctrl-C, SIGTERM and SIGHUP take effect only when the block ends. Yields if one came."""
+        """Put off Ctrl-C, SIGTERM and SIGHUP until the block ends.
+
+        It yields a function that says whether one of them has come.
+        """
         caught: list[int] = []
 
         def note(number: int, _: object) -> None:

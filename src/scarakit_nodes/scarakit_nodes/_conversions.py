@@ -17,13 +17,16 @@ from scarakit import Arm, Code, InputError, Progress, RequestFailed, Samples, Sc
 from scarakit._for_nodes import LARGEST, Load, Waypoints, code_of
 from scarakit.geometry import Array, rotation_from_quaternion, transform
 
+NANOSECOND = 1e-9  # s; ROS counts time in these
+
 
 def seconds(stamp: Any) -> float:
-    return float(stamp.sec + stamp.nanosec * 1e-9)
+    """Return a Time or a Duration in seconds."""
+    return float(stamp.sec + stamp.nanosec * NANOSECOND)
 
 
 def set_stamp(stamp: Any, time: float) -> Any:
-    """Fill in a Time or a Duration."""
+    """Fill in a Time or a Duration from seconds, to the nearest nanosecond, and return it."""
     stamp.sec, stamp.nanosec = divmod(round(time * 1e9), 10**9)
     return stamp
 
@@ -35,17 +38,19 @@ def answer(reply: Any, code: Code = Code.OK, message: str = "") -> Any:
 
 
 def refuse(reply: Any, error: ScarakitError) -> Any:
+    """Fill in a reply with an error's code and message, and return it."""
     return answer(reply, code_of(error), str(error))
 
 
 def known(arm: Arm | None) -> Arm:
+    """Return a node's arm. Raises RequestFailed if its description has not come yet."""
     if arm is None:
         raise RequestFailed(Code.NOT_READY, "the node is waiting for robot_description")
     return arm
 
 
 def in_order(names: Sequence[str], values: Sequence[float], wanted: Sequence[str]) -> list[float]:
-    """The values of the wanted joints; without names, they are taken to be in that order."""
+    """Return the values of the wanted joints. Without names, they are taken to be in order."""
     if not names:
         return list(values)
     if len(names) != len(values):
@@ -57,6 +62,7 @@ def in_order(names: Sequence[str], values: Sequence[float], wanted: Sequence[str
 
 
 def to_matrix(position: Any, orientation: Any | None) -> Array:
+    """Return the 4x4 transform of a point (m) and a quaternion. Raises InputError if malformed."""
     point = position.x, position.y, position.z
     if not math.hypot(*point) < LARGEST:
         raise InputError(f"the position must be finite, got {point}")
@@ -67,12 +73,14 @@ def to_matrix(position: Any, orientation: Any | None) -> Array:
 
 
 def fill_pose(pose: Any, position: Sequence[float], quaternion: Sequence[float]) -> None:
+    """Fill in a Pose message from a position (m) and a quaternion (x, y, z, w)."""
     point, turn = pose.position, pose.orientation
     point.x, point.y, point.z = position
     turn.x, turn.y, turn.z, turn.w = quaternion
 
 
 def tool_pose(arm: Arm, q: Sequence[float]) -> Any:
+    """Return the tool's PoseStamped in the base frame, without a stamp."""
     message = PoseStamped()
     message.header.frame_id = arm.base
     fill_pose(message.pose, *arm._placement(q))
@@ -80,13 +88,14 @@ def tool_pose(arm: Arm, q: Sequence[float]) -> Any:
 
 
 def to_path(arm: Arm, poses: Sequence[Any]) -> Any:
-    """With a zero stamp, which RViz draws at any time."""
+    """Return a Path of these poses. Its stamp is zero, which RViz draws at any time."""
     path = Path(poses=list(poses))
     path.header.frame_id = arm.base
     return path
 
 
 def to_trajectory(arm: Arm, samples: Samples) -> Any:
+    """Return a JointTrajectory with the samples' positions, velocities and accelerations."""
     rows = zip(samples.times.tolist(), *(part.tolist() for part in samples[1:4]), strict=True)
     points = [
         JointTrajectoryPoint(
@@ -98,6 +107,7 @@ def to_trajectory(arm: Arm, samples: Samples) -> Any:
 
 
 def from_trajectory(arm: Arm, message: Any, now: float) -> Waypoints:
+    """Return a JointTrajectory's checked points, timed from `now`. A zero stamp means now."""
     stamp = seconds(message.header.stamp)
     points = [
         (seconds(point.time_from_start), point.positions, point.velocities, point.accelerations)
@@ -107,6 +117,7 @@ def from_trajectory(arm: Arm, message: Any, now: float) -> Waypoints:
 
 
 def to_load(load: Load) -> Any:
+    """Return the Load message for what the arm carries."""
     return msg.Load(tool=load.tool, payload=float(load.payload), part=load.part)
 
 
@@ -116,7 +127,7 @@ def from_load(message: Any) -> Load:
 
 
 def to_feedback(progress: Progress) -> Any:
-    """The feedback of a Move."""
+    """Return the feedback of a Move goal."""
     state, share, remaining, error, place = progress
     message = Move.Feedback(
         state=state, place=place, line=progress.line or 0, slot=progress.slot or 0

@@ -6,23 +6,26 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from scarakit import Controller
 from scarakit_nodes._conversions import set_stamp
-from scarakit_nodes._node import BaseNode
+from scarakit_nodes._node import QUEUE_DEPTH, BaseNode
 
-_PERIOD = 1.0
-_LATE = 1.5  # periods between two cycles
+_PERIOD = 1.0  # s between two reports, over which the loop's rate is averaged
+_LATE = 1.5  # control periods since the last cycle, beyond which a cycle counts as late
+_LEAST_RATE = 0.9  # the share of the set rate below which the loop counts as slow
 
 
 class Diagnostics:
+    """Measures the control loop, and publishes that with the first thing that is wrong."""
+
     def __init__(self, node: BaseNode, controller: Controller, topic: str):
         self._facts = {"joints": ", ".join(controller.arm.joint_names), "command topic": topic}
         self._node, self._controller = node, controller
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", QUEUE_DEPTH)
         self._since = self._last = node.now()
         self._cycles = self._late = 0
         self._error = 0.0
 
     def count(self, now: float) -> None:
-        """Call it in every cycle."""
+        """Count a control cycle, and publish the report if it is due."""
         self._late += (now - self._last) * self._controller.settings.rate > _LATE
         self._cycles, self._last = self._cycles + 1, now
         if motion := self._controller._running:
@@ -43,7 +46,7 @@ class Diagnostics:
             level, message = DiagnosticStatus.ERROR, controller._sensor.silence
         elif controller.at_rest and (doubt := controller._takeover.doubt):
             level, message = DiagnosticStatus.ERROR, doubt
-        elif rate < 0.9 * controller.settings.rate:
+        elif rate < _LEAST_RATE * controller.settings.rate:
             level, message = DiagnosticStatus.WARN, f"the loop runs at only {rate:.0f} Hz"
         elif controller.state == "stopped":
             level = DiagnosticStatus.WARN

@@ -19,7 +19,7 @@ _JAZZY, _KILTED = 7, 9  # rclpy's major version in each; Humble has 3
 
 @cache
 def _rclpy_major() -> int:
-    """ROS_DISTRO is not set in every installation, but this manifest is in each."""
+    """Return rclpy's major version from its manifest, as ROS_DISTRO is not always set."""
     manifest = Path(get_package_share_directory("rclpy"), "package.xml").read_text()
     return int(re.findall(r"<version>(\d+)", manifest)[0])
 
@@ -49,13 +49,13 @@ def watch_parameters(
 
 
 def sequence_number(info: Any) -> int | None:
-    """Of a message among its publisher's, from what `take_message` gives. Humble has none."""
+    """Return a message's number among its publisher's, from its `info`. Humble has none."""
     number: int | None = info.get("publication_sequence_number")
     return number
 
 
 def desired_state_parameter() -> str:
-    """What makes joint_trajectory_controller start a trajectory from its own last command."""
+    """Name the parameter that starts each trajectory from the controller's last command."""
     return "interpolate_from_desired_state" if _rclpy_major() >= _JAZZY else "open_loop_control"
 
 
@@ -79,7 +79,7 @@ def profile_variables() -> tuple[str, ...]:
 def prefer_udp() -> None:
     """Use config/fastdds.xml, which says why, unless the user has set up Fast DDS."""
     variables = profile_variables()
-    own_file = f"DEFAULT_{variables[0].partition('_')[0]}_PROFILES.xml"
+    default_file = f"DEFAULT_{variables[0].partition('_')[0]}_PROFILES.xml"
     settings = *variables, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER"
-    if not any(map(os.getenv, settings)) and not os.path.exists(own_file):
+    if not any(map(os.getenv, settings)) and not os.path.exists(default_file):
         os.environ[variables[0]] = str(shipped("config/fastdds.xml"))

@@ -16,6 +16,11 @@ _OLDEST_TRANSFORM = 1.0  # s; a moving frame that has not been heard of for long
 
 
 class Frames:
+    """Converts poses and twists to an arm's frames. Its methods raise InputError.
+
+    With `in_control_loop`, no call waits for tf2.
+    """
+
     def __init__(self, node: BaseNode, arm: Arm, *, in_control_loop: bool = False):
         self._node, self._base = node, arm.base
         self._fixed = FixedFrames(arm)
@@ -27,7 +32,7 @@ class Frames:
             self._transforms = Transforms(node, background=in_control_loop)
 
     def pose(self, message: Any, *, position_only: bool = False) -> Array:
-        """A PoseStamped in the base frame: 4x4, or only (x, y, z)."""
+        """Return a PoseStamped in the base frame: 4x4, or only (x, y, z)."""
         pose = message.pose
         given = to_matrix(pose.position, None if position_only else pose.orientation)
         frame = message.header.frame_id
@@ -36,7 +41,11 @@ class Frames:
         return matrix[:3, 3] if position_only else matrix
 
     def twist(self, message: Any, arm: Arm) -> tuple[list[float], str]:
-        """The tool's velocity from a TwistStamped, and its frame as a jog takes it."""
+        """Return a TwistStamped's six values (m/s, rad/s), and their frame as a jog names it.
+
+        A frame that a jog does not know gives only its axes: the result is (R v, R w), with R the
+        rotation from that frame to the base or the tool.
+        """
         linear, angular = message.twist.linear, message.twist.angular
         values = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
         frame = message.header.frame_id.lstrip("/")
@@ -52,7 +61,7 @@ class Frames:
             return (np.reshape(values, (2, 3)) @ rotation.T).ravel().tolist(), kind
 
     def in_base(self, frame: str, stamp: float = 0.0) -> Array:
-        """Where the frame was at this time. As in tf2, a stamp of 0 means the latest."""
+        """Return the frame's 4x4 pose in the base frame. As in tf2, a stamp of 0 is the latest."""
         frame = frame.lstrip("/")
         if frame in self._fixed.on_base:
             return self._fixed.on_base[frame]

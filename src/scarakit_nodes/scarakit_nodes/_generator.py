@@ -34,12 +34,18 @@ if TYPE_CHECKING:  # each subclass loads only the link that it uses
     from scarakit._for_nodes import BoardLink, Sender
 
 _BEAT = 0.04  # s between two references
-_POINT_RATE = 100.0  # of a JointTrajectory
+_POINT_RATE = 100.0  # Hz, of the points in the JointTrajectory that ~/plan returns
 _LINGER = 0.3  # s after the last move before the exit, for its result to get out
+_GOAL_SPEEDS = 1e-4, 100  # m/s; the range of the parameter goal_speed
+_CLIENT_TIMEOUT, _CLIENT_TIMEOUTS = 0.7, (0.1, 60)  # s; that parameter's default and range
 
 
 class Generator(ArmNode):
-    """Its names start with `prefix`. A subclass calls `serve` once, with its way to the arm."""
+    """A node that plans moves and queues them. Its topics and services start with `prefix`.
+
+    A subclass calls `serve` once, with its link to the arm. While there is anything to do, a timer
+    gives a *beat*, in which feedback and news are sent.
+    """
 
     clicks_by_default = True
 
@@ -48,7 +54,7 @@ class Generator(ArmNode):
         self._prefix = prefix
 
     def standing(self) -> list[float] | None:
-        """The joint values now, if they are known."""
+        """Return the joint values now, if they are known."""
         raise NotImplementedError
 
     def beat(self) -> None:
@@ -59,7 +65,7 @@ class Generator(ArmNode):
         self._link, prefix = link, self._prefix
         p = self.parameters
         self._goal_speed = p.number(
-            "goal_speed", Program.speed, "The ceiling for goals by topic, in m/s.", 1e-4, 100
+            "goal_speed", Program.speed, "The ceiling for goals by topic, in m/s.", *_GOAL_SPEEDS
         )
         if p.flag(
             "goal_topics",
@@ -90,12 +96,15 @@ class Generator(ArmNode):
         Work.switch_often()
 
     def on_arm(self, arm: Arm) -> None:
+        """Get ready to convert goals from other frames."""
         self._frames = Frames(self, arm)
 
     def _serve_clients(self) -> None:
         """Make the dispatcher, and open the private service and topics of Python clients."""
         about = "Seconds without one of our clients before its move brakes."
-        timeout = self.parameters.number("client_timeout", 0.7, about, 0.1, 60)
+        timeout = self.parameters.number(
+            "client_timeout", _CLIENT_TIMEOUT, about, *_CLIENT_TIMEOUTS
+        )
         publisher = self.create_publisher(News, NEWS, NEWS_QOS)
         self._dispatcher = Dispatcher(
             self,
@@ -121,7 +130,7 @@ class Generator(ArmNode):
         return answer(reply)
 
     def step(self, *, beat: bool = False) -> None:
-        """On any news, and in each beat while there is anything to do."""
+        """Advance the executor, and publish what has changed. It runs on any news, and in beats."""
         executor, (task, handle, _) = self._executor, self._goal or (None, None, None)
         if handle is not None and handle.is_cancel_requested:
             self._dispatcher.cancel(handle)
@@ -166,7 +175,7 @@ class Generator(ArmNode):
         line: int | None = None,
         slot: int | None = None,
     ) -> Any:
-        """A task that is no Python client's. Returns the future of its status."""
+        """Queue a task that is no Python client's, and return the future of its status."""
         done = Future()
         self._goal = self._dispatcher.start(handle or done, program, line, slot), handle, done
         self.step()
@@ -202,7 +211,7 @@ class Generator(ArmNode):
         return Program([Joints(goal.tolist())], speed=self._goal_speed)
 
     def _to_xy(self, message: Any, arm: Arm, q: list[float]) -> Program:
-        """RViz's goal tool has no height, so the tool keeps its own."""
+        """Return the move to a click. RViz's goal tool has no height, so the height stays."""
         clicked = arm.plane.T @ self._frames.pose(message)[:3]
         height = arm.forward(q)[:3] @ arm.plane[:, 2]
         point = arm.plane @ [clicked[0, 3], clicked[1, 3], height]
@@ -220,19 +229,23 @@ class Generator(ArmNode):
             return refuse(reply, error)
 
     def begin_exit(self) -> None:
+        """End every task."""
         self._dispatcher.shut_down()
         self.step()
 
     def may_exit(self) -> bool:
+        """Return whether the last task has ended, and its result has had time to get out."""
         return not self._executor.busy and time.monotonic() - self._ended_at > _LINGER
 
     def finish(self) -> None:
+        """Wait for the thread that publishes the path."""
         self._paths.close()
 
 
 def _planned(
     arm: Arm, request: Any, standing: list[float] | None, reserve: float, reply: Any
 ) -> Any:
+    """Plan a PlanPath request, and fill in its reply. This is slow."""
     program = program_of(request, arm)
     start = list(request.start) or standing
     if start is None and program.start is None:

@@ -20,14 +20,19 @@ from scarakit_nodes._graph.rivals import Rivals
 from scarakit_nodes._inbox import JointInbox
 from scarakit_nodes._node import BaseNode
 
-_CHECK_EVERY = 0.1  # s
-_START_UP = 15.0  # s
+_CHECK_EVERY = 0.1  # s between two looks at the graph
+_START_UP = 15.0  # s in which a finding may be due to a node that is still starting
+# The controller's subscriptions, which are checked in turn for a publisher that it cannot hear.
 _INPUTS = "cmd_twist", "cmd_joint_velocity", "joint_jog", "~/joint_trajectory", "joint_states"
 _ANOTHER_CLOCK = 0.02  # s; a smaller offset of the readings' stamps is their time on the way
+_FLUSH = 0.2  # s that the exit waits at most for the last command to be acknowledged
 
 
 class Hardware:
-    """Call `check` in every cycle, and `send` with what each step gives."""
+    """Publishes the commands. Call `check` in every cycle, and `send` with what each step gives.
+
+    `finding` is what now keeps the arm from moving, if anything.
+    """
 
     def __init__(
         self, node: BaseNode, controller: Controller, joints: JointInbox, stated: list[str]
@@ -62,10 +67,11 @@ class Hardware:
 
     @property
     def warning(self) -> str:
-        """Of a publisher on one of our inputs that we cannot hear."""
+        """The words on a publisher that one of our inputs cannot hear; empty if there is none."""
         return next(filter(None, self._warnings.values()), "")
 
     def send(self, command: list[float] | None) -> None:
+        """Publish a command in the hardware's order of joints, or else any segment that is due."""
         if command is not None:
             self._message.data = array("d", [command[joint] for joint in self._order])
             self._publisher.publish(self._message)
@@ -75,7 +81,7 @@ class Hardware:
     def flush(self) -> None:
         """Before the exit: give the last command time to arrive."""
         with contextlib.suppress(RuntimeError):
-            self._publisher.wait_for_all_acked(Duration(seconds=0.2))
+            self._publisher.wait_for_all_acked(Duration(seconds=_FLUSH))
 
     def check(self) -> None:
         """Look at the graph, if that is due or the listeners have changed."""
@@ -118,6 +124,7 @@ class Hardware:
         )
 
     def _adopt(self) -> None:
+        """Take over the listener's order of joints, and the offset of the hardware's clock."""
         controller, listeners = self._controller, self._listeners
         order = command_order(listeners.order, controller.arm)
         if order != self._order and listeners.controller:

@@ -24,18 +24,23 @@ if TYPE_CHECKING:
     from scarakit_nodes._graph.rivals import Rivals
     from scarakit_nodes._node import BaseNode
 
+JOINT_STATES_KEPT = 128  # messages that may wait, as several publishers may each give some joints
+
 
 def best_effort(depth: int) -> Any:
-    """Matches reliable and best-effort publishers alike."""
+    """Return a QoS that keeps `depth` messages, and hears reliable publishers too."""
     return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class _Unattended(ReentrantCallbackGroup):  # type: ignore[misc]
     def can_execute(self, entity: Any) -> bool:
+        """Say no, so that the executor leaves the messages where they are."""
         return False
 
 
 class Inbox:
+    """A subscription without a callback. Its messages wait until they are taken."""
+
     def __init__(self, node: Any, kind: Any, topic: str, qos: Any):
         self._node, self._kind, self._depth = node, kind, qos.depth
         self._group = _Unattended()
@@ -45,11 +50,11 @@ class Inbox:
         self.topic: str = self._subscription.topic_name
 
     def close(self) -> None:
-        """Hear no more."""
+        """End the subscription."""
         self._node.destroy_subscription(self._subscription)
 
     def take(self, *, raw: bool = False) -> Iterator[Any]:
-        """What has arrived, the oldest first."""
+        """Yield the messages that have arrived, the oldest first; with `raw`, as bytes."""
         take = self._subscription.handle.take_message
         for _ in range(self._depth):
             found = take(self._kind, raw)
@@ -58,7 +63,7 @@ class Inbox:
             yield found[0]
 
     def take_with_info(self) -> Iterator[tuple[bytes, Any]]:
-        """The same as bytes, each with what the middleware knows of it."""
+        """Yield the messages as bytes, each with what the middleware knows of it."""
         take = self._subscription.handle.take_message
         for _ in range(self._depth):
             found = take(self._kind, True)
@@ -70,17 +75,17 @@ class Inbox:
 class JointReader:
     """Keeps an arm's joint states from `joint_states` messages."""
 
-    def __init__(self, node: BaseNode, arm: Arm, *, own_clock: bool = False):
-        """With `own_clock`, a stamp from the future stays as it is, for the controller to judge."""
-        self._node, self._own_clock, self._now = node, own_clock, -math.inf
+    def __init__(self, node: BaseNode, arm: Arm, *, keep_stamps: bool = False):
+        """With `keep_stamps`, a stamp from the future stays, for the controller to judge."""
+        self._node, self._keep_stamps, self._now = node, keep_stamps, -math.inf
         self.states = JointStates(arm.joint_names)
 
     def take(self, message: Any, now: float) -> bool:
-        """Returns whether the message had news of our joints."""
+        """Take a message, and return whether it had news of our joints."""
         if now < self._now:  # the clock has jumped back
             self.states.clear()
         self._now, stamp = now, seconds(message.header.stamp) or now
-        stamp = stamp if self._own_clock else min(stamp, now)
+        stamp = stamp if self._keep_stamps else min(stamp, now)
         try:
             return self.states.update(message.name, message.position, message.velocity, stamp)
         except InputError as error:
@@ -91,14 +96,14 @@ class JointReader:
 class JointInbox(JointReader):
     """Reads `joint_states` on demand."""
 
-    def __init__(self, node: BaseNode, arm: Arm, *, own_clock: bool = False):
-        super().__init__(node, arm, own_clock=own_clock)
-        self._inbox = Inbox(node, JointState, "joint_states", best_effort(128))
+    def __init__(self, node: BaseNode, arm: Arm, *, keep_stamps: bool = False):
+        super().__init__(node, arm, keep_stamps=keep_stamps)
+        self._inbox = Inbox(node, JointState, "joint_states", best_effort(JOINT_STATES_KEPT))
         self._names, self.topic = set(arm.joint_names), self._inbox.topic
         self.rivals: Rivals | None = None  # hears of every message, while it is suspicious
 
     def refresh(self, now: float | None = None) -> None:
-        """Only the newest messages that cover every joint are decoded."""
+        """Update `states`. Only the newest messages that cover every joint are decoded."""
         if self.rivals and self.rivals.suspicious:
             for raw, info in self._inbox.take_with_info():
                 message = deserialize_message(raw, JointState)
@@ -117,7 +122,7 @@ class JointInbox(JointReader):
             self.take(message, self._node.now() if now is None else now)
 
     def positions(self) -> list[float] | None:
-        """Where the arm was last seen; None until every joint has been."""
+        """Return where the arm was last seen; None until every joint has been."""
         self.refresh()
         measurement = self.states.reading()
         return list(measurement.positions) if measurement else None

@@ -16,9 +16,11 @@ from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import Inbox, best_effort
 from scarakit_nodes._node import BaseNode
 
+_REFUSAL_SHOWN = 1.0  # s for which the status tells of a refused jog
+
 
 class Jogs:
-    """Only the newest message of each topic counts."""
+    """Passes jogs to the controller. Only the newest message of each topic counts."""
 
     def __init__(self, node: BaseNode, controller: Controller | BoardController):
         self._node, self._controller = node, controller
@@ -40,9 +42,10 @@ class Jogs:
 
     def refusal(self, now: float) -> str:
         """Why the latest jog was refused, if that was just now."""
-        return self._refusal if 0 <= now - self._refused_at < 1.0 else ""
+        return self._refusal if 0 <= now - self._refused_at < _REFUSAL_SHOWN else ""
 
     def poll(self, now: float) -> None:
+        """Take the jogs that have come. A stale or malformed one is refused with a warning."""
         for topic, inbox, read in self._sources:
             for message in inbox.take():
                 try:

@@ -16,10 +16,13 @@ from launch_ros.parameter_descriptions import ParameterValue
 from scarakit import InputError
 from scarakit._for_nodes import ALL_OPTIONS, LaunchedRobot
 
+# The installed copy of the repository's config/.
 CONFIG = Path(get_package_share_directory("scarakit_bringup"), "config")
+REAL_SPEED_SCALE = "0.1"  # by default real hardware starts slowly, so that a mistake does little
 
 # Each argument has its default and its description.
 Arguments = Mapping[str, tuple[str, str]]
+# The arguments of every launch file for an arm.
 ROBOT: Arguments = {
     **{name: ("", each.sentence) for name, each in ALL_OPTIONS.items()},
     "namespace": ("", "The namespace of all nodes and topics."),
@@ -33,6 +36,7 @@ _PASSED_ON: Arguments = {
     "speed_scale": ("", "Slows all motion: above 0, up to 1."),
     "tool_on_stop": ("", "off or hold."),
 }
+# The arguments of those that also start its nodes.
 STACK: Arguments = {
     **ROBOT,
     **_PASSED_ON,
@@ -56,6 +60,7 @@ def describe(arguments: Arguments, actions: Callable[[dict[str, str]], list[Any]
 
 
 def flag(given: Mapping[str, str], name: str) -> bool:
+    """Return an argument as a bool; false if it is absent. Raises InputError for another word."""
     word = given.get(name, "false").lower()
     if word not in ("true", "false", "1", "0"):
         raise InputError(f"{name} must be true or false, got {given[name]!r}")
@@ -63,7 +68,7 @@ def flag(given: Mapping[str, str], name: str) -> bool:
 
 
 def has_robot(given: Mapping[str, str]) -> bool:
-    """Whether the arguments name one."""
+    """Return whether the arguments name a robot."""
     return bool(given["cell"] or given["urdf"] or given["dh"])
 
 
@@ -75,7 +80,10 @@ def description_of(given: Mapping[str, str]) -> str:
 def node(
     package: str, name: str, given: Mapping[str, str], texts: Mapping[str, str], **more: Any
 ) -> Any:
-    """Users' text stays text: launch would otherwise read each value as YAML."""
+    """Return the action that starts a node, with those of `texts` that are not empty as parameters.
+
+    They stay text: launch would otherwise read each value as YAML.
+    """
     values = {key: ParameterValue(text, value_type=str) for key, text in texts.items() if text}
     files = [given["params_file"]] if package == "scarakit_nodes" and "params_file" in given else []
     parameters = [*files, {**values, "use_sim_time": flag(given, "use_sim_time")}]
@@ -92,7 +100,10 @@ def node(
 def arm_nodes(
     names: tuple[str, ...], given: Mapping[str, str], urdf: str, **fixed: str
 ) -> list[Any]:
-    """If one of them ends, all do. Without `urdf` they wait for the topic robot_description."""
+    """Return the actions that start these nodes of ours. If one of them ends, all do.
+
+    Without `urdf` they wait for the topic robot_description. `fixed` overrides the arguments.
+    """
     texts = {name: given.get(name, "") for name in (*_PASSED_ON, *ALL_OPTIONS)} | fixed
     texts["physics"] = given.get("physics", "")
     texts["use_shipped_arm"] = "true" if urdf and not has_robot(given) else ""
@@ -104,7 +115,7 @@ def arm_nodes(
 
 
 def displays(given: Mapping[str, str], urdf: str, *, publish: bool) -> list[Any]:
-    """robot_state_publisher if `publish`, and RViz if `gui` is true."""
+    """Return the actions for robot_state_publisher if `publish`, and for RViz if `gui` is true."""
     found = []
     if publish and urdf:
         found.append(

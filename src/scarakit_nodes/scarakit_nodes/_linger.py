@@ -16,7 +16,7 @@ _LINGER = 2.0  # s; launch kills what is left after 5
 
 
 def main(command: list[str]) -> int:
-    """Returns the command's exit status, or 0 if it was asked to end."""
+    """Run the command, and return its exit status, or 0 if it was asked to end."""
     child = subprocess.Popen(command, start_new_session=True, preexec_fn=die_with_parent)
     timer = threading.Timer(_LINGER, child.send_signal, [signal.SIGINT])
     timer.daemon = True

@@ -24,19 +24,25 @@ from std_srvs.srv import Trigger
 
 from scarakit import Arm, ScarakitError
 from scarakit._for_nodes import ALL_OPTIONS, load_cell
-from scarakit_nodes._conversions import known
+from scarakit_nodes._conversions import NANOSECOND, known
 from scarakit_nodes._distro import event_callbacks, prefer_udp
 from scarakit_nodes._graph.presence import PERIOD, Announcer
 from scarakit_nodes._parameters import Parameters
 from scarakit_nodes._stack import NODES
 
+# A subscriber that comes late still gets the last message.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# What the arm carries, what stands around it, and the running move's place in its program.
 LOAD_TOPIC, OBSTACLES_TOPIC, PLACE_TOPIC = "load", "obstacles", "running_move"
 _QUIET_SECONDS = 2.0  # between two complaints on one subject
-_EXIT_SECONDS = 5.0
+_EXIT_SECONDS = 5.0  # that a node may take to brake before it ends anyway
+_EXIT_SPIN = 0.02  # s between two looks at whether it may end
+QUEUE_DEPTH = 10  # messages that an ordinary topic keeps, as is usual in ROS
 
 
 class BaseNode(Node):  # type: ignore[misc]
+    """A node with checked `parameters`, and hooks that `run` calls at its start and its end."""
+
     def __init__(self, name: str):
         super().__init__(name)
         self.parameters = Parameters(self)
@@ -47,19 +53,21 @@ class BaseNode(Node):  # type: ignore[misc]
     # rclpy gives every topic two handlers that warn of a mismatched QoS or type, and its executor
     # visits them all on every wake-up. That costs more than our own work does.
     def create_publisher(self, *args: Any, **options: Any) -> Any:
+        """Create a publisher as rclpy does, but without its handlers of QoS events."""
         options.setdefault("event_callbacks", event_callbacks("Publisher", defaults=False))
         return super().create_publisher(*args, **options)
 
     def create_subscription(
         self, kind: Any, topic: str, callback: Any, qos_profile: Any, **options: Any
     ) -> Any:
+        """Create a subscription as rclpy does. Only a latched one has handlers of QoS events."""
         # A latched topic is the one that a publisher can easily fail to match.
         callbacks = event_callbacks("Subscription", defaults=qos_profile is LATCHED)
         options.setdefault("event_callbacks", callbacks)
         return super().create_subscription(kind, topic, callback, qos_profile, **options)
 
     def create_trigger(self, name: str, action: Callable[[], None]) -> None:
-        """A service that runs the action, and answers with its error if it raises one of ours."""
+        """Create a service that runs the action, and answers with any ScarakitError of it."""
 
         def run_action(_: Any, reply: Any) -> Any:
             try:
@@ -72,8 +80,8 @@ class BaseNode(Node):  # type: ignore[misc]
         self.create_service(Trigger, name, run_action)
 
     def now(self) -> float:
-        """In seconds, on the node's clock, which may be simulated."""
-        return float(self._clock_now().nanoseconds * 1e-9)
+        """Return the time in s, on the node's clock, which may be simulated."""
+        return float(self._clock_now().nanoseconds * NANOSECOND)
 
     def complain(self, subject: str, message: str) -> None:
         """Warn, but not so often that a stream of bad messages floods the log."""
@@ -88,6 +96,7 @@ class BaseNode(Node):  # type: ignore[misc]
         """Called on Ctrl-C or SIGTERM. The node spins on until `may_exit`, or for a few seconds."""
 
     def may_exit(self) -> bool:
+        """Return whether all that `begin_exit` began is done."""
         return True
 
     def finish(self) -> None:
@@ -106,6 +115,7 @@ class DescribedNode(BaseNode):
         """Called once. A ScarakitError ends the node."""
 
     def start(self) -> None:
+        """Take the description from the parameter, or subscribe to its topic."""
         if self.description:
             self.on_description(self.description)
             return
@@ -146,6 +156,7 @@ class ArmNode(DescribedNode):
         """Called once, when the arm is known. A ScarakitError ends the node."""
 
     def start(self) -> None:
+        """Load the robot that the parameters name, or else wait for its description."""
         stated = self._shipped or self._cell or self._options["urdf"] or self._options["dh"]
         if stated and not self.description:
             self.on_description("")
@@ -153,16 +164,17 @@ class ArmNode(DescribedNode):
             super().start()
 
     def on_description(self, text: str) -> None:
+        """Load the cell, with this URDF as its robot unless the text is empty."""
         self.cell = load_cell(self._cell, self._options, text)
         self._take(self.cell.arm)
 
     def arm_with(self, tool: str) -> Arm:
-        """The arm with the tool that a request names, else with the one in use."""
+        """Return the arm with the tool that a request names, or else with the one in use."""
         arm = known(self.arm)
         return self.cell.carrying(tool=tool).arm if tool else arm
 
     def take_load(self, message: Any) -> None:
-        """The arm carries what this Load message says."""
+        """Make the arm carry what a Load message says."""
         try:
             self.cell = self.cell.carrying(
                 tool=message.tool, payload=message.payload, part=message.part
@@ -172,7 +184,7 @@ class ArmNode(DescribedNode):
             self.complain("load", f"the controller has another cell: {error}")
 
     def take_obstacles(self, message: Any) -> None:
-        """The arm is among those of this Obstacles message."""
+        """Replace the arm's obstacles by those of an Obstacles message."""
         try:
             described = dict(zip(message.names, message.descriptions, strict=False))
             self.cell = self.cell._with_only(described)
@@ -246,4 +258,4 @@ def _spin(node: BaseNode, leaving: threading.Event) -> None:
     node.begin_exit()
     deadline = time.monotonic() + _EXIT_SECONDS
     while not node.may_exit() and time.monotonic() < deadline:
-        spin_once(0.02)
+        spin_once(_EXIT_SPIN)

@@ -18,6 +18,7 @@ from scarakit_nodes._conversions import answer, fill_pose, refuse
 from scarakit_nodes._node import LATCHED, OBSTACLES_TOPIC, BaseNode
 from scarakit_nodes._work import in_a_thread
 
+# The marker for each kind of shape.
 _TYPES = {
     "box": Marker.CUBE,
     "cylinder": Marker.CYLINDER,
@@ -27,7 +28,7 @@ _TYPES = {
 
 
 class ObstacleServer:
-    """Requests take turns, as each builds on the last."""
+    """Serves changes of the obstacles. Requests take turns, as each builds on the last."""
 
     def __init__(self, node: BaseNode, controller: Controller | BoardController, service: str):
         self._node, self._controller = node, controller

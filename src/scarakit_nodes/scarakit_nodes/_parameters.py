@@ -15,7 +15,11 @@ _Value = TypeVar("_Value")
 
 
 class Parameters:
-    """A parameter is read-only unless it is given `on_change`. A bad value raises InputError."""
+    """Declares a node's parameters. Each method returns the value, or raises InputError.
+
+    A parameter is read-only unless it is given `on_change`, which is called with each new value.
+    `about` is its description.
+    """
 
     def __init__(self, node: Any):
         self._node = node
@@ -32,6 +36,8 @@ class Parameters:
         highest: float,
         on_change: Callable[[float], None] | None = None,
     ) -> float:
+        """Declare a finite number from `lowest` to `highest`."""
+
         def convert(value: Any) -> float:
             number = finite(value)
             if not lowest <= number <= highest:
@@ -46,6 +52,8 @@ class Parameters:
     def flag(
         self, name: str, default: bool, about: str, on_change: Callable[[bool], None] | None = None
     ) -> bool:
+        """Declare a bool, which may also be given as the text true or false."""
+
         def convert(value: Any) -> bool:
             if str(value).lower() not in ("true", "false"):
                 raise InputError(f"expected true or false, got {value!r}")
@@ -54,9 +62,12 @@ class Parameters:
         return self._declare(name, default, about, convert, on_change)
 
     def text(self, name: str, default: str, about: str) -> str:
+        """Declare a text."""
         return self._declare(name, default, about, str)
 
     def choice(self, name: str, default: str, about: str, valid: Sequence[str]) -> str:
+        """Declare a word that must be one of `valid`."""
+
         def convert(value: Any) -> str:
             word = "off" if value is False else str(value)  # YAML reads a bare off as false
             if word not in valid:
@@ -68,11 +79,11 @@ class Parameters:
         )
 
     def names(self, name: str, about: str) -> list[str]:
-        """A list, or one text with commas; empty by default."""
+        """Declare a list of names, which may also be one text with commas; empty by default."""
         return self._declare(name, "", about, lambda value: [str(v) for v in items(value, ",")])
 
     def numbers(self, name: str, about: str) -> list[float]:
-        """A list, or one text with commas or spaces; empty by default."""
+        """Declare a list of numbers, or one text with commas or spaces; empty by default."""
         return self._declare(name, "", about, lambda value: [finite(v) for v in items(value, None)])
 
     def option(self, name: str) -> Any:

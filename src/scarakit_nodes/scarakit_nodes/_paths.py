@@ -11,11 +11,15 @@ from scarakit import Trajectory
 from scarakit_nodes._conversions import to_path, tool_pose
 from scarakit_nodes._node import LATCHED, BaseNode
 
-_POINTS_PER_METRE, _MOST_POINTS = 500, 2000
+_POINTS_PER_METRE = 500  # of the path, so that a curve looks smooth
+_MOST_POINTS = 2000  # in one message, which bounds the time to make it
 
 
 class PathDisplay:
-    """A thread makes the message, after the motion has begun: it takes longer than planning."""
+    """Publishes `planned_path`.
+
+    A thread makes the message after the motion has begun, as that takes longer than planning.
+    """
 
     def __init__(self, node: BaseNode):
         self._publisher = node.create_publisher(Path, "planned_path", LATCHED)
@@ -29,11 +33,14 @@ class PathDisplay:
         return self._wanted is not self._shown
 
     def show(self, trajectory: Trajectory) -> None:
-        """At the next `send`. One that only stands leaves the last path."""
+        """Have the next `send` publish this plan. One that only stands leaves the last path."""
         self._wanted = trajectory if trajectory.length or not self._wanted else self._wanted
 
     def send(self, *, idle: bool) -> None:
-        """Unless the last is still being made. With no one to see it, it waits until `idle`."""
+        """Publish the plan, unless the last is still being made.
+
+        With no subscriber to see it, this waits until the node is `idle`.
+        """
         wanted = idle or self._publisher.get_subscription_count()
         if self.pending and wanted and not self._thread.is_alive():
             self._shown = self._wanted
@@ -41,7 +48,7 @@ class PathDisplay:
             self._thread.start()
 
     def close(self) -> None:
-        """Before the node ends."""
+        """Wait for the thread, before the node ends."""
         if self._thread.is_alive():
             self._thread.join()
 

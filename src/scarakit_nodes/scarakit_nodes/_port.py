@@ -18,6 +18,7 @@ from scarakit_nodes._connection import Connection
 from scarakit_nodes._inbox import Inbox
 from scarakit_nodes._private_names import NEWS, NEWS_QOS, PANEL, QUEUE, RECEIPTS, ROWS, ROWS_KEPT
 
+# The controller's services that take no argument.
 _TRIGGERS = ("stop", "reset", "pause", "resume", "trust_readings")
 
 

@@ -16,8 +16,8 @@ from scarakit._for_nodes import ReferenceRecord, ReportRecord
 from scarakit_nodes._conversions import from_load, seconds, set_stamp, to_load
 from scarakit_nodes._inbox import best_effort
 
-REFERENCES, REPORTS = "_motion/references", "_motion/reports"
-QOS = best_effort(64)
+REFERENCES, REPORTS = "_motion/references", "_motion/reports"  # to the controller, and back
+QOS = best_effort(64)  # messages that may wait for a busy node
 _TIMES = "stamp", "requested"  # the fields that are seconds in a record, and a Time in a message
 
 

@@ -37,16 +37,16 @@ def manager_nodes(given: Mapping[str, str], urdf: str, joints: Sequence[str]) ->
     rate = _whole_rate(given["update_rate"])
     controller = COMMAND_TOPICS[interface].partition("/")[0]
     settings = yaml.safe_load((CONFIG / "controllers.yaml").read_text())
-    manager, own = (
+    manager, chosen = (
         settings[f"/**/{name}"]["ros__parameters"] for name in ("controller_manager", controller)
     )
     manager |= {"update_rate": rate, "use_sim_time": flag(given, "use_sim_time")}
     manager["enforce_command_limits"] = interface != "trajectory"
     if not manager_reads_the_topic():
         manager["robot_description"] = urdf
-    own["joints"] = items(given["joints"], ",") or list(joints)
+    chosen["joints"] = items(given["joints"], ",") or list(joints)
     if interface == "trajectory":
-        own[desired_state_parameter()] = own.pop("interpolate_from_desired_state")
+        chosen[desired_state_parameter()] = chosen.pop("interpolate_from_desired_state")
     files = [_written(settings), *filter(None, [given["controllers_file"]])]
     if not Path(files[-1]).is_file():
         raise InputError(f"controllers_file: there is no file {files[-1]}")

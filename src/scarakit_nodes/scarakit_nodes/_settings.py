@@ -16,7 +16,11 @@ def declare_settings(
     change: Callable[[str, Any], None],
     only: Container[str] | None = None,
 ) -> dict[str, Any]:
-    """The values of a `Checked` dataclass's fields. `change` gets a live one's new value."""
+    """Declare a parameter for each field of a `Checked` dataclass, and return their values.
+
+    `only` picks some of the fields. `change` is called with the name and the new value of one that
+    may change while the node runs.
+    """
     values: dict[str, Any] = {}
     for field in (each for each in fields(kind) if only is None or each.name in only):
         name, declared = field.name, field.metadata

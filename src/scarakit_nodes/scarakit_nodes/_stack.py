@@ -16,6 +16,7 @@ import yaml
 
 from scarakit_nodes._distro import localhost_only
 
+# The nodes of a stack on mock hardware.
 NODES = (
     "mock_hardware",
     "forward_kinematics",
@@ -23,11 +24,15 @@ NODES = (
     "velocity_controller",
     "path_generator",
 )
-_SET_PARENT_DEATH_SIGNAL = 1
+_SET_PARENT_DEATH_SIGNAL = 1  # PR_SET_PDEATHSIG, of Linux's prctl
+_EXIT_SECONDS = 10  # that a node gets to end by itself, before it is killed
 
 
 class Stack:
-    """`shared` are parameters for every node. With `quiet`, each node's output goes to `log`."""
+    """A group of nodes that end together. Use it in a `with` block, or `close` it.
+
+    `shared` are parameters for every node. With `quiet`, each node's output goes to `log`.
+    """
 
     def __init__(
         self, namespace: str = "", shared: Mapping[str, Any] | None = None, *, quiet: bool = True
@@ -44,6 +49,7 @@ class Stack:
         self.close()
 
     def start(self, name: str, *ros_arguments: str, **parameters: Any) -> None:
+        """Start a node by its module's name. Its traffic stays on this computer."""
         command = [sys.executable, "-m", f"scarakit_nodes.{name}", "--ros-args", *ros_arguments]
         if given := self._shared | parameters:
             path = Path(self._folder.name, f"{name}.yaml")
@@ -65,10 +71,11 @@ class Stack:
             )
 
     def log(self, name: str) -> str:
+        """Return what a node has printed so far."""
         return Path(self._folder.name, f"{name}.log").read_text()
 
     def close(self) -> None:
-        """The controller ends first, so that the arm is still there to be braked."""
+        """End the nodes. The controller is first, so that the arm is still there to be braked."""
         first = [
             self.processes[name] for name in ("velocity_controller",) if name in self.processes
         ]
@@ -77,7 +84,7 @@ class Stack:
                 process.terminate()
             for process in group:
                 try:
-                    process.wait(10)
+                    process.wait(_EXIT_SECONDS)
                 except subprocess.TimeoutExpired:
                     process.kill()
                     process.wait()
@@ -85,6 +92,6 @@ class Stack:
 
 
 def die_with_parent() -> None:
-    """For a child process, before it starts. Only Linux can do this."""
+    """Have the calling child process get SIGTERM when its parent dies. Only Linux can do this."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)

@@ -10,11 +10,11 @@ from scarakit._for_nodes import Load
 from scarakit_nodes._conversions import set_stamp, to_load
 from scarakit_nodes._node import LATCHED, LOAD_TOPIC, BaseNode
 
-_PERIOD = 0.1  # s, and at once on a change
+_PERIOD = 0.1  # s between two statuses; a change is sent at once
 
 
 class StatusPublisher:
-    """Both topics are latched."""
+    """Publishes the status on `topic`, and the load. Both topics are latched."""
 
     def __init__(self, node: BaseNode, topic: str):
         self._status = node.create_publisher(msg.ControllerStatus, topic, LATCHED)
@@ -24,13 +24,16 @@ class StatusPublisher:
         self._sent_at = -math.inf
 
     def send_load(self, load: Load) -> None:
-        """If it has changed."""
+        """Publish the load if it has changed."""
         if load != self._load:
             self._load = load
             self._loads.publish(to_load(load))
 
     def send(self, now: float, words: tuple[str, str, bool], scale: float, error: float) -> bool:
-        """`words` are the state, the message and the tool output. Returns whether it was due."""
+        """Publish the status if it is due, and return whether it was.
+
+        `words` are the state, the message and the tool output. `error` is the following error in m.
+        """
         if words == self._words and 0 <= now - self._sent_at < _PERIOD:
             return False
         self._words, self._sent_at = words, now

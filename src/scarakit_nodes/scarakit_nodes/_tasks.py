@@ -29,6 +29,7 @@ from scarakit import (
 
 
 def program_of(task: Any, arm: Arm) -> Program:
+    """Return the program of a request's moves or text. Raises InputError if it is malformed."""
     if bool(task.moves) == bool(task.program):
         raise InputError("give either moves or a program's text")
     if task.moves:
@@ -58,6 +59,7 @@ def program_of(task: Any, arm: Arm) -> Program:
 
 
 def placement_message(placement: Placement) -> Any:
+    """Return a Placement message, in which -1, 0 or an empty value stands for None."""
     return msg.Placement(
         origin=[] if placement.origin is None else [float(value) for value in placement.origin],
         units=placement.units or "",
@@ -78,6 +80,7 @@ def placement_message(placement: Placement) -> Any:
 
 
 def _move(m: Any) -> Move:
+    """Return the move of a Motion message, in which 0 or a negative number means the default."""
     to, via, elbow = list(m.to), list(m.via), m.elbow or None
     speeds: dict[str, Any] = {"speed": m.speed or None, "yaw_speed": m.yaw_speed or None}
     path: dict[str, Any] = {**speeds, "blend": m.blend, "yaw": m.yaw or None}

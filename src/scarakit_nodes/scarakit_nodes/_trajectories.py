@@ -25,12 +25,16 @@ from scarakit_nodes._inbox import Inbox, JointReader, best_effort
 from scarakit_nodes._node import BaseNode
 from scarakit_nodes._work import in_a_thread
 
-_FEEDBACK_PERIOD = 0.05  # s
+_FEEDBACK_PERIOD = 0.05  # s between two feedbacks, and two checks of a goal's tolerances
+_REMEMBERED = 16  # times of sending, by which a message that comes twice is recognised
 _Decoded = tuple[Waypoints | None, float | None]  # None for no points, and for no stamp
 
 
 class Trajectories:
-    """Call `poll` in every cycle. `refusal` says why the topic's last trajectory was refused."""
+    """Serves the topic and the action. Call `poll` in every cycle.
+
+    `refusal` says why the topic's last trajectory was refused.
+    """
 
     def __init__(self, node: BaseNode, controller: Controller, joints: JointReader):
         self._node, self._controller, self._joints = node, controller, joints
@@ -43,7 +47,7 @@ class Trajectories:
             Inbox(node, JointTrajectory, "~/joint_trajectory", qos)
             for qos in (QoSProfile(depth=1), best_effort(1))
         ]
-        self._sent_at: deque[int] = deque(maxlen=16)
+        self._sent_at: deque[int] = deque(maxlen=_REMEMBERED)
         self._taking = False  # one from the topic
         self._follower = Follower(controller, partial(in_a_thread, node))
         try:
@@ -169,7 +173,7 @@ class Trajectories:
             )
 
     def _passed(self, tolerances: Any, motion: Motion) -> str:
-        """Which of these tolerances of position and velocity is passed now, if any."""
+        """Return the words for a tolerance that is exceeded now; empty if none is."""
         positions, velocities = self._follower.errors(motion, self._joints.states.velocities)
         for tolerance in tolerances:
             joint = self._controller.arm.joint_names.index(tolerance.name)

@@ -19,22 +19,26 @@ from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
 from scarakit import InputError
+from scarakit_nodes._conversions import NANOSECOND
 from scarakit_nodes._inbox import Inbox, best_effort
 
 _HISTORY = 10.0  # s, as tf2 keeps by default
-_KEPT = 4000  # messages
+_KEPT = 4000  # messages on /tf that may wait
 _PATIENCE = 0.5  # s that a stamp may be newer than the last transform
-_REST = 0.02  # s that the thread rests at least, and
-_RESTING = 10  # for so many times its work, so that it never takes much of the interpreter
+_REST = 0.02  # s that the thread rests at least
+_RESTING = 10  # it also rests so many times its work, to leave the interpreter to the node
+_STATIC_KEPT = 100  # messages on /tf_static, where each publisher latches one
+_RETRY = 0.005  # s between two tries, while a transform is awaited
+_SWITCH_INTERVAL = 0.0005  # s; by default, each turn of the thread would outlast a control cycle
 
 
 class Transforms:
-    """With `background`, a thread does the work, so that a control loop never waits."""
+    """Looks up transforms. With `background`, a thread decodes them, so no control loop waits."""
 
     def __init__(self, node: Any, *, background: bool):
         self._node, self._background = node, background
         self._buffer, self._lock = tf2_ros.Buffer(), threading.Lock()
-        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        latched = QoSProfile(depth=_STATIC_KEPT, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._static = Inbox(node, TFMessage, "/tf_static", latched)
         # A control loop does not even listen until it has to.
         self._moving = None if background else Inbox(node, TFMessage, "/tf", best_effort(_KEPT))
@@ -44,7 +48,10 @@ class Transforms:
         self._take_static()
 
     def lookup(self, target: str, source: str, stamp: float) -> Any:
-        """A TransformStamped; for a stamp of 0, the latest. Raises InputError with tf2's words."""
+        """Return the TransformStamped of `source` in `target` at `stamp` (s); for 0, the latest.
+
+        Raises InputError with tf2's words.
+        """
         self._wanted |= {_spelt(target), _spelt(source)}
         deadline = time.monotonic() + _PATIENCE
         while True:
@@ -63,13 +70,13 @@ class Transforms:
                 if self._background or not early or time.monotonic() > deadline:
                     new = self._background and time.monotonic() < self._listening_since + _PATIENCE
                     raise InputError("not heard of yet" if new else str(error).strip()) from error
-            time.sleep(0.005)
+            time.sleep(_RETRY)
 
     def _listen(self) -> None:
         self._take_static()
         self._listening_since = time.monotonic()
         self._moving = Inbox(self._node, TFMessage, "/tf", best_effort(_KEPT))
-        sys.setswitchinterval(0.0005)  # or each turn of the thread would outlast a control cycle
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         threading.Thread(target=self._keep_gathering, daemon=True).start()
 
     def _keep_gathering(self) -> None:
@@ -84,11 +91,12 @@ class Transforms:
             self._store(message, self._buffer.set_transform_static)
 
     def _gather(self) -> None:
+        """Decode the waiting messages that name a wanted frame, or an ancestor of one."""
         assert self._moving
         with self._lock:
             self._take_static()
             for raw, info in self._moving.take_with_info():
-                self._waiting.append((info["received_timestamp"] * 1e-9, raw))
+                self._waiting.append((info["received_timestamp"] * NANOSECOND, raw))
             oldest, done = time.time() - _HISTORY, frozenset[bytes]()
             while new := self._with_ancestors(self._wanted) - done:
                 done |= new
@@ -113,4 +121,5 @@ class Transforms:
 
 
 def _spelt(frame: str) -> bytes:
+    """Return a frame's name as it stands in a serialised message."""
     return frame.lstrip("/").encode() + b"\0"

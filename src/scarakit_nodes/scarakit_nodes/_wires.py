@@ -15,6 +15,7 @@ from scarakit_nodes._node import LATCHED, BaseNode
 _REPEAT = 0.1  # s after which a value is sent again, for a watchdog
 _LOOK_EVERY = 0.1  # s between two looks at a topic's publishers
 _KEPT = 32  # values that may wait, so that a short pulse is seen
+# The subscription for a topic whose publishers are all latched.
 _LATCHED = QoSProfile(depth=_KEPT, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -31,7 +32,7 @@ class Transmitter:
         }
 
     def send(self, values: dict[str, float], now: float) -> None:
-        """One that is left out is not sent."""
+        """Publish those of the values that are due. A signal that is left out is not sent."""
         if not 0 <= now - self._sent_at < _REPEAT:
             self._sent, self._sent_at = {}, now
         if values == self._sent:
@@ -53,7 +54,10 @@ class Listener:
         self._latched, self._publishers, self._looked_at = False, 0, -math.inf
 
     def take(self, now: float) -> Iterator[float | None]:
-        """What has come, the oldest first. None is for no number, and for no more publisher."""
+        """Yield the values that have come, the oldest first.
+
+        None stands for a value that is not finite, and for the loss of the last publisher.
+        """
         for message in self._inbox.take():
             yield float(message.data) if math.isfinite(message.data) else None
         if not 0 <= now - self._looked_at < _LOOK_EVERY:
@@ -65,7 +69,7 @@ class Listener:
                 yield None
 
     def _match(self) -> None:
-        """A latched subscription hears no other kind of publisher, so it is made only for those."""
+        """Subscribe as latched only if all publishers are, as that kind hears no other."""
         topic, wanted = self._inbox.topic, (_LATCHED.reliability, _LATCHED.durability)
         offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(topic)]
         latched = all((each.reliability, each.durability) == wanted for each in offers)

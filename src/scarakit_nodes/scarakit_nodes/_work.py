@@ -14,7 +14,7 @@ _Result = TypeVar("_Result")
 
 
 async def in_a_thread(node: BaseNode, work: Callable[[], _Result]) -> _Result:
-    """Its result, or its error, once there is one."""
+    """Call `work` in a thread, and return its result or raise its error."""
     done, executor = Future(), node.executor
 
     def wake() -> None:

@@ -21,14 +21,16 @@ from scarakit_nodes._conversions import answer, refuse, set_stamp
 from scarakit_nodes._desk import open_desk
 from scarakit_nodes._generator import Generator
 from scarakit_nodes._jogs import Jogs
-from scarakit_nodes._node import run
+from scarakit_nodes._node import QUEUE_DEPTH, run
 from scarakit_nodes._obstacles import ObstacleServer
 from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._status import StatusPublisher
 from scarakit_nodes._wires import Transmitter
 
 _CYCLE = 0.005  # s; the board's buffer holds four segments, each at least as long as this
+# The controller's settings that apply to a board.
 _SETTINGS = "speed_scale", "max_jog_speed", "max_jog_turn_speed", "jog_timeout", "tool_on_stop"
+# The controller's methods that are served under velocity_controller's names.
 _TRIGGERS = "stop", "reset", "pause", "resume", "trust_readings"
 
 
@@ -46,6 +48,7 @@ class _BoardNode(Generator):
             del self._stated["tool_on_stop"]
 
     def on_arm(self, arm: Arm) -> None:
+        """Connect to the board, and open the topics and services."""
         super().on_arm(arm)
         board = Board(self._port)
         self._controller = controller = BoardController(arm, board, **self._stated)
@@ -61,11 +64,12 @@ class _BoardNode(Generator):
         self._obstacles = ObstacleServer(self, controller, "velocity_controller/set_obstacle")
         self._status = StatusPublisher(self, "velocity_controller/status")
         self._outputs = Transmitter(self, arm._wiring.outputs)
-        self._states = self.create_publisher(JointState, "joint_states", 10)
+        self._states = self.create_publisher(JointState, "joint_states", QUEUE_DEPTH)
         self._reports, self._logged = 0, ""
         self.create_timer(_CYCLE, self._cycle, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def standing(self) -> list[float] | None:
+        """Return the joint values by the board's count of steps; None until it is homed."""
         return self._controller.joints or None
 
     def _cycle(self) -> None:
@@ -111,20 +115,24 @@ class _BoardNode(Generator):
         setattr(self._settings, name, value)
 
     def begin_exit(self) -> None:
+        """Stop the arm, and end every task."""
         if self.arm:
             self._controller.stop("the board's node is shutting down")
             super().begin_exit()
 
     def may_exit(self) -> bool:
+        """Return whether the board has been told all, and the last task has ended."""
         return self.arm is None or (self._controller.settled and super().may_exit())
 
     def finish(self) -> None:
+        """Close the serial port."""
         if self.arm:
             self._controller.close()
             super().finish()
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_BoardNode)
 
 

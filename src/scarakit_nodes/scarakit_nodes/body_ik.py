@@ -27,9 +27,9 @@ from scarakit.geometry import Array
 from scarakit_nodes._body_goals import from_goals
 from scarakit_nodes._body_markers import Markers
 from scarakit_nodes._conversions import answer, refuse
-from scarakit_nodes._node import LATCHED, DescribedNode, run
+from scarakit_nodes._node import LATCHED, QUEUE_DEPTH, DescribedNode, run
 
-_RATE = 30.0
+_RATE = 30.0  # Hz, of the joint states and of an animation's pictures
 _PAUSE = 0.5  # s between two plays of an animation
 
 
@@ -44,11 +44,12 @@ class _BodyIK(DescribedNode):
         self._body: Body | None = None
         self._playing: Animation | None = None
         # Both stay under the node, so that they never pass for a real robot's state.
-        self._states = self.create_publisher(JointState, "~/joint_states", 10)
+        self._states = self.create_publisher(JointState, "~/joint_states", QUEUE_DEPTH)
         self._pictures = self.create_publisher(MarkerArray, "~/markers", LATCHED)
         self.create_service(SolveGoals, "~/solve", self._solve)
 
     def start(self) -> None:
+        """Show the pose file if there is one, and else take the robot's description."""
         if not self._file:
             super().start()
             return
@@ -57,6 +58,7 @@ class _BodyIK(DescribedNode):
         self._take(poses.body, poses)
 
     def on_description(self, text: str) -> None:
+        """Load the body, and show it at rest."""
         self._take(Body.from_urdf(text, floating=self._floating, limits=self._limits), None)
 
     def _take(self, body: Body, poses: PoseFile | None) -> None:
@@ -122,6 +124,7 @@ class _BodyIK(DescribedNode):
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_BodyIK)
 
 

@@ -8,13 +8,17 @@ from rclpy.utilities import remove_ros_args
 
 from scarakit import ScarakitError
 from scarakit._for_nodes import StackCommand
-from scarakit_nodes._client import Client
+from scarakit_nodes._client import INTERRUPTED, Client
 from scarakit_nodes._distro import prefer_udp
 from scarakit_nodes._graph.examination import Examination
 
 
 def main() -> int:
-    """Exit status: 0 all is well, 1 something is wrong, 2 bad input, 130 interrupted."""
+    """Examine the graph, and print the report.
+
+    The exit status is 0 if all is well, 1 if something is wrong, 2 for bad input, and 130 after
+    Ctrl-C.
+    """
     command = StackCommand("doctor", __doc__, remove_ros_args(sys.argv)[1:])
     args = command.args
     prefer_udp()
@@ -29,7 +33,7 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     for subject, well, text in checks:
         print(f"{'ok' if well else 'WRONG':<6}{subject:<13}{text}")
     wrong = sum(not check.well for check in checks)

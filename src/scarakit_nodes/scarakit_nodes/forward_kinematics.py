@@ -28,17 +28,26 @@ from scarakit_nodes._conversions import (
 )
 from scarakit_nodes._frames import Frames
 from scarakit_nodes._inbox import JointReader, best_effort
-from scarakit_nodes._node import LATCHED, ArmNode, run
+from scarakit_nodes._node import LATCHED, QUEUE_DEPTH, ArmNode, run
 
-_TRACE_PERIOD = 0.2  # s
+_TRACE_PERIOD = 0.2  # s between two messages of the trace, which is long
+_TRACE_POINTS, _MOST_TRACE_POINTS = 1000, 100_000  # that parameter's default and its greatest
+_TRACE_SPACING = 0.002  # m; by default, so that the trace of a standing arm does not grow
+_STATES_KEPT = 50  # joint states that may wait
+_OUTLINE_WIDTHS = 200  # widths of the workspace's outline in the arm's reach
+_OUTLINE_COLOR = 0.4, 0.7, 1.0, 0.8  # RGBA, light blue
 
 
 class _ForwardKinematics(ArmNode):
     def __init__(self) -> None:
         super().__init__("forward_kinematics")
         p = self.parameters
-        length = p.number("trace_points", 1000, "How many points the trace keeps.", 2, 100_000)
-        self._spacing = p.number("trace_spacing", 0.002, "Metres between two of them.", 0, 1)
+        length = p.number(
+            "trace_points", _TRACE_POINTS, "How many points the trace keeps.", 2, _MOST_TRACE_POINTS
+        )
+        self._spacing = p.number(
+            "trace_spacing", _TRACE_SPACING, "Metres between two of them.", 0, 1
+        )
         self._trace: deque[Any] = deque(maxlen=int(length))
         self._last_traced = [math.inf] * 3
         self._trace_grew = False
@@ -46,14 +55,17 @@ class _ForwardKinematics(ArmNode):
         self.create_service(ComputeFK, "~/compute", self._compute)
 
     def on_arm(self, arm: Arm) -> None:
+        """Open the topics, and publish the cell's frames and a SCARA's workspace."""
         self._joints = JointReader(self, arm)
         self._pose, self._twist = PoseStamped(), TwistStamped()
         self._pose.header.frame_id = arm.base
         self._twist.header = self._pose.header
-        self._poses = self.create_publisher(PoseStamped, "tool_pose", 10)
-        self._twists = self.create_publisher(TwistStamped, "tool_twist", 10)
+        self._poses = self.create_publisher(PoseStamped, "tool_pose", QUEUE_DEPTH)
+        self._twists = self.create_publisher(TwistStamped, "tool_twist", QUEUE_DEPTH)
         self._traces = self.create_publisher(Path, "tool_trace", 1)
-        self.create_subscription(JointState, "joint_states", self._measured, best_effort(50))
+        self.create_subscription(
+            JointState, "joint_states", self._measured, best_effort(_STATES_KEPT)
+        )
         self.create_timer(_TRACE_PERIOD, self._publish_trace)
         publish_frames(self, arm)
         if isinstance(arm, Scara):
@@ -110,12 +122,12 @@ class _ForwardKinematics(ArmNode):
 
 
 def _outline(arm: Scara) -> Any:
-    """On the plane z = 0, where RViz's goal tool clicks."""
+    """Return the workspace's marker, on the plane z = 0, where RViz's goal tool clicks."""
     marker = Marker(ns="workspace", type=Marker.LINE_LIST)
     marker.header.frame_id = arm.base
     marker.frame_locked = True
-    marker.scale.x = arm.reach / 200
-    marker.color.r, marker.color.g, marker.color.b, marker.color.a = 0.4, 0.7, 1.0, 0.8
+    marker.scale.x = arm.reach / _OUTLINE_WIDTHS
+    marker.color.r, marker.color.g, marker.color.b, marker.color.a = _OUTLINE_COLOR
     for outline in arm.workspace():
         marker.points += [
             Point(x=x, y=y, z=z) for x, y, z in outline.repeat(2, axis=0)[1:-1].tolist()
@@ -124,6 +136,7 @@ def _outline(arm: Scara) -> Any:
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_ForwardKinematics)
 
 

@@ -27,6 +27,7 @@ class _InverseDynamics(DescribedNode):
         self.create_service(InverseDynamics, "~/compute", self._compute)
 
     def start(self) -> None:
+        """Load the trunk or the shipped arm if one is asked for, and else the description."""
         if self._trunk:
             self._tool = self._tool or Trunk.tip
             self._take(Trunk.load(self._trunk).body)
@@ -36,6 +37,7 @@ class _InverseDynamics(DescribedNode):
             super().start()
 
     def on_description(self, text: str) -> None:
+        """Load the body from its URDF."""
         self._take(Body.from_urdf(text, floating=self._floating))
 
     def _take(self, body: Body) -> None:
@@ -62,6 +64,7 @@ class _InverseDynamics(DescribedNode):
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_InverseDynamics)
 
 

@@ -24,6 +24,7 @@ class _InverseKinematics(ArmNode):
         self.create_service(SolveIK, "~/solve", self._solve)
 
     def on_arm(self, arm: Arm) -> None:
+        """Compile any collision checks, and listen to the joint states, which give the seed."""
         get_ready(arm)
         self._joints = JointInbox(self, arm)
         self._frames = Frames(self, arm)
@@ -47,6 +48,7 @@ class _InverseKinematics(ArmNode):
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_InverseKinematics)
 
 

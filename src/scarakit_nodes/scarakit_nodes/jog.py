@@ -11,12 +11,18 @@ from scarakit_msgs.msg import ControllerStatus
 
 from scarakit import ScarakitError
 from scarakit._for_nodes import StackCommand
-from scarakit_nodes._client import Client
+from scarakit_nodes._client import INTERRUPTED, Client
 from scarakit_nodes._distro import prefer_udp
+
+_PERIOD = 0.02  # s at most between two twists, as a jog ends when they stop coming
+_STATUSES_KEPT = 10  # messages that may wait between two spins
 
 
 def main() -> int:
-    """Exit status: 0 done, 1 the arm did not do all of it, 130 interrupted."""
+    """Jog the arm as the command line says.
+
+    The exit status is 0 when done, 1 if the arm did not do all of it, and 130 after Ctrl-C.
+    """
     command = StackCommand("jog", __doc__, remove_ros_args(sys.argv)[1:])
     args = command.args
     prefer_udp()
@@ -34,17 +40,17 @@ def main() -> int:
     except ScarakitError as error:
         problems = [str(error)]
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     for problem in problems:
         print(f"error: {problem}", file=sys.stderr)
     return int(bool(problems))
 
 
 def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
-    """Returns what the controller had to say meanwhile."""
+    """Send the twist for so many seconds, and return what the controller said meanwhile."""
     statuses: list[ControllerStatus] = []
     client._connection.node.create_subscription(
-        ControllerStatus, "velocity_controller/status", statuses.append, 10
+        ControllerStatus, "velocity_controller/status", statuses.append, _STATUSES_KEPT
     )
     publisher = client._connection.node.create_publisher(TwistStamped, "cmd_twist", 1)
 
@@ -62,7 +68,7 @@ def _stream(client: Client, message: TwistStamped, seconds: float) -> list[str]:
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         publisher.publish(message)
-        client._connection.executor.spin_once(0.02)
+        client._connection.executor.spin_once(_PERIOD)
     publisher.publish(TwistStamped())
     statuses.append(ControllerStatus(state="braking"))
     client._connection.wait(

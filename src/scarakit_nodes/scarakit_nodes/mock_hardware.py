@@ -14,9 +14,9 @@ from sensor_msgs.msg import JointState
 from scarakit import Arm, InputError, MockDrive
 from scarakit._for_nodes import MockSettings
 from scarakit_nodes._commands import COMMAND_TOPICS, COMMAND_TYPES, command_order, declare_order
-from scarakit_nodes._conversions import from_trajectory, known, set_stamp
+from scarakit_nodes._conversions import NANOSECOND, from_trajectory, known, set_stamp
 from scarakit_nodes._inbox import Inbox, best_effort
-from scarakit_nodes._node import ArmNode, run
+from scarakit_nodes._node import QUEUE_DEPTH, ArmNode, run
 from scarakit_nodes._settings import declare_settings
 from scarakit_nodes._wires import Listener, Transmitter
 
@@ -33,6 +33,7 @@ class _MockHardware(ArmNode):
         self._joints = declare_order(p)
 
     def on_arm(self, arm: Arm) -> None:
+        """Make the mock drive, and listen to the topic of each command interface."""
         start = arm._joint_values(self._start or arm.home, "the parameter start")
         order = command_order(self._joints, arm)
         self._entries = [order.index(joint) for joint in range(len(order))]
@@ -41,7 +42,7 @@ class _MockHardware(ArmNode):
         for note in self._mock.notes:
             self.get_logger().warning(note)
         self._message = JointState(name=list(arm.joint_names))
-        self._publisher = self.create_publisher(JointState, "joint_states", 10)
+        self._publisher = self.create_publisher(JointState, "joint_states", QUEUE_DEPTH)
         self._inboxes = {
             interface: Inbox(self, COMMAND_TYPES[interface], topic, best_effort(_KEPT))
             for interface, topic in COMMAND_TOPICS.items()
@@ -55,6 +56,7 @@ class _MockHardware(ArmNode):
         self.create_timer(1 / self._settings.rate, self._publish)
 
     def take_load(self, message: Any) -> None:
+        """Put the load on the mock drive too."""
         super().take_load(message)
         self._mock._carry(known(self.arm)._setup.load)
 
@@ -62,10 +64,10 @@ class _MockHardware(ArmNode):
         setattr(self._settings, name, value)
 
     def _take_commands(self, now: float) -> None:
-        """Each acts from when it arrived. Real drives do not stall when this process does."""
+        """Apply each command from when it arrived: real drives do not stall with this process."""
         for interface, inbox in self._inboxes.items():
             for raw, info in inbox.take_with_info():
-                arrived = now if self._simulated else info["received_timestamp"] * 1e-9 or now
+                arrived = now if self._simulated else info["received_timestamp"] * NANOSECOND or now
                 self._acted_at = min(max(arrived, self._acted_at), now)
                 message = deserialize_message(raw, COMMAND_TYPES[interface])
                 self._command(interface, message, self._acted_at)
@@ -86,7 +88,7 @@ class _MockHardware(ArmNode):
             self.complain("commands", f"refused: {error}")
 
     def _script_inputs(self, now: float) -> None:
-        """An output whose controller has gone stays as it is, as a valve would."""
+        """Publish the scripted inputs. An output whose controller has gone stays, like a valve."""
         for listener in self._outputs:
             for value in listener.take(now):
                 if value is not None:
@@ -111,6 +113,7 @@ class _MockHardware(ArmNode):
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_MockHardware)
 
 

@@ -8,12 +8,16 @@ from rclpy.utilities import remove_ros_args
 
 from scarakit import Code, ScarakitError
 from scarakit._for_nodes import StackCommand
-from scarakit_nodes._client import Client, RequestFailed
+from scarakit_nodes._client import INTERRUPTED, Client, RequestFailed
 from scarakit_nodes._distro import prefer_udp
 
 
 def main() -> int:
-    """Exit status: 0 arrived, 1 refused or aborted, 2 bad input, 130 interrupted."""
+    """Run the file that the command line names.
+
+    The exit status is 0 on arrival, 1 if the move is refused or aborted, 2 for bad input, and 130
+    after Ctrl-C.
+    """
     command = StackCommand("run_program", __doc__, remove_ros_args(sys.argv)[1:])
     args = command.args
     prefer_udp()
@@ -27,7 +31,7 @@ def main() -> int:
     except KeyboardInterrupt:
         place = client.progress.place if client and client.progress.slot else ""
         print(f"interrupted{f' in {place}' * bool(place)}", file=sys.stderr)
-        return 130
+        return INTERRUPTED
     print(
         f"{result.message} ({result.duration:.3f} s, at most {result.max_error * 1e3:.3f} mm off)"
     )

@@ -9,9 +9,11 @@ from scarakit_msgs.msg import TrunkTorques
 from sensor_msgs.msg import JointState
 
 from scarakit import Trunk
-from scarakit_nodes._node import BaseNode, run
+from scarakit_nodes._node import QUEUE_DEPTH, BaseNode, run
 
 _PAUSE = 0.5  # s between two plays
+_MOST_PAYLOAD = 1e6  # kg; the upper end of that parameter's range
+_RATE, _MOST_RATE = 30.0, 1000  # Hz; that parameter's default and its greatest
 
 
 class _TrunkPlayer(BaseNode):
@@ -19,11 +21,13 @@ class _TrunkPlayer(BaseNode):
         super().__init__("trunk_player")
         p = self.parameters
         trunk = Trunk.load(p.text("trunk", "five_links", "A trunk file, or a shipped trunk."))
-        self._trunk = trunk.with_payload(p.number("payload", 0.0, "In kg, at the tip.", 0, 1e6))
+        self._trunk = trunk.with_payload(
+            p.number("payload", 0.0, "In kg, at the tip.", 0, _MOST_PAYLOAD)
+        )
         self._loop = p.flag("loop", True, "Start again at the end; else stay there.")
-        rate = p.number("rate", 30.0, "Messages a second.", 1, 1000)
-        self._states = self.create_publisher(JointState, "joint_states", 10)
-        self._torques = self.create_publisher(TrunkTorques, "~/torques", 10)
+        rate = p.number("rate", _RATE, "Messages a second.", 1, _MOST_RATE)
+        self._states = self.create_publisher(JointState, "joint_states", QUEUE_DEPTH)
+        self._torques = self.create_publisher(TrunkTorques, "~/torques", QUEUE_DEPTH)
         self._trunk.torques(0.0)  # compiles, before the motion starts
         self._began: float | None = None  # a simulated clock may not run yet
         self.create_timer(1 / rate, self._tick)
@@ -47,6 +51,7 @@ class _TrunkPlayer(BaseNode):
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_TrunkPlayer)
 
 

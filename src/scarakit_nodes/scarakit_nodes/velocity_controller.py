@@ -27,7 +27,7 @@ from scarakit_nodes._status import StatusPublisher
 from scarakit_nodes._trajectories import Trajectories
 from scarakit_nodes._wires import Listener, Transmitter
 
-_STOPPED = "stopped by ~/stop"
+_STOPPED = "stopped by ~/stop"  # the message of a motion that this service ends
 _REQUEST_PERIOD = 0.003  # s; a faster loop does not look for requests in each of its cycles
 _LINGER = 0.1  # s at rest before the exit, for the last commands and results to get out
 
@@ -56,6 +56,7 @@ class _VelocityController(ArmNode):
             self.create_trigger(f"~/{name}", action)
 
     def on_arm(self, arm: Arm) -> None:
+        """Make the controller, open its topics, and start the control loop."""
         self._check_assumptions(arm)
         stated = asdict(self._settings)
         if "tool_on_stop" not in self._parameter_overrides:  # the cell may say
@@ -64,7 +65,7 @@ class _VelocityController(ArmNode):
         self._settings = controller.settings
         if self._stop_early:
             controller.stop(_STOPPED)
-        self._joints = JointInbox(self, arm, own_clock=True)
+        self._joints = JointInbox(self, arm, keep_stamps=True)
         self._jogs = Jogs(self, controller)
         self._hardware = Hardware(self, controller, self._joints, self._order_names)
         self._moves = TopicReceiver(self, controller, self._hardware)
@@ -95,6 +96,7 @@ class _VelocityController(ArmNode):
             )
 
     def _cycle(self) -> None:
+        """Run one control cycle: read the joints, step, command, and then serve requests."""
         now, controller = self.now(), self._controller
         self._joints.refresh(now)
         for listener in self._inputs:
@@ -157,10 +159,12 @@ class _VelocityController(ArmNode):
         setattr(self._settings, name, value)
 
     def begin_exit(self) -> None:
+        """Stop the arm."""
         if self.arm:
             self._controller.stop("the controller is shutting down")
 
     def may_exit(self) -> bool:
+        """Return whether the arm has been at rest long enough for its last commands to get out."""
         if self.arm is None:
             return True
         if not self._controller.at_rest:
@@ -179,6 +183,7 @@ class _VelocityController(ArmNode):
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_VelocityController)
 
 

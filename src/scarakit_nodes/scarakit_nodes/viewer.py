@@ -15,12 +15,15 @@ from std_msgs.msg import String
 from scarakit import Arm
 from scarakit._for_nodes import LiveWindow, Signal
 from scarakit_nodes._conversions import known, seconds
-from scarakit_nodes._inbox import Inbox, JointReader, best_effort
+from scarakit_nodes._inbox import JOINT_STATES_KEPT, Inbox, JointReader, best_effort
 from scarakit_nodes._node import LATCHED, PLACE_TOPIC, ArmNode, run
 from scarakit_nodes._wires import Listener
 
 _IDLE_PERIOD = 0.5  # s between two looks for a browser
+# Several statuses are kept, so that a short-lived one between two pictures is seen.
 _STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_HIGHEST_PORT = 65535  # of TCP
+_RATE, _MOST_RATE = 30, 120  # Hz; that parameter's default and its greatest
 
 
 class _Viewer(ArmNode):
@@ -33,9 +36,9 @@ class _Viewer(ArmNode):
             "host", LiveWindow.default_host, "The address to listen on; by default, this machine's."
         )
         port = p.number(
-            "port", LiveWindow.default_port, "Or the next free one; 0 for any.", 0, 65535
+            "port", LiveWindow.default_port, "Or the next free one; 0 for any.", 0, _HIGHEST_PORT
         )
-        self._period = 1 / p.number("rate", 30, "Pictures a second.", 1, 120)
+        self._period = 1 / p.number("rate", _RATE, "Pictures a second.", 1, _MOST_RATE)
         folder = p.text("folder", ".", "The only one that the browser can save in.")
         self._program = p.text("program", "", "A YAML program to go on teaching.")
         title = f"{self.get_namespace().strip('/') or 'scarakit'}, live"
@@ -44,11 +47,12 @@ class _Viewer(ArmNode):
         self.get_logger().info(f"open {stage.server.url} in a browser to see the arm")
 
     def on_arm(self, arm: Arm) -> None:
+        """Show the cell, and subscribe to all that the view draws."""
         self._view = self._window.open(
             self.cell, self._cell, self._options, self.description, self._program
         )
         self._joints = JointReader(self, arm)
-        self._states = Inbox(self, JointState, "joint_states", best_effort(128))
+        self._states = Inbox(self, JointState, "joint_states", best_effort(JOINT_STATES_KEPT))
         self._statuses = Inbox(self, ControllerStatus, "velocity_controller/status", _STATUSES)
         self._plans = Inbox(self, Path, "planned_path", LATCHED)
         self._places = Inbox(self, String, PLACE_TOPIC, LATCHED)
@@ -60,14 +64,17 @@ class _Viewer(ArmNode):
         self._timer = self.create_timer(_IDLE_PERIOD, self._cycle)
 
     def take_load(self, message: Any) -> None:
+        """Show the arm with its new load."""
         super().take_load(message)
         self._view.carrying(known(self.arm))
 
     def take_obstacles(self, message: Any) -> None:
+        """Show the new obstacles."""
         super().take_obstacles(message)
         self._view.scene.carrying(known(self.arm))
 
     def finish(self) -> None:
+        """Close the web server."""
         self._stage.close()
 
     def _warn(self, note: str) -> None:
@@ -100,6 +107,7 @@ class _Viewer(ArmNode):
 
 
 def main() -> int:
+    """Run the node until it is told to end, and return its exit status."""
     return run(_Viewer)
 
 

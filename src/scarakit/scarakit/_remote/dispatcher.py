@@ -14,7 +14,7 @@ from scarakit._motion.moves import Program
 from scarakit._remote.host import Host
 from scarakit._remote.sessions import News, Sessions
 
-_SHUTTING_DOWN = "the path generator is shutting down"
+_SHUTTING_DOWN = "the path generator is shutting down"  # the message of each task that it ends
 
 
 class Dispatcher:

@@ -23,6 +23,7 @@ from scarakit._robot.requests import Request
 
 _BUSY_LOOK, _IDLE_LOOK = 0.001, 0.02  # s between the thread's looks for news
 _ASK_EVERY = 0.005  # s, in a wait that asks the controller
+_SESSION_BITS = 63  # a session's name is random, and fits a 64-bit field
 
 
 class Reply(Protocol):
@@ -44,7 +45,7 @@ class RemotePort(ABC):
     shared, cause = True, None
 
     def __init__(self) -> None:
-        self._session, self._number = secrets.randbits(63), 0
+        self._session, self._number = secrets.randbits(_SESSION_BITS), 0
         self._open: dict[int, Status] = {}
         self._heard, self._logged_to = 0.0, -math.inf
         self._logs: list[Log] = []
@@ -103,13 +104,16 @@ class RemotePort(ABC):
         """Return the message for a problem that has lasted for all of `patience`."""
 
     def now(self) -> float:
+        """Return the time in s, on this process's steady clock."""
         return time.monotonic()
 
     def timer(self, seconds: float) -> Callable[[], bool]:
+        """Return a function that says whether this many seconds have passed."""
         end = time.monotonic() + seconds
         return lambda: time.monotonic() >= end
 
     def until(self, done: Callable[[], bool], *, asks: bool = False, timed: bool = False) -> None:
+        """Wait until `done()` is true. It is tried after each piece of news, and at intervals."""
         while True:
             heard = self._heard
             if done():
@@ -119,24 +123,30 @@ class RemotePort(ABC):
                     self._changed.wait(_ASK_EVERY if asks or timed else _IDLE_LOOK)
 
     def ask(self, request: str, arguments: dict[str, Any]) -> Any:
+        """Call the controller's `Panel` method of this name, and return its answer."""
         return decode(_checked(self._ask_desk(encode([request, arguments]))).answer)
 
     def submit(self, request: Request, *, behind: bool) -> Status:
+        """Send the executor a task, and return its status, which the thread keeps up to date."""
         status = Status()
         self._send(encode(request), status, behind=behind)
         return status
 
     def drop(self, outcome: Outcome) -> None:
+        """End the tasks that were submitted here with this outcome."""
         if self._open:
             self._send(outcome, None, behind=True)
 
     def set_obstacle(self, name: str, text: str) -> None:
+        """Set an obstacle from its YAML, or remove it if `text` is empty."""
         known = not text and name in self.ask("obstacles", {})
         reply = self._ask_for_obstacle(name, text)
         if not (reply.success or known):  # a removal that was asked twice fails the second time
             raise failure(Code(reply.code), reply.message)
 
     def open_log(self, file: PathLike) -> Log:
+        """Open a log, and return it once the controller's rows have begun to arrive."""
+
         def closed() -> None:
             try:
                 self._await_rows()
@@ -179,16 +189,19 @@ class RemotePort(ABC):
             self._heard = min(self._heard, time.monotonic())
 
     def _await_rows(self) -> None:
-        """Until the logs have all up to now. A controller that has gone leaves them shorter."""
+        """Wait until the logs reach the present. A controller that has gone leaves them short."""
         if self._has_controller():
             now, late = self.ask("look", {})["time"], self.timer(self.patience)
             self.until(lambda: self._logged_to >= now or late(), timed=True)
 
     def _give_up(self, outcome: Outcome) -> None:
-        """The old session gets no more receipts, so nothing of it can still begin."""
+        """End the open tasks, and begin a new session.
+
+        The old session gets no more receipts, so nothing of it can still begin.
+        """
         for status in self._open.values():
             status.outcome = outcome
-        self._session, self._open = secrets.randbits(63), {}
+        self._session, self._open = secrets.randbits(_SESSION_BITS), {}
 
     def _run(self) -> None:
         while not self._closing:

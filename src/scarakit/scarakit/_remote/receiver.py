@@ -89,7 +89,7 @@ class Receiver:
         return next((known for number, known in self._recent if number == move), None)
 
     def _not_yet(self, message: ReferenceRecord, hindrance: str) -> str:
-        """Why a move cannot begin, where that may pass: the stack may have only just started."""
+        """Return why a move cannot begin yet, or "". The stack may have only just started."""
         sensor = self._controller._sensor
         if message.cancel or message.answered:
             return ""
@@ -100,6 +100,7 @@ class Receiver:
         return "" if message.first == 1 else "the move's first piece does not arrive"
 
     def _begin(self, message: ReferenceRecord, now: float) -> _Begun | Outcome:
+        """Begin the stage whose first piece this is, or return the outcome of its refusal."""
         controller, arm, before = (
             self._controller,
             self._controller.arm,
@@ -142,6 +143,7 @@ class Receiver:
         return piece
 
     def _extend(self, message: ReferenceRecord, begun: _Begun) -> None:
+        """Add the record's piece to the running stage, if it is the next one or a revision."""
         controller, curve = self._controller, begun.motion._course.playback.reference
         piece, begun.stage.more = from_reference(message, len(curve.start)), message.more
         try:
@@ -156,6 +158,7 @@ class Receiver:
             controller.cancel()
 
     def _revise(self, message: ReferenceRecord, piece: Piece, begun: _Begun) -> None:
+        """Replace the reference from this piece on, unless the arm is already too near it."""
         playback, keep = begun.motion._course.playback, piece.first - 1
         begun.last_offer, earliest = message.revision, link.earliest_of(begun.motion)
         if earliest is None or keep < earliest:

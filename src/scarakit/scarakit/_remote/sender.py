@@ -31,6 +31,7 @@ _IN_FLIGHT = 4  # pieces that one beat sends at most
 _NOTICE = 0.025  # s for a simple revision to be made, and to get to the controller
 _SPARE = 0.5  # s of points in a revision, beyond those of a brake, until the next pieces come
 _OLDEST_STATE = 1.0  # s, of the joint state that a move is planned from
+_MOVE_BITS = 63  # a stage's name is random, and fits a 64-bit field; 0 means none
 
 
 class Joints(Protocol):
@@ -75,9 +76,10 @@ class Sender(ABC):
         """Give `arm` the load with which the controller has ended a move."""
 
     def check(self, steps: object) -> None:  # noqa: B027
-        """The controller makes every step that the cell allows."""
+        """Accept every step, as the controller can make all that the cell allows."""
 
     def standing(self) -> tuple[Arm, list[float]]:
+        """Return the arm and its measured joint values. Raises RequestFailed without them."""
         arm = self.arm
         if not self._is_connected():
             raise RequestFailed(Code.NOT_READY, "velocity_controller is not running")
@@ -92,8 +94,9 @@ class Sender(ABC):
         return arm, q
 
     def begin(self, track: Track, requested: float, *, follows: bool) -> None:
+        """Begin a stage, which was asked for at the time `requested`. The next step sends it."""
         self._follows = self._report.move if follows else 0
-        self._report = ReportRecord(move=secrets.randbits(63) + 1, state="planning")
+        self._report = ReportRecord(move=secrets.randbits(_MOVE_BITS) + 1, state="planning")
         self._track, self._revision, self._braking = track, 0, 0.0
         self._model, self._start = track.spans[0].trajectory._fingerprint, track.start
         self._offer: tuple[Track, int] | None = None
@@ -105,20 +108,26 @@ class Sender(ABC):
         self._allow_for(track)
 
     def earliest(self) -> int | None:
+        """Return the point after which a revision can still come in time; None if unknown.
+
+        It is the controller's last word on that, plus the age of that word and `_NOTICE`.
+        """
         if not self._report.next or self._report.earliest < 0:
             return None
         return int(self._report.earliest) + point_of(abs(self._host.now() - self._heard) + _NOTICE)
 
     def revise(self, track: Track, keep: int) -> None:
+        """Offer the controller this track, which is the same as the last up to the point `keep`."""
         self._offer, self._revised, self.is_due = (track, keep), None, True
         self._offers += 1
         self._allow_for(track)
 
     def cancel(self, message: str) -> None:
+        """Ask the controller to brake. It words the outcome itself."""
         self._canceled = self.is_due = True
 
     def expect(self, *, more: bool) -> None:
-        """Send what is due."""
+        """Send what is due, and say whether another stage may follow."""
         now = self._host.now()
         if not (self.is_due or more != self._more):
             return
@@ -136,6 +145,7 @@ class Sender(ABC):
             self._send(track.piece(keep + 1, max(needed, PIECE)), track, now, cancel=False)
 
     def poll(self) -> link.Report:
+        """Return the controller's latest report, or a failure if it has been silent too long."""
         now, report = self._host.now(), from_report(self._report)
         report = report._replace(revised=self._revised, peak_error=self._peak_error)
         self._heard, self._peak_error = min(self._heard, now), 0.0
@@ -168,6 +178,7 @@ class Sender(ABC):
         self._tell()
 
     def _allow_for(self, track: Track) -> None:
+        """Raise the time of a brake to the longest with any load of the track's last plan."""
         arms = {arm._setup.load: arm for arm in track.spans[-1].trajectory._arms}.values()
         self._braking = max(self._braking, *(braking_time(limits_of(arm).safe) for arm in arms))
 
@@ -178,6 +189,7 @@ class Sender(ABC):
         return Outcome(code, self._problem)
 
     def _due(self) -> list[Piece]:
+        """Return the pieces that the controller lacks, to the look-ahead and two brakes beyond."""
         first, pieces = max(self._report.next, 1), list[Piece]()
         wanted = self._report.reached + LOOK_AHEAD + 2 * self._braking
         while len(pieces) < _IN_FLIGHT and first * SPACING <= wanted:

@@ -39,7 +39,7 @@ class News(NamedTuple):
 
 
 class Session:
-    """One client's tasks, by its own numbers."""
+    """One client's tasks, under the numbers that the client gave them."""
 
     def __init__(self, name: int):
         self.name, self.number = name, 0  # of its last request
@@ -51,14 +51,18 @@ class Session:
         self.serial, self.has_news = 0, False
 
     def tell(self, number: int, status: Status) -> None:
-        """That task's status has changed."""
+        """Note that a task's status has changed, for the next news."""
         self.serial, self.has_news = self.serial + 1, True
         self.untold.pop(number, None)
         self.untold[number] = self.serial, status
 
 
 class Sessions:
-    """The node's `add` queues a task for an owner, or raises, and `cancel` ends an owner's."""
+    """The sessions of all clients.
+
+    `add` queues a task for a session, or raises, and `cancel` ends a session's tasks. `step` runs
+    the executor after a request. A client that is silent for `timeout` seconds loses its move.
+    """
 
     def __init__(
         self,
@@ -76,7 +80,7 @@ class Sessions:
 
     @property
     def active(self) -> bool:
-        """Whether any has news to be sent."""
+        """Whether any session still has news to be sent."""
         return bool(self._active)
 
     def admit(self) -> None:
@@ -94,7 +98,7 @@ class Sessions:
                 self._queue(session, *session.waiting.popleft())
 
     def changed(self, task: Task) -> None:
-        """The executor says so of a task, which may be no client's."""
+        """Take the executor's word that a task has changed. The task may be no client's."""
         for session in self._active:
             if number := session.numbers.get(task):
                 session.tell(number, task.status)
@@ -106,7 +110,7 @@ class Sessions:
                     session.active_at = time.monotonic()
 
     def send(self, *, beat: bool) -> None:
-        """What is new; and in a `beat`, all that has no receipt."""
+        """Send what is new. In a `beat`, send again all that has no receipt."""
         now = time.monotonic()
         for session in list(self._active):
             if (

@@ -13,11 +13,11 @@ class Finding(NamedTuple):
 
 
 def full_name(endpoint: Any) -> str:
-    """Of the node that has this end of a topic."""
+    """Return the full name of the node that has this end of a topic."""
     return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
 
 
 def listed(names: list[str]) -> str:
-    """As in "a, b and c"."""
+    """Return the names in alphabetical order, as in "a, b and c"."""
     *others, last = sorted(names)
     return f"{', '.join(others)} and {last}" if others else last

@@ -20,7 +20,7 @@ from std_msgs.msg import String
 
 from scarakit import ScarakitError
 from scarakit._for_nodes import items, parse_urdf
-from scarakit_nodes._conversions import seconds
+from scarakit_nodes._conversions import NANOSECOND, seconds
 from scarakit_nodes._distro import sequence_number
 from scarakit_nodes._graph import Finding, full_name, listed
 from scarakit_nodes._graph.listeners import Listeners
@@ -31,13 +31,19 @@ from scarakit_nodes._graph.rivals import Rivals
 from scarakit_nodes._inbox import Inbox, best_effort
 from scarakit_nodes._node import LATCHED
 
+# The nodes that every stack needs, by their default names.
 _ROLES = "velocity_controller", "path_generator", "forward_kinematics", "inverse_kinematics"
 _DISCOVERY = 8.0  # s that the nodes and their answers are waited for
-_LOOK_EVERY = 0.05  # s
-_LEAST_RATE = 0.9  # of the controller's `rate`
+_LOOK_EVERY = 0.05  # s between two looks at the graph and the inboxes
+_LEAST_RATE = 0.9  # the share of the controller's `rate` below which its loop is slow
 _READINGS_PER_TIMEOUT = 2  # fewer, and one late reading would abort a move
-_MOST_GAIN_TIMES_LATENCY = 0.8
+_MOST_GAIN_TIMES_LATENCY = 0.8  # no unit; feedback that comes too late for its gain oscillates
+# The controller's parameters that the checks depend on.
 _ASKED = "rate", "gain", "max_lag", "state_timeout", "joints", "command_interface", "use_sim_time"
+_MOST_LAG = 0.9  # the share of `max_lag` above which the true latency may be more than is measured
+_SPINS_PER_LOOK = 5  # at least, so that a look is never much overdue
+_STATES_KEPT, _REPORTS_KEPT = 2000, 200  # messages that may wait between two looks
+_DECIMALS = 9  # to which two URDFs' joint origins must agree
 
 
 class Check(NamedTuple):
@@ -49,16 +55,16 @@ class Check(NamedTuple):
 
 
 class Examination:
-    """Making one listens for `seconds`, once the controller has been found."""
+    """An examination. The constructor finds the controller, and then listens for `seconds`."""
 
     def __init__(self, node: Any, executor: Any, seconds: float):
         self._node, self._executor, self._seconds = node, executor, seconds
         self._presence = Presence(node)
-        self._inbox = Inbox(node, JointState, "joint_states", best_effort(2000))
+        self._inbox = Inbox(node, JointState, "joint_states", best_effort(_STATES_KEPT))
         self._clock = Inbox(node, Clock, "/clock", best_effort(1))
         self._descriptions: list[Any] = []
         node.create_subscription(String, "robot_description", self._descriptions.append, LATCHED)
-        self._reports = Inbox(node, DiagnosticArray, "/diagnostics", best_effort(200))
+        self._reports = Inbox(node, DiagnosticArray, "/diagnostics", best_effort(_REPORTS_KEPT))
         self._status: dict[str, str] = {}  # the controller's diagnostics
         self._twins: Finding | None = None
         self._settings: dict[str, Any] = {}
@@ -70,7 +76,7 @@ class Examination:
             self._listen()
 
     def checks(self) -> Iterator[Check]:
-        """All that it has found, the basics first."""
+        """Yield all that has been found, the basics first."""
         running = self._presence.names
         if missing := [role for role in _ROLES if role not in running]:
             where = f"in {self._node.get_namespace()}; start it, or give --namespace"
@@ -91,7 +97,7 @@ class Examination:
         while time.monotonic() < end and not done():
             pause = time.monotonic() + _LOOK_EVERY
             while time.monotonic() < pause:
-                self._executor.spin_once(_LOOK_EVERY / 5)
+                self._executor.spin_once(_LOOK_EVERY / _SPINS_PER_LOOK)
             twins = self._presence.poll()
             self._twins = twins if twins and twins.certain else self._twins
             controller = self._presence.names.get("velocity_controller")
@@ -131,7 +137,7 @@ class Examination:
             self._simulated = seconds(message.clock)
         for raw, info in self._inbox.take_with_info():
             message = deserialize_message(raw, JointState)
-            arrived = info["received_timestamp"] * 1e-9 or time.time()
+            arrived = info["received_timestamp"] * NANOSECOND or time.time()
             now = self._simulated if self._settings["use_sim_time"] else arrived
             self._rivals.note(message.name, message.position, sequence_number(info))
             for name in message.name:
@@ -140,7 +146,7 @@ class Examination:
 
     def _description(self) -> Check:
         texts = {message.data for message in self._descriptions}
-        own = self._settings.get("robot_description")
+        controllers = self._settings.get("robot_description")
         if not self._status and not texts:
             return Check(
                 "description",
@@ -149,11 +155,16 @@ class Examination:
                 "parameter of that name",
             )
         try:
-            models = [parse_urdf(text) for text in texts | ({own} if own else set())]
+            models = [
+                parse_urdf(text) for text in texts | ({controllers} if controllers else set())
+            ]
         except ScarakitError as error:
             return Check("description", False, f"{error}; mend the URDF")
         shapes = {
-            tuple((name, model.joints[name].origin.round(9).tobytes()) for name in model.joints)
+            tuple(
+                (name, model.joints[name].origin.round(_DECIMALS).tobytes())
+                for name in model.joints
+            )
             for model in models
         }
         if len(shapes) > 1:
@@ -214,7 +225,7 @@ class Examination:
         yield Check("rates", not slow, f"the control loop runs at {rate:.0f} Hz{cure}")
         late = f"the arm follows {max(latency, 0.0) * 1e3:.1f} ms late"
         feedback = self._settings["command_interface"] != "trajectory"
-        if latency > _LEAST_RATE * max_lag:
+        if latency > _MOST_LAG * max_lag:
             yield Check("latency", False, f"{late}, or more; raise max_lag")
         elif feedback and gain * latency > _MOST_GAIN_TIMES_LATENCY:
             yield Check("latency", False, f"{late}; lower gain to {0.5 / latency:.2g}")

@@ -15,6 +15,7 @@ from scarakit_nodes._graph.manager import Manager, Question
 
 _DISCOVERY = 2.0  # s after which a listener that has shown no sign of ros2_control is none
 _UNKNOWN = "_NODE_NAME_UNKNOWN_"  # a node's name, until DDS has told it
+# The newer and the older name of one parameter of joint_trajectory_controller.
 _FROM_DESIRED = ("interpolate_from_desired_state", "open_loop_control")
 
 
@@ -29,17 +30,21 @@ class _Listener:
 
     @property
     def new(self) -> bool:
+        """Whether it has appeared so lately that DDS may not have told all about it."""
         return time.monotonic() - self.since < _DISCOVERY
 
     @property
     def hears_us(self) -> bool:
-        """Each end of a topic learns of the other by itself, and a listener may do so a second
-        after we did. It learns of our ends in the order in which we made them, so an answer proves
-        that it knows the publisher. One that never answers is given time instead."""
+        """Whether the listener has discovered our publisher.
+
+        Each end of a topic learns of the other by itself, and a listener may do so a second after
+        we did. It learns of our ends in the order in which we made them, so an answer proves that
+        it knows the publisher. One that never answers is given time instead.
+        """
         return not self.new or self.parameter("joints") is not None
 
     def parameter(self, name: str) -> Any:
-        """Its ParameterValue; None until the node has answered."""
+        """Ask for a parameter, and return its ParameterValue; None until the node has answered."""
         if self._client is None:
             self._client = self._node.create_client(GetParameters, f"{self.name}/get_parameters")
         # One at a time: for a list with a name that it lacks, rclcpp answers nothing at all.
@@ -49,12 +54,16 @@ class _Listener:
         return reply and (reply.values[0] if reply.values else ParameterValue())
 
     def close(self) -> None:
+        """Stop asking for its parameters."""
         if self._client is not None:
             self._node.destroy_client(self._client)
 
 
 class Listeners:
-    """Call `poll` several times a second. While it finds nothing, commands go out in `order`."""
+    """The subscribers of the command topic.
+
+    Call `poll` several times a second. While it finds nothing, commands go out in `order`.
+    """
 
     def __init__(self, node: Any, topic: str, joints: Sequence[str], stated: Sequence[str]):
         self._node, self.topic = node, topic
@@ -68,10 +77,11 @@ class Listeners:
 
     @property
     def names(self) -> list[str]:
-        """Of the nodes that listen."""
+        """The full names of the nodes that listen."""
         return [listener.name for listener in self._listeners.values()]
 
     def poll(self) -> Finding | None:
+        """Return why commands would not move the arm as they should, if anything is found."""
         ends = self._node.get_subscriptions_info_by_topic(self.topic)
         keys = [(full_name(end), bytes(end.endpoint_gid)) for end in ends]
         for gone in self._listeners.keys() - keys:
@@ -104,6 +114,7 @@ class Listeners:
         return None
 
     def _judge(self, listener: _Listener, orders: dict[str, list[str]]) -> Finding | None:
+        """Return what is wrong with one listener, and add its order of joints to `orders`."""
         name, state = listener.name, self.manager.state_of(listener.name)
         waiting = Finding(f"waiting for {name}, which listens to {self.topic}", certain=False)
         if not (listener.likely or state):

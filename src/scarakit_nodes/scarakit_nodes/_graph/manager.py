@@ -9,7 +9,7 @@ from typing import Any
 
 from scarakit_nodes._node import LATCHED
 
-_SERVICE_TYPE = "controller_manager_msgs/srv/ListControllers"
+_SERVICE_TYPE = "controller_manager_msgs/srv/ListControllers"  # which marks a manager
 _ASK_AGAIN = 1.0  # s without an answer
 _SEARCH_EVERY = 0.3  # s; to list all services takes long in a large graph
 
@@ -23,7 +23,7 @@ class Question:
         self._asked_at = -math.inf
 
     def answer(self) -> Any:
-        """None until there is one."""
+        """Return the reply, or None until there is one. It sends the request when that is due."""
         if self._reply is not None and self._reply.done():
             return self._reply.result()
         if time.monotonic() - self._asked_at > _ASK_AGAIN and self._client.service_is_ready():
@@ -34,7 +34,7 @@ class Question:
 
 
 class Manager:
-    """Where controller_manager_msgs is not installed, it knows no controller."""
+    """The controllers' states. Where controller_manager_msgs is not installed, it knows none."""
 
     def __init__(self, node: Any):
         self._node = node
@@ -63,7 +63,10 @@ class Manager:
         return self._news
 
     def state_of(self, controller: str) -> str:
-        """Such as "active"; empty for a node that no manager lists. A short lapse counts once."""
+        """Return a controller's state, such as "active"; empty if no manager lists it.
+
+        A short lapse from the active state is reported once, even if it is over.
+        """
         known = (states[controller] for states in self._states.values() if controller in states)
         return self._left_active.pop(controller, "") or next(known, "")
 

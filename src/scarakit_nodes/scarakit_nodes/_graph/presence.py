@@ -16,9 +16,11 @@ from std_msgs.msg import String
 from scarakit_nodes._graph import Finding, listed
 from scarakit_nodes._inbox import Inbox, best_effort
 
-_TOPIC = "_motion/presence"
-PERIOD = 0.25  # s
-_GONE = 3 * PERIOD
+_TOPIC = "_motion/presence"  # each message is a role, a node's name and its random number
+PERIOD = 0.25  # s between two announcements
+_GONE = 3 * PERIOD  # s of silence after which a node has gone, so one lost message is not enough
+_RANDOM_BYTES = 8  # that tell two runs of one node apart
+_KEPT = 64  # announcements that may wait
 
 
 class Announcer:
@@ -26,9 +28,10 @@ class Announcer:
 
     def __init__(self, node: Any, role: str):
         self._publisher = node.create_publisher(String, _TOPIC, best_effort(1))
-        self._words = f"{role} {node.get_fully_qualified_name()} {secrets.token_hex(8)}"
+        self._words = f"{role} {node.get_fully_qualified_name()} {secrets.token_hex(_RANDOM_BYTES)}"
 
     def announce(self) -> None:
+        """Say that this node is running."""
         self._publisher.publish(String(data=self._words))
 
 
@@ -41,10 +44,10 @@ class _Instance(NamedTuple):
 
 
 class Presence:
-    """Call `poll` at least once in each `PERIOD`."""
+    """Hears the announcements. Call `poll` at least once in each `PERIOD`."""
 
     def __init__(self, node: Any):
-        self._node, self._inbox = node, Inbox(node, String, _TOPIC, best_effort(64))
+        self._node, self._inbox = node, Inbox(node, String, _TOPIC, best_effort(_KEPT))
         self._instances: dict[str, _Instance] = {}
         self._places = itertools.count()
         self._publishers, self._grew_at = 0, 0.0
@@ -55,6 +58,7 @@ class Presence:
         return {instance.role: instance.name for instance in self._instances.values()}
 
     def poll(self) -> Finding | None:
+        """Update `names`, and return a finding if a node runs twice, or may do so."""
         now = time.monotonic()
         for message in self._inbox.take():
             role, name = f"{message.data} ? ?".split()[:2]

@@ -15,9 +15,10 @@ from typing import Any
 
 from scarakit_nodes._graph import Finding, full_name, listed
 
-_MEMORY = 2.5  # s, so that a publisher at 1 Hz counts too
-_APART = 0.02  # rad or m, by which two publishers must differ for that
+_MEMORY = 2.5  # s that a message is remembered, so that a publisher at 1 Hz counts too
+_APART = 0.02  # rad or m, by which two publishers must differ for their positions to show it
 _LISTENING = 0.3  # s after a further publisher has appeared, before all counts as well
+_MOTION_FACTOR = 4  # a jump must also exceed so many times the change over two messages
 
 
 @dataclass
@@ -32,7 +33,10 @@ class _Stream:
 
 
 class Rivals:
-    """`note` every message while `suspicious`, and call `poll` several times a second."""
+    """Watches a topic of joint states.
+
+    `note` every message while `suspicious`, and call `poll` several times a second.
+    """
 
     def __init__(self, node: Any, topic: str, joints: Sequence[str]):
         self._node, self._topic, self._joints = node, topic, set(joints)
@@ -41,10 +45,11 @@ class Rivals:
 
     @property
     def suspicious(self) -> bool:
+        """Whether the topic has more than one publisher."""
         return self._publishers > 1
 
     def note(self, names: Sequence[str], positions: Sequence[float], number: int | None) -> None:
-        """A message with these joints, and this place among its publisher's."""
+        """Take a message's joints and positions, and its number among its publisher's."""
         now, place = time.monotonic(), sum(positions)
         stream = self._streams.get(key := frozenset(names))
         if stream is None:
@@ -52,7 +57,7 @@ class Rivals:
             return
         older, old = stream.places
         if number is None or stream.number is None:
-            back = abs(place - old) > _APART + 4 * abs(place - older)
+            back = abs(place - old) > _APART + _MOTION_FACTOR * abs(place - older)
         else:
             back = number <= stream.number
         if back:
@@ -60,6 +65,7 @@ class Rivals:
         stream.number, stream.places, stream.last = number, (old, place), now
 
     def poll(self) -> Finding | None:
+        """Return a finding if two publishers give one of our joints, or a new one may do so."""
         now, publishers = time.monotonic(), self._node.count_publishers(self._topic)
         self._grew_at = now if publishers > self._publishers else self._grew_at
         self._publishers = publishers
