@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scarakit._arm.arm import Arm, Jog, OffPath, Solution
+from scarakit._arm.arm import STEEP, Arm, Jog, OffPath, Solution
 from scarakit._arm.prepared import PreparedIK
 from scarakit._arm.setup import Setup
 from scarakit._errors import InputError, ModelError, Unreachable, unknown_name
@@ -36,7 +36,6 @@ _APPROACHING = 0.01  # per rad; if that distance falls more slowly, no singulari
 _NOTICEABLE_SHARE, _NOTICEABLE_FLOOR = 0.02, 1e-9
 # rad towards home and away from it, nearest first, at which a way off a singularity is sought
 _ESCAPE_STEPS = [0.01, -0.01, 0.02, -0.02, 0.04, -0.04, 0.08, -0.08]
-_STEEP = 0.9  # the z component of the tool's x axis, from which that axis gives no good heading
 
 MAX_JOINTS = 200  # the search for a home pose grows with the cube of their number
 
@@ -328,6 +327,6 @@ def _yaws(poses: Array) -> Array:
     """Return the heading of the tool's x axis, or of its z axis where x points up or down."""
     rotations = quat(poses.T, 3)
     x, z = rotate(rotations, (1.0, 0.0, 0.0)), rotate(rotations, (0.0, 0.0, 1.0))
-    east, north = np.where(np.abs(x[2]) < _STEEP, np.array(x[:2]), np.array(z[:2]))
+    east, north = np.where(np.abs(x[2]) < STEEP, np.array(x[:2]), np.array(z[:2]))
     yaws: Array = np.arctan2(north, east)
     return yaws

@@ -16,6 +16,8 @@ from scarakit._scara.recognition import Layout
 
 SLACK = 1e-9  # m or rad by which rounding may pass a limit
 ROUNDING = 1e-15  # m; a point this near full stretch or full fold is on it
+HEIGHT_TOLERANCE = 1e-6  # m by which a target may be off the plane of an arm without a slide
+TIE = 1e-12  # the right elbow comes first where both are as near the seed, to within this
 
 
 def forward(arm: Layout, q: Sequence[float]) -> tuple[float, float, float, float]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from scarakit._compile import inlined, kernel
 from scarakit._geometry import TURN, Array
-from scarakit._scara.formulas import ROUNDING, SLACK
+from scarakit._scara.formulas import HEIGHT_TOLERANCE, ROUNDING, SLACK, TIE
 
 # The entries of `arm`: these fields of the Layout, then the lower limits of the shoulder, the
 # elbow, the slide and the wrist, and then their upper ones. A joint that the arm lacks has the
@@ -33,8 +33,6 @@ LOWER, UPPER = 4, 8  # how far a joint's limits stand behind its index
 Numbers: TypeAlias = "Array | tuple[float, ...]"
 Four: TypeAlias = tuple[float, float, float, float]  # of the shoulder, elbow, slide and wrist
 
-HEIGHT_TOLERANCE = 1e-6  # m by which a target may be off the plane of an arm without a slide
-_TIE = 1e-12  # rad^2; the right elbow comes first where both are as near
 _LARGEST = 1e100  # a value beyond this is as good as infinite
 _TINY = 1e-300  # keeps a quotient finite at the origin
 _TAN_1, _TAN_2, _TAN_3 = (math.tan(k * math.pi / 16) for k in (1, 2, 3))
@@ -158,7 +156,7 @@ def _nearest(
     bearing, lead = (kept, 0.0) if on_axis else (angles[0] - arm[SWING0], angles[2])
     right = _elbow(arm, bearing - lead, 2 * angles[1], yaw, seeds)
     left = _elbow(arm, bearing + lead, -2 * angles[1], yaw, seeds)
-    distance, q1, q2, q4 = left if left[0] + 2 * _TIE < right[0] else right
+    distance, q1, q2, q4 = left if left[0] + 2 * TIE < right[0] else right
     spoiled = 0.0 if at_height & (distance < math.inf) else math.nan
     return q1 + spoiled, q2 + spoiled, slide + spoiled, q4 + spoiled
 

@@ -9,12 +9,18 @@ import numpy as np
 
 from scarakit._geometry import TURN, Array, Mask
 from scarakit._scara import batch, tilted
-from scarakit._scara.formulas import ROUNDING, SLACK, nearest_turn, triangle, wrist_point
+from scarakit._scara.formulas import (
+    HEIGHT_TOLERANCE,
+    ROUNDING,
+    SLACK,
+    TIE,
+    nearest_turn,
+    triangle,
+    wrist_point,
+)
 from scarakit._scara.recognition import Layout
 
 _PARALLEL = 1e-13  # rad; below this tilt the closed form is exact to rounding
-_TIE = 1e-12  # rad; the right elbow comes first where both are as near
-_HEIGHT_TOLERANCE = 1e-6  # m by which a target may be off the plane of an arm without a slide
 _HEIGHT_PER_TILT = 4  # times the tilt and the arm's size: what tilted axes may add to that
 _EXACT_HEIGHT = 100 * SLACK  # m; a solution that is this near the height asked for has met it
 _HEIGHT_PENALTY = 1e3  # added to the distance from the seed of one that has not, so that it loses
@@ -38,7 +44,7 @@ class Solver:
             end[i] for i in (layout.shoulder, layout.elbow, layout.wrist or 0) for end in ends
         ]
         size = layout.a1 + layout.a2 + layout.a3
-        self.height_tolerance = _HEIGHT_TOLERANCE + _HEIGHT_PER_TILT * layout.tilt * size
+        self.height_tolerance = HEIGHT_TOLERANCE + _HEIGHT_PER_TILT * layout.tilt * size
 
     def one(
         self, pose: Sequence[float], seed: list[float], sides: Sequence[float], nearest: bool
@@ -81,7 +87,7 @@ class Solver:
             if m is not None:
                 rest = yaw - arm.yaw0 - arm.yaw_by_shoulder * q1 - arm.yaw_by_elbow * q2
                 q[m] = nearest_turn(arm.yaw_by_wrist * rest, seed[m], low4, high4)
-            distance = dist(q, seed) - _TIE * side
+            distance = dist(q, seed) - TIE * side
             if distance < least:
                 found.append((distance, side, q))
                 least = distance if nearest else inf
@@ -94,7 +100,7 @@ class Solver:
         poses, found = np.array([pose]), []
         for side in sides:
             qs = self.many(poses, np.array(seed), [side])
-            distance = dist(qs[0], seed) - _TIE * side + self._height_penalty(qs, poses)[0]
+            distance = dist(qs[0], seed) - TIE * side + self._height_penalty(qs, poses)[0]
             if not isnan(distance):
                 found.append((distance, side, qs[0].tolist()))
         return sorted(found, reverse=True)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from scarakit._geometry import Array
-
-if TYPE_CHECKING:
-    pass
 
 ZERO = (0.0, 0.0, 0.0)  # the zero vector in x, y and z
 TINY = 1e-300  # far below any real length or its square; it keeps a division by zero away
