@@ -28,6 +28,8 @@ _Number = TypeVar("_Number", np.float64, np.intp)
 TURN = 2 * math.pi  # rad
 _IDENTITY = np.eye(4)
 _LARGEST = 1e99  # in any unit; a product of three such numbers still fits in a float
+_LAST_ROW_TOLERANCE = 1e-6  # by which a transform's last row may differ from (0, 0, 0, 1)
+_ROTATION_TOLERANCE = 0.01  # on a matrix's summed deviations; it admits one typed to 3 decimals
 _SHORTEST_QUATERNION = 1e-9  # no unit; a shorter one is taken for zero, which has no direction
 
 
@@ -82,6 +84,29 @@ def as_rows(values: Any, what: str, *lengths: int) -> Array:
         wanted = " or ".join(map(str, lengths))
         raise InputError(f"{what} needs the shape (n, {wanted}), got {rows.shape}")
     return rows
+
+
+def as_transform(values: Any, what: str) -> Array:
+    """Return `values` as a 4x4 rigid transform, or raise InputError. Its position may be any."""
+    matrix = as_array(values, what)
+    if matrix.shape != (4, 4):
+        raise InputError(f"{what} is a 4x4 matrix, got the shape {matrix.shape}")
+    if not math.dist(last := matrix[3].tolist(), (0.0, 0.0, 0.0, 1.0)) < _LAST_ROW_TOLERANCE:
+        raise InputError(f"{what}'s last row is (0, 0, 0, 1), not {show(last)}")
+    check_rotation(matrix[:3, :3])
+    return matrix
+
+
+def check_rotation(matrix: Array) -> None:
+    """Raise InputError for a 3x3 matrix that is scaled, sheared, mirrored or not finite.
+
+    A rotation's first two rows are orthogonal unit vectors, and the third is their cross product.
+    """
+    (a, b, c), (d, e, f), third = matrix.tolist()
+    deviation = math.dist(third, (b * f - c * e, c * d - a * f, a * e - b * d))
+    deviation += abs(math.hypot(a, b, c) - 1) + abs(math.hypot(d, e, f) - 1)
+    if not deviation + abs(a * d + b * e + c * f) < _ROTATION_TOLERANCE:
+        raise InputError(f"the matrix {matrix.round(4).tolist()} is no rotation")
 
 
 def show(values: Vector, digits: int = 4) -> str:

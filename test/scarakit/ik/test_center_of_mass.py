@@ -117,3 +117,23 @@ def test_the_shipped_pose_stands_on_one_leg(capsys):
     body, q = bodies.humanoid(floating=True), np.array(json.loads(out)["q"])
     assert status == 0
     assert_allclose(center_by_pinocchio(body, q)[:2], (0, 0.1), atol=2e-6)
+
+
+def test_last_counts_from_the_support():
+    body = bodies.humanoid(floating=True)
+    result = body.solve(CenterOfMassGoal(over="left_sole"), last=6)
+    moved = {
+        name for name in body.joint_names if (result.q != body.neutral)[body.q_slice(name)].any()
+    }
+    assert result.reached and moved and all(name.startswith("left_") for name in moved)
+    with pytest.raises(InputError, match="no goal names a link"):
+        body.solve(CenterOfMassGoal(), last=6)
+
+
+@pytest.mark.parametrize("other", [{"over": FEET[:1]}, {"over": FEET, "up": (0, 0, -1)}])
+def test_keyframes_keep_their_support(other):
+    body = bodies.humanoid(floating=True)
+    first = Keyframe(0, [CenterOfMassGoal(over=FEET)])
+    assert body.animate([first, Keyframe(0.1, [CenterOfMassGoal(over=FEET[::-1])])]).reached.all()
+    with pytest.raises(InputError, match="same `over` and `up`"):
+        body.animate([first, Keyframe(0.1, [CenterOfMassGoal(**other)])])

@@ -417,7 +417,10 @@ class Arm(ABC):
         from scarakit._arm.display import draw_arm
 
         q = self.home if q is None else self._joint_values(q)
-        axes = axes or require("matplotlib.pyplot", "a plot").subplots()[1]
+        if axes is None:
+            axes = require("matplotlib.pyplot", "a plot").subplots()[1]
+        elif not hasattr(axes, "plot"):
+            raise InputError(f"an arm is drawn on one of matplotlib's Axes, not {axes!r:.60}")
         draw_arm(axes, self, q)
         return axes
 

@@ -31,8 +31,9 @@ class PreparedIK(ABC):
         Args:
             pose: A 4x4 matrix. A SCARA also takes (x, y, z[, yaw]), in m and rad.
             seed: The joint values to start from; by default an arm's home, or a body's neutral.
-                A SCARA gives the solution nearest to them. Any other chain gives the one that a
-                descent from them finds, or else one from a restart, and always the same one.
+                A SCARA gives the solution nearest to them, or either of two that are as near. Any
+                other chain gives the one that a descent from them finds, or else one from a
+                restart, and always the same one.
 
         Returns:
             Joint values within the limits, in rad and m.

@@ -214,8 +214,8 @@ class Model:
         return jacobian
 
     def _mount(self, link: str) -> Mount:
-        if link not in self.links:
-            raise InputError(unknown_name("link", link, self.links))
+        if not isinstance(link, str) or link not in self.links:
+            raise InputError(unknown_name("link", str(link), self.links))
         return self._mounts[link]
 
     def _frames(self, q: Array, path: Iterable[int] | None = None) -> dict[int, Array]:

@@ -80,7 +80,8 @@ class Controller:
     where W is their rates, J the Jacobian, V the reference's velocity at the tool, e the tool's
     error and K the `gain`. A safety filter then keeps each command within the joints' limits.
 
-    A request that is refused raises a `ScarakitError`, and changes nothing.
+    A request that is refused raises a `ScarakitError`, and changes nothing, except that a
+    refused `jog` lets go of the one before it.
 
     Args:
         arm: The arm to control.

@@ -9,8 +9,8 @@ Each joint is filtered by itself, in each cycle:
 1. The correction is capped, and may change only gently. It is added to the source's step.
 2. If the sum is far from every limit, it passes. This is the usual case.
 3. Otherwise the step is clamped so that the speed can level off at its limit, and then into the
-   window that acceleration and jerk allow. With v and a the last step and its change, and A and J
-   their limits: v + max(a - J, -A) <= step <= v + min(a + J, A).
+   window that acceleration and jerk allow. With v and a the last step and its change, and a_max and
+   j_max the limits: v + max(a - j_max, -a_max) <= step <= v + min(a + j_max, a_max).
 4. If the joint could not stop before an end of its range after that step, bisection finds the
    nearest step after which it can. As every cycle leaves room for a stop, the next one has a safe
    step too.

@@ -15,6 +15,9 @@ Three cases depart from the plain law:
 - Near a singularity, or for a large error, the law is applied to each joint: K (target - q).
 - As the reference ends, the gain is raised, so that the arm settles sooner.
 
+There is no feedback in a jog, a brake or a lead-in, nor for a trajectory controller, which has it
+built in. With a gain of 0, `open_loop` gives the textbook's plain W = J^-1 V.
+
 The leeway is how far each joint's command may be from the reference for the tool to stay in the
 box. `back_into` brings back commands that are outside it.
 """

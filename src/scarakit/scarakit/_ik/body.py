@@ -56,7 +56,8 @@ class KinematicBody(Model):
             seed: Where to start, in rad and m: a whole q, or values by joint name. A joint that is
                 not given starts at ``neutral``.
             joints: The names of the joints that may move. By default all may.
-            last: If given, only this many joints above each goal's link may move.
+            last: If given, only this many joints above each goal's link may move. The links of
+                a ``CenterOfMassGoal`` are those that it is ``over``.
             track: Whether to stay near the seed, as for a goal that moves. The solver then never
                 restarts, and keeps to ``max_step``.
             max_step: With ``track``, the most that a joint turns from the seed, in rad.
@@ -123,7 +124,7 @@ class KinematicBody(Model):
             >>> body.solve_many(goals).reached.tolist()
             [True, False]
         """
-        sets = [_listed(goals) for goals in goal_sets]
+        sets = [_listed(goals) for goals in _listed(goal_sets)]
         effort = _effort(tolerance, max_step, restarts, track)
         if not sets:
             return IKResults(np.zeros((0, self.nq)), np.zeros(0, bool), np.zeros((0, 0, 2)))

@@ -19,7 +19,8 @@ from scarakit._ik.targets import CENTER_OF_MASS
 class CenterOfMassGoal(WeightedGoal):
     """Keep the centre of mass of the whole body above a point, so that the body does not tip.
 
-    A solve takes at most one such goal. Its error is the distance, in m, by which the centre of
+    A solve takes at most one such goal. In keyframes it keeps its ``over`` and ``up``, so shift
+    the weight by ``target``. Its error is the distance, in m, by which the centre of
     mass lies beside that point, less ``radius``.
 
     Args:
@@ -62,7 +63,7 @@ class CenterOfMassGoal(WeightedGoal):
 
     @property
     def _shape(self) -> tuple[Any, ...]:
-        return self._kinds, self.over
+        return self._kinds, tuple(sorted(self.over))
 
     @property
     def _subject(self) -> str:
@@ -70,6 +71,9 @@ class CenterOfMassGoal(WeightedGoal):
 
     def _links(self, model: Model) -> tuple[str, str, str]:
         return model.root, model.root, model.root
+
+    def _ends(self, model: Model) -> tuple[str, ...]:
+        return tuple(self.over)
 
     def _weighted_points(self, model: Model) -> list[tuple[str, float, Array]]:
         """The support enters with negative shares, so the sum is the way from it to the centre."""

@@ -9,7 +9,16 @@ from typing import Any, ClassVar, TypeAlias
 
 from scarakit._body.model import Model
 from scarakit._errors import InputError
-from scarakit._geometry import Array, Vector, as_array, as_vector, quaternion_from_rotation, show
+from scarakit._geometry import (
+    Array,
+    Vector,
+    as_array,
+    as_transform,
+    as_vector,
+    check_rotation,
+    quaternion_from_rotation,
+    show,
+)
 from scarakit._ik.limbs import limb_ends
 from scarakit._ik.targets import ALIGN, LOOK_AT, ORIENTATION, POLE, POSITION
 
@@ -17,8 +26,6 @@ MAX_WEIGHT = 1e6  # the cost squares each weight, so a larger one would drown th
 MAX_DISTANCE = 1e9  # m; a point further away than this is taken for a mistake
 LEAST_NORM = 1e-9  # a vector or a quaternion that is shorter than this has no direction
 
-_LAST_ROW_TOLERANCE = 1e-6  # by which a pose's last row may differ from (0, 0, 0, 1)
-_ROTATION_TOLERANCE = 0.01  # on a matrix's summed deviations; it admits one typed to 3 decimals
 
 Numbers: TypeAlias = tuple[float, ...]
 JointValues: TypeAlias = "Vector | Mapping[str, float | Vector]"
@@ -69,6 +76,10 @@ class WeightedGoal:
     def _links(self, model: Model) -> tuple[str, str, str]:
         """Return the link that its terms are about, and the start and end of that link's limb."""
         raise NotImplementedError
+
+    def _ends(self, model: Model) -> tuple[str, ...]:
+        """Return the links from which the option `last` counts joints."""
+        return self._links(model)[:1]
 
     def _weighted_points(self, model: Model) -> list[tuple[str, float, Array]]:
         """List (link, share, point in its frame), for a goal about the sum of share * point."""
@@ -191,15 +202,12 @@ class PoseGoal(LinkGoal):
     _kinds = (POSITION, ORIENTATION)
 
     def __post_init__(self) -> None:
-        target = as_array(self.target, "a pose")
-        if target.shape != (4, 4):
-            raise InputError(f"a pose is a 4x4 matrix, got the shape {target.shape}")
-        x, y, z, last = target.tolist()
-        if not math.dist(last, (0.0, 0.0, 0.0, 1.0)) < _LAST_ROW_TOLERANCE:
-            raise InputError(f"a pose's last row is (0, 0, 0, 1), not {show(last)}")
+        target = as_transform(self.target, "a pose")
+        x, y, z, _ = target.tolist()
         position = _near((x[3], y[3], z[3]), "a pose's position")
         share = _weight(self.orientation_weight, "a goal's orientation_weight")
-        self._keep(self._row(position) + self._row(_quaternion(target[:3, :3]), share=share))
+        turn = tuple(quaternion_from_rotation(target[:3, :3]).tolist())
+        self._keep(self._row(position) + self._row(turn, share=share))
 
 
 @dataclass(frozen=True, eq=False)
@@ -374,15 +382,5 @@ def unit_vector(values: Vector, what: str, size: int) -> Numbers:
 
 
 def _quaternion(rotation: Array) -> Numbers:
-    """Return a rotation's quaternion, and refuse a scaled, sheared or mirrored matrix.
-
-    A rotation's first two rows are orthogonal unit vectors, and the third is their cross product.
-    """
-    (a, b, c), (d, e, f), third = rotation.tolist()
-    deviation = math.dist(third, (b * f - c * e, c * d - a * f, a * e - b * d))
-    deviation += (
-        abs(math.hypot(a, b, c) - 1) + abs(math.hypot(d, e, f) - 1) + abs(a * d + b * e + c * f)
-    )
-    if not deviation < _ROTATION_TOLERANCE:
-        raise InputError(f"the matrix {rotation.round(4).tolist()} is no rotation")
+    check_rotation(rotation)
     return tuple(quaternion_from_rotation(rotation).tolist())

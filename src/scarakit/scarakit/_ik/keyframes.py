@@ -12,6 +12,7 @@ import numpy as np
 from scarakit._body.model import Model
 from scarakit._errors import InputError
 from scarakit._geometry import Array, Mask, as_vector, norms
+from scarakit._ik.center_of_mass import CenterOfMassGoal
 from scarakit._ik.goals import Goal, PostureGoal, WeightedGoal
 from scarakit._ik.targets import ALIGN, AXIS, LOOK_AT, ORIENTATION, ROW_SIZE, STRICT, TARGET
 from scarakit._ik.values import quaternion_slices
@@ -72,6 +73,7 @@ class Timeline:
                 if key.time in track:
                     raise InputError(f"the keyframe at {key.time:g} s has {_name(goal)} twice")
                 track[key.time] = goal
+        _check_support(goal for key in keys for goal in key.goals)
         self.goals: list[Goal] = [next(iter(track.values())) for track in self._tracks.values()]
 
     def frames(self, rate: float) -> tuple[Array, Mask]:
@@ -108,6 +110,16 @@ class Timeline:
                 targets.append(_ease_term(goal, kind, keys, rows[:, term], times)[:, None])
         every = type(first)(np.concatenate(targets, axis=1), rests, stiffnesses)
         return (every.rows(slice(i, i + 1)) for i in range(len(times)))
+
+
+def _check_support(goals: Iterable[Goal]) -> None:
+    """Raise InputError if what the centre of mass is kept above changes, as that is not eased."""
+    balances = [goal for goal in goals if isinstance(goal, CenterOfMassGoal)]
+    if len({(goal._shape, goal._rows[AXIS : AXIS + 3]) for goal in balances}) > 1:
+        raise InputError(
+            "the goal for the centre of mass needs the same `over` and `up` in all keyframes; "
+            "shift the weight by its `target`"
+        )
 
 
 def _name(goal: Goal) -> str:

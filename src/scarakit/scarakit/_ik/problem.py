@@ -70,7 +70,10 @@ class Problem:
             raise InputError("a solve takes at most one goal for the centre of mass")
         points = sums[0] if sums else []
         used = dict.fromkeys(link for three in links.values() for link in three)
-        free = _free_joints(model, [three[0] for three in links.values()], joints, last)
+        ends = [link for goal in weighted.values() for link in goal._ends(model)]
+        if last is not None and points and not ends:
+            raise InputError("`last` counts joints above a goal's link, and no goal names a link")
+        free = _free_joints(model, ends, joints, last)
         if not postures:
             moved = [*used, *(link for link, _, _ in points)]
             free &= {name for link in moved for name in drivers(model, link)}

@@ -1,6 +1,8 @@
 """Legs: motions from rest to rest, in joint space or along a course.
 
-A trajectory is a list of legs. A joint move is a straight line with an S-curve (`joint_leg`). Any
+A course is a path whose corners have been rounded. A trajectory is a list of legs.
+
+A joint move is a straight line with an S-curve (`joint_leg`). Any
 other path is fitted (`fit_course`) and then timed (`timed_legs`).
 """
 

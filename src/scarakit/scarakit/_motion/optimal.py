@@ -163,6 +163,8 @@ class Run:
         basis[1, :, 0] = -basis[1, :, 1]
         basis[2, :, 0], basis[2, :, 2] = 2 / (before * h), 2 / (after * h)
         basis[2, :, 1] = -basis[2, :, 0] - basis[2, :, 2]
+        # A ramp of the length r ends with x' = 2 (1 - 1/p) x / r, and the spline starts with
+        # x' = 2 (c - x) / h. Both must be equal, which gives x / c.
         ends = 1 / (1 + (1 - 1 / self._power) * h[[0, -1]] / self._ramps)
         basis[:, 0, 1] += ends[0] * basis[:, 0, 0]
         basis[:, -1, 1] += ends[1] * basis[:, -1, 2]
@@ -209,6 +211,8 @@ class Run:
         usable, at = self._usable[:, None, None], at.repeat(2 * steady.shape[2], axis=2)
         # The time is about the sum of weight / sqrt(c): each weight is the length of path that its
         # coefficient governs, and the outermost ones also pay for the ramps.
+        # A quadratic B-spline has 1/6, 2/3 and 1/6 of its area in its three intervals, and a ramp
+        # takes the time p r / sqrt(x), where x is `_ends` times c.
         weights = np.convolve(self._widths, [1 / 6, 2 / 3, 1 / 6])[1:-1]
         weights[[0, -1]] += self._power * self._ramps / np.sqrt(self._ends)
         jerks = np.concatenate(jerk, axis=2).reshape(count, 3, -1)

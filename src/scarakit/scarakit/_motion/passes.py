@@ -58,7 +58,8 @@ class Grid:
     def derivatives(self, intervals: slice | Indices) -> tuple[Array, Array]:
         """q' and q'' at both ends of these intervals, (2, rows, n), in units of the limits.
 
-        A torque is such a row too, with its a and b in their places.
+        A row's acceleration is q' s'' + q'' s'^2, for the speed s' along the path. A torque has the
+        same form, a s'' + b s'^2, and so is a row too, with a for q' and b for q''.
         """
         piece, rows = self.piece[intervals], self.rows
         c1, c2, c3 = rows.spline.coefficients[1:, :, piece][:, rows.moving] / rows.bounds[1]
@@ -178,14 +179,14 @@ def _peaks(grid: Grid, x: Array, widths: Array, intervals: Indices) -> tuple[Ind
     slopes, bends = grid.derivatives(intervals)
     sizes = np.maximum(np.abs(slopes), _LEAST_DIVISOR)
     # Where this is positive, the bend uses up some of the limit while the arm speeds up.
-    helping = np.sign(slopes) * bends
+    hindrance = np.sign(slopes) * bends
     acceleration = np.minimum(
         grid.max_acceleration[grid.piece[intervals]], 1 / sizes.max(axis=(0, 1))
     )
     highest = np.minimum(cap, np.maximum(x0, x1) + 2 * width * acceleration)
     up, down = (
         np.clip(
-            ((1 - np.maximum(sign * helping, 0) * highest) / sizes).min(axis=(0, 1)),
+            ((1 - np.maximum(sign * hindrance, 0) * highest) / sizes).min(axis=(0, 1)),
             _LEAST_ACCELERATION,
             acceleration,
         )

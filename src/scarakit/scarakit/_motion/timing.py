@@ -20,7 +20,8 @@ The words that the timing modules share:
     top         for each piece, the highest steady v that the joints allow
     slope, bend and twist       q', q'' and q'''
 
-There are two methods. A run whose pace the joints set is solved as one optimisation, with the jerk
+A straight joint move never comes here, as `scurve` has its closed form. For all other paths there
+are two methods. A run whose pace the joints set is solved as one optimisation, with the jerk
 limits built in (`optimal`). The others, which hold a set speed or are very short or long, go to a
 method whose cost is far lower for each piece (`averaged`): it finds the fastest timing without jerk
 limits (`passes`), and then averages that over time (`smoothing`). It is also used where the

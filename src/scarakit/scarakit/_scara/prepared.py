@@ -67,6 +67,6 @@ class PreparedScara(PreparedIK):
     def _flat(self, matrix: Array) -> list[float]:
         """(x, y, z, yaw); NaN for a pose that tilts the tool."""
         try:
-            return self._arm._complete(matrix, [])
+            return self._arm._complete(matrix, []) if np.isfinite(matrix).all() else [np.nan] * 4
         except Unreachable:
             return [np.nan] * 4

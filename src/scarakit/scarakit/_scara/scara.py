@@ -14,7 +14,16 @@ from scarakit._arm.arm import Arm, Jog, OffPath, Solution
 from scarakit._arm.prepared import PreparedIK
 from scarakit._arm.setup import Setup
 from scarakit._errors import InputError, Unreachable, unknown_name
-from scarakit._geometry import Array, Pose, Vector, as_array, as_rows, as_vector, show
+from scarakit._geometry import (
+    Array,
+    Pose,
+    Vector,
+    as_array,
+    as_rows,
+    as_vector,
+    check_rotation,
+    show,
+)
 from scarakit._scara import batch, formulas, tilted, workspace
 from scarakit._scara.recognition import recognise
 from scarakit._scara.refusals import SIDE_NAMES, why_not
@@ -361,6 +370,7 @@ class Scara(Arm):
         if values.shape == (4, 4):
             if not _floats(values.ravel(), 16):
                 raise InputError("the pose must be finite")
+            check_rotation(values[:3, :3])
             return [*values[:3, 3].tolist(), self._yaw_of(values[:3, :3])]
         numbers: list[float] = as_vector(values, "the pose (x, y, z[, yaw])", 3, 4).tolist()
         return numbers if len(numbers) == 4 else [*numbers, self.forward(seed).yaw]

@@ -3,7 +3,7 @@
 The reference q(t) is a function of the motion's time t. In each cycle t grows by rate x period, and
 the joints' step is the difference of q. A rate of 1 plays the motion as it was planned, and a lower
 one plays the same path more slowly. `Pace` changes the rate gently, and `Brake` takes over for a
-stop.
+stop. This rate has no unit, and is not the controller's `rate` in Hz.
 """
 
 from __future__ import annotations
