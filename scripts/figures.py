@@ -95,6 +95,9 @@ def frames():
     return figure
 
 
+BOTH = "#e0d5cf"  # what the two elbows' translucent colours give together
+
+
 def workspace():
     figure = Figure((7.6, 4.4), layout="constrained")
     axes = figure.subplots()
@@ -109,6 +112,7 @@ def workspace():
     axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
     axes.fill([], [], color=BLUE, alpha=0.15, lw=0, label="only the right reaches")
     axes.fill([], [], color=ORANGE, alpha=0.15, lw=0, label="only the left reaches")
+    axes.fill([], [], color=BOTH, lw=0, label="both reach")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure
 

@@ -21,7 +21,7 @@ import sys
 from scarakit._compile import turns
 from example import double
 
-turns._PATIENCE = 0.0
+turns._PATIENCE = 0.001
 print("ready", flush=True)
 sys.stdin.read()
 print(double(21), len(double.stats.cache_misses))
@@ -39,4 +39,4 @@ def test_of_several_processes_one_compiles_and_says_so(tmp_path):
     results = sorted((process.stdout.read(), process.stderr.read()) for process in processes)
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert [answer for answer, _ in results] == ["42 0\n", "42 0\n", "42 1\n"]
-    assert "compiling with numba" in results[-1][1]
+    assert "note: compiling" in results[-1][1]

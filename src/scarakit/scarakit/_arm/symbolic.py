@@ -104,7 +104,7 @@ class SymbolicArm:
 
 def sympy() -> ModuleType:
     """Return the SymPy package, or raise MissingDependency."""
-    return require("sympy", "an arm's formulas", "notebook")
+    return require("sympy", "writing an arm's formulas", "notebook")
 
 
 def number(value: float) -> Any:

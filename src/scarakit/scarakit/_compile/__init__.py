@@ -31,7 +31,8 @@ def kernel(function: _Function) -> _Function:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder for the cache can be written
         return cast(_Function, numba.njit(**options)(function))
-    compiled.compile = in_turn(function.__code__.co_filename)(compiled.compile)
+    misses = compiled.stats.cache_misses
+    compiled.compile = in_turn(function.__code__.co_filename, misses.__len__)(compiled.compile)
     return cast(_Function, compiled)
 
 
