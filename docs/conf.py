@@ -40,12 +40,14 @@ html_css_files = ["math.css"]
 _FONT = "STIXTwoMath-Regular.ttf"
 _STYLE = f"""@font-face {{ font-family: formulas; src: url({_FONT}); }}
 math {{ font-family: formulas, math; font-size: 1.1em; }}
+mover > mo {{ padding-bottom: .12em; }}
 """
 
 
 def _writer(display):
     def write(translator, node):
         formula = convert(node.astext(), display=display)
+        formula = formula.replace("<mover>", '<mover accent="true">')  # or a dot is drawn too small
         scrolling = f'<p style="overflow-x: auto; overflow-y: hidden; padding: .3em">{formula}</p>'
         translator.body.append(scrolling if display == "block" else formula)
         raise SkipNode
