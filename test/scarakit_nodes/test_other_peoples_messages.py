@@ -13,6 +13,7 @@ from scarakit_msgs.srv import PlanPath, SolveIK
 from scarakit_nodes._conversions import set_stamp
 from support.robots import shipped_arm
 
+pytest.importorskip("tf2_ros")
 transforms = pytest.importorskip("tf2_msgs.msg")
 control = pytest.importorskip("control_msgs.msg")
 FollowJointTrajectory = pytest.importorskip("control_msgs.action").FollowJointTrajectory
