@@ -23,8 +23,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# These folders' and files' tests only compute, and so come to no harm if they get little time.
+COMPUTING = {
+    *("body", "calibration", "cell", "control", "drawings", "motion", "programs", "scara", "trunk"),
+    *("test_resuming.py", "test_site.py", "test_packaging.py", "test_readable.py"),
+}
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "scarakit_nodes":
             item.add_marker("nodes")
+        elif COMPUTING & {item.path.parent.name, item.path.name}:
+            item.add_marker("computing")

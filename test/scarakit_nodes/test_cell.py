@@ -79,7 +79,8 @@ def test_the_frames_are_static_transforms():
     assert transforms["pen"].header.frame_id == "tool0"
 
 
-@pytest.mark.parametrize("row", PUBLIC_SCARAS, ids=lambda row: row["file"])
+# The library's test of this name takes them all. A stack starts too slowly for that.
+@pytest.mark.parametrize("row", PUBLIC_SCARAS[::5], ids=lambda row: row["file"])
 def test_a_public_scara_runs_from_a_cell_of_three_lines(row, tmp_path):
     (file := tmp_path / "cell.yaml").write_text(three_lines(row))
     names = "mock_hardware", "velocity_controller", "path_generator"

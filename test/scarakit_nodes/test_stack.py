@@ -37,7 +37,7 @@ LONG = "{speed: 0.2, moves: [tool: true, circle: {center: [0.27, 0.12], turns: 3
 
 @pytest.fixture(scope="module")
 def shared_arm():
-    with live_arm() as arm:
+    with live_arm(rate=250.0) as arm:
         yield arm
 
 

@@ -34,6 +34,8 @@ PATIENT = {
     "jog_timeout": 0.5,
     "max_lag": 0.3,
 }
+# Hz. It leaves the processor to other tests; test_stack.py and the demo have the usual rate.
+LOW_RATE = 100.0
 _numbers = itertools.count()
 
 
@@ -123,7 +125,7 @@ class Probe:
 @contextlib.contextmanager
 def nodes(*names, namespace=None, **shared):
     """Start these nodes with these parameters; yields their stack and a probe."""
-    with Stack(namespace or new_namespace(), shared) as stack:
+    with Stack(namespace or new_namespace(), {"rate": LOW_RATE} | shared) as stack:
         for name in names:
             stack.start(name)
         with contextlib.closing(Probe(stack.namespace)) as probe:

@@ -1,6 +1,7 @@
 """The JSON Schemas say what the readers do."""
 
 import copy
+import functools
 import json
 
 import jsonschema
@@ -74,9 +75,10 @@ moves:
 routines:
   dip: [line: {by: [0, 0, -0.01], until: {input: low, required: false}}]
 """
+the_cell = functools.cache(lambda: Cell.from_text(CELL))
 READERS = {
     "cell": Cell.from_text,
-    "program": lambda text: parse_program(text, Cell.from_text(CELL)),
+    "program": lambda text: parse_program(text, the_cell()),
 }
 NAMED = (
     "tools",
@@ -139,10 +141,12 @@ def spoilt(document, path=()):
 def test_the_schema_and_the_reader_refuse_the_same_faults(kind, text):
     schema, document = validator(kind), yaml.safe_load(text)
     schema.validate(document)
-    READERS[kind](text)
+    READERS[kind](json.dumps(document))  # which is YAML too, and quicker to write
     for where, changed in spoilt(document):
         with pytest.raises(InputError) as refusal:
-            READERS[kind](yaml.safe_dump(changed))
+            READERS[kind](json.dumps(changed))
         # No schema knows the names that a file gives.
-        assert not schema.is_valid(changed) or "unknown" in str(refusal.value), where
-        assert not (schema.is_valid(changed) and "unknown key" in str(refusal.value)), where
+        if schema.is_valid(changed):
+            assert "unknown" in str(refusal.value) and "unknown key" not in str(refusal.value), (
+                where
+            )
