@@ -8,6 +8,7 @@ Each peer's settings are the fastest of a grid that still solve 99.9% of other r
 import io
 import itertools
 import logging
+import tempfile
 import time
 from collections.abc import Iterator
 from importlib.metadata import files
@@ -104,11 +105,16 @@ class Robot:
         return {n: (self.share(answers[n]), seconds[n] / len(self.targets)) for n in solvers}
 
 
-def toolbox(robot, base, tool):
+def without_meshes(robot):
+    """Its URDF, for peers that would look for the meshes."""
     tree = ElementTree.parse(robot.urdf).getroot()
     for link in tree.findall("link"):
-        link[:] = []  # it would look for the meshes
-    links, *_ = URDF_file(io.StringIO(ElementTree.tostring(tree, "unicode")))
+        link[:] = []
+    return ElementTree.tostring(tree, "unicode")
+
+
+def toolbox(robot, base, tool):
+    links, *_ = URDF_file(io.StringIO(without_meshes(robot)))
     chain = roboticstoolbox.Robot(links).ets(start=base, end=tool).compile()
     seed = robot.seed[: chain.n]
 
@@ -175,7 +181,9 @@ def outcome(share, seconds):
 
 def eaik(robot):
     """All branches in closed form, for the last joint's frame without its rotation at zero."""
-    solver, zero = UrdfRobot(robot.urdf), np.zeros(robot.body.nq)
+    with tempfile.NamedTemporaryFile("w", suffix=".urdf") as file:
+        print(without_meshes(robot), file=file, flush=True)
+        solver, zero = UrdfRobot(file.name), np.zeros(robot.body.nq)
     to_its_frame = np.linalg.inv(robot.poses(zero)[0].homogeneous) @ solver.fwdKin(zero)
     poses = {id(targets): targets[0] @ to_its_frame for targets in robot.targets}
     return lambda targets: solver.IK(poses[id(targets)]).Q

@@ -47,8 +47,11 @@ def timed_each(solve, targets):
 
 
 def ikpy_solver(robot):
+    way, above = ["tool0"], {joint.child: joint for joint in robot.body.joints.values()}
+    while way[0] != "base_link":  # by itself, it would take the first branch
+        way[:0] = above[way[0]].parent, above[way[0]].name
     with warnings.catch_warnings(action="ignore"):
-        chain = ikpy.chain.Chain.from_urdf_file(robot.urdf, base_elements=["base_link"])
+        chain = ikpy.chain.Chain.from_urdf_file(robot.urdf, base_elements=way)
     chain.active_links_mask = moving = np.array(
         [link.joint_type != "fixed" for link in chain.links]
     )
@@ -76,9 +79,9 @@ def inverse(arm, robot):
     many[:POSES] = poses
     ways = {
         "one IK call, prepared": (lambda: [prepared.solve(pose, seed) for pose in rows], 10),
-        "one call of `inverse`": (lambda: [arm.inverse(pose, seed) for pose in rows], None),
+        "one call of `inverse`": (lambda: [arm.inverse(pose, seed) for pose in rows], 6),
         "each pose of a batch, prepared": (lambda: prepared.solve_many(many, seed), 300),
-        "each pose of `inverse_many`": (lambda: arm.inverse_many(many, seed), None),
+        "each pose of `inverse_many`": (lambda: arm.inverse_many(many, seed), 150),
     }
     rivals = {name: work for name, (work, _) in ways.items()}
     times = median_seconds(rivals | {"peer": lambda: [*map(peers["ik_LM"][0], robot.targets)]}, 21)
@@ -91,8 +94,8 @@ def inverse(arm, robot):
             f"{share:.1%} in {duration(ours)}",
             f"`ik_LM` {duration(peer)}",
             f"{peer / ours:.1f} times as fast",
-            f"100%, {least} times" if least else "",
-            bool(share == 1 and peer / ours >= least) if least else None,
+            f"100%, {least} times",
+            bool(share == 1 and peer / ours >= least),
         )
     yield Row("one IK call of each peer, as a median", "", listed)
 
