@@ -197,7 +197,7 @@ def arm_rows(name, file, base, tool):
     results = robot.race(ours | peers)
     for way, peer, most in [
         ("prepared", "`ik_LM`", 0.2),
-        ("`solve`", "`ik_LM`", None),
+        ("`solve`", "`ik_LM`", 0.5),
         ("`solve`", "TRAC-IK", 0.2),
     ]:
         (share, seconds), ratio = results[way], results[way][1] / results[peer][1]
@@ -206,8 +206,8 @@ def arm_rows(name, file, base, tool):
             outcome(share, seconds),
             f"{peer} {outcome(*results[peer])}",
             f"{ratio:.2f}",
-            f"100%, and at most {most}" if most else "",
-            bool(share == 1 and ratio <= most) if most else None,
+            f"100%, and at most {most}",
+            bool(share == 1 and ratio <= most),
             lost=ratio > 1,
         )
     if name == "UR5":

@@ -70,7 +70,7 @@ def as_vector(values: Any, what: str, *lengths: int) -> Array:
     if vector.ndim != 1 or len(vector) not in lengths:
         got = len(vector) if vector.ndim == 1 else f"the shape {vector.shape}"
         raise InputError(f"{what} needs {' or '.join(map(str, lengths))} numbers, got {got}")
-    if not (np.abs(vector) < _LARGEST).all():
+    if not all(abs(value) < _LARGEST for value in vector.tolist()):  # quicker than numpy for a few
         raise InputError(f"{what} must be finite and within 1e99, got {vector.tolist()}")
     return vector
 

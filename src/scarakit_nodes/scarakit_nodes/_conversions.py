@@ -66,10 +66,11 @@ def to_matrix(position: Any, orientation: Any | None) -> Array:
     point = position.x, position.y, position.z
     if not math.hypot(*point) < LARGEST:
         raise InputError(f"the position must be finite, got {point}")
-    if orientation is None:
-        return transform(position=point)
-    quaternion = [orientation.x, orientation.y, orientation.z, orientation.w]
-    return transform(rotation_from_quaternion(quaternion), point)
+    matrix = transform(position=point)
+    if orientation is not None:
+        quaternion = [orientation.x, orientation.y, orientation.z, orientation.w]
+        matrix[:3, :3] = rotation_from_quaternion(quaternion)
+    return matrix
 
 
 def fill_pose(pose: Any, position: Sequence[float], quaternion: Sequence[float]) -> None:
