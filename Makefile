@@ -21,9 +21,9 @@ ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
 else # the nodes' tests run one at a time, and what only computes gets the processor time they leave
 	@$(RUN) mkdir -p out && status=0 && { \
-	  $(PARALLEL) -m "not nodes and not computing" || status=1; \
+	  $(PARALLEL) -m clocked || status=1; \
 	  trap 'kill -INT $$!' INT; \
-	  nice -n 19 $(PARALLEL) -m computing >out/computing.log 2>&1 & \
+	  nice -n 19 $(PARALLEL) -m "not nodes and not clocked" >out/computing.log 2>&1 & \
 	  python -m pytest -m nodes || status=1; \
 	  wait $$! || status=1; cat out/computing.log; exit $$status; }
 endif

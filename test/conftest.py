@@ -23,10 +23,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-# These folders' and files' tests only compute, and so come to no harm if they get little time.
-COMPUTING = {
-    *("body", "calibration", "cell", "control", "drawings", "motion", "programs", "scara", "trunk"),
-    *("test_resuming.py", "test_site.py", "test_packaging.py", "test_readable.py"),
+# Some tests in these folders and files go by the wall clock, and could starve at a low priority.
+CLOCKED = {
+    "board",
+    "view",
+    "test_moving.py",
+    "test_queue.py",
+    "test_robot.py",
+    "test_output_faults.py",
 }
 
 
@@ -35,5 +39,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "scarakit_nodes":
             item.add_marker("nodes")
-        elif COMPUTING & {item.path.parent.name, item.path.name}:
-            item.add_marker("computing")
+        elif CLOCKED & {item.path.parent.name, item.path.name}:
+            item.add_marker("clocked")

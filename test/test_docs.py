@@ -70,6 +70,7 @@ def test_plain_examples_run(blocks, folder):
     run(blocks)
 
 
+@pytest.mark.clocked
 @pages_with("board")
 def test_examples_on_a_board_run(blocks, folder, tmp_path):
     made = re.search(r"scarakit init.*?(?=```)", (ROOT / "docs/board.md").read_text(), re.DOTALL)[0]

@@ -209,6 +209,7 @@ def test_a_listener_that_is_named_like_a_controller_gives_its_order_of_joints():
         stack.start("mock_hardware", "-r", "__node:=forward_velocity_controller", joints=theirs)
         arm = LiveArm(stack, probe)
         arm.wait_for("holding")
+        arm.position()  # the probe may find the mock later than the controller does
         assert arm.move(AWAY).success
         assert np.ptp(arm.positions()[:, 1:], axis=0).max() < 1e-4
         stack.processes["velocity_controller"].terminate()

@@ -218,6 +218,7 @@ def live_arm(names=NODES, **parameters):
     with nodes(*names, **{"use_shipped_arm": True} | PATIENT | parameters) as (stack, probe):
         arm = LiveArm(stack, probe)
         arm.wait_for("holding")
+        arm.probe.wait(lambda: arm.states)  # it may find the mock later than the controller does
         yield arm
 
 
