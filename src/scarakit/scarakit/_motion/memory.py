@@ -67,6 +67,17 @@ def remembered(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, 
     return recalling
 
 
+def recaller(*given: object) -> Callable[[Callable[[], _Result]], _Result]:
+    """Like `remembered`, for work that depends on `given` alone but takes other arguments.
+
+    The result calls the work, unless the memory in use has its outcome. It keeps no reference to
+    what was given.
+    """
+    if (memory := _in_use.get()) is None:
+        return lambda work: work()
+    return functools.partial(memory.result, (recaller, _key(given)))
+
+
 def _key(value: object) -> Hashable:
     if isinstance(value, np.ndarray):
         return value.shape, (np.round(value * 1.0, _DECIMALS) + 0.0).tobytes()  # -0 + 0 is 0

@@ -28,6 +28,7 @@ from scarakit._motion.joining import Section, joined, joint_section, section_alo
 from scarakit._motion.jumps import LEVEL, jump_legs, level_ways
 from scarakit._motion.legs import fit_course, joint_leg, still
 from scarakit._motion.listing import Listing, has_logic
+from scarakit._motion.memory import recaller
 from scarakit._motion.moves import (
     MAX_MOVES,
     MOST_RESERVE,
@@ -376,10 +377,11 @@ class _Planner:
     def _finish_stroke(self) -> None:
         """Round the corners of the pen's stroke, and fit a path in joint space to it."""
         pen, self._pen, line = self._pen, None, self._line
-        tilts, stroke = (pen.tilts, pen.stroke()) if pen else (None, None)
-        del pen  # of a long drawing, each of these is large
-        if stroke is None:
+        if pen is None or (stroke := pen.stroke()) is None:
             return
+        tilts = pen.tilts
+        recalled = recaller(line.arm, line.limits, self._q, pen.numbers())
+        del pen  # of a long drawing, each of these is large
         course = round_corners(stroke, float((line.limits.joints.jerk * line.arm._levers).min()))
         del stroke
         first, last = course.move[[0, -1]].tolist()
@@ -389,7 +391,7 @@ class _Planner:
             self._report(first + share * (last - first) / 2)
 
         try:
-            path = fit_course(line.arm, course, tilts, self._q, report)
+            path = recalled(lambda: fit_course(line.arm, course, tilts, self._q, report))
         except Impassable as refusal:
             place = np.array([refusal.place])
             line.index = int(course.move[course.span_at(place)[0]])

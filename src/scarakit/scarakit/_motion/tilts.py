@@ -34,6 +34,10 @@ class Tilts:
         self._rows.append(row)
         self.rotation = rotation_from_vector(step) @ self.rotation
 
+    def numbers(self) -> Array:
+        """Each turn as its curve's number and its rotation vector, (turns, 4)."""
+        return np.array([[row, *step] for row, step in zip(self._rows, self._steps, strict=True)])
+
     def columns(self, powers: int, count: int) -> Array:
         """The two coordinates as polynomials for `count` curves, (powers, count, 2)."""
         terms = np.zeros((powers, count, 2))

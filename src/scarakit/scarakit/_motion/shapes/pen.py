@@ -75,6 +75,10 @@ class Pen:
             self._rows[-2], self._rows[-1] = corner
             self._rounds_tangent = bool(self._rows[-8])
 
+    def numbers(self) -> tuple[Array, Array]:
+        """All that the stroke depends on."""
+        return np.frombuffer(self._rows), self.tilts.numbers()
+
     def stroke(self) -> Stroke | None:
         """All that has been drawn, as arrays; None if no move had any length."""
         if not self._rows:
