@@ -34,7 +34,7 @@ PATIENT = {
     "jog_timeout": 0.5,
     "max_lag": 0.3,
 }
-# Hz. It leaves the processor to other tests; test_stack.py and the demo have the usual rate.
+# Hz. It leaves the processor to other tests; some tests and the demo have the usual rate.
 LOW_RATE = 100.0
 _numbers = itertools.count()
 
