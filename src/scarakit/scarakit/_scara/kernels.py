@@ -35,6 +35,8 @@ Four: TypeAlias = tuple[float, float, float, float]  # of the shoulder, elbow, s
 
 _LARGEST = 1e100  # a value beyond this is as good as infinite
 _TINY = 1e-300  # keeps a quotient finite at the origin
+# tan(k pi / 16). `_atan2` turns an angle back by 0, pi / 8 or pi / 4: the first and the third are
+# the borders between those cases, and the second is the tangent of the middle one.
 _TAN_1, _TAN_2, _TAN_3 = (math.tan(k * math.pi / 16) for k in (1, 2, 3))
 # Of atan(t) / t in powers of t^2, highest first. Up to t = tan(pi / 16), the rest is below 1e-16.
 _ATAN_SERIES = tuple((-1) ** k / (2 * k + 1) for k in reversed(range(11)))

@@ -135,17 +135,7 @@ class Scara(Arm):
         return Pose(*self.forward_many(self._joint_values(q)[None])[0].tolist())
 
     def forward_many(self, qs: Array | Sequence[Vector]) -> Array:
-        """Do ``forward`` for n sets of joint values at once.
-
-        Args:
-            qs: The joint values, in rad and m, with the shape (n, joints).
-
-        Returns:
-            Rows of x, y, z and yaw, in m and rad, with the shape (n, 4).
-
-        Raises:
-            InputError: ``qs`` has the wrong shape.
-        """
+        """Do ``forward`` for n sets of joint values at once; see ``Arm.forward_many``."""
         rows = as_rows(qs, "the joint values", self._count)
         with np.errstate(invalid="ignore"):
             poses: Array = (batch if self._last_solver.exact else tilted).forward(
