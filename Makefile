@@ -1,6 +1,5 @@
 SHELL := bash
 RUN := source scripts/activate --quiet &&
-PARALLEL := python -m pytest -n auto --maxprocesses 8
 EXTRAS := view physics drawings board collision notebook
 
 .PHONY: demo sim test-setup test lint docs bench setup clean
@@ -19,13 +18,8 @@ test-setup:
 test: test-setup
 ifdef ARGS
 	@$(RUN) python -m pytest $(ARGS)
-else # the nodes' tests run one at a time, and what only computes gets the processor time they leave
-	@$(RUN) mkdir -p out && status=0 && { \
-	  $(PARALLEL) -m clocked || status=1; \
-	  trap 'kill -INT $$!' INT; \
-	  nice -n 19 $(PARALLEL) -m "not nodes and not clocked" >out/computing.log 2>&1 & \
-	  python -m pytest -m nodes || status=1; \
-	  wait $$! || status=1; cat out/computing.log; exit $$status; }
+else
+	@$(RUN) scripts/test
 endif
 
 lint: test-setup
