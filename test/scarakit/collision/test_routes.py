@@ -54,6 +54,11 @@ def test_a_blocked_move_in_a_random_cell_is_routed_clear_or_proven_impossible(se
     assert routed(cell, start, goal).duration == motion.duration
 
 
+def test_a_gap_that_is_hardly_wider_than_the_clearance_is_used():
+    _, cell, distances, start, goal = blocked_move(818, wrist=False)  # the only way has 2.08 mm
+    assert CLEARANCE - 1e-5 < distances.along(routed(cell, start, goal)) < CLEARANCE + 1e-4
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_an_arm_of_six_joints_is_routed_too(seed):
     _, cell, distances, start, goal = blocked_move_of_six_joints(seed)

@@ -24,12 +24,12 @@ from scarakit._motion.retiming import curve_through, fitted
 from scarakit._motion.routes.curves import Curves, spline_of
 from scarakit._motion.routes.goals import other_goals
 from scarakit._motion.routes.proof import look_for_proof
-from scarakit._motion.routes.space import Space
+from scarakit._motion.routes.space import LEAST_MARGIN, MARGIN, Space
 from scarakit._motion.routes.trees import Trees
 from scarakit._motion.speeds import Speeds
 
 # The budgets are counts and not times, so that the same request gives the same route.
-_FIRST_TRIES, _MORE_TRIES = 1000, 6000
+_FIRST_TRIES, _MORE_TRIES, _TIGHT_TRIES = 1000, 6000, 1000
 _SLOWER = 3  # times fewer are made where coal has to judge, so that a refusal still takes seconds
 # m by which a curve may leave straight lines, in turn: a looser one is quicker, if it is clear.
 _TOLERANCES = (np.inf, 0.01, 0.002, 0.0004, 0.0)
@@ -95,11 +95,12 @@ def _corners(space: Space) -> Array:
     if (corners := trees.grow(_FIRST_TRIES)) is not None:
         return corners
     verdict = look_for_proof(space)
-    if (
-        not verdict.blockers
-        and (corners := trees.grow(_MORE_TRIES // slower, verdict.hints)) is not None
-    ):
-        return corners
+    if not verdict.blockers:
+        # The last tries are for a gap that is hardly wider than the clearance.
+        for tries, margin in ((_MORE_TRIES, MARGIN), (_TIGHT_TRIES, LEAST_MARGIN)):
+            space.keep_margin(margin)
+            if (corners := trees.grow(tries // slower, verdict.hints)) is not None:
+                return corners
     side = f" with the {space.arm.elbow(space.start)} elbow" * space.keeps_elbow
     if verdict.blockers:
         words = f"{_PROVEN}{side}: it is closed by {_listed(verdict.blockers)}"

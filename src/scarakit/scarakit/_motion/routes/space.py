@@ -16,6 +16,7 @@ from scarakit._scara.scara import Scara
 
 # m beyond the clearance that a route keeps, so that it passes the plan's check at other samples.
 MARGIN = 1e-4
+LEAST_MARGIN = 1e-5  # m, the same where there is no other way
 _SEED = 0  # fixed, so that the same request gives the same route
 _BOX_STEPS = 64  # at which a line is looked at; the plan checks the box exactly afterwards
 _LEAST_BEND = 1e-3  # rad that an elbow keeps from full stretch and full fold
@@ -42,9 +43,14 @@ class Space:
         if isinstance(arm, Scara) and self.keeps_elbow:
             self._keep_the_side(arm, low, high)
         self.scale = limits.joints.speed * _typical_time(limits)
-        ends = checker.distances(np.array([start, goal]), checker.clearance + MARGIN).min(axis=0)
-        self.wanted = ends.clip(checker.clearance, checker.clearance + MARGIN)
+        self.keep_margin(MARGIN)
         self.blockers: Counter[str] = Counter()
+
+    def keep_margin(self, margin: float) -> None:
+        """From now on, want this much (m) beyond the clearance, or as much as both ends have."""
+        clearance = self.checker.clearance
+        ends = self.checker.distances(np.array([self.start, self.goal]), clearance + margin)
+        self.wanted = ends.min(axis=0).clip(clearance, clearance + margin)
 
     def first_clear(self, ways: Array) -> int | None:
         """The index of the first clear one of these ways, (k, rows, joints), or None.
