@@ -28,6 +28,7 @@ be repeated within `jog_timeout`, like a dead man's switch, or the jog slows to 
 from __future__ import annotations
 
 import math
+from functools import partial
 from operator import mul, sub
 from typing import Any
 
@@ -44,7 +45,7 @@ from scarakit._control.safety import SafetyFilter
 from scarakit._control.sensing.sensor import Sensor
 from scarakit._control.sensing.takeover import Takeover
 from scarakit._control.sensing.watch import Finding
-from scarakit._control.settings import settings_from
+from scarakit._control.settings import Settings, settings_from
 from scarakit._control.signals import Signals
 from scarakit._control.stages import Stage
 from scarakit._control.states import AT_REST, LABELS, REFUSALS, TRANSITIONS, Event, State
@@ -52,7 +53,7 @@ from scarakit._control.streaming import Stream
 from scarakit._control.verdicts import DRIVEN, judge_jog, judge_move
 from scarakit._errors import InputError
 from scarakit._geometry import Vector
-from scarakit._limits.limits import Limits
+from scarakit._limits.limits import limits_of
 from scarakit._limits.stepping import feedback_limits
 from scarakit._limits.validity import NOISE, Validity
 from scarakit._motion.checks import checked_number
@@ -116,7 +117,7 @@ class Controller:
         if arm._wiring.outputs[TOOL].on_stop is None:
             settings.setdefault("tool_on_stop", "hold")
         self._load, self.settings = arm._setup.load, settings_from(interface, settings)
-        Limits(arm)  # works out the arm's dynamics now, and not in a cycle
+        _ = limits_of(arm).safe  # works out the arm's dynamics now, and not in a cycle
         get_ready_to_jog(arm)
         self._signals = Signals(arm._wiring, self.settings.tool_on_stop)
         self.at_rest = True  # whether no motion is under way, not even a paused one
@@ -279,7 +280,7 @@ class Controller:
         if source is None or self._state is not State.JOGGING:
             self._check(Event.JOG)
             starts, stands = self._takeover.proposal(self._output.safety.position)
-            source = JogSource(self.arm, stands, self._jog_caps)
+            source = JogSource(self.arm, stands, partial(_jog_caps, self.settings))
             glide = starts if starts != stands else None
             course = JogCourse(self.arm, self.settings, self._sensor, source, glide)
             self._take_over(Event.JOG, course, starts, stands)
@@ -582,10 +583,10 @@ class Controller:
         self.at_rest = self._state in AT_REST
         return after is not None
 
-    def _jog_caps(self) -> JogCaps:
-        settings = self.settings
-        return JogCaps(settings.max_jog_speed, settings.max_jog_turn_speed, settings.speed_scale)
-
     def _distance(self, a: list[float], b: list[float]) -> float:
         """A bound on the tool's distance between two sets of joint values."""
         return float(sum(map(abs, map(mul, map(sub, a, b), self._given._error_levers))))
+
+
+def _jog_caps(settings: Settings) -> JogCaps:
+    return JogCaps(settings.max_jog_speed, settings.max_jog_turn_speed, settings.speed_scale)

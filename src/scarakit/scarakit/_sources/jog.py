@@ -92,7 +92,7 @@ class JogSource:
         self.request: JogRequest | None = None
         self.message = self._met_obstacle = ""
         self.reference.add_point(start)
-        self.reference.supply = self._supply
+        self.reference.supply_by(self._supply)
 
     @property
     def run_out(self) -> bool:

@@ -16,14 +16,15 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakMethod
 
 import numpy as np
 
 from scarakit._arm.arm import Arm
 from scarakit._arm.equipment import Load
 from scarakit._geometry import Array
-from scarakit._limits.limits import Limits
+from scarakit._limits.limits import Limits, limits_of
 from scarakit._motion.cues import Switch
 from scarakit._sources.lookout import Lookout
 
@@ -91,7 +92,7 @@ class Reference:
         self.end = math.inf  # s: when the curve comes to rest; known with the last point
         self.switches: deque[Switch] = deque()
         self.waits: deque[tuple[float, float]] = deque()
-        self._loads = deque([(-math.inf, arm._setup.load, Limits(arm))])  # each from its time on
+        self._loads = deque([(-math.inf, arm._setup.load, limits_of(arm))])  # each from its time on
         self.changes_load = False
         # The arm stands before its start. Tuples of floats cost the garbage collector nothing.
         self._points = [tuple(start)] * 3
@@ -127,7 +128,7 @@ class Reference:
         if piece.load and piece.load != self._loads[-1][1]:
             self._arm, self.changes_load = self._arm._carrying(piece.load), True
             since = (piece.first - 1) * self.spacing if piece.first > 1 else -math.inf
-            self._loads.append((since, piece.load, Limits(self._arm)))
+            self._loads.append((since, piece.load, limits_of(self._arm)))
         self.switches += piece.switches
         self.waits += piece.waits
         points = np.vstack([self._points[-3:], piece.points])
@@ -163,7 +164,21 @@ class Reference:
 
     def supply_from(self, pieces: Iterator[Piece]) -> None:
         """Take these pieces when they are needed."""
-        self._coming, self.supply = pieces, lambda: self.add(next(pieces))
+        self._coming = pieces
+        self.supply_by(self._add_next)
+
+    def supply_by(self, method: Callable[[], None]) -> None:
+        """Call this method when a point is needed. Its object must be kept by someone else.
+
+        That object holds the reference, so the reference holds it only weakly. Otherwise a motion
+        that is over would wait for the garbage collector, which stalls some later control cycle.
+        """
+        weak: Callable[[], Any] = WeakMethod(method)
+        self.supply = lambda: weak()()
+
+    def _add_next(self) -> None:
+        assert self._coming
+        self.add(next(self._coming))
 
     def splice(self, last: int, pieces: Iterator[Piece]) -> None:
         """After the point of this number, go on with other pieces."""
@@ -255,7 +270,7 @@ class Reference:
             stretches[0] = _Stretch(self._arm, np.array(self._points[-4:]), self.spacing, math.inf)
             self._peaks = self._extent = None
         elif self._coming and self.count == self._count_before and not self.looks_ahead(time):
-            self.add(next(self._coming))  # at most one piece in a cycle
+            self._add_next()  # at most one piece in a cycle
         self._count_before = self.count
 
     def peaks(self) -> Array:
