@@ -89,24 +89,40 @@ def as_rows(values: Any, what: str, *lengths: int) -> Array:
 def as_transform(values: Any, what: str) -> Array:
     """Return `values` as a 4x4 rigid transform, or raise InputError. Its position may be any."""
     matrix = as_array(values, what)
-    if matrix.shape != (4, 4):
-        raise InputError(f"{what} is a 4x4 matrix, got the shape {matrix.shape}")
-    if not math.dist(last := matrix[3].tolist(), (0.0, 0.0, 0.0, 1.0)) < _LAST_ROW_TOLERANCE:
-        raise InputError(f"{what}'s last row is (0, 0, 0, 1), not {show(last)}")
-    check_rotation(matrix[:3, :3])
+    _check_rigid(matrix, what)
     return matrix
 
 
-def check_rotation(matrix: Array) -> None:
-    """Raise InputError for a 3x3 matrix that is scaled, sheared, mirrored or not finite.
+def position_and_quaternion(values: Any, what: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Return the two parts of a 4x4 rigid transform as plain floats, or raise InputError."""
+    (a, b, c, x), (d, e, f, y), (g, h, i, z), _ = _check_rigid(as_array(values, what), what)
+    return (x, y, z), _quaternion(((a, b, c), (d, e, f), (g, h, i)))
 
-    A rotation's first two rows are orthogonal unit vectors, and the third is their cross product.
-    """
-    (a, b, c), (d, e, f), third = matrix.tolist()
+
+def _check_rigid(matrix: Array, what: str) -> list[list[float]]:
+    """Raise InputError unless the matrix is a rigid transform, and return its rows."""
+    if matrix.shape != (4, 4):
+        raise InputError(f"{what} is a 4x4 matrix, got the shape {matrix.shape}")
+    rows: list[list[float]] = matrix.tolist()
+    first, second, third, last = rows
+    if not math.dist(last, (0.0, 0.0, 0.0, 1.0)) < _LAST_ROW_TOLERANCE:
+        raise InputError(f"{what}'s last row is (0, 0, 0, 1), not {show(last)}")
+    _check_rotation((first[:3], second[:3], third[:3]))
+    return rows
+
+
+def check_rotation(matrix: Array) -> None:
+    """Raise InputError for a 3x3 matrix that is scaled, sheared, mirrored or not finite."""
+    _check_rotation(matrix.tolist())
+
+
+def _check_rotation(rows: Sequence[Sequence[float]]) -> None:
+    """A rotation's first two rows are orthogonal unit vectors, whose cross product is the third."""
+    (a, b, c), (d, e, f), third = rows
     deviation = math.dist(third, (b * f - c * e, c * d - a * f, a * e - b * d))
     deviation += abs(math.hypot(a, b, c) - 1) + abs(math.hypot(d, e, f) - 1)
     if not deviation + abs(a * d + b * e + c * f) < _ROTATION_TOLERANCE:
-        raise InputError(f"the matrix {matrix.round(4).tolist()} is no rotation")
+        raise InputError(f"the matrix {np.round(rows, 4).tolist()} is no rotation")
 
 
 def show(values: Vector, digits: int = 4) -> str:
@@ -213,22 +229,29 @@ def rotations_from_quaternions(quaternions: Array) -> Array:
 
 
 def quaternion_from_rotation(rotation: Array) -> Array:
-    """The unit quaternion q of a rotation, with w >= 0.
+    """The unit quaternion q of a rotation, with w >= 0."""
+    return np.array(_quaternion(rotation.tolist()))
+
+
+def _quaternion(rotation: Sequence[Sequence[float]]) -> tuple[float, ...]:
+    """The same on plain floats, by Shepperd's method (1978).
 
     Sums and differences of the rotation's entries give the 4x4 matrix 4 q q^T, each row of which is
-    a multiple of q. Shepperd's method (1978) takes the row with the largest diagonal entry, so that
-    it never divides by a small number.
+    a multiple of q. The method takes the row with the largest diagonal entry, so that it never
+    divides by a small number.
     """
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
-    rows = (
-        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
-        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
-        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
-        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
-    )
-    row = rows[max(range(4), key=lambda i: rows[i][i])]
-    quaternion: Array = np.array(row) / math.copysign(math.hypot(*row), row[3])
-    return quaternion
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation
+    largest = max(xx, yy, zz, xx + yy + zz)
+    if largest == xx:
+        x, y, z, w = 1 + xx - yy - zz, xy + yx, xz + zx, zy - yz
+    elif largest == yy:
+        x, y, z, w = xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx
+    elif largest == zz:
+        x, y, z, w = xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy
+    else:
+        x, y, z, w = zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz
+    length = math.copysign(math.hypot(x, y, z, w), w)
+    return x / length, y / length, z / length, w / length
 
 
 def vector_from_rotation(rotation: Array) -> Array:

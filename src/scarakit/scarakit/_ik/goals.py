@@ -13,9 +13,9 @@ from scarakit._geometry import (
     Array,
     Vector,
     as_array,
-    as_transform,
     as_vector,
     check_rotation,
+    position_and_quaternion,
     quaternion_from_rotation,
     show,
 )
@@ -202,11 +202,9 @@ class PoseGoal(LinkGoal):
     _kinds = (POSITION, ORIENTATION)
 
     def __post_init__(self) -> None:
-        target = as_transform(self.target, "a pose")
-        x, y, z, _ = target.tolist()
-        position = _near((x[3], y[3], z[3]), "a pose's position")
+        position, turn = position_and_quaternion(self.target, "a pose")
+        _near(position, "a pose's position")
         share = _weight(self.orientation_weight, "a goal's orientation_weight")
-        turn = tuple(quaternion_from_rotation(target[:3, :3]).tolist())
         self._keep(self._row(position) + self._row(turn, share=share))
 
 
