@@ -81,10 +81,8 @@ class KinematicBody(Model):
         """
         goals = _listed(goals)
         problem = self._problem(goals, joints, last)
-        seeds = joint_values(self, seed, "the seed")[None]
-        effort = _effort(tolerance, max_step, restarts, track)
-        q, reached, errors = problem.solve(problem.wishes((goals,)), seeds, effort)
-        return IKResult(q[0], bool(reached[0]), errors[0])
+        start = joint_values(self, seed, "the seed")
+        return problem.solve_one(goals, start, _effort(tolerance, max_step, restarts, track))
 
     def solve_many(
         self,

@@ -57,7 +57,8 @@ class WeightedGoal:
     ) -> Numbers:
         """Return one term's numbers, laid out as in `targets.py`. `share` scales its weight."""
         weight = _weight(self.weight, "a goal's weight") * share
-        return (*(*target, 0.0)[:4], *axis, *offset, weight, 1.0 if self.strict else 0.0)
+        strength = weight, 1.0 if self.strict else 0.0
+        return (target + ORIGIN)[:4] + axis + offset + strength
 
     def _keep(self, rows: Numbers) -> None:
         """Store the rows of the goal's terms, although the dataclass is frozen."""

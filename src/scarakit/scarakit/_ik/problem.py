@@ -17,7 +17,7 @@ from scarakit._ik.goals import Goal, PostureGoal, WeightedGoal
 from scarakit._ik.kernels.search import solve_rows
 from scarakit._ik.kernels.terms import TERM
 from scarakit._ik.limbs import elbow_tip
-from scarakit._ik.results import IKResults
+from scarakit._ik.results import IKResult, IKResults
 from scarakit._ik.tables import Tables, drivers, flat_pose
 from scarakit._ik.targets import ROW_SIZE, WEIGHT
 from scarakit._ik.values import joint_values
@@ -143,6 +143,24 @@ class Problem:
         if self._posture is not None:
             errors[:, self._posture] = errors[:, -1]
         return IKResults(qs, reached, errors[:, :-1])
+
+    def solve_one(self, goals: Sequence[Goal], seed: Array, effort: Effort) -> IKResult:
+        """Do `wishes` and `solve` for one set of goals, with less work around the kernel."""
+        if self._posture is not None:
+            qs, reached, errors = self.solve(self.wishes((goals,)), seed[None], effort)
+            return IKResult(qs[0], reached.item(), errors[0])
+        numbers: tuple[float, ...] = ()
+        for goal in goals:
+            numbers += goal._rows
+        targets = np.fromiter(numbers, float, len(numbers)).reshape(1, -1, ROW_SIZE)
+        (tolerance, max_step, restarts), (rests, stiffnesses) = effort, self._without_posture
+        qs, reached = np.empty(rests.shape), np.empty(1, bool)
+        errors = np.zeros((1, self._goal_count + 1, 2))
+        solve_rows(
+            self.tables, targets, seed[None], rests, stiffnesses, tolerance, max_step,
+            self._restarts if restarts is None else restarts, qs, errors, reached,
+        )  # fmt: skip
+        return IKResult(qs[0], reached.item(), errors[0, :-1])
 
     def _posture_scale(self, targets: Array) -> Array:
         """Return the factor on each solve's stiffnesses: size * largest weight * least weight.
