@@ -53,7 +53,8 @@ class Triangles:
         outer = np.sqrt(to_stretch * (to_stretch > ROUNDING) * (longest + r) + 0.0)
         inner = np.sqrt(to_fold * (to_fold > ROUNDING) * (r + shortest) + 0.0)
         self.bearing = np.arctan2(y, x)
-        self.bend = 2 * np.arctan2(outer, inner)
+        with np.errstate(divide="ignore"):  # neither is negative, and arctan is the quicker
+            self.bend = 2 * np.arctan(outer / inner)
         self.lead = np.arctan2(outer * inner, squared + (arm.a1 - arm.a2) * longest)
 
     def joints(self, side: float, seeds: Array) -> Array:

@@ -95,7 +95,7 @@ class Scara(Arm):
     def _solver(self) -> Solver:
         """A solver for the joints' ranges as they are now."""
         solver, lower, upper = self._last_solver, self.lower, self.upper
-        if lower.tolist() != solver.lower or upper.tolist() != solver.upper:
+        if (lower.tobytes(), upper.tobytes()) != solver.key:
             solver = self._last_solver = Solver(self._layout, lower, upper)
         return solver
 

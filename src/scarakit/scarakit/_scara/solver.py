@@ -38,6 +38,7 @@ class Solver:
         self.exact = layout.tilt < _PARALLEL
         self.lower: list[float] = lower.tolist()
         self.upper: list[float] = upper.tolist()
+        self.key = lower.tobytes(), upper.tobytes()  # quick to compare with an arm's ranges
         self.turning = [i for i in (layout.shoulder, layout.elbow, layout.wrist) if i is not None]
         ends = self.lower, self.upper
         self._ranges = [
