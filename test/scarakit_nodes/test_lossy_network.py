@@ -38,7 +38,6 @@ def test_moves_arrive_through_packet_loss_and_a_cut_stops_the_arm():
 def inside():
     subprocess.run(["ip", "link", "set", "lo", "up", "mtu", "1500"], check=True)
     for interface in ("position", "trajectory"):
-        # At the usual rate: with fewer messages, a lost one can hold the commands up for too long.
         with live_arm(command_interface=interface, generator_timeout=1.0, rate=250.0) as arm:
             with Client(arm.stack.namespace, timeout=60) as client:
                 client.run(CIRCLE.format(0.1))

@@ -19,6 +19,18 @@ def driven(command, seconds, until=math.inf, arm=None, start=None, positions=Fal
     return np.array(track)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_late_and_lost_positions_do_not_make_the_drive_run_ahead(seed):
+    rng, speed, now, lead = np.random.default_rng(seed), 0.5, 0.0, []
+    mock = MockDrive(shipped_arm(), "position", start=[0, 1.2, 0.02])
+    for step in range(500):
+        now += 1 / 250 + rng.uniform(0.005, 0.06) * (rng.random() < 0.1)
+        lead.append(mock.read(now).positions[0] - speed * step / 250)
+        if rng.random() > 0.05:
+            mock.write([speed * step / 250, 1.2, 0.02], now)
+    assert max(lead) < 8 * speed / 250  # it runs on for three cycles, and then has to brake
+
+
 def test_velocities_are_integrated():
     arm = Scara.from_urdf(four_joint_urdf())
     track = driven(

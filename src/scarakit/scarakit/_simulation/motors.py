@@ -26,6 +26,9 @@ _STREAM_GAP = 0.1  # s between two positions, above which they are not of one st
 _ENDED = 3  # usual intervals without a position, after which a stream has ended and is not late
 # the share of a position's lateness that shifts the stream's beat; small against jitter
 _LOCKING = 0.1
+# Intervals by which a position may be off the beat; any more shifts the beat at once. A drive aims
+# ahead by its own speed x the jitter, so at `_CATCH_UP` intervals it would run away.
+_MOST_JITTER = 1.0
 _MISSED_CYCLES = 250  # unread cycles that are made up at most, which bounds the work after a pause
 _AVERAGING = 0.02  # the weight of the newest gap in the stream's mean interval: a mean of about 50
 _LARGEST = 1e100  # of a command's value; more is refused, as it could overflow
@@ -128,7 +131,9 @@ class Motors:
         limited = self._settings.enforce_limits
         gap = self._time - self._last_command
         if positions and gap < _STREAM_GAP:
-            self._jitter = (1 - _LOCKING) * (self._jitter + gap - self._interval)
+            jitter = (1 - _LOCKING) * (self._jitter + gap - self._interval)
+            most = _MOST_JITTER * self._interval
+            self._jitter = min(max(jitter, -most), most)
             self._interval += _AVERAGING * (gap - self._interval)
         else:
             self._jitter = 0.0
