@@ -1,5 +1,7 @@
 """The stack on a mock with the faults of real drives, and on MuJoCo."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -86,6 +88,26 @@ def test_a_clock_that_is_far_behind_is_named(behind):
         result = arm.move(HOME)
     assert not result.success
     assert "clock" in result.message
+
+
+STALLS = """
+import itertools, time
+from scarakit_nodes._inbox import JointInbox
+refresh, calls = JointInbox.refresh, itertools.count(1)
+def stalling(*arguments):
+    time.sleep(0.15 * (next(calls) % 40 == 0))
+    refresh(*arguments)
+JointInbox.refresh = stalling
+"""
+
+
+def test_a_reading_that_comes_during_a_stall_is_not_taken_for_another_clocks(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(STALLS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    names = "mock_hardware", "velocity_controller", "path_generator"
+    with live_arm(names, command_interface="trajectory") as arm:
+        result = arm.move("{speed: 0.2, moves: [circle: {center: [0.27, 0.12], turns: 2}]}")
+    assert result.success, result.message
 
 
 def test_the_stack_moves_mujocos_arm():

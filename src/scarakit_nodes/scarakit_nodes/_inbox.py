@@ -102,12 +102,12 @@ class JointInbox(JointReader):
         self._names, self.topic = set(arm.joint_names), self._inbox.topic
         self.rivals: Rivals | None = None  # hears of every message, while it is suspicious
 
-    def refresh(self, now: float | None = None) -> None:
+    def refresh(self) -> None:
         """Update `states`. Only the newest messages that cover every joint are decoded."""
         if self.rivals and self.rivals.suspicious:
             for raw, info in self._inbox.take_with_info():
                 message = deserialize_message(raw, JointState)
-                self.take(message, self._node.now() if now is None else now)
+                self.take(message, self._node.now())
                 if message.position and math.isfinite(sum(message.position[:1])):
                     self.rivals.note(message.name, message.position, sequence_number(info))
             return
@@ -119,7 +119,7 @@ class JointInbox(JointReader):
             if not missing:
                 break
         for message in reversed(needed):
-            self.take(message, self._node.now() if now is None else now)
+            self.take(message, self._node.now())
 
     def positions(self) -> list[float] | None:
         """Return where the arm was last seen; None until every joint has been."""

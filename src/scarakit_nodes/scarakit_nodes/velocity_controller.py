@@ -97,8 +97,10 @@ class _VelocityController(ArmNode):
 
     def _cycle(self) -> None:
         """Run one control cycle: read the joints, step, command, and then serve requests."""
+        # The clock is read last. Otherwise, after a stall in between, a reading would seem to come
+        # from the future, and so from another clock.
+        self._joints.refresh()
         now, controller = self.now(), self._controller
-        self._joints.refresh(now)
         for listener in self._inputs:
             for value in listener.take(now):
                 controller._signals.hear(listener.name, value)

@@ -179,7 +179,8 @@ class Controller:
 
         Args:
             reading: The newest reading of the encoders, or None if there is no new one.
-            now: The time in seconds, on the clock of the readings' stamps.
+            now: The time in seconds, on the clock of the readings' stamps. Take it after the
+                reading, as a later stamp is thought to be from another clock.
 
         Returns:
             A velocity (rad/s or m/s) or a position (rad or m) for each joint, or None where nothing
