@@ -31,6 +31,17 @@ def test_late_and_lost_positions_do_not_make_the_drive_run_ahead(seed):
     assert max(lead) < 8 * speed / 250  # it runs on for three cycles, and then has to brake
 
 
+@pytest.mark.parametrize("every", [5, 10, 20])
+def test_a_stream_of_which_most_is_lost_is_not_taken_for_a_faster_one(every):
+    mock, speed = MockDrive(shipped_arm(), "position", start=[-1, 1.2, 0.02]), 2.0
+    for step in range(500):
+        position = mock.read(step / 250).positions[0]
+        if step < 125 or (step < 250 and step % every == 0):
+            mock.write([last := -1 + speed * step / 250, 1.2, 0.02], step / 250)
+        assert position - last < 0.05 * speed  # it runs on for a few cycles, and has to brake
+    assert position > last - 0.05 * speed
+
+
 def test_velocities_are_integrated():
     arm = Scara.from_urdf(four_joint_urdf())
     track = driven(

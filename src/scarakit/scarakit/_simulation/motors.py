@@ -137,11 +137,13 @@ class Motors:
             self._interval += _AVERAGING * (gap - self._interval)
         else:
             self._jitter = 0.0
+        # After a long gap the step may span many lost positions, so its speed goes by the gap.
+        interval = gap if _ENDED * self._interval < gap < _STREAM_GAP else self._interval
         self._last_command = self._time
         self._earn(self._time)
         for joint, value in zip(self._joints, values, strict=True):
             if positions:
-                joint.aim(value, self._interval, limited, self._jitter)
+                joint.aim(value, interval, limited, self._jitter)
             else:
                 joint.wanted, joint.target = value, None
             joint.respond(limited)
