@@ -138,7 +138,8 @@ class Motors:
         else:
             self._jitter = 0.0
         # After a long gap the step may span many lost positions, so its speed goes by the gap.
-        interval = gap if _ENDED * self._interval < gap < _STREAM_GAP else self._interval
+        long = _ENDED * min(self._interval, 1 / self._settings.rate) < gap < _STREAM_GAP
+        interval = max(gap, self._interval) if long else self._interval
         self._last_command = self._time
         self._earn(self._time)
         for joint, value in zip(self._joints, values, strict=True):
